@@ -1,0 +1,6 @@
+"""`python -m snsfilter`."""
+
+from snsfilter.cli.main import main
+
+if __name__ == "__main__":
+    main()

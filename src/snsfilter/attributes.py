@@ -1,0 +1,39 @@
+"""The shapes that message attributes come in."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+Attributes = Mapping[str, Mapping[str, Any]]
+"""By name: boto3's `DataType` and `StringValue`, or the envelope's `Type` and `Value`."""
+
+_EXAMPLE = '{"amount": {"DataType": "Number", "StringValue": "640"}}'
+
+
+def typed_texts(attributes: object) -> list[tuple[str, str, str]]:
+    """The name, type and text of each attribute that filters can see, so none that is Binary."""
+    if attributes is None:
+        return []
+    if not isinstance(attributes, Mapping):
+        raise _shape_error(attributes)
+    visible = []
+    for name, attribute in attributes.items():
+        if not isinstance(name, str) or not isinstance(attribute, Mapping):
+            raise _shape_error({name: attribute})
+        fields = ("DataType", "StringValue") if "DataType" in attribute else ("Type", "Value")
+        data_type, text = map(attribute.get, fields)
+        if isinstance(data_type, str) and data_type.partition(".")[0] == "Binary":
+            continue
+        if not isinstance(data_type, str) or not isinstance(text, str):
+            raise _shape_error({name: attribute})
+        visible.append((name, data_type, text))
+    return visible
+
+
+def _shape_error(given: object) -> TypeError:
+    return TypeError(
+        f"attributes must look like {_EXAMPLE}, or have `Type` and `Value` in place of those "
+        f"two fields, with every value a string; got {reprlib.repr(given)}"
+    )

@@ -1,0 +1,64 @@
+"""A policy as it is written, with its nesting and `$or`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from snsfilter.errors import Pointer
+from snsfilter.policy.matchers import Matcher
+
+
+class Scope(StrEnum):
+    """The part of a message that a policy reads."""
+
+    ATTRIBUTES = "MessageAttributes"
+    BODY = "MessageBody"
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """Stands in a policy for a value that is known only at deploy time.
+
+    The parser takes it for the smallest valid thing that fits there, so any fault that it
+    still finds is certain.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """A key that holds alternatives. `path` is dot-joined; `depth` counts only real nesting."""
+
+    path: str
+    depth: int
+    matchers: tuple[Matcher, ...]
+    pointer: Pointer
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    """An object: the policy itself, a nested object or a branch of `$or`."""
+
+    members: tuple[Syntax, ...]
+    pointer: Pointer = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    """A `$or`."""
+
+    branches: tuple[AllOf, ...]
+    pointer: Pointer = ()
+
+
+Syntax = Leaf | AllOf | AnyOf
+
+
+def leaves(syntax: Syntax) -> Iterator[Leaf]:
+    """Every leaf, in text order."""
+    if isinstance(syntax, Leaf):
+        yield syntax
+    else:
+        for child in syntax.members if isinstance(syntax, AllOf) else syntax.branches:
+            yield from leaves(child)
