@@ -1,0 +1,98 @@
+"""The options of every command that reads a SOURCE."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from snsfilter.errors import InputError, Span
+from snsfilter.policy import Scope
+from snsfilter.subscription import Subscription
+
+
+@dataclass(frozen=True, slots=True)
+class SourceOptions:
+    scope: str | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+    var_files: tuple[Path, ...] = ()
+    topics: tuple[str, ...] = ()
+
+    def load(self, source: str | Path) -> list[Subscription]:
+        """The subscriptions of every topic, or of those that `--topic` names."""
+        from snsfilter.sources import load
+        from snsfilter.sources.topics import on_topics
+
+        found = load(source, scope=self.scope, variables=self.variables, var_files=self.var_files)
+        return on_topics(found, self.topics) if self.topics and found else found
+
+    def load_topic(self, source: str | Path) -> list[Subscription]:
+        """The subscriptions of one topic. There is at least one."""
+        from snsfilter.sources.topics import require_one_topic
+
+        subscriptions = self.load(source)
+        if not subscriptions:
+            raise InputError("found no subscriptions", Span(str(source)))
+        if not self.topics:
+            require_one_topic(subscriptions)
+        return subscriptions
+
+
+def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    variables = {}
+    for assignment in given:
+        name, equals, value = assignment.partition("=")
+        if not name or not equals:
+            raise click.BadParameter(f"write NAME=VALUE, not {assignment!r}")
+        variables[name] = value
+    return variables
+
+
+def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `--scope`, `--var`, `--var-file` and `--topic`, passed as one `source_options`."""
+
+    @click.option(
+        "--scope",
+        type=click.Choice([scope.value for scope in Scope], case_sensitive=False),
+        metavar="SCOPE",
+        help="A bare policy's scope: MessageAttributes (the default) or MessageBody.",
+    )
+    @click.option(
+        "--var",
+        "variables",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_assignments,
+        help="Set a variable or parameter. Can be repeated.",
+    )
+    @click.option(
+        "--var-file",
+        "var_files",
+        multiple=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Read variables from a .tfvars, JSON or YAML file. Can be repeated.",
+    )
+    @click.option(
+        "--topic",
+        "topics",
+        multiple=True,
+        metavar="NAME",
+        help="Use only this topic. Repeat it when one topic goes by several names.",
+    )
+    @wraps(command)
+    def with_options(
+        *arguments: Any,
+        scope: str | None,
+        variables: dict[str, str],
+        var_files: tuple[Path, ...],
+        topics: tuple[str, ...],
+        **others: Any,
+    ) -> Any:
+        options = SourceOptions(scope, variables, var_files, topics)
+        return command(*arguments, source_options=options, **others)
+
+    return with_options

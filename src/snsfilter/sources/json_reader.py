@@ -1,0 +1,135 @@
+"""Read JSON into located nodes.
+
+The standard decoder validates the text and finds where each value ends. An array or object finds
+its members only when they are asked for, so a large plan costs little more than decoding it.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from snsfilter.errors import InputError, Span
+from snsfilter.written import MAX_DEPTH, Deferred, Entries, Entry, Items, Node, Scalar
+
+Locate = Callable[[int, int], Span]
+"""Gives the place of the text between two offsets."""
+
+_Member = TypeVar("_Member")
+_DECODER = json.JSONDecoder()
+_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+
+
+def read_json(text: str, file: str) -> Node:
+    """Raises `InputError` unless `text`, the whole of `file`, is one JSON value."""
+    return read_located_json(text, line_locator(text, file))
+
+
+def read_located_json(text: str, locate: Locate) -> Node:
+    too_deep = InputError(f"nesting is deeper than the limit of {MAX_DEPTH} levels", locate(0, 1))
+    try:
+        if _is_too_deep(_DECODER.decode(text)):
+            raise too_deep
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}"
+        raise InputError(cause, locate(error.pos, error.pos + 1)) from None
+    except ValueError:
+        raise InputError("a number has too many digits", locate(0, 1)) from None
+    except RecursionError:
+        raise too_deep from None
+    document = _Document(text, locate)
+    return document.value_at(document.next_value(0))[0]
+
+
+def line_locator(text: str, file: str) -> Locate:
+    starts = [0, *(line_break.end() for line_break in re.finditer("\n", text))]
+
+    def locate(start: int, end: int) -> Span:
+        first, last = bisect_right(starts, start), bisect_right(starts, end)
+        return Span(file, first, start - starts[first - 1] + 1, last, end - starts[last - 1] + 1)
+
+    return locate
+
+
+def _is_too_deep(document: object) -> bool:
+    level = [document] if isinstance(document, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            member
+            for parent in level
+            for member in (parent.values() if type(parent) is dict else parent)
+            if type(member) is dict or type(member) is list
+        ]
+    return bool(level)
+
+
+class _Document:
+    """Text that is known to be valid JSON."""
+
+    def __init__(self, text: str, locate: Locate) -> None:
+        self.text = text
+        self.locate = locate
+
+    def next_value(self, offset: int) -> int:
+        gap = _BETWEEN_VALUES.match(self.text, offset)
+        return gap.end() if gap else offset
+
+    def value_at(self, start: int) -> tuple[Node, int]:
+        """A value, and the offset of whatever follows it."""
+        value, end = _DECODER.raw_decode(self.text, start)
+        span = self.locate(start, end)
+        node: Node
+        if isinstance(value, dict):
+            node = Entries(_Members(self.text, start, self.entries_at), span)
+        elif isinstance(value, list):
+            node = Items(_Members(self.text, start, self.items_at), span)
+        else:
+            node = Scalar(value, span)
+        return node, self.next_value(end)
+
+    def items_at(self, start: int) -> Iterator[Node]:
+        offset = self.next_value(start + 1)
+        while self.text[offset] != "]":
+            item, offset = self.value_at(offset)
+            yield item
+
+    def entries_at(self, start: int) -> Iterator[Entry]:
+        offset = self.next_value(start + 1)
+        while self.text[offset] != "}":
+            key, end = _DECODER.raw_decode(self.text, offset)
+            key_span = self.locate(offset, end)
+            value, offset = self.value_at(self.next_value(end))
+            yield Entry(key, key_span, value)
+
+
+class _Members(Deferred[_Member]):
+    __slots__ = ("_find", "_found", "_start", "_text")
+
+    def __init__(self, text: str, start: int, find: Callable[[int], Iterator[_Member]]) -> None:
+        self._text = text
+        self._start = start
+        self._find = find
+        self._found: tuple[_Member, ...] | None = None
+
+    def plain(self) -> Any:
+        return _DECODER.raw_decode(self._text, self._start)[0]
+
+    def _located(self) -> tuple[_Member, ...]:
+        if self._found is None:
+            self._found = tuple(self._find(self._start))
+        return self._found
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._located()[index]
+
+    def __iter__(self) -> Iterator[_Member]:
+        return iter(self._located())
+
+    def __len__(self) -> int:
+        return len(self._located())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (self._located(),)

@@ -1,0 +1,73 @@
+"""Read source files as text, within a size limit and without leaving the repository."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from snsfilter.errors import InputError, Span
+
+MAX_FILE_BYTES = 32 * 2**20
+
+
+def read_text(path: Path) -> str:
+    """A file that the user named, in UTF-8, UTF-16 or UTF-32, with `\\n` ending every line."""
+    return decode_text(read_bytes(path), path)
+
+
+def read_bytes(path: Path) -> bytes:
+    """Stops just past the size limit, which `decode_text` enforces."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(error.strerror or str(error), Span(str(path))) from None
+
+
+def decode_text(data: bytes, path: Path) -> str:
+    if len(data) > MAX_FILE_BYTES:
+        cause = f"file is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"
+        raise InputError(cause, Span(str(path)))
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        place = Span(str(path), data.count(b"\n", 0, error.start) + 1)
+        raise InputError(f"text is not {error.encoding.upper()}; save it as UTF-8", place) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    """The folder that templates may read from. `root` is absolute and holds no link."""
+
+    root: Path
+
+    @classmethod
+    def around(cls, source: Path) -> Self:
+        """The Git work tree that holds `source`, or else `source`'s own folder."""
+        folder = Path(os.path.realpath(source if source.is_dir() else source.parent))
+        work_trees = (f for f in (folder, *folder.parents) if os.path.exists(f / ".git"))
+        return cls(next(work_trees, folder))
+
+    def holds(self, path: Path) -> bool:
+        """Links are followed. `.git` is left out because CI systems keep a token there."""
+        try:
+            inside = Path(os.path.realpath(path)).relative_to(self.root)
+        except ValueError:
+            return False
+        return ".git" not in map(str.lower, inside.parts)
+
+    def read_text(self, path: Path) -> str:
+        """A file that a template names or a walk finds. Raises `InputError` for every failure."""
+        return decode_text(self.read_bytes(path), path)
+
+    def read_bytes(self, path: Path) -> bytes:
+        if not self.holds(path):
+            raise InputError("file is outside the repository, so it is not read", Span(str(path)))
+        # Opening a pipe or a device could wait for ever.
+        if not os.path.isfile(path):
+            raise InputError("there is no such file", Span(str(path)))
+        return read_bytes(path)
