@@ -1,0 +1,42 @@
+import pytest
+
+from snsfilter.files import replacing
+
+
+def test_replaces_the_file_and_keeps_its_mode(tmp_path):
+    path = tmp_path / "report"
+    path.write_text("old")
+    path.chmod(0o600)
+    with replacing(path) as file:
+        file.write("né\n")
+    assert path.read_bytes() == "né\n".encode()
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_an_interruption_leaves_the_old_file_and_no_draft(tmp_path):
+    def interrupted():
+        with replacing(path) as file:
+            file.write("new")
+            raise KeyboardInterrupt
+
+    path = tmp_path / "report"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_writes_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to("report")
+    with replacing(tmp_path / "link") as file:
+        file.write("new")
+    assert (tmp_path / "report").read_text() == "new"
+
+
+def test_an_error_names_the_file_and_not_the_draft(tmp_path):
+    path = tmp_path / "missing" / "report"
+    with pytest.raises(FileNotFoundError) as caught, replacing(path):
+        pass
+    assert caught.value.filename == str(path)
