@@ -1,0 +1,130 @@
+"""Check each clause of a policy against one message, and pick the one that says most."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+from snsfilter.attributes import Attributes, typed_texts
+from snsfilter.errors import PolicyError
+from snsfilter.explanation.absences import absence_cause
+from snsfilter.explanation.fields import find
+from snsfilter.explanation.mismatches import MOST_EXAMINED, mismatch_cause
+from snsfilter.explanation.reading import Reading, Unreadable, read
+from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
+from snsfilter.metrics import FilteredOut
+from snsfilter.policy import Clause, Condition, Policy, Scope
+from snsfilter.reference import accepts
+from snsfilter.text import quoted
+
+OTHER_SCOPE = {Scope.BODY: Scope.ATTRIBUTES, Scope.ATTRIBUTES: Scope.BODY}
+
+_MISMATCH = {Scope.BODY: FilteredOut.MESSAGE_BODY, Scope.ATTRIBUTES: FilteredOut.MESSAGE_ATTRIBUTES}
+_NEAR_MISSES = {
+    CauseKind.ENCODED_TWICE,
+    CauseKind.LETTER_CASE,
+    CauseKind.NEAR_SPELLING,
+    CauseKind.OTHER_ELEMENT,
+    CauseKind.WRONG_TYPE,
+}
+
+
+class Explainer:
+    """Explains one message to any number of policies, which share what is learnt of it."""
+
+    def __init__(self, body: str | bytes, attributes: Attributes | None) -> None:
+        # A wrong shape is an error whatever the policy, as it is when routing.
+        typed_texts(attributes)
+        self._read = cache(lambda scope: read(scope, body, attributes))
+        self._checks: dict[tuple[Scope, Condition], tuple[Check, Cause | None]] = {}
+
+    def explain(self, policy: Policy | None) -> Explanation:
+        if policy is None or not policy.filters:
+            return Explanation()
+        reading = self._read(policy.scope)
+        if isinstance(reading, Unreadable):
+            result = Explanation(reading.metric, policy.scope, causes=reading.causes)
+        else:
+            results = (self._explain_clause(clause, reading) for clause in policy.clauses)
+            number, result = min(enumerate(results, 1), key=lambda pair: _distance(pair[1]))
+            result = replace(result, clause=number)
+        if not result.matched and self._suits_other_scope(policy, result):
+            result = replace(result, causes=(*result.causes, _other_scope_cause(policy)))
+        return replace(result, clauses=len(policy.clauses))
+
+    def _explain_clause(self, clause: Clause, reading: Reading) -> Explanation:
+        outcomes = [self._check(condition, reading) for condition in clause]
+        checks = tuple(check for check, _ in outcomes)
+        causes = tuple(cause for _, cause in outcomes if cause)
+        if not causes and len(clause) > 1 and not reading.meets(clause):
+            causes = (_other_element_cause(clause, reading),)
+        metric = _MISMATCH[reading.scope] if causes else None
+        return Explanation(metric, reading.scope, checks, causes)
+
+    def _check(self, condition: Condition, reading: Reading) -> tuple[Check, Cause | None]:
+        key = reading.scope, condition
+        if key not in self._checks:
+            values = reading.values(condition.path)
+            if reading.meets((condition,)):
+                cause = None
+            elif values:
+                cause = mismatch_cause(condition, values)
+            else:
+                cause = absence_cause(condition.path, reading)
+            self._checks[key] = Check(condition, values, holds=cause is None), cause
+        return self._checks[key]
+
+    def _suits_other_scope(self, policy: Policy, miss: Explanation) -> bool:
+        """The other scope has values that match, and not just fewer keys for `exists: false`."""
+        other = self._read(OTHER_SCOPE[policy.scope])
+        if isinstance(other, Unreadable):
+            return False
+        held = {check.condition for check in miss.checks if check.holds}
+        return any(
+            any(other.values(condition.path) for condition in clause if condition not in held)
+            and other.meets(clause)
+            for clause in policy.clauses
+        )
+
+
+def _distance(result: Explanation) -> tuple[int, int, int]:
+    """A clause is near when it takes only the mending of slips to make it match."""
+    outright = sum(cause.kind not in _NEAR_MISSES for cause in result.causes)
+    return outright, len(result.causes), -sum(check.holds for check in result.checks)
+
+
+def _other_element_cause(clause: Clause, reading: Reading) -> Cause:
+    """Each condition holds alone. Name only those that cannot hold together."""
+    for condition in clause:
+        rest = tuple(other for other in clause if other is not condition)
+        if not reading.meets(rest):
+            clause = rest
+    keys = " and ".join(quoted(condition.path) for condition in clause)
+    places = [_first_place(condition, reading) for condition in clause]
+    at = f" (at {', '.join(places)})" if all(places) else ""
+    text = f"{keys} match only in different elements of an array{at}; one element must meet all"
+    return Cause(CauseKind.OTHER_ELEMENT, text)
+
+
+def _first_place(condition: Condition, reading: Reading) -> str:
+    for found in islice(find(reading.document, condition.path), MOST_EXAMINED):
+        if found.is_scalar and any(accepts(each, found.value) for each in condition.matchers):
+            return quoted(found.place)
+    return ""
+
+
+def _other_scope_cause(policy: Policy) -> Cause:
+    text = f"the policy would match in the other scope: {scope_remedy(policy)}"
+    return Cause(CauseKind.OTHER_SCOPE, text)
+
+
+def scope_remedy(policy: Policy) -> str:
+    """What it takes to move a policy to the other scope."""
+    other = OTHER_SCOPE[policy.scope]
+    remedy = f"set FilterPolicyScope to {other}"
+    try:
+        Policy.parse(policy.text, other)
+    except PolicyError:
+        return f"{remedy}, and join its nested keys with dots"
+    return remedy

@@ -1,0 +1,65 @@
+"""Look values up in a parsed message, in time that is linear in its size at any depth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+Document = dict[str, Any]
+
+# Every field repeats its parents' keys, so unbounded paths could be far larger than the message.
+_LONGEST_PATH = 300
+
+
+class Found(NamedTuple):
+    """A value, and the keys and array indexes that lead to it."""
+
+    value: Any
+    step: str | int = ""
+    parent: Found | None = None
+
+    @property
+    def is_scalar(self) -> bool:
+        return not isinstance(self.value, dict | list)
+
+    @property
+    def place(self) -> str:
+        """Such as `items[1].sku`."""
+        steps, found = [], self
+        while found.parent is not None:
+            steps.append(f"[{found.step}]" if isinstance(found.step, int) else f".{found.step}")
+            found = found.parent
+        return "".join(reversed(steps)).removeprefix(".")
+
+
+def find(document: Document, path: str) -> Iterator[Found]:
+    """The scalars, objects and empty arrays at a dot-joined path, in text order."""
+    pending = [(Found(document), 0)]
+    while pending:
+        found, start = pending.pop()
+        value = found.value
+        if isinstance(value, list) and value:
+            pending += [(Found(value[i], i, found), start) for i in reversed(range(len(value)))]
+        elif start > len(path):
+            yield found
+        elif isinstance(value, dict):
+            for key in reversed(value):
+                if path.startswith(key, start):
+                    end = start + len(key)
+                    if end == len(path) or path[end] == ".":
+                        pending.append((Found(value[key], key, found), end + 1))
+
+
+def all_fields(document: Document) -> Iterator[tuple[str, Any]]:
+    """The path and value of every scalar whose path is short enough to suggest to someone."""
+    pending = list(reversed(document.items()))
+    while pending:
+        path, value = pending.pop()
+        if len(path) > _LONGEST_PATH:
+            continue
+        if isinstance(value, dict):
+            pending += [(f"{path}.{key}", inner) for key, inner in reversed(value.items())]
+        elif isinstance(value, list):
+            pending += [(path, element) for element in reversed(value)]
+        else:
+            yield path, value

@@ -1,0 +1,121 @@
+"""Say why a condition accepts none of the values at its key."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from snsfilter.addresses import parse_address
+from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
+from snsfilter.explanation.reading import decoded
+from snsfilter.explanation.result import Cause, CauseKind, listed, shown
+from snsfilter.explanation.slips import Slip, slip
+from snsfilter.policy import Condition
+from snsfilter.policy import matchers as m
+from snsfilter.policy.printer import print_matcher
+from snsfilter.reference import Scalar, accepts
+from snsfilter.text import quoted
+
+MOST_EXAMINED = 200
+"""How many values of a large array are searched for a near miss."""
+
+_Diagnosis = tuple[CauseKind, str]
+
+
+def mismatch_cause(condition: Condition, values: Sequence[Scalar]) -> Cause:
+    """`values` is not empty, and the condition accepts none of them."""
+    diagnoses = (
+        diagnose(matcher, value)
+        for diagnose in (_other_type, _other_case, _other_spelling, _near_trap)
+        for value in values[:MOST_EXAMINED]
+        for matcher in condition.matchers
+    )
+    kind, text = next(filter(None, diagnoses), None) or _plain_miss(condition.matchers, values)
+    return Cause(kind, f"{quoted(condition.path)} {text}", condition.path)
+
+
+def _other_type(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
+    """The value would pass if it had been sent as another type."""
+    if isinstance(matcher, m.AnythingBut):
+        return None
+    other = decoded(value) if isinstance(value, str) else json.dumps(value)
+    for element in other[:MOST_EXAMINED] if isinstance(other, list) else [other]:
+        if isinstance(element, dict | list) or not accepts(matcher, element):  # type: ignore[arg-type]
+            continue
+        wanted = "an array" if isinstance(other, list) else _typed(element)  # type: ignore[arg-type]
+        return CauseKind.WRONG_TYPE, f"is {_typed(value)}, and would match as {wanted}"
+    return None
+
+
+def _other_case(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
+    match matcher:
+        case m.Equals(text) | m.Prefix(text, False) | m.Suffix(text, False):
+            folded: m.Matcher = replace(matcher, text=text.casefold())
+        case m.Wildcard(parts):
+            folded = m.Wildcard(tuple(part.casefold() for part in parts))
+        case _:
+            return None
+    if isinstance(value, str) and accepts(folded, value.casefold()):
+        return CauseKind.LETTER_CASE, _versus(value, matcher, Slip.CASE)
+    return None
+
+
+def _other_spelling(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
+    if isinstance(value, str) and (how := slip_in(matcher, value)):
+        return CauseKind.NEAR_SPELLING, _versus(value, matcher, how)
+    return None
+
+
+def slip_in(matcher: m.Matcher, value: str) -> Slip | None:
+    """How the text of a matcher that misses `value` is a slip for it, or for one end of it."""
+    match matcher:
+        case m.Equals(text) | m.EqualsIgnoreCase(text):
+            return slip(text, value)
+        case m.Prefix(text):
+            ends = [value[: len(text) + more] for more in (0, 1, -1)]
+        case m.Suffix(text):
+            ends = [value[-len(text) - more :] for more in (0, 1, -1)]
+        case _:
+            return None
+    return next(filter(None, (slip(text, end) for end in ends)), None)
+
+
+def _near_trap(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
+    """The policy looks as if it took the value."""
+    match matcher, value:
+        case m.Equals(text), str() if accepts(m.Wildcard(tuple(text.split("*"))), value):
+            trap = f"the `*` in {shown(text)} is a plain character outside a `wildcard`"
+        case m.Numeric(), int() if accepts(matcher, float(value)) and not isinstance(value, bool):
+            trap = "`numeric` takes no integer that a double cannot hold exactly"
+        case _:
+            return None
+    return CauseKind.OTHER_VALUE, f"is {shown(value)}; {trap}"
+
+
+def _plain_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis:
+    has = f"is {shown(values[0])}" if len(values) == 1 else f"holds {listed(values)}"
+    tested = tested_kinds(matchers)
+    if not tested:
+        return CauseKind.PRESENT_KEY, f"{has}, and the policy wants it absent"
+    if any(isinstance(matcher, m.AnythingBut) for matcher in matchers):
+        return CauseKind.EXCLUDED_VALUE, f"{has}, which `anything-but` excludes"
+    if tested.isdisjoint(map(kind_of, values)):
+        has = f"is {_typed(values[0])}" if len(values) == 1 else has
+        return CauseKind.WRONG_TYPE, f"{has}, and the policy wants {either(tested)}"
+    if all(isinstance(matcher, m.Numeric) for matcher in matchers):
+        return CauseKind.OTHER_VALUE, f"{has}, outside the policy's range"
+    if all(isinstance(matcher, m.Cidr) for matcher in matchers) and not any(
+        isinstance(value, str) and parse_address(value) for value in values
+    ):
+        return CauseKind.OTHER_VALUE, f"{has}, and `cidr` wants an IP address"
+    return CauseKind.OTHER_VALUE, f"{has}, which the policy does not accept"
+
+
+def _versus(value: str, matcher: m.Matcher, how: Slip) -> str:
+    return f"is {shown(value)}; the policy has {shown(print_matcher(matcher))}, which {how}"
+
+
+def _typed(value: Scalar) -> str:
+    kind = kind_of(value)
+    return kind if kind is Kind.NULL else f"the {kind} {shown(value)}"

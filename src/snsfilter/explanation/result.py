@@ -1,0 +1,109 @@
+"""What an explanation holds, and its plain text."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from snsfilter.metrics import FilteredOut
+from snsfilter.policy import Condition, Scope
+from snsfilter.policy.printer import print_matchers
+from snsfilter.reference import Scalar
+from snsfilter.text import printable
+
+_LONGEST_VALUE = 120
+_LIST_WIDTH = 60
+
+
+class CauseKind(StrEnum):
+    NO_ATTRIBUTES = "no-attributes"
+    INVALID_ATTRIBUTE = "invalid-attribute"
+    INVALID_BODY = "invalid-body"
+    ENCODED_TWICE = "encoded-twice"
+    ABSENT_KEY = "absent-key"
+    PRESENT_KEY = "present-key"
+    WRONG_TYPE = "wrong-type"
+    LETTER_CASE = "letter-case"
+    NEAR_SPELLING = "near-spelling"
+    EXCLUDED_VALUE = "excluded-value"
+    OTHER_VALUE = "other-value"
+    OTHER_ELEMENT = "other-element"
+    OTHER_SCOPE = "other-scope"
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """One reason for a miss. `key` is the policy key or the attribute that it concerns."""
+
+    kind: CauseKind
+    text: str
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One condition, taken alone, and the distinct values that it saw."""
+
+    condition: Condition
+    seen: tuple[Scalar, ...]
+    holds: bool
+
+    def __str__(self) -> str:
+        mark = "ok  " if self.holds else "MISS"
+        wanted = listed(print_matchers(self.condition.matchers))
+        seen = listed(self.seen) or "nothing"
+        return f"{mark}  {printable(self.condition.path)}: wants [{wanted}], saw {seen}"
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why one policy passes or stops one message. `str()` gives it in plain words.
+
+    `checks` are those of the clause that matched or came nearest, which is number `clause` of
+    `clauses`, counted from 1. `scope` is None when there is no policy.
+    """
+
+    metric: FilteredOut | None = None
+    scope: Scope | None = None
+    checks: tuple[Check, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    clause: int | None = None
+    clauses: int = 0
+
+    @property
+    def matched(self) -> bool:
+        return self.metric is None
+
+    def __str__(self) -> str:
+        return "\n  ".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        verdict = "delivered" if self.matched else "filtered out"
+        context = f"scope {self.scope}" if self.scope else "no filter policy"
+        if self.clause and self.clauses > 1:
+            nearest = "" if self.matched else "nearest is "
+            context += f"; {nearest}clause {self.clause} of {self.clauses}"
+        yield f"{verdict} ({context})"
+        yield from map(str, self.checks)
+        yield from (f"cause: {cause.text}" for cause in self.causes)
+        if self.metric:
+            yield f"metric: {self.metric}"
+
+
+def shown(value: object) -> str:
+    """A value as JSON writes it, on one line and cut to a readable length."""
+    text = json.dumps(value, ensure_ascii=False)
+    return printable(text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "...")
+
+
+def listed(values: Sequence[object]) -> str:
+    """As many values as fit on a line, and how many more there are."""
+    texts: list[str] = []
+    for value in values:
+        if sum(map(len, texts)) > _LIST_WIDTH or len(texts) == _LIST_WIDTH // 6:
+            texts.append(f"and {len(values) - len(texts):,} more")
+            break
+        texts.append(shown(value))
+    return ", ".join(texts)
