@@ -2,6 +2,7 @@
 
 import pytest
 
+import snsfilter
 from snsfilter import Policy, PolicyError, reference
 from tests.corpus import each_case
 
@@ -11,6 +12,14 @@ def test_reference_gives_the_verdict(case):
     policy, message = Policy.parse(case["policy"], case["scope"]), case["message"]
     verdict = reference.matches(policy, message["Message"], message.get("MessageAttributes"))
     assert verdict is case["match"]
+
+
+@each_case("match")
+def test_engine_gives_the_verdict(case):
+    policy, message = snsfilter.compile(case["policy"], case["scope"]), case["message"]
+    body, attributes = message["Message"], message.get("MessageAttributes")
+    assert policy.matches(body, attributes) is case["match"]
+    assert policy.matches(body.encode(errors="surrogatepass"), attributes) is case["match"]
 
 
 @each_case("validate")

@@ -10,6 +10,7 @@ from snsfilter.errors import InputError, PolicyError
 from snsfilter.message import Message
 from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Policy, Scope
+from snsfilter.router import CompiledPolicy, Router, compile
 from snsfilter.subscription import Subscription
 
 if TYPE_CHECKING:
@@ -20,13 +21,16 @@ if TYPE_CHECKING:
     from snsfilter.traffic import messages
 
 __all__ = [
+    "CompiledPolicy",
     "FilteredOut",
     "InputError",
     "Message",
     "Policy",
     "PolicyError",
+    "Router",
     "Scope",
     "Subscription",
+    "compile",
     "diff",
     "explain",
     "lint",

@@ -28,7 +28,8 @@ def typed_texts(attributes: object) -> list[tuple[str, str, str]]:
             continue
         if not isinstance(data_type, str) or not isinstance(text, str):
             raise _shape_error({name: attribute})
-        visible.append((name, data_type, text))
+        # Plain copies, since a subclass such as an enum may print as something else.
+        visible.append((str.__str__(name), str.__str__(data_type), str.__str__(text)))
     return visible
 
 

@@ -56,7 +56,9 @@ def read(
     visible = typed_texts(attributes)
     if scope is Scope.BODY:
         try:
-            document = orjson.loads(body)
+            document = orjson.loads(
+                str.__str__(body) if isinstance(body, str) else memoryview(body)
+            )
         except orjson.JSONDecodeError:
             return FilteredOut.INVALID_MESSAGE_BODY
         return (

@@ -46,6 +46,10 @@ class Policy:
         """False for `{}` and the empty string, which let every message through."""
         return self.keys > 0
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle holds only what SNS itself stores, so it does not depend on our classes' fields.
+        return self.parse, (self.text, str(self.scope))
+
 
 def parse_scope(scope: str) -> Scope:
     try:

@@ -1,0 +1,167 @@
+"""Decide whether a clause holds for the values of a message."""
+
+from libc.stdint cimport uint32_t
+
+from .patterns cimport matches_caseless, matches_glob
+from .program cimport (
+    ADDRESS_RANGE,
+    ALWAYS,
+    GLOB,
+    MAX_CONDITIONS,
+    NEVER,
+    NONE_OF,
+    NUMBER_RANGE,
+    STRING,
+    SYMBOL,
+    SYMBOL_SET,
+    Clause,
+    Condition,
+    Matcher,
+    Program,
+    Range,
+    is_below,
+)
+from .scratch cimport Container, Scratch, Value
+from .simd cimport lowest_bit
+from .tables cimport NONE, find_transition
+from .values cimport is_address, is_number, symbol_of
+
+
+cdef inline bint is_within(const Value* value, const Range* bounds) noexcept nogil:
+    return not (is_below(value.key, bounds.lowest) | is_below(bounds.highest, value.key))
+
+
+cdef inline bint accepts(const Program* program, const Matcher* matcher, Value* value) noexcept nogil:
+    if matcher.test == SYMBOL_SET:
+        return (
+            find_transition(&program.transitions, matcher.first, symbol_of(program, value)).state
+            != NONE
+        )
+    if matcher.test == NUMBER_RANGE:
+        return is_number(value) and is_within(value, &program.ranges[matcher.first])
+    if matcher.test == ADDRESS_RANGE:
+        return (
+            is_address(value)
+            and (matcher.count == 0 or matcher.count == value.ip_version)
+            and is_within(value, &program.ranges[matcher.first])
+        )
+    if matcher.test == NONE_OF:
+        return not any_accepts(program, matcher.first, matcher.count, value)
+    if matcher.test == ALWAYS or matcher.test == NEVER:
+        return matcher.test == ALWAYS
+    if value.kind != STRING:
+        return False
+    if matcher.test == GLOB:
+        return matches_glob(program, matcher, value)
+    return matches_caseless(program, matcher, value)
+
+
+cdef inline bint any_accepts(
+    const Program* program, uint32_t first, uint32_t count, Value* value
+) noexcept nogil:
+    cdef const Matcher* matcher = program.matchers + first
+    cdef const Matcher* end = matcher + count
+    while matcher < end:
+        if matcher.test == SYMBOL:
+            if matcher.first == symbol_of(program, value):
+                return True
+        elif accepts(program, matcher, value):
+            return True
+        matcher += 1
+    return False
+
+
+cdef inline bint condition_holds(
+    const Program* program, const Scratch* scratch, const Condition* condition
+) noexcept nogil:
+    cdef Value* value = scratch.first_value[condition.path]
+    if value == NULL:
+        return condition.holds_if_absent
+    while value != NULL:
+        if any_accepts(program, condition.first_matcher, condition.matcher_count, value):
+            return True
+        value = value.next
+    return False
+
+
+cdef inline bint clause_holds(
+    const Program* program, Scratch* scratch, const Clause* clause, uint32_t unproved
+) noexcept nogil:
+    while unproved:
+        if not condition_holds(
+            program, scratch, &program.conditions[clause.conditions[lowest_bit(unproved)]]
+        ):
+            return False
+        unproved &= unproved - 1
+    if clause.may_share_array and scratch.containers.size > sizeof(Container):
+        return hold_together(program, scratch, clause)
+    return True
+
+
+cdef inline bint hold_together(
+    const Program* program, Scratch* scratch, const Clause* clause
+) noexcept nogil:
+    """Given that each condition holds, whether those that pass through one array do in one element."""
+    cdef const Condition* in_arrays[MAX_CONDITIONS]
+    cdef const Condition* condition
+    cdef Container* containers = <Container*>scratch.containers.data
+    cdef size_t index, count = 0, container_count = scratch.containers.size // sizeof(Container)
+    cdef Value* value
+    for index in range(<size_t>MAX_CONDITIONS):
+        if clause.conditions[index] != NONE:
+            condition = &program.conditions[clause.conditions[index]]
+            value = scratch.first_value[condition.path]
+            if value != NULL and (value.element or value.next != NULL):
+                in_arrays[count] = condition
+                count += 1
+    if count < 2:
+        return True
+    for index in range(container_count):
+        containers[index].met = 0
+        containers[index].achievable = 1
+    for index in range(count):
+        condition = in_arrays[index]
+        value = scratch.first_value[condition.path]
+        while value != NULL:
+            if any_accepts(program, condition.first_matcher, condition.matcher_count, value):
+                containers[value.element].met |= 1 << index
+            value = value.next
+    return achievable_at_top(containers, container_count) >> ((1 << count) - 1) & 1
+
+
+cdef inline uint32_t achievable_at_top(Container* containers, size_t count) noexcept nogil:
+    """Fold children into parents: an array offers any one element, an element all of its arrays.
+
+    Five conditions have 32 subsets, so a family of subsets is one word and the join is linear.
+    """
+    cdef Container* child = containers + count - 1
+    cdef Container* parent
+    cdef uint32_t choices, combined
+    while child > containers:
+        parent = &containers[child.parent]
+        if child.is_array:
+            choices = child.achievable
+            combined = 0
+            while choices:
+                combined |= with_conditions(parent.achievable, lowest_bit(choices))
+                choices &= choices - 1
+            parent.achievable = combined
+        else:
+            parent.achievable |= with_conditions(child.achievable, child.met)
+        child -= 1
+    return with_conditions(child.achievable, child.met)
+
+
+cdef inline uint32_t with_conditions(uint32_t family, uint32_t conditions) noexcept nogil:
+    """Every subset in `family`, with or without each of `conditions`."""
+    if conditions & 1:
+        family |= (family & 0x55555555U) << 1
+    if conditions & 2:
+        family |= (family & 0x33333333U) << 2
+    if conditions & 4:
+        family |= (family & 0x0F0F0F0FU) << 4
+    if conditions & 8:
+        family |= (family & 0x00FF00FFU) << 8
+    if conditions & 16:
+        family |= family << 16
+    return family

@@ -1,0 +1,31 @@
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from snsfilter.attributes import Attributes
+from snsfilter.tree.program import Program
+
+VECTORS: str
+HAS_NO_ATTRIBUTES: int
+HAS_INVALID_ATTRIBUTES: int
+HAS_INVALID_BODY: int
+
+class Engine:
+    def __new__(
+        cls,
+        names: tuple[str, ...],
+        unfiltered: Sequence[int],
+        attribute_program: Program | None,
+        body_program: Program | None,
+    ) -> Self: ...
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    def route(self, body: str | bytes, attributes: Attributes | None = None) -> list[str]: ...
+    def route_batch(
+        self, bodies: Iterable[str | bytes], attributes: Iterable[Attributes | None] | None = None
+    ) -> list[list[str]]: ...
+    def _route_indexes(
+        self, bodies: Iterable[str | bytes], attributes: Iterable[Attributes | None] | None
+    ) -> tuple[bytes, bytes, bytes]: ...
+    def _route_packed(
+        self, data: memoryview, offsets: memoryview, attributes: Iterable[Attributes | None] | None
+    ) -> tuple[bytes, bytes, bytes]: ...

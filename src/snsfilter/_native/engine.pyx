@@ -1,0 +1,208 @@
+"""The engine's face to Python: single calls, and batches that release the GIL."""
+
+cimport cython
+from cpython.list cimport PyList_New, PyList_SET_ITEM
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_GET_ITEM
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from .arguments cimport (
+    characters_of,
+    check_size,
+    immutable,
+    pack,
+    read_plain_dicts,
+    type_named,
+    view_body,
+)
+from .buffer cimport PADDING, Buffer, append, release, reserve
+from .message cimport (
+    INVALID_ATTRIBUTES,
+    INVALID_BODY,
+    NO_ATTRIBUTES,
+    Message,
+    Topic,
+    route_message,
+)
+from .program cimport (
+    Bound,
+    Check,
+    Clause,
+    Condition,
+    Literal,
+    Matcher,
+    Node,
+    Path,
+    Pivot,
+    Program,
+    Range,
+    State,
+    Switch,
+    Word,
+)
+from .scratch cimport Scratch, free_scratch, grown_size, new_scratch
+from .simd cimport VECTOR_KIND
+from .strings cimport Characters
+from .tables cimport Dictionary, Entry, Transition, Transitions, find_entry, find_transition, head_of
+
+from array import array
+
+from snsfilter.attributes import typed_texts
+
+include "batch.pxi"
+include "loaded.pxi"
+
+VECTORS = VECTOR_KIND.decode("ascii")
+HAS_NO_ATTRIBUTES = NO_ATTRIBUTES
+HAS_INVALID_ATTRIBUTES = INVALID_ATTRIBUTES
+HAS_INVALID_BODY = INVALID_BODY
+
+cdef enum:
+    # A scratch that an unusual message or a batch has grown past this is not kept.
+    MOST_KEPT_BYTES = 8 << 20
+
+
+@cython.auto_pickle(False)
+cdef class Engine:
+    cdef readonly tuple names
+    cdef Topic topic
+    cdef list memory
+    cdef size_t path_count
+    cdef size_t node_count
+    # Taken and given back under the GIL. A call that finds none makes its own.
+    cdef Scratch* spare
+
+    def __cinit__(self, tuple names not None, unfiltered, attribute_program, body_program):
+        cdef bytes indexes = bytes(array("I", unfiltered))
+        self.names = names
+        self.memory = [indexes]
+        self.topic.unfiltered = <uint32_t*><char*>indexes
+        self.topic.unfiltered_count = len(unfiltered)
+        if attribute_program is not None:
+            self.topic.attribute_program = self.load(attribute_program)
+        if body_program is not None:
+            self.topic.body_program = self.load(body_program)
+
+    def __dealloc__(self):
+        free_scratch(self.spare)
+
+    def route(self, body, attributes=None):
+        """The names of the subscriptions that get this message, in the order they were given."""
+        cdef Message message
+        cdef Scratch* scratch = self.take_scratch()
+        try:
+            body = immutable(body)
+            view_body(body, &message.body)
+            self.read_attributes(attributes, scratch, &message)
+            if route_message(&self.topic, scratch, &message) < 0:
+                raise MemoryError()
+            return self.names_at(scratch.subscribers, scratch.subscriber_count)
+        finally:
+            self.give_back(scratch)
+
+    def route_batch(self, bodies, attributes=None):
+        """What `route` gives for each message. Releases the GIL while it scans and matches."""
+        offsets, indexes, faults = self._route_indexes(bodies, attributes)
+        cdef const int64_t* starts = <int64_t*><char*><bytes>offsets
+        cdef const uint32_t* subscribers = <uint32_t*><char*><bytes>indexes
+        cdef Py_ssize_t index
+        return [
+            self.names_at(subscribers + starts[index], starts[index + 1] - starts[index])
+            for index in range(len(faults))
+        ]
+
+    def _route_indexes(self, bodies, attributes):
+        if isinstance(bodies, (str, bytes, bytearray)):
+            raise TypeError("a batch takes a list of bodies, not one body")
+        cdef list pinned = [immutable(body) for body in bodies]
+        cdef Batch batch = Batch(len(pinned))
+        cdef size_t index
+        for index in range(batch.count):
+            view_body(pinned[index], &batch.messages[index].body)
+        return self.run(batch, attributes)
+
+    def _route_packed(self, const uint8_t[::1] data not None, const int64_t[::1] offsets not None, attributes):
+        cdef Batch batch = Batch(max(len(offsets), 1) - 1)
+        cdef const uint8_t* text = &data[0] if len(data) else <const uint8_t*>b""
+        cdef int64_t start, end
+        cdef size_t index
+        for index in range(batch.count):
+            start, end = offsets[index], offsets[index + 1]
+            if not 0 <= start <= end <= data.shape[0]:
+                raise ValueError(f"the offsets of body {index} are not in order within the data")
+            check_size(end - start)
+            batch.messages[index].body = Characters(text + start, end - start, 0)
+        return self.run(batch, attributes)
+
+    cdef tuple run(self, Batch batch, attributes):
+        cdef tuple listed = (None,) * batch.count if attributes is None else tuple(attributes)
+        if <size_t>len(listed) != batch.count:
+            raise ValueError(f"{batch.count} bodies came with {len(listed)} sets of attributes")
+        cdef Scratch* scratch = self.take_scratch()
+        cdef size_t index
+        cdef bint had_memory
+        try:
+            for index in range(batch.count):
+                self.read_attributes(listed[index], scratch, &batch.messages[index])
+            with nogil:
+                had_memory = batch.route(&self.topic, scratch)
+        finally:
+            self.give_back(scratch)
+        if not had_memory:
+            raise MemoryError()
+        return batch.result()
+
+    cdef const Program* load(self, source) except NULL:
+        cdef LoadedProgram loaded = LoadedProgram(source)
+        self.memory.append(loaded)
+        self.path_count = max(self.path_count, loaded.program.path_count)
+        self.node_count = max(self.node_count, loaded.program.node_count)
+        return &loaded.program
+
+    @cython.final
+    cdef inline Scratch* take_scratch(self) except NULL:
+        cdef Scratch* scratch = self.spare
+        self.spare = NULL
+        if scratch == NULL:
+            scratch = new_scratch(self.path_count, self.node_count, len(self.names))
+            if scratch == NULL:
+                raise MemoryError()
+        scratch.attributes.size = 0
+        return scratch
+
+    @cython.final
+    cdef inline void give_back(self, Scratch* scratch) noexcept:
+        if self.spare == NULL and grown_size(scratch) <= MOST_KEPT_BYTES:
+            self.spare = scratch
+        else:
+            free_scratch(scratch)
+
+    @cython.final
+    cdef inline int read_attributes(self, attributes, Scratch* scratch, Message* message) except -1:
+        # A wrong shape is an error even where no policy reads attributes.
+        cdef Buffer* packed = &scratch.attributes if self.topic.attribute_program else NULL
+        message.attributes_start = scratch.attributes.size
+        if attributes is not None and not read_plain_dicts(<PyObject*>attributes, packed):
+            scratch.attributes.size = message.attributes_start
+            for name, data_type, text in typed_texts(attributes):
+                pack(
+                    &scratch.attributes,
+                    <PyObject*>name,
+                    type_named(characters_of(<PyObject*>data_type)),
+                    <PyObject*>text,
+                )
+        message.attributes_end = scratch.attributes.size
+        return 0
+
+    @cython.final
+    cdef inline list names_at(self, const uint32_t* subscribers, size_t count):
+        cdef list found = PyList_New(count)
+        cdef PyObject* name
+        cdef size_t index
+        for index in range(count):
+            name = PyTuple_GET_ITEM(self.names, subscribers[index])
+            Py_INCREF(<object>name)
+            PyList_SET_ITEM(found, index, <object>name)
+        return found

@@ -1,0 +1,92 @@
+"""Load a `tree.program.Program`: copy its arrays, and fill the hash tables."""
+
+
+@cython.final
+@cython.internal
+@cython.no_gc
+cdef class LoadedProgram:
+    cdef Program program
+    cdef list memory
+
+    def __cinit__(self, source):
+        cdef Program* program = &self.program
+        self.memory = []
+        program.path_count = len(source.paths) // 3 + 1
+        program.node_count = len(source.nodes) // 2 - 1
+        program.text = <uint8_t*>self.copy(source.text)
+        program.nodes = <Node*>self.copy(source.nodes)
+        program.switches = <Switch*>self.copy(source.switches)
+        program.states = <State*>self.copy(source.states)
+        program.pivots = <Pivot*>self.copy(source.pivots)
+        program.bounds = <Bound*>self.copy(source.bounds)
+        program.checks = <Check*>self.copy(source.checks)
+        program.clauses = <Clause*>self.copy(source.clauses)
+        program.subscribers = <uint32_t*>self.copy(source.subscribers)
+        program.conditions = <Condition*>self.copy(source.conditions)
+        program.matchers = <Matcher*>self.copy(source.matchers)
+        program.ranges = <Range*>self.copy(source.ranges)
+        program.literals = <Literal*>self.copy(source.literals)
+        program.borders = <uint32_t*>self.copy(source.borders)
+        self.fill_dictionary(&program.segments, bytes(source.paths))
+        self.fill_dictionary(&program.symbols, bytes(source.symbols))
+        self.fill_transitions(bytes(source.transitions))
+        self.fill_paths(bytes(source.paths), len(source.conditions) // 4)
+
+    cdef void* allocate(self, size_t size) except NULL:
+        """Zeroed, padded, and freed with this object."""
+        cdef bytes block = bytes(size + PADDING)
+        self.memory.append(block)
+        return <char*>block
+
+    cdef void* copy(self, array) except NULL:
+        cdef bytes data = bytes(array)
+        return memcpy(self.allocate(len(data)), <char*>data, len(data))
+
+    cdef fill_dictionary(self, Dictionary* table, bytes rows):
+        cdef const Word* words = <Word*><char*>rows
+        cdef size_t index, count = len(rows) // sizeof(Word)
+        cdef const uint8_t* text
+        cdef Word word
+        table.mask = slot_count(count) - 1
+        table.entries = <Entry*>self.allocate((table.mask + 1) * sizeof(Entry))
+        for index in range(count):
+            word = words[index]
+            text = self.program.text + word.offset
+            find_entry(table, word.owner, text, word.size)[0] = Entry(
+                head_of(text, word.size), text, word.size, word.owner, index + 1
+            )
+            table.longest = max(table.longest, word.size)
+
+    cdef fill_transitions(self, bytes rows):
+        cdef const Transition* listed = <Transition*><char*>rows
+        cdef size_t index, count = len(rows) // sizeof(Transition)
+        cdef Transitions* table = &self.program.transitions
+        table.mask = slot_count(count) - 1
+        table.entries = <Transition*>self.allocate((table.mask + 1) * sizeof(Transition))
+        memset(table.entries, 0xFF, (table.mask + 1) * sizeof(Transition))
+        for index in range(count):
+            find_transition(table, listed[index].state, listed[index].label)[0] = listed[index]
+
+    cdef fill_paths(self, bytes rows, size_t condition_count):
+        cdef const Word* segments = <Word*><char*>rows
+        cdef Path* paths = <Path*>self.allocate(self.program.path_count * sizeof(Path))
+        cdef size_t index
+        cdef Word segment
+        for index in range(self.program.path_count - 1):
+            segment = segments[index]
+            paths[segment.owner].first_bytes |= (
+                <uint64_t>1 << (self.program.text[segment.offset] & 63)
+                if segment.size
+                else ~<uint64_t>0
+            )
+        for index in range(condition_count):
+            paths[self.program.conditions[index].path].is_tested = True
+        self.program.paths = paths
+
+
+cdef size_t slot_count(size_t entries) noexcept:
+    """Most lookups miss, so tables stay sparse."""
+    cdef size_t slots = 16
+    while slots < 3 * entries:
+        slots *= 2
+    return slots

@@ -1,0 +1,75 @@
+"""Match a string against a glob, or against an operand in any letter case."""
+
+from libc.stdint cimport uint8_t, uint32_t
+
+from .program cimport CASELESS, CASELESS_SUFFIX, Literal, Matcher, Program
+from .scratch cimport Value
+from .simd cimport find_pair
+from .tables cimport same_text
+
+
+cdef inline bint matches_glob(
+    const Program* program, const Matcher* glob, const Value* value
+) noexcept nogil:
+    """Taking each inner literal at its first place is never wrong, so nothing backtracks."""
+    cdef const Literal* literal = &program.literals[glob.first]
+    cdef const Literal* last = literal + glob.count - 1
+    if value.size < literal.size + last.size:
+        return False
+    cdef const uint8_t* p = value.text + literal.size
+    cdef const uint8_t* end = value.text + value.size - last.size
+    if not same_text(value.text, program.text + literal.offset, literal.size):
+        return False
+    if not same_text(end, program.text + last.offset, last.size):
+        return False
+    literal += 1
+    while literal < last and p != NULL:
+        p = find_literal(program, literal, p, end)
+        literal += 1
+    return p != NULL
+
+
+cdef inline const uint8_t* find_literal(
+    const Program* program, const Literal* literal, const uint8_t* p, const uint8_t* end
+) noexcept nogil:
+    """The place after the first occurrence, or NULL. Knuth-Morris-Pratt, so linear at worst."""
+    cdef const uint8_t* text = program.text + literal.offset
+    cdef const uint32_t* borders = program.borders + literal.first_border
+    cdef size_t matched = 0, gap = literal.size - 1
+    while matched < literal.size:
+        if matched == 0 and <size_t>(end - p) > gap:
+            p = find_pair(p, end - gap, text[0], gap, text[gap])
+        if p >= end or <size_t>(end - p) < literal.size - matched:
+            return NULL
+        while matched and text[matched] != p[0]:
+            matched = borders[matched - 1]
+        matched += text[matched] == p[0]
+        p += 1
+    return p
+
+
+cdef inline bint matches_caseless(
+    const Program* program, const Matcher* matcher, const Value* value
+) noexcept nogil:
+    """A character's two spellings differ at both ends, so the first that fits is the only one."""
+    cdef const uint8_t* forms = program.text + matcher.first
+    cdef const uint8_t* forms_end = forms + matcher.count
+    cdef bint is_backwards = matcher.test == CASELESS_SUFFIX
+    cdef size_t used = 0
+    while forms < forms_end:
+        if is_next(value, used, is_backwards, forms + 2, forms[0]):
+            used += forms[0]
+        elif is_next(value, used, is_backwards, forms + 2 + forms[0], forms[1]):
+            used += forms[1]
+        else:
+            return False
+        forms += 2 + forms[0] + forms[1]
+    return matcher.test != CASELESS or used == value.size
+
+
+cdef inline bint is_next(
+    const Value* value, size_t used, bint is_backwards, const uint8_t* form, size_t size
+) noexcept nogil:
+    if size > value.size - used:
+        return False
+    return same_text(value.text + (value.size - used - size if is_backwards else used), form, size)

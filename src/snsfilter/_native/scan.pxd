@@ -1,0 +1,135 @@
+"""One pass over JSON text that validates all of it and keeps only what policies test."""
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp
+
+from .fields cimport add_container, add_member, add_value, drop_members, member_count, path_of_key
+from .numbers cimport read_number
+from .program cimport KEYWORD, NUMBER, STRING, Program
+from .scratch cimport INVALID, MAX_DEPTH, OK, OUT_OF_MEMORY, Frame, Scratch, Status
+from .simd cimport likely_false, likely_true
+from .strings cimport read_string
+from .tables cimport NONE
+
+
+cdef inline uint8_t* skip_space(uint8_t* p) noexcept nogil:
+    while p[0] <= c' ' and (<uint64_t>0x100002600ULL >> p[0] & 1):
+        p += 1
+    return p
+
+
+cdef inline uint8_t* read_keyword(uint8_t* p) noexcept nogil:
+    if memcmp(p, b"true", 4) == 0 or memcmp(p, b"null", 4) == 0:
+        return p + 4
+    return p + 5 if memcmp(p, b"false", 5) == 0 else NULL
+
+
+cdef inline bint open_frame(
+    const Program* program, Scratch* scratch, Frame* frame, uint32_t path, uint8_t closer
+) noexcept nogil:
+    """`path` is NONE where no policy looks. Returns False when memory runs out."""
+    cdef const Frame* outer = frame - 1
+    frame.closer = closer
+    frame.path = path
+    frame.first_bytes = 0 if path == NONE else program.paths[path].first_bytes
+    frame.first_member = member_count(scratch)
+    frame.element = outer.element
+    # Two conditions can meet in an array only if paths lead on from it.
+    if frame.first_bytes == 0:
+        return True
+    if outer.closer == c']':
+        frame.element = add_container(scratch, outer.array, False)
+        if frame.element == NONE:
+            return False
+    if closer == c']':
+        frame.array = add_container(scratch, frame.element, True)
+        return frame.array != NONE
+    return True
+
+
+cdef inline Status scan(
+    const Program* program, Scratch* scratch, uint8_t* p, const uint8_t* end, uint32_t path
+) noexcept nogil:
+    """Scan the one JSON value from `p` to `end`, which lies at `path`. The text must be padded."""
+    cdef Status status = scan_value(program, scratch, skip_space(p), end, path)
+    if status != OK:
+        drop_members(scratch, 0)
+    return status
+
+
+cdef inline Status scan_value(
+    const Program* program, Scratch* scratch, uint8_t* p, const uint8_t* end, uint32_t path
+) noexcept nogil:
+    cdef Frame* top = scratch.frames
+    cdef Frame* frame = top
+    cdef uint8_t* start
+    cdef size_t size = 0
+    cdef bint is_tested
+    cdef int kind
+    top[0] = Frame(0, path, 0, 0, 0, 0)
+    while True:
+        # A key, if this is an object.
+        if frame.closer == c'}':
+            if p[0] != c'"':
+                return INVALID
+            start = p + 1
+            p = read_string(start, frame.first_bytes != 0, &size)
+            if p == NULL:
+                return INVALID
+            path = NONE
+            if frame.first_bytes >> (start[0] & 63) & 1:
+                path = path_of_key(program, frame.path, start, size)
+                if path == 0:
+                    path = NONE
+                elif not add_member(scratch, path, frame.first_member):
+                    return OUT_OF_MEMORY
+            if likely_false(p[0] != c':'):
+                p = skip_space(p)
+                if p[0] != c':':
+                    return INVALID
+            p = skip_space(p + 1)
+        else:
+            path = frame.path
+
+        # Its value.
+        start = p
+        is_tested = path != NONE and program.paths[path].is_tested
+        if likely_true(p[0] == c'"'):
+            kind = STRING
+            start += 1
+            p = read_string(start, is_tested, &size)
+        elif p[0] | 0x20 == c'{':
+            if frame == top + MAX_DEPTH:
+                return INVALID
+            frame += 1
+            if not open_frame(program, scratch, frame, path, p[0] + 2):  # "[" + 2 is "]"
+                return OUT_OF_MEMORY
+            p = skip_space(p + 1)
+            if p[0] != frame.closer:
+                continue
+            is_tested = False
+        else:
+            kind = NUMBER if p[0] <= c'9' else KEYWORD
+            p = read_number(p) if kind == NUMBER else read_keyword(p)
+            size = <size_t>p - <size_t>start
+        if p == NULL:
+            return INVALID
+        if is_tested and not add_value(scratch, path, frame.element, kind, start, size):
+            return OUT_OF_MEMORY
+
+        # The objects and arrays that end here, and the comma before the next value.
+        while p[0] != c',':
+            if p[0] == frame.closer:
+                if frame == top:
+                    return OK if p == end else INVALID
+                drop_members(scratch, frame.first_member)
+                frame -= 1
+                p += 1
+            else:
+                start = p
+                p = skip_space(p)
+                if p == start:
+                    return INVALID
+        if frame == top:
+            return INVALID
+        p = skip_space(p + 1)

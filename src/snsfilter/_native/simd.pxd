@@ -1,0 +1,16 @@
+"""Declarations of `simd.h`."""
+
+from libc.stdint cimport uint8_t, uint64_t
+
+
+cdef extern from "simd.h" nogil:
+    const char* VECTOR_KIND
+    bint likely_true(bint condition)
+    bint likely_false(bint condition)
+    unsigned lowest_bit(uint64_t bits)
+    uint64_t load_word(const uint8_t* p)
+    uint8_t* find_special(uint8_t* p)
+    const uint8_t* find_pair(
+        const uint8_t* p, const uint8_t* end, uint8_t first, size_t gap, uint8_t last
+    )
+    size_t copy_ascii(uint8_t* out, const void* units, size_t count, size_t width)

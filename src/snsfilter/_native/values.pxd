@@ -1,0 +1,44 @@
+"""What a value is as a number, an address or a symbol. Each is worked out once, when first asked."""
+
+from libc.stdint cimport uint8_t, uint32_t
+
+from .addresses cimport read_address
+from .numbers cimport is_long_integer, number_key, to_double
+from .program cimport LONG_INTEGER, NUMBER, STRING, Key, Program
+from .scratch cimport Value
+from .tables cimport NONE, find_entry
+
+
+cdef inline bint is_number(Value* value) noexcept nogil:
+    """If so, its key is set."""
+    if value.kind == NUMBER and not value.has_key:
+        value.has_key = True
+        if is_long_integer(value.text, value.text + value.size):
+            value.kind = LONG_INTEGER
+        else:
+            value.key = Key(number_key(to_double(value.text, value.text + value.size)), 0)
+    return value.kind == NUMBER
+
+
+cdef inline bint is_address(Value* value) noexcept nogil:
+    """If so, its key and IP version are set."""
+    if value.kind != STRING:
+        return False
+    if not value.has_key:
+        value.has_key = True
+        value.ip_version = read_address(value.text, value.text + value.size, &value.key)
+    return value.ip_version != 0
+
+
+cdef inline uint32_t symbol_of(const Program* program, Value* value) noexcept nogil:
+    if value.symbol == NONE:
+        value.symbol = find_symbol(program, value)
+    return value.symbol
+
+
+cdef inline uint32_t find_symbol(const Program* program, Value* value) noexcept nogil:
+    if is_number(value):
+        return find_entry(&program.symbols, NUMBER, <uint8_t*>&value.key.high, 8).number
+    if value.size > program.symbols.longest:
+        return 0
+    return find_entry(&program.symbols, value.kind, value.text, value.size).number

@@ -1,0 +1,123 @@
+"""Guards: the cheap, indexable tests on the edges of the tree.
+
+Whenever a matcher accepts a value, its guard does too. An exact guard accepts nothing else.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+from enum import IntEnum
+from typing import Any, NamedTuple, assert_never
+
+from snsfilter.policy import matchers as m
+
+# A trie has a state for each byte, and so long a literal is selective enough without its rest.
+_LONGEST_LITERAL = 200
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+
+
+class Lookup(IntEnum):
+    """How a switch finds the guards that a value satisfies. Mirrored in `_native/program.pxd`."""
+
+    EQUALS = 0
+    PREFIX = 1
+    SUFFIX = 2
+    FOLDED_PREFIX = 3
+    FOLDED_SUFFIX = 4
+    CONTAINS = 5
+    NUMBER = 6
+    ADDRESS = 7
+    PRESENT = 8
+    ABSENT = 9
+
+
+class Kind(IntEnum):
+    """The types of value that can never equal each other. Mirrored in `_native/program.pxd`."""
+
+    STRING = 0
+    NUMBER = 1
+    LONG_INTEGER = 2
+    KEYWORD = 3
+
+
+class Guard(NamedTuple):
+    """The operand is a kind and its value, a string, or a closed interval of 128-bit keys."""
+
+    lookup: Lookup
+    operand: Any = None
+
+
+PRESENT = Guard(Lookup.PRESENT)
+
+
+def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
+    """The matcher's guard, and whether it is exact."""
+    match matcher:
+        case m.Equals(text) | m.Wildcard((text,)):
+            return Guard(Lookup.EQUALS, (Kind.STRING, text)), True
+        case m.EqualsNumber(number):
+            is_double = isinstance(number, float) or (
+                abs(number) < 2**64 and float(number) == number
+            )
+            return Guard(
+                Lookup.EQUALS, (Kind.NUMBER if is_double else Kind.LONG_INTEGER, number)
+            ), True
+        case m.EqualsKeyword(keyword):
+            spelling = {True: "true", False: "false", None: "null"}[keyword]
+            return Guard(Lookup.EQUALS, (Kind.KEYWORD, spelling)), True
+        case m.EqualsAddress(_, address):
+            return Guard(Lookup.ADDRESS, (address.number, address.number)), False
+        case m.Cidr(network):
+            return Guard(Lookup.ADDRESS, (network.number, matcher.last)), network.version == 4
+        case m.Numeric(low, high, includes_low, includes_high):
+            first, last = (
+                number_key(low) + (not includes_low),
+                number_key(high) - (not includes_high),
+            )
+            return Guard(Lookup.NUMBER, (first << 64, last << 64)), True
+        case m.EqualsIgnoreCase(text):
+            return _affix(Lookup.FOLDED_PREFIX, text)[0], False
+        case m.Prefix(text, ignore_case):
+            return _affix(Lookup.FOLDED_PREFIX if ignore_case else Lookup.PREFIX, text)
+        case m.Suffix(text, ignore_case):
+            return _affix(Lookup.FOLDED_SUFFIX if ignore_case else Lookup.SUFFIX, text)
+        case m.Wildcard(parts):
+            return _longest_literal(parts), False
+        case m.Exists(present):
+            return PRESENT if present else Guard(Lookup.ABSENT), True
+        case m.AnythingBut():
+            return PRESENT, False
+        case _:
+            assert_never(matcher)
+
+
+def number_key(number: float) -> int:
+    """A 64-bit integer that sorts as the double does, with neighbours one apart."""
+    bits = int.from_bytes(struct.pack(">d", number + 0.0))
+    return bits ^ (2**64 - 1 if bits >> 63 else 2**63)
+
+
+def key_number(key: int) -> float:
+    """The inverse of `number_key`."""
+    bits = key ^ (2**63 if key >> 63 else 2**64 - 1)
+    number: float = struct.unpack(">d", bits.to_bytes(8))[0]
+    return number + 0.0
+
+
+def _affix(lookup: Lookup, text: str) -> tuple[Guard, bool]:
+    step = -1 if lookup in (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX) else 1
+    literal = text[::step][:_LONGEST_LITERAL]
+    if lookup in (Lookup.FOLDED_PREFIX, Lookup.FOLDED_SUFFIX):
+        # The engine folds only ASCII, so the guard stops at the first other character.
+        literal = _NOT_ASCII.split(literal, maxsplit=1)[0].lower()
+    return Guard(lookup, literal[::step]), len(literal) == len(text)
+
+
+def _longest_literal(parts: tuple[str, ...]) -> Guard:
+    longest = max(parts, key=len)
+    if longest == parts[0]:
+        return _affix(Lookup.PREFIX, longest)[0]
+    if longest == parts[-1]:
+        return _affix(Lookup.SUFFIX, longest)[0]
+    return _affix(Lookup.CONTAINS, longest)[0]

@@ -1,0 +1,57 @@
+"""Lower a tree to the flat arrays that the engine runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import chain
+from typing import Any
+
+from snsfilter.policy.limits import MAX_KEYS
+from snsfilter.policy.matchers import Exists
+from snsfilter.tree.guards import Lookup
+from snsfilter.tree.indexes import lower_index
+from snsfilter.tree.lower_matchers import lower_matchers
+from snsfilter.tree.nodes import Node, Tree
+from snsfilter.tree.program import NONE, Program
+
+_ABSENT = Exists(False)
+
+
+def lower(tree: Tree) -> Program:
+    program = Program()
+    for condition in tree.conditions:
+        rows = lower_matchers(program, condition.matchers)
+        program.conditions.extend(
+            (program.path_id(condition.path), *rows, _ABSENT in condition.matchers)
+        )
+    _lower_clauses(program, tree)
+    _lower_nodes(program, tree.root)
+    return program
+
+
+def _lower_clauses(program: Program, tree: Tree) -> None:
+    top_keys = [condition.path.partition(".")[0] for condition in tree.conditions]
+    unused = (NONE,) * MAX_KEYS
+    for clause, subscribers in zip(tree.clauses, tree.subscribers, strict=True):
+        # Only paths that start alike can pass through one array.
+        may_share_array = len(set(map(top_keys.__getitem__, clause))) < len(clause)
+        program.clauses.extend((clause + unused)[:MAX_KEYS])
+        program.clauses.extend((may_share_array, len(program.subscribers), len(subscribers)))
+        program.subscribers.extend(subscribers)
+
+
+def _lower_nodes(program: Program, root: Node) -> None:
+    """Nodes are numbered breadth first, and each one's rows end where the next one's start."""
+    queue = [root]
+    for node in queue:
+        program.nodes.extend((len(program.switches) // 3, len(program.checks) // 2))
+        program.checks.extend(chain.from_iterable(node.checks))
+        for switch in node.switches:
+            by_lookup: defaultdict[Lookup, list[tuple[Any, int]]] = defaultdict(list)
+            for (lookup, operand), child in switch.edges.items():
+                by_lookup[lookup].append((operand, len(queue)))
+                queue.append(child)
+            for lookup, edges in by_lookup.items():
+                start = lower_index(program, lookup, edges)
+                program.switches.extend((program.path_id(switch.path), lookup, start))
+    program.nodes.extend((len(program.switches) // 3, len(program.checks) // 2))

@@ -1,0 +1,75 @@
+"""The engine gives the reference's verdicts, and the comparison is strong enough to notice if not."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from snsfilter import FilteredOut
+from snsfilter.tree import build, indexes, lower_matchers
+from snsfilter.tree.guards import guard_of
+from tests.engine.comparison import assert_agreement
+from tests.strategies import mutated, policy_sets_with_messages, random_case
+
+
+@settings(max_examples=200)
+@given(policy_sets_with_messages())
+def test_engine_agrees_with_reference(case):
+    assert_agreement(case.policies, case.messages)
+
+
+@settings(max_examples=200)
+@given(policy_sets_with_messages(most_policies=5), st.randoms(use_true_random=True))
+def test_engine_agrees_with_reference_on_mutated_json(case, rng):
+    messages = [
+        (mutated(rng, body.encode()), mutated_attributes(rng, attributes))
+        for body, attributes in case.messages * 5
+    ]
+    assert_agreement(case.policies, messages)
+
+
+def mutated_attributes(rng, attributes):
+    if not attributes:
+        return attributes
+    name = rng.choice(list(attributes))
+    data_type, text = attributes[name].values()
+    changed = mutated(rng, text.encode()).decode(errors="surrogateescape")
+    return attributes | {name: {"Type": data_type, "Value": changed}}
+
+
+def compare_seeded_cases(count):
+    outcomes = Counter()
+    for seed in range(count):
+        case = random_case(Random(seed))
+        for reasons in assert_agreement(case.policies, case.messages):
+            outcomes.update(reasons.get(name) for name in case.policies)
+    return outcomes
+
+
+def test_both_verdicts_are_common_in_the_generated_cases():
+    outcomes = compare_seeded_cases(60)
+    for outcome in (None, FilteredOut.MESSAGE_ATTRIBUTES, FilteredOut.MESSAGE_BODY):
+        assert outcomes[outcome] > 0.15 * outcomes.total()
+
+
+def link_to_root(program, root, children):
+    for state in children.keys() - {root}:
+        program.states[3 * state + 1] = root
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "bug"),
+    [
+        (build, "guard_of", lambda matcher: (guard_of(matcher)[0], True)),
+        (indexes, "_link_suffixes", link_to_root),
+        (indexes, "halves", lambda key: (key >> 64, 0)),
+        (lower_matchers, "_borders", lambda literal: [0] * len(literal)),
+    ],
+    ids=["guards-taken-as-exact", "no-suffix-links", "short-addresses", "no-borders"],
+)
+def test_a_planted_bug_is_noticed(monkeypatch, module, name, bug):
+    monkeypatch.setattr(module, name, bug)
+    with pytest.raises(AssertionError):
+        compare_seeded_cases(1000)
