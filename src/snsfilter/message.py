@@ -29,7 +29,7 @@ class Message:
     lost_attributes: bool = False
     """The format keeps no attributes, so the publisher may have sent any."""
     lost_types: tuple[str, ...] = ()
-    """Attributes that say String, but may have been sent as a Number or a String.Array."""
+    """Attributes that may have been sent as a String, or else as a Number or a String.Array."""
 
     file: str | None = field(default=None, compare=False)
     line: int | None = field(default=None, compare=False)

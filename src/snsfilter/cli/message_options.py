@@ -1,0 +1,143 @@
+"""The options of every command that reads MESSAGES."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import click
+
+from snsfilter.cli.output import remark
+from snsfilter.message import Message
+from snsfilter.publish import DEFAULT_MAX_SIZE, MAX_SIZES
+from snsfilter.subscription import Subscription
+from snsfilter.traffic import INPUT_FORMATS, Part, Reader, ReadLog, find_parts
+
+_TYPES = {name.lower(): name for name in ("String", "Number", "String.Array", "Number.Array")}
+_SIZE = re.compile(r"([0-9][0-9,_]{0,12}) ?(?:([km])i?)?b?", re.IGNORECASE)
+_UNITS = {"": 1, "k": 1024, "m": 1024 * 1024}
+
+
+@dataclass(frozen=True, slots=True)
+class MessageOptions:
+    reader: Reader
+    max_size: int = DEFAULT_MAX_SIZE
+
+    def open(
+        self, arguments: Iterable[str], subscriptions: Sequence[Subscription]
+    ) -> tuple[Reader, list[Part]]:
+        """The parts of MESSAGES, and a reader that leaves out the messages of other topics."""
+        parts = find_parts(arguments)
+        topics = {subscription.topic for subscription in subscriptions if subscription.topic}
+        return self.reader.for_topics(topics, parts), parts
+
+    def read(
+        self,
+        arguments: Iterable[str],
+        subscriptions: Sequence[Subscription],
+        *,
+        refuse_lost: bool = True,
+    ) -> Iterator[Message]:
+        """The messages of these subscriptions' topic, also those that Publish would refuse.
+
+        With `refuse_lost`, it stops where a verdict depends on a lost fact. At the end of the
+        input, it says on standard error what it read.
+        """
+        reader, parts = self.open(arguments, subscriptions)
+        log, guard = ReadLog(), None
+        for message in reader.read(parts, log):
+            if refuse_lost and (message.lost_attributes or message.lost_types):
+                from snsfilter.replay.guard import LostFactGuard
+
+                guard = guard or LostFactGuard(subscriptions)
+                guard.check(message)
+            yield message
+        reader.require_one_topic(log)
+        announce(log)
+
+
+def announce(log: ReadLog) -> None:
+    for text in log.remarks():
+        remark(text)
+
+
+def _types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    types = {}
+    for assignment in given:
+        name, _equals, data_type = assignment.partition("=")
+        if not name or data_type.lower() not in _TYPES:
+            raise click.BadParameter(
+                f"write NAME=TYPE, where TYPE is {', '.join(_TYPES.values())}; not {assignment!r}"
+            )
+        types[name] = _TYPES[data_type.lower()]
+    return types
+
+
+def _size(_: click.Context, __: click.Parameter, given: str) -> int:
+    if found := _SIZE.fullmatch(given.strip()):
+        size = int(re.sub("[,_]", "", found[1])) * _UNITS[(found[2] or "").lower()]
+        if size in MAX_SIZES:
+            return size
+    raise click.BadParameter(f"SNS allows from 1KiB (1024) to 1MiB (1048576), not {given!r}")
+
+
+def message_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options that say how to read MESSAGES, passed as one `message_options`."""
+
+    @click.option(
+        "--input-format",
+        type=click.Choice(list(INPUT_FORMATS), case_sensitive=False),
+        default="auto",
+        metavar="FORMAT",
+        help=f"Read every record as this format: {', '.join(INPUT_FORMATS)}.",
+    )
+    @click.option(
+        "--attribute-type",
+        "attribute_types",
+        multiple=True,
+        metavar="NAME=TYPE",
+        callback=_types,
+        help="The type that an attribute had before Lambda made it a String. Can be repeated.",
+    )
+    @click.option(
+        "--no-attributes",
+        is_flag=True,
+        help="Messages whose format keeps no attributes really had none.",
+    )
+    @click.option(
+        "--message-topic",
+        metavar="ARN",
+        help="Use only the messages of this topic, when they are of several. A name will do.",
+    )
+    @click.option(
+        "--max-message-size",
+        default="256KiB",
+        metavar="SIZE",
+        callback=_size,
+        help="The topic's size limit: 256KiB by default, and at most 1MiB.",
+    )
+    @click.option(
+        "--skip-unreadable",
+        is_flag=True,
+        help="Report and skip lines that cannot be read, instead of stopping.",
+    )
+    @wraps(command)
+    def with_options(
+        *arguments: Any,
+        input_format: str,
+        attribute_types: dict[str, str],
+        no_attributes: bool,
+        message_topic: str | None,
+        max_message_size: int,
+        skip_unreadable: bool,
+        **others: Any,
+    ) -> Any:
+        topics = (message_topic,) if message_topic else ()
+        reader = Reader(input_format, attribute_types, no_attributes, skip_unreadable, topics)
+        options = MessageOptions(reader, max_message_size)
+        return command(*arguments, message_options=options, **others)
+
+    return with_options

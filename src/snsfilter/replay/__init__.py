@@ -1,0 +1,1 @@
+"""Route recorded traffic through a topic, and count what happens to it."""

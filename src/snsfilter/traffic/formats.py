@@ -1,0 +1,237 @@
+"""Recognise the format of one JSON record, and take its messages out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from enum import StrEnum
+from typing import Any
+
+import orjson
+
+from snsfilter.errors import InputError
+from snsfilter.message import Message
+from snsfilter.text import quoted
+from snsfilter.traffic.spellings import boto3_attributes
+
+Json = dict[str, Any]
+
+
+class Kind(StrEnum):
+    """What a message was read from. The last two hold no message."""
+
+    PUBLISH = "Publish request"
+    BATCH = "PublishBatch entry"
+    ENVELOPE = "SNS envelope"
+    SQS_ENVELOPED = "enveloped SQS message"
+    SQS_RAW = "raw SQS message"
+    LAMBDA_SNS = "Lambda SNS record"
+    LAMBDA_SQS_ENVELOPED = "enveloped Lambda SQS record"
+    LAMBDA_SQS_RAW = "raw Lambda SQS record"
+    BODY = "bare JSON body"
+    CONFIRMATION = "subscription confirmation"
+    EMPTY = "empty response"
+
+
+Found = list[tuple[Kind, Message | None]]
+
+_PUBLISH_FIELDS = frozenset(
+    {
+        "TopicArn",
+        "TargetArn",
+        "PhoneNumber",
+        "Message",
+        "Subject",
+        "MessageStructure",
+        "MessageAttributes",
+        "MessageDeduplicationId",
+        "MessageGroupId",
+    }
+)
+_BATCH = "PublishBatchRequestEntries"
+_CONFIRMATIONS = ("SubscriptionConfirmation", "UnsubscribeConfirmation")
+_RESPONSE_METADATA = frozenset({"ResponseMetadata", "$metadata"})
+_WRAPPER_FIELDS = _RESPONSE_METADATA | {"Messages", "Records"}
+
+
+def recognise(record: object, raw: bytes) -> Found:
+    """An object that has no format's shape is a bare body, with `raw` as its text."""
+    if not isinstance(record, dict):
+        raise InputError(
+            f"{quoted(raw[:200].decode(errors='replace'))} is not an object, so it is in no "
+            "message format; if it is a body, pass `--input-format body`"
+        )
+    if isinstance(record.get("Message"), str) and _PUBLISH_FIELDS.issuperset(record):
+        return [(Kind.PUBLISH, _request(record))]
+    if _is_envelope(record):
+        return _envelope(record, raw)
+    if _BATCH in record and record.keys() <= {_BATCH, "TopicArn"}:
+        return _publish(record, raw)
+    if is_delivery(record) or _wraps_deliveries(record):
+        return _deliveries(record, enveloped=None)
+    if _WRAPPER_FIELDS.issuperset(record) and all(
+        record.get(name, []) == [] for name in ("Messages", "Records")
+    ):
+        return [(Kind.EMPTY, None)]
+    return _body(record, raw)
+
+
+def is_delivery(record: object) -> bool:
+    """Whether this is one of the `Messages` of an SQS response or `Records` of a Lambda event."""
+    return isinstance(record, dict) and (
+        ("Body" in record and ("ReceiptHandle" in record or "MD5OfBody" in record))
+        or ("body" in record and "receiptHandle" in record)
+        or ("body" in record and record.get("eventSource") == "aws:sqs")
+        or (isinstance(record.get("Sns"), dict) and "Message" in record["Sns"])
+    )
+
+
+def _wraps_deliveries(record: Json) -> bool:
+    items = record.get("Messages", record.get("Records"))
+    if not isinstance(items, list):
+        return False
+    # Events that people write for tests have fewer fields than real ones.
+    least = {"MessageId", "Body"} if "Messages" in record else {"messageId", "body"}
+    is_bare = _WRAPPER_FIELDS.issuperset(record)
+    return any(
+        is_delivery(item) or (is_bare and isinstance(item, dict) and least <= item.keys())
+        for item in items
+    )
+
+
+def _is_envelope(record: object) -> bool:
+    return (
+        isinstance(record, dict)
+        and "TopicArn" in record
+        and (
+            record.get("Type") in _CONFIRMATIONS
+            or (record.get("Type") == "Notification" and "Message" in record)
+        )
+    )
+
+
+def _body(_: object, raw: bytes) -> Found:
+    return [(Kind.BODY, Message(raw.strip().decode(), lost_attributes=True))]
+
+
+def _publish(record: object, _: bytes) -> Found:
+    request = _object(record)
+    if _BATCH not in request:
+        return [(Kind.PUBLISH, _request(request))]
+    topic = {"TopicArn": request.get("TopicArn")}
+    return [(Kind.BATCH, _request(entry | topic)) for entry in _objects(request, _BATCH)]
+
+
+def _request(request: Json) -> Message:
+    message = Message(_text(request, "Message"), boto3_attributes(request.get("MessageAttributes")))
+    # Most requests have no other field, and this runs for each of millions.
+    if len(request) > 1 + ("MessageAttributes" in request):
+        message.topic = _optional(request, "TopicArn") or _optional(request, "TargetArn") or None
+        message.subject = _optional(request, "Subject")
+        message.structure = _optional(request, "MessageStructure")
+        message.group_id = _optional(request, "MessageGroupId")
+        message.deduplication_id = _optional(request, "MessageDeduplicationId")
+    return message
+
+
+def _envelope(record: object, _: bytes) -> Found:
+    envelope = _object(record)
+    # Only Lambda spells these two so, which shows an `Sns` member that was taken out of its event.
+    is_lambdas = "UnsubscribeUrl" in envelope or "SigningCertUrl" in envelope
+    return [_notification(envelope, Kind.LAMBDA_SNS if is_lambdas else Kind.ENVELOPE)]
+
+
+def _notification(envelope: Json, kind: Kind) -> tuple[Kind, Message | None]:
+    if envelope.get("Type") in _CONFIRMATIONS:
+        return Kind.CONFIRMATION, None
+    return kind, Message(
+        _text(envelope, "Message"),
+        boto3_attributes(envelope.get("MessageAttributes")),
+        _optional(envelope, "TopicArn") or None,
+        _optional(envelope, "Subject") or None,
+        message_id=_optional(envelope, "MessageId"),
+        timestamp=_optional(envelope, "Timestamp"),
+    )
+
+
+def _deliveries(record: object, enveloped: bool | None) -> Found:
+    """An SQS response or a Lambda event, or one of their items."""
+    wrapper = _object(record)
+    if _RESPONSE_METADATA.issuperset(wrapper):
+        return [(Kind.EMPTY, None)]
+    name = next((name for name in ("Messages", "Records") if name in wrapper), None)
+    items = _objects(wrapper, name) if name else [wrapper]
+    # SQS returns attributes only when asked to. If one message has them, it was asked.
+    shows_attributes = any(item.get("MessageAttributes") for item in items)
+    return [
+        _notification(_object(item["Sns"]), Kind.LAMBDA_SNS)
+        if "Sns" in item
+        else _queued(item, enveloped, shows_attributes)
+        for item in items
+    ]
+
+
+def _queued(
+    item: Json, enveloped: bool | None, shows_attributes: bool
+) -> tuple[Kind, Message | None]:
+    is_lambdas = "body" in item
+    body = _text(item, "body" if is_lambdas else "Body")
+    envelope = None
+    if enveloped or (enveloped is None and '"TopicArn"' in body):
+        with suppress(orjson.JSONDecodeError):
+            envelope = orjson.loads(body)
+    if _is_envelope(envelope):
+        kind = Kind.LAMBDA_SQS_ENVELOPED if is_lambdas else Kind.SQS_ENVELOPED
+        return _notification(_object(envelope), kind)
+    if enveloped:
+        raise InputError("the body of this SQS message is not an SNS envelope")
+    metadata = _object(item.get("attributes" if is_lambdas else "Attributes") or {})
+    return Kind.LAMBDA_SQS_RAW if is_lambdas else Kind.SQS_RAW, Message(
+        body,
+        boto3_attributes(item.get("messageAttributes" if is_lambdas else "MessageAttributes")),
+        group_id=_optional(metadata, "MessageGroupId"),
+        lost_attributes=not (is_lambdas or shows_attributes or "MessageAttributes" in item),
+    )
+
+
+def _lambda_sns(record: object, _: bytes) -> Found:
+    event = _object(record)
+    items = _objects(event, "Records") if "Records" in event else [event]
+    return [_notification(_object(item.get("Sns", item)), Kind.LAMBDA_SNS) for item in items]
+
+
+def _object(value: object) -> Json:
+    if not isinstance(value, dict):
+        raise InputError("expected a JSON object")
+    return value
+
+
+def _objects(record: Json, name: str) -> list[Json]:
+    items = record[name]
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise InputError(f"`{name}` must be an array of objects")
+    return items
+
+
+def _text(record: Json, name: str) -> str:
+    value = record.get(name)
+    if not isinstance(value, str):
+        raise InputError(f"`{name}` must be a string" if name in record else f"found no `{name}`")
+    return value
+
+
+def _optional(record: Json, name: str) -> str | None:
+    value = record.get(name)
+    return value if value is None or type(value) is str else _text(record, name)
+
+
+INPUT_FORMATS: dict[str, Callable[[object, bytes], Found]] = {
+    "auto": recognise,
+    "publish": _publish,
+    "envelope": _envelope,
+    "sqs-enveloped": lambda record, _: _deliveries(record, enveloped=True),
+    "sqs-raw": lambda record, _: _deliveries(record, enveloped=False),
+    "lambda-sns": _lambda_sns,
+    "body": _body,
+}
+"""Each takes a record's value and text, and raises `InputError` if it has another shape."""

@@ -1,0 +1,96 @@
+"""What a reading met besides its messages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from snsfilter.errors import InputError, Span
+from snsfilter.text import counted, printable
+from snsfilter.traffic.formats import Kind
+
+MOST_LISTED = 1000
+"""Lines are counted without limit, but only this many of a sort are kept to be shown."""
+
+_MOST_TOPICS_SHOWN = 10
+_NOT_TRAFFIC = (Kind.CONFIRMATION, Kind.EMPTY)
+_PLURALS = {Kind.BATCH: "PublishBatch entries", Kind.BODY: "bare JSON bodies"}
+
+
+@dataclass(slots=True)
+class Listing:
+    """A count of lines, with the place and the cause of the first of them."""
+
+    count: int = 0
+    first: list[tuple[Span | None, str]] = field(default_factory=list)
+
+    def add(self, place: Span | None, cause: str = "") -> None:
+        self.count += 1
+        if len(self.first) < MOST_LISTED:
+            self.first.append((place, cause))
+
+    def merge(self, later: Listing, lines_before: int = 0) -> None:
+        self.count += later.count
+        for place, cause in later.first[: MOST_LISTED - len(self.first)]:
+            if place and place.line:
+                place = Span(place.file, place.line + lines_before)
+            self.first.append((place, cause))
+
+    def remarks(self, verb: str) -> Iterator[str]:
+        for place, cause in self.first:
+            yield f"{place}: {verb}: {cause}"
+        if unlisted := self.count - len(self.first):
+            yield f"{verb} {unlisted:,} more"
+
+
+@dataclass(slots=True)
+class ReadLog:
+    """Logs can be pickled and merged."""
+
+    kinds: Counter[Kind] = field(default_factory=Counter)
+    topics: set[str] = field(default_factory=set)
+    """Those of the messages that were passed on."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """The messages of other topics, by topic."""
+    skipped: Listing = field(default_factory=Listing)
+    line_breaks: int = 0
+    """In the part that was read last."""
+
+    def merge(self, later: ReadLog, lines_before: int = 0) -> None:
+        self.kinds += later.kinds
+        self.topics |= later.topics
+        self.left_out += later.left_out
+        self.skipped.merge(later.skipped, lines_before)
+
+    def remarks(self) -> Iterator[str]:
+        """The formats that were recognised, and all that was read but not passed on."""
+        yield from self.skipped.remarks("skipped")
+        counts = {
+            kind: counted(self.kinds[kind], kind, _PLURALS.get(kind))
+            for kind in Kind
+            if self.kinds[kind]
+        }
+        traffic = [text for kind, text in counts.items() if kind not in _NOT_TRAFFIC]
+        yield f"read {', '.join(traffic) or 'no messages'}"
+        skipped = [text for kind, text in counts.items() if kind in _NOT_TRAFFIC]
+        if self.skipped.count:
+            skipped.append(counted(self.skipped.count, "unreadable line"))
+        if skipped:
+            yield f"skipped {', '.join(skipped)}"
+        if self.left_out:
+            count = counted(self.left_out.total(), "message")
+            yield f"left out {count} of other topics: {_some(self.left_out)}"
+
+
+def several_topics(topics: Iterable[str], place: Span | None = None) -> InputError:
+    return InputError(
+        f"the messages are of several topics ({_some(topics)}), and the subscriptions do not say "
+        "which is theirs; choose one with `--message-topic`",
+        place,
+    )
+
+
+def _some(topics: Iterable[str]) -> str:
+    names = sorted(map(printable, topics))
+    return ", ".join(names[:_MOST_TOPICS_SHOWN] + ["..."] * (len(names) > _MOST_TOPICS_SHOWN))
