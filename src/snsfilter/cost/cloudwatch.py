@@ -1,0 +1,170 @@
+"""Traffic from the output of `aws cloudwatch get-metric-statistics`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from itertools import pairwise
+from math import gcd
+from os import PathLike
+from pathlib import Path
+
+from snsfilter.cost import quantities
+from snsfilter.cost.documents import amount, read_json
+from snsfilter.cost.quantities import Quantity
+from snsfilter.cost.settings import MAX_BATCH
+from snsfilter.cost.volume import (
+    LARGEST_MESSAGE,
+    MatchRates,
+    Traffic,
+    parse_match_rates,
+    scale_to_month,
+)
+from snsfilter.errors import InputError, Span
+from snsfilter.text import counted, quoted
+
+_PUBLISHED, _SIZE = _METRICS = ("NumberOfMessagesPublished", "PublishSize")
+# Points that span the shortest month leave little room for idle time at either end.
+_SPEAKS_FOR_A_MONTH = 28 * quantities.DAY
+# Two commands that each start "30 days ago" get slightly different timestamps.
+_DRIFT = timedelta(minutes=5)
+
+
+@dataclass(frozen=True, slots=True)
+class _Point:
+    total: Decimal
+    calls: Decimal | None
+
+
+def from_cloudwatch(
+    files: Iterable[str | PathLike[str]],
+    *,
+    covers: str | None = None,
+    monthly_messages: Quantity | None = None,
+    match_rate: MatchRates = None,
+) -> Traffic:
+    """`files` hold both metrics. `covers` is the time that they were asked for, such as `7d`."""
+    published, sizes = _read_metrics(map(Path, files))
+    count = round(sum(point.total for point in published.values()))
+    size = round(sum(point.total for point in sizes.values()))
+    if not 0 < count <= size <= count * LARGEST_MESSAGE:
+        raise InputError(
+            f"CloudWatch shows {size:,} bytes in {counted(count, 'message')}, "
+            "which gives no message size; are both metrics of one topic?"
+        )
+    if monthly_messages is None:
+        covers = _time_covered(sorted(published), covers)
+    monthly, scaling = scale_to_month(count, monthly_messages, covers)
+    # Two neighbouring sizes give exactly the mean.
+    mean, larger = divmod(size, count)
+    spread = {mean: count - larger} | ({mean + 1: larger} if larger else {})
+    return Traffic(
+        monthly_messages=monthly,
+        sizes=spread,
+        body_sizes=spread,
+        match_rates=parse_match_rates(match_rate),
+        batch_size=_batch_size(count, sizes.values())
+        or _batch_size(count, published.values())
+        or Decimal(1),
+        sizes_vary_unseen=True,
+        assumptions=(
+            f"Traffic is CloudWatch's: {counted(count, 'message')} of {size:,} bytes in all, "
+            f"{scaling}.",
+            "CloudWatch gives only the mean size, attributes included, so every message is taken "
+            "to have it. The high figure allows for any spread around the minimum.",
+        ),
+    )
+
+
+def _batch_size(count: int, points: Iterable[_Point]) -> Decimal | None:
+    """Both metrics take one sample for each call."""
+    calls = [point.calls for point in points]
+    if not all(calls):
+        return None
+    mean = Decimal(count) / sum(filter(None, calls))
+    return max(Decimal(1), min(mean, Decimal(MAX_BATCH)))
+
+
+def _time_covered(times: list[datetime], covers: str | None) -> str:
+    """The output names neither its period nor its ends, and leaves idle periods out."""
+    gaps = [round((later - time).total_seconds()) for time, later in pairwise(times)]
+    shown = sum(gaps) + gcd(*gaps)
+    if covers is not None:
+        if quantities.seconds(covers) < sum(gaps):
+            raise InputError(
+                f"CloudWatch's data points span {quantities.spell_seconds(sum(gaps))}, "
+                f"which is more than `--covers {covers}`"
+            )
+        return covers
+    # A lone gap may be idle time and not the period.
+    if len(gaps) > 1 and sum(gaps) + quantities.DAY >= _SPEAKS_FOR_A_MONTH:
+        return quantities.spell_seconds(shown)
+    evidence = f"{counted(len(times), 'data point')} from {times[0]:%Y-%m-%d %H:%M}"
+    example = quantities.spell_seconds(shown) if shown else "1h"
+    raise InputError(
+        f"CloudWatch's output ({evidence}) does not say how much time it covers; give the time "
+        f"from `--start-time` to `--end-time`, as in `--covers {example}` or `--covers month`"
+    )
+
+
+def _read_metrics(paths: Iterable[Path]) -> list[dict[datetime, _Point]]:
+    metrics: dict[str, dict[datetime, _Point]] = {}
+    for path in paths:
+        label, points = _read_file(path)
+        known = metrics.setdefault(label, {})
+        for time, point in points:
+            if known.setdefault(time, point) != point:
+                raise InputError(
+                    f"`{label}` has two values for {time.isoformat()}; "
+                    "give one topic's data, for stretches that do not overlap",
+                    Span(str(path)),
+                )
+    for label in _METRICS:
+        if label not in metrics:
+            raise InputError(f"`{label}` is missing: give `--cloudwatch FILE` for each metric")
+        if not metrics[label]:
+            raise InputError(f"`{label}` has no data points: check the topic, Region and dates")
+    ours, theirs = (sorted(metrics[label]) for label in _METRICS)
+    if len(ours) != len(theirs) or any(
+        abs(a - b) > _DRIFT for a, b in zip(ours, theirs, strict=True)
+    ):
+        raise InputError(
+            f"`{_PUBLISHED}` and `{_SIZE}` are for different times; "
+            "fetch both with the same `--start-time`, `--end-time` and `--period`"
+        )
+    return [metrics[label] for label in _METRICS]
+
+
+def _read_file(path: Path) -> tuple[str, list[tuple[datetime, _Point]]]:
+    match read_json(path):
+        case {"Label": str(label), "Datapoints": list(points)} if label in _METRICS:
+            return label, [_read_point(point, path) for point in points]
+        case {"Label": str(label), "Datapoints": list()}:
+            cause = f"the metric is {quoted(label)}, not `{_PUBLISHED}` or `{_SIZE}`"
+        case {"MetricDataResults": _}:
+            cause = (
+                "the output of `get-metric-data` does not say which statistic it holds; "
+                "use `get-metric-statistics`"
+            )
+        case _:
+            cause = "this is not the JSON output of `aws cloudwatch get-metric-statistics`"
+    raise InputError(cause, Span(str(path)))
+
+
+def _read_point(point: object, path: Path) -> tuple[datetime, _Point]:
+    if not isinstance(point, dict) or "Sum" not in point:
+        raise InputError(
+            "a data point has no `Sum`; fetch it with `--statistics Sum SampleCount` "
+            "(`Average` is for a call, which may hold ten messages)",
+            Span(str(path)),
+        )
+    try:
+        time = datetime.fromisoformat(str(point.get("Timestamp")))
+    except ValueError:
+        cause = f"{quoted(str(point.get('Timestamp')))} is not a `Timestamp`"
+        raise InputError(cause, Span(str(path))) from None
+    calls = amount(point["SampleCount"], "`SampleCount`", path) if "SampleCount" in point else None
+    zoned = time.replace(tzinfo=time.tzinfo or UTC)
+    return zoned, _Point(amount(point["Sum"], "`Sum`", path), calls)

@@ -1,0 +1,60 @@
+"""What an estimate assumes where AWS leaves billing open, and about publishers and consumers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from snsfilter.errors import InputError
+
+MAX_BATCH = 10
+CHUNK_BYTES = 65_536
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    binary_units: bool = False
+    """A KB is 1,024 bytes and a GB 2^30, not 1,000 and 10^9."""
+    minimum_bytes: int | None = None
+    """The least that a scanned message is billed as. None is 1 KB."""
+    round_up: bool = False
+    """A scanned message is billed in whole KB."""
+    scan_attributes: bool = False
+    """Attributes count as scanned bytes."""
+    scan_once: bool = False
+    """A message is billed once, not once for each body-scope subscription."""
+    free_tier: bool = False
+    """The account's free requests go to this topic."""
+    batch_size: int | None = None
+    """Messages in a Publish call. None is what CloudWatch shows, or else 1."""
+    sqs_batch_size: int = 1
+    """Messages that a queue's consumer receives and deletes in a call."""
+    lambda_mb: int = 128
+    lambda_ms: int = 100
+
+    def __post_init__(self) -> None:
+        for batch in (self.batch_size, self.sqs_batch_size):
+            if batch is not None and not 1 <= batch <= MAX_BATCH:
+                raise InputError(f"a batch holds 1 to {MAX_BATCH} messages, not {batch}")
+        if min(self.minimum_bytes or 0, self.lambda_mb, self.lambda_ms) < 0:
+            raise InputError("a size or a run time cannot be negative")
+
+    @property
+    def kilobyte(self) -> int:
+        return 1024 if self.binary_units else 1000
+
+    @property
+    def gigabyte(self) -> int:
+        return self.kilobyte**3
+
+    @property
+    def minimum(self) -> int:
+        return self.kilobyte if self.minimum_bytes is None else self.minimum_bytes
+
+    def scanned_bytes(self, size: int) -> int:
+        """What one scan of one message is billed as."""
+        return max(self.minimum, size + -size % self.kilobyte if self.round_up else size)
+
+
+def chunks(size: int) -> int:
+    """Each started 64 KB is one request, or one delivery."""
+    return max(1, -(-size // CHUNK_BYTES))

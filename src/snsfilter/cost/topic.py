@@ -1,0 +1,82 @@
+"""Everything that the arithmetic takes: a topic's subscriptions, traffic, prices and settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache, cached_property, partial
+
+from snsfilter.cost.prices import Prices
+from snsfilter.cost.settings import Settings
+from snsfilter.cost.volume import Measure, Traffic
+from snsfilter.errors import InputError
+from snsfilter.policy import Scope, parse_scope
+from snsfilter.subscription import Subscription
+from snsfilter.written import Entries
+
+
+@dataclass(frozen=True)
+class Topic:
+    subscriptions: Sequence[Subscription]
+    is_fifo: bool
+    traffic: Traffic
+    prices: Prices
+    settings: Settings
+
+    @cached_property
+    def scanners(self) -> int:
+        return sum(scope_of(each) is Scope.BODY for each in self.subscriptions)
+
+    @property
+    def scans(self) -> int:
+        """How many times each message is billed as scanned."""
+        return min(self.scanners, 1) if self.settings.scan_once else self.scanners
+
+    @property
+    def batch_size(self) -> Decimal:
+        return Decimal(self.settings.batch_size or self.traffic.batch_size)
+
+    @cached_property
+    def scan_gb(self) -> Decimal:
+        """What one scan of the month's messages is billed as."""
+        traffic, settings = self.traffic, self.settings
+        sizes = traffic.sizes if settings.scan_attributes else traffic.body_sizes
+        return traffic.monthly(sizes, settings.scanned_bytes) / settings.gigabyte
+
+    @cached_property
+    def published(self) -> Callable[[Measure], Decimal]:
+        """A measure's total over the month's messages."""
+        return cache(partial(self.traffic.monthly, self.traffic.sizes))
+
+    def delivered(self, subscription: Subscription, measure: Measure) -> Decimal:
+        if self.traffic.delivered is not None:
+            return self.traffic.monthly(self.traffic.delivered[subscription.name], measure)
+        rate = self.given_rate(subscription)
+        return self.published(measure) * (1 if rate is None else rate)
+
+    def given_rate(self, subscription: Subscription) -> Decimal | None:
+        if scope_of(subscription) is None:
+            return None
+        rates = self.traffic.match_rates
+        return rates.get(subscription.name, rates.get(None))
+
+
+def scope_of(subscription: Subscription) -> Scope | None:
+    """None for a subscription that does not filter."""
+    if is_partly_known(subscription):
+        return parse_scope(subscription.scope)
+    return subscription.policy.scope if subscription.policy else None
+
+
+def is_partly_known(subscription: Subscription) -> bool:
+    """A policy with keys is billed the same whatever values a deploy gives them."""
+    try:
+        _ = subscription.policy_text
+    except InputError:
+        return isinstance(subscription.written_policy, Entries)
+    return False
+
+
+def protocol_of(subscription: Subscription) -> str | None:
+    return subscription.protocol.strip().lower() if subscription.protocol else None
