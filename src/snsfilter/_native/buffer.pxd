@@ -9,7 +9,7 @@ from .simd cimport likely_true
 cdef enum:
     # All text is followed by this many readable bytes, the first a zero. No token can hold a zero,
     # so every loop of the scanner stops there, and loads of a whole word or vector are safe.
-    PADDING = 32
+    PADDING = 80
 
 cdef struct Buffer:
     uint8_t* data

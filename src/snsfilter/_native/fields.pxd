@@ -2,10 +2,10 @@
 
 from libc.stdint cimport uint8_t, uint32_t
 
-from .buffer cimport append
+from .buffer cimport append, reserve
 from .program cimport Program
 from .scratch cimport Container, Member, Scratch, Value
-from .simd cimport find_pair, likely_false, likely_true
+from .simd cimport find_pair, likely_false, likely_true, map_specials
 from .tables cimport NONE, find_entry
 
 
@@ -31,7 +31,11 @@ cdef inline uint32_t path_of_dotted_key(
         key = dot + 1
 
 
-cdef inline bint start_message(Scratch* scratch) noexcept nogil:
+cdef inline bint start_text(Scratch* scratch, const uint8_t* start, const uint8_t* end) noexcept nogil:
+    """Get ready to scan a body, or all of a message's attributes. False when memory runs out."""
+    if reserve(&scratch.bitmap, (end - start) // 8 + 24) == NULL:
+        return False
+    scratch.specials = map_specials(scratch.bitmap.data, start, end)
     scratch.values.size = 0
     scratch.containers.size = 0
     return add_container(scratch, 0, False) != NONE

@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 from .buffer cimport PADDING, reserve
-from .fields cimport add_value, path_of_key, start_message
+from .fields cimport add_value, path_of_key, start_text
 from .numbers cimport is_digit
 from .program cimport STRING, Program
 from .scan cimport scan, skip_space
@@ -54,7 +54,7 @@ cdef inline Status scan_attribute(
     cdef bint is_tested = program.paths[path].is_tested
     cdef size_t size = 0
     if attribute.type == STRING_TYPE:
-        if read_string(text, is_tested, &size) != end:
+        if read_string(scratch.specials, text, is_tested, &size) != end:
             return INVALID
         return OUT_OF_MEMORY if is_tested and not add_value(scratch, path, 0, STRING, text, size) else OK
     text = skip_space(text)
@@ -68,23 +68,24 @@ cdef inline Status scan_attribute(
 cdef inline Status scan_attributes(
     const Program* program, Scratch* scratch, const Message* message
 ) noexcept nogil:
-    cdef size_t place = message.attributes_start
-    cdef Attribute* attribute
-    cdef Status status = OK if start_message(scratch) else OUT_OF_MEMORY
-    while status == OK and place < message.attributes_end:
-        attribute = <Attribute*>(scratch.attributes.data + place)
-        status = scan_attribute(program, scratch, attribute)
-        place += attribute.size
+    cdef uint8_t* p = scratch.attributes.data + message.attributes_start
+    cdef uint8_t* end = scratch.attributes.data + message.attributes_end
+    cdef Status status = OK if start_text(scratch, p, end) else OUT_OF_MEMORY
+    while status == OK and p < end:
+        status = scan_attribute(program, scratch, <Attribute*>p)
+        p += (<Attribute*>p).size
     return status
 
 
 cdef inline Status scan_body(const Program* program, Scratch* scratch, Characters body) noexcept nogil:
     """Scans a copy, which can be padded and unescaped in place, and which no other thread changes."""
     cdef uint8_t* text = reserve(&scratch.text, most_bytes(body) + PADDING)
-    if text == NULL or not start_message(scratch):
+    if text == NULL:
         return OUT_OF_MEMORY
     cdef uint8_t* end = put_utf8(text, body)
     memset(end, 0, PADDING)
+    if not start_text(scratch, text, end):
+        return OUT_OF_MEMORY
     return scan(program, scratch, text, end, 0) if skip_space(text)[0] == c'{' else INVALID
 
 

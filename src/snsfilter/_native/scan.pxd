@@ -7,7 +7,7 @@ from .fields cimport add_container, add_member, add_value, drop_members, member_
 from .numbers cimport read_number
 from .program cimport KEYWORD, NUMBER, STRING, Program
 from .scratch cimport INVALID, MAX_DEPTH, OK, OUT_OF_MEMORY, Frame, Scratch, Status
-from .simd cimport likely_false, likely_true
+from .simd cimport Specials, likely_false, likely_true
 from .strings cimport read_string
 from .tables cimport NONE
 
@@ -60,6 +60,7 @@ cdef inline Status scan(
 cdef inline Status scan_value(
     const Program* program, Scratch* scratch, uint8_t* p, const uint8_t* end, uint32_t path
 ) noexcept nogil:
+    cdef Specials specials = scratch.specials
     cdef Frame* top = scratch.frames
     cdef Frame* frame = top
     cdef uint8_t* start
@@ -73,7 +74,7 @@ cdef inline Status scan_value(
             if p[0] != c'"':
                 return INVALID
             start = p + 1
-            p = read_string(start, frame.first_bytes != 0, &size)
+            p = read_string(specials, start, frame.first_bytes != 0, &size)
             if p == NULL:
                 return INVALID
             path = NONE
@@ -97,7 +98,7 @@ cdef inline Status scan_value(
         if likely_true(p[0] == c'"'):
             kind = STRING
             start += 1
-            p = read_string(start, is_tested, &size)
+            p = read_string(specials, start, is_tested, &size)
         elif p[0] | 0x20 == c'{':
             if frame == top + MAX_DEPTH:
                 return INVALID

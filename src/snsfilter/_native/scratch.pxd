@@ -5,6 +5,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .buffer cimport Buffer, release
 from .program cimport Key
+from .simd cimport Specials
 
 
 cdef enum:
@@ -48,6 +49,8 @@ cdef struct Frame:  # an open object or array
 
 cdef struct Scratch:
     Buffer text
+    Buffer bitmap
+    Specials specials
     Buffer attributes
     Buffer values
     Buffer containers
@@ -98,6 +101,7 @@ cdef inline void free_scratch(Scratch* scratch) noexcept nogil:
     if scratch == NULL:
         return
     release(&scratch.text)
+    release(&scratch.bitmap)
     release(&scratch.attributes)
     release(&scratch.values)
     release(&scratch.containers)

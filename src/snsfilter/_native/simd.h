@@ -1,5 +1,5 @@
 /* Byte searches, with NEON or SSE2 (which every 64-bit processor of its family has) or portably.
-   Each reads up to 16 bytes past what it finds, so callers pad their text. */
+   They work in whole blocks, so callers pad their text. */
 #ifndef SNSFILTER_SIMD_H
 #define SNSFILTER_SIMD_H
 
@@ -22,115 +22,58 @@ static inline unsigned lowest_bit(uint64_t bits) {
 static inline unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
 #endif
 
-/* The first byte in memory is the lowest, on any processor. Compilers make this one load. */
-static inline uint64_t load_word(const uint8_t *p) {
-    return (uint64_t)p[0] | (uint64_t)p[1] << 8 | (uint64_t)p[2] << 16 | (uint64_t)p[3] << 24 |
-           (uint64_t)p[4] << 32 | (uint64_t)p[5] << 40 | (uint64_t)p[6] << 48 |
-           (uint64_t)p[7] << 56;
-}
-
-/* Each variant marks bytes in a block of BLOCK bytes, with MARK_BITS bits for each byte. Only the
-   lowest mark is reliable. */
-#if !defined(SNSFILTER_PORTABLE) && (defined(__AARCH64EL__) || defined(_M_ARM64))
-
-#include <arm_neon.h>
-#define VECTOR_KIND "neon"
-enum { BLOCK = 16, MARK_BITS = 4 };
-
-static inline uint64_t marks(uint8x16_t hits) {
-    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(hits), 4)), 0);
-}
-static inline uint64_t mark_special(const uint8_t *p) {
-    uint8x16_t block = vld1q_u8(p);
-    /* Flipping bit 1 puts the quote next to the control characters. Signed, non-ASCII is lower. */
-    int8x16_t flipped = vreinterpretq_s8_u8(veorq_u8(block, vdupq_n_u8(2)));
-    return marks(vorrq_u8(vcltq_s8(flipped, vdupq_n_s8(0x21)), vceqq_u8(block, vdupq_n_u8('\\'))));
-}
-static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t *q, uint8_t last) {
-    return marks(vandq_u8(vceqq_u8(vld1q_u8(p), vdupq_n_u8(first)),
-                          vceqq_u8(vld1q_u8(q), vdupq_n_u8(last))));
-}
-static inline uint16x8_t narrow_words(const uint32_t *p) {
-    return vcombine_u16(vqmovn_u32(vld1q_u32(p)), vqmovn_u32(vld1q_u32(p + 4)));
-}
-static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width) {
-    const uint16_t *halves = (const uint16_t *)p;
-    const uint32_t *words = (const uint32_t *)p;
-    uint8x16_t block =
-        width == 1 ? vld1q_u8(p)
-        : width == 2
-            ? vcombine_u8(vqmovn_u16(vld1q_u16(halves)), vqmovn_u16(vld1q_u16(halves + 8)))
-            : vcombine_u8(vqmovn_u16(narrow_words(words)), vqmovn_u16(narrow_words(words + 8)));
-    vst1q_u8(out, block);
-    return marks(vcgtq_u8(block, vdupq_n_u8(0x7F)));
-}
-
-#elif !defined(SNSFILTER_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
-
-#include <emmintrin.h>
-#define VECTOR_KIND "sse2"
-enum { BLOCK = 16, MARK_BITS = 1 };
-
-static inline __m128i load_block(const uint8_t *p) { return _mm_loadu_si128((const __m128i *)p); }
-static inline uint64_t mark_special(const uint8_t *p) {
-    __m128i block = load_block(p);
-    __m128i flipped = _mm_xor_si128(block, _mm_set1_epi8(2));
-    return (unsigned)_mm_movemask_epi8(_mm_or_si128(_mm_cmplt_epi8(flipped, _mm_set1_epi8(0x21)),
-                                                    _mm_cmpeq_epi8(block, _mm_set1_epi8('\\'))));
-}
-static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t *q, uint8_t last) {
-    return (unsigned)_mm_movemask_epi8(
-        _mm_and_si128(_mm_cmpeq_epi8(load_block(p), _mm_set1_epi8((char)first)),
-                      _mm_cmpeq_epi8(load_block(q), _mm_set1_epi8((char)last))));
-}
-/* Packing saturates signed numbers, so each half is first capped at 0xFF. */
-static inline __m128i narrow_halves(const uint8_t *p, size_t width) {
-    __m128i halves = width == 2 ? load_block(p) : _mm_packs_epi32(load_block(p), load_block(p + 16));
-    return _mm_sub_epi16(halves, _mm_subs_epu16(halves, _mm_set1_epi16(0xFF)));
-}
-static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width) {
-    __m128i block = width == 1 ? load_block(p)
-                               : _mm_packus_epi16(narrow_halves(p, width),
-                                                  narrow_halves(p + 8 * width, width));
-    _mm_storeu_si128((__m128i *)out, block);
-    return (unsigned)_mm_movemask_epi8(block);
-}
-
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define little_endian(word) __builtin_bswap64(word)
 #else
-
-#define VECTOR_KIND "portable"
-enum { BLOCK = 8, MARK_BITS = 8 };
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-static inline uint64_t mark_below(uint64_t word, uint8_t limit) {
-    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
-}
-static inline uint64_t mark_special(const uint8_t *p) {
-    uint64_t word = load_word(p);
-    return mark_below(word ^ EACH_BYTE(2), 0x21) | mark_below(word ^ EACH_BYTE('\\'), 1) |
-           (word & EACH_BYTE(0x80));
-}
-static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t *q, uint8_t last) {
-    return mark_below((load_word(p) ^ EACH_BYTE(first)) | (load_word(q) ^ EACH_BYTE(last)), 1);
-}
-static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width) {
-    for (size_t index = 0; index < BLOCK; index++) {
-        uint32_t unit = width == 1   ? p[index]
-                        : width == 2 ? ((const uint16_t *)p)[index]
-                                     : ((const uint32_t *)p)[index];
-        out[index] = unit < 0x80 ? (uint8_t)unit : 0x80;
-    }
-    return load_word(out) & EACH_BYTE(0x80);
-}
-
+#define little_endian(word) (word)
 #endif
 
-/* The next quote, backslash, control character or byte that is not ASCII. The zero after the text
-   ends the search. */
-static inline uint8_t *find_special(uint8_t *p) {
-    uint64_t found;
-    while (!(found = mark_special(p))) p += BLOCK;
-    return p + lowest_bit(found) / MARK_BITS;
+static inline uint64_t load_word(const uint8_t *p) {
+    uint64_t word;
+    memcpy(&word, p, sizeof word);
+    return little_endian(word);
+}
+
+/* Each variant defines three functions:
+
+   special_bits(p)   A bit for each of 64 bytes that is a quote, a backslash, a control character
+                     or not ASCII. Flipping bit 1 puts the quote next to the control characters,
+                     and as signed bytes the non-ASCII ones are lower still.
+   mark_pair(...)    Marks the places in a block where `p` holds `first` and `q` holds `last`.
+   narrow_block(...) Copies a block of 1-, 2- or 4-byte units as bytes, and marks those not ASCII.
+
+   A block has BLOCK places, and a mark has MARK_BITS bits. */
+#if !defined(SNSFILTER_PORTABLE) && (defined(__AARCH64EL__) || defined(_M_ARM64))
+#include "simd_neon.h"
+#elif !defined(SNSFILTER_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
+#include "simd_sse2.h"
+#else
+#include "simd_portable.h"
+#endif
+
+/* A bitmap of the special bytes of a text, addressed by each byte's own address. Looking a string's
+   end up here has half the latency of a vector search, and that latency bounds the scanner. */
+typedef uintptr_t Specials;
+
+/* Reads up to 71 bytes past `end` and 7 before `start`, and writes (end - start) / 8 + 24 bytes. */
+static inline Specials map_specials(uint8_t *bitmap, const uint8_t *start, const uint8_t *end) {
+    const uint8_t *p = start - ((uintptr_t)start & 7);
+    Specials specials = (uintptr_t)bitmap - ((uintptr_t)p >> 3);
+    for (; p <= end; p += 64, bitmap += 8) {
+        uint64_t bits = little_endian(special_bits(p));
+        memcpy(bitmap, &bits, sizeof bits);
+    }
+    memset(bitmap, 0, 8);
+    return specials;
+}
+
+/* The next special byte. The zero after the text is one, so the search ends. */
+static inline uint8_t *find_special(Specials specials, uint8_t *p) {
+    for (;; p += 56) {
+        const uint8_t *bits = (const uint8_t *)(specials + ((uintptr_t)p >> 3));
+        uint64_t found = load_word(bits) >> ((uintptr_t)p & 7);
+        if (likely_true(found)) return p + lowest_bit(found);
+    }
 }
 
 /* The first place before `end` that holds `first`, with `last` at `gap` bytes after it; else a

@@ -3,13 +3,17 @@
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 
-from .simd cimport copy_ascii, find_special, likely_true
+from .simd cimport Specials, copy_ascii, find_special, likely_true
 
 
 cdef struct Characters:  # the storage of a `str`; a width of 0 is bytes or ASCII
     const void* data
     size_t count
     size_t width
+
+cdef struct String:
+    uint8_t* after
+    size_t size
 
 
 cdef inline int hex_digit(uint8_t byte) noexcept nogil:
@@ -76,38 +80,38 @@ cdef inline size_t sequence_size(const uint8_t* p) noexcept nogil:
     return 4 if (p[3] & 0xC0) == 0x80 and 0xF090 <= start <= 0xF48F else 0
 
 
-cdef inline uint8_t* end_of_awkward_string(uint8_t* p, bint* has_escapes) noexcept nogil:
-    cdef size_t size
-    cdef uint32_t character
-    while p[0] != c'"':
-        if p[0] == c'\\':
-            has_escapes[0] = True
-            size = read_escape(p, &character)
-        else:
-            size = sequence_size(p)
-        if size == 0:
-            return NULL
-        p += size
-        if p[0] < 0x80:
-            p = find_special(p)
-    return p
-
-
-cdef inline uint8_t* read_string(uint8_t* start, bint is_needed, size_t* size) noexcept nogil:
+cdef inline uint8_t* read_string(
+    Specials specials, uint8_t* start, bint is_needed, size_t* size
+) noexcept nogil:
     """Validate the string whose text begins at `start`, and unescape it in place if it is needed.
 
     Returns the place after its closing quote, or NULL.
     """
-    cdef uint8_t* end = find_special(start)
+    cdef uint8_t* end = find_special(specials, start)
     if likely_true(end[0] == c'"'):
         size[0] = end - start
         return end + 1
+    cdef String found = read_awkward_string(specials, start, end, is_needed)
+    size[0] = found.size
+    return found.after
+
+
+cdef inline String read_awkward_string(
+    Specials specials, uint8_t* start, uint8_t* p, bint is_needed
+) noexcept nogil:
+    cdef size_t size
+    cdef uint32_t character
     cdef bint has_escapes = False
-    end = end_of_awkward_string(end, &has_escapes)
-    if end == NULL:
-        return NULL
-    size[0] = (unescape(start, end) if has_escapes and is_needed else end) - start
-    return end + 1
+    while p[0] != c'"':
+        if p[0] == c'\\':
+            has_escapes = True
+            size = read_escape(p, &character)
+        else:
+            size = sequence_size(p)
+        if size == 0:
+            return String(NULL, 0)
+        p = find_special(specials, p + size)
+    return String(p + 1, (unescape(start, p) if has_escapes and is_needed else p) - start)
 
 
 cdef inline uint8_t* unescape(uint8_t* p, const uint8_t* end) noexcept nogil:

@@ -1,0 +1,42 @@
+/* The block operations of simd.h for 64-bit Arm. */
+#include <arm_neon.h>
+
+#define VECTOR_KIND "neon"
+enum { BLOCK = 16, MARK_BITS = 4 };
+
+static inline uint64_t marks(uint8x16_t hits) {
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(hits), 4)), 0);
+}
+
+static inline uint8x16_t is_special(uint8x16_t block) {
+    int8x16_t flipped = vreinterpretq_s8_u8(veorq_u8(block, vdupq_n_u8(2)));
+    return vorrq_u8(vcltq_s8(flipped, vdupq_n_s8(0x21)), vceqq_u8(block, vdupq_n_u8('\\')));
+}
+
+/* The load deals the bytes into four vectors, so shifts alone put their bits back in order. */
+static inline uint64_t special_bits(const uint8_t *p) {
+    uint8x16x4_t dealt = vld4q_u8(p);
+    uint8x16_t low = vsriq_n_u8(is_special(dealt.val[1]), is_special(dealt.val[0]), 1);
+    uint8x16_t high = vsriq_n_u8(is_special(dealt.val[3]), is_special(dealt.val[2]), 1);
+    uint8x16_t nibbles = vsriq_n_u8(high, low, 2);
+    return marks(vsriq_n_u8(nibbles, nibbles, 4));
+}
+
+static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t *q, uint8_t last) {
+    return marks(vandq_u8(vceqq_u8(vld1q_u8(p), vdupq_n_u8(first)),
+                          vceqq_u8(vld1q_u8(q), vdupq_n_u8(last))));
+}
+
+static inline uint16x8_t load_halves(const uint8_t *p, size_t width) {
+    const uint32_t *words = (const uint32_t *)p;
+    if (width == 2) return vld1q_u16((const uint16_t *)p);
+    return vcombine_u16(vqmovn_u32(vld1q_u32(words)), vqmovn_u32(vld1q_u32(words + 4)));
+}
+
+static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width) {
+    uint8x16_t block = width == 1 ? vld1q_u8(p)
+                                  : vcombine_u8(vqmovn_u16(load_halves(p, width)),
+                                                vqmovn_u16(load_halves(p + 8 * width, width)));
+    vst1q_u8(out, block);
+    return marks(vcgtq_u8(block, vdupq_n_u8(0x7F)));
+}
