@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from snsfilter.errors import InputError, Span
+from snsfilter.message import Message
 from snsfilter.text import counted, printable
 from snsfilter.traffic.formats import Kind
 
@@ -25,10 +26,14 @@ class Listing:
     count: int = 0
     first: list[tuple[Span | None, str]] = field(default_factory=list)
 
-    def add(self, place: Span | None, cause: str = "") -> None:
+    def add(self, place: Span | None, cause: str) -> None:
         self.count += 1
         if len(self.first) < MOST_LISTED:
             self.first.append((place, cause))
+
+    def add_messages(self, messages: Sequence[Message]) -> None:
+        self.count += len(messages)
+        self.first += [(each.place, "") for each in messages[: MOST_LISTED - len(self.first)]]
 
     def merge(self, later: Listing, lines_before: int = 0) -> None:
         self.count += later.count

@@ -1,0 +1,95 @@
+"""`snsfilter match`: print the messages that match, as `grep` prints lines."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+
+import click
+
+from snsfilter.cli.message_options import MessageOptions, message_options
+from snsfilter.cli.replaying import conclude
+from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.errors import InputError
+from snsfilter.message import Message
+from snsfilter.subscription import Subscription
+from snsfilter.text import nearest, quoted
+
+
+@click.command()
+@click.argument("source")
+@click.argument("messages", nargs=-1, required=True)
+@click.option(
+    "--subscription",
+    "-s",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="Match against this subscription only. Can be repeated.",
+)
+@click.option("--invert-match", "-v", is_flag=True, help="Print the messages that reach nobody.")
+@click.option("--count", "-c", is_flag=True, help="Print only how many messages there are.")
+@source_options
+@message_options
+def command(
+    source: str,
+    messages: tuple[str, ...],
+    names: tuple[str, ...],
+    invert_match: bool,
+    count: bool,
+    source_options: SourceOptions,
+    message_options: MessageOptions,
+) -> None:
+    """Print the messages that match, one to a line.
+
+    SOURCE holds one policy, or subscriptions, of which any may receive the message. Each of
+    MESSAGES is a file, a folder, an s3:// prefix, or - for standard input. The exit status is 1
+    when no message is selected.
+    """
+    from snsfilter.replay import Job
+
+    subscriptions = _chosen(source_options.load_topic(source), names)
+    reader, parts = message_options.open(messages, subscriptions)
+    job = Job(subscriptions, reader, message_options.max_size)
+    is_terminal = sys.stdout.isatty()
+
+    def show(message: Message, receivers: Sequence[int]) -> None:
+        if bool(receivers) != invert_match:
+            line = _line(message)
+            sys.stdout.buffer.write(_escaped(line) if is_terminal else line)
+            if is_terminal:
+                sys.stdout.buffer.flush()
+
+    # One at a time, so that a message from a live pipe is not kept waiting for others.
+    tally = job.run(parts) if count else job.run(parts, sink=show, batch_size=1)
+    conclude(job, tally)
+    selected = tally.unrouted.count if invert_match else tally.routed - tally.unrouted.count
+    if count:
+        click.echo(selected)
+    if not selected:
+        sys.exit(1)
+
+
+def _chosen(subscriptions: list[Subscription], names: Sequence[str]) -> list[Subscription]:
+    known = {subscription.name for subscription in subscriptions}
+    for name in names:
+        if name not in known:
+            hint = f"; did you mean {quoted(close)}?" if (close := nearest(name, known)) else ""
+            raise InputError(f"no subscription is called {quoted(name)}{hint}")
+    return [each for each in subscriptions if each.name in names or not names]
+
+
+def _line(message: Message) -> bytes:
+    """The record as it was read, unless it holds other messages too."""
+    from snsfilter.replay.lines import published_line
+
+    if message.record is None:
+        return published_line(message)
+    return b"".join(line.strip() for line in message.record.splitlines()) + b"\n"
+
+
+def _escaped(line: bytes) -> bytes:
+    """JSON lets some control characters and direction marks stand unescaped in a string."""
+    text = line.decode().rstrip("\n").replace("\t", " ")
+    return ("".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text) + "\n").encode()

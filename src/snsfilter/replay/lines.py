@@ -1,0 +1,94 @@
+"""A message as one line of JSON: to be read again, or as its subscriber receives it."""
+
+from __future__ import annotations
+
+import hashlib
+import uuid
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from snsfilter.errors import InputError
+from snsfilter.message import Message
+from snsfilter.publish import text_for
+from snsfilter.replay.job import is_raw_queue
+from snsfilter.subscription import Subscription
+from snsfilter.text import quoted
+
+_UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
+
+
+def published_line(message: Message) -> bytes:
+    """A Publish request, or else a format that lacks the same facts as the one that was read."""
+    if message.lost_attributes:
+        return _line(_sqs_message(message.body))
+    if message.lost_types:
+        envelope = _envelope(message, message.body, message.topic)
+        for name in message.lost_types:
+            envelope["MessageAttributes"][name]["Type"] = "String"
+        return _line({"EventSource": "aws:sns", "Sns": envelope})
+    return _line(message.as_request())
+
+
+def stamped(message: Message) -> Message:
+    """With the ID and the time that all its subscribers see: its own, if it has them."""
+    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    message_id = message.message_id or str(uuid.uuid4())
+    return replace(message, message_id=message_id, timestamp=message.timestamp or now)
+
+
+def delivered_line(message: Message, subscription: Subscription) -> bytes:
+    text = text_for(message, subscription.protocol)
+    if subscription.raw_delivery and not is_raw_queue(subscription):
+        return _bare_line(text)
+    if message.lost_attributes or message.lost_types:
+        lost, remedy = "attributes", "--no-attributes"
+        if message.lost_types:
+            lost, remedy = f"type of {quoted(message.lost_types[0])}", "--attribute-type NAME=TYPE"
+        raise InputError(
+            f"`--as-delivered` needs the {lost}, which this record has lost; "
+            f"say what the publisher sent, with `{remedy}`",
+            message.place,
+        )
+    if subscription.raw_delivery:
+        return _line(_sqs_message(text) | {"MessageAttributes": message.attributes})
+    has_arn = (subscription.topic or "").startswith("arn:")
+    topic = subscription.topic if has_arn else message.topic or _UNKNOWN_TOPIC
+    return _line(_envelope(message, text, topic))
+
+
+def _envelope(message: Message, text: str, topic: str | None) -> dict[str, Any]:
+    attributes = {
+        name: {"Type": given["DataType"], "Value": given.get("StringValue") or given["BinaryValue"]}
+        for name, given in message.attributes.items()
+    }
+    fields = {
+        "Type": "Notification",
+        "MessageId": message.message_id,
+        "TopicArn": topic,
+        "Subject": message.subject,
+        "Message": text,
+        "Timestamp": message.timestamp,
+        "MessageAttributes": attributes or None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _sqs_message(body: str) -> dict[str, Any]:
+    digest = hashlib.md5(body.encode(), usedforsecurity=False).hexdigest()
+    return {"MD5OfBody": digest, "Body": body}
+
+
+def _bare_line(text: str) -> bytes:
+    """JSON has line breaks only between its tokens. Other text becomes a JSON string."""
+    try:
+        orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return _line(text)
+    return text.encode().translate(None, b"\r\n") + b"\n"
+
+
+def _line(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)

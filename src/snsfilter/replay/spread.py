@@ -1,0 +1,78 @@
+"""Share a replay among workers, with exactly the result that one would give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+from snsfilter.errors import InputError
+from snsfilter.replay.job import Job
+from snsfilter.replay.tally import Tally
+from snsfilter.traffic import Part
+from snsfilter.traffic.reader import Progress
+
+Task = list[Part]
+"""Some whole files, or one stretch of a file."""
+Outcome = Tally | InputError
+
+_SMALLEST_TASK = 1 << 20
+_LARGEST_TASK = 32 << 20
+_TASKS_PER_WORKER = 8
+# Opening a file, and above all an object in S3, takes about as long as reading this much.
+_COST_OF_OPENING = 128 << 10
+
+
+def spread(
+    job: Job, parts: Sequence[Part], workers: int, run: Callable[[list[Task]], Iterable[Outcome]]
+) -> Tally:
+    """`run` gives `attempt(job, task)` for each task, in their order. No part may be a pipe."""
+    groups = _plan(parts, workers)
+    outcomes = iter(run([task for group in groups for task in group]))
+    total = Tally()
+    for group in groups:
+        whole, lines_before = Tally(), 0
+        stretches = islice(outcomes, len(group))
+        for outcome in stretches:
+            if isinstance(outcome, Tally):
+                whole.merge(outcome, lines_before)
+                lines_before += outcome.log.line_breaks
+            elif len(group) == 1:
+                raise outcome
+            else:
+                # A cut may have been inside a record. Reading the file in one piece settles it.
+                last = group[-1][0]
+                whole = job.run([Part(last.file, last.start + last.size)])
+                for _ in stretches:
+                    pass
+        total.merge(whole)
+    return total
+
+
+def attempt(job: Job, task: Task, progress: Progress | None = None) -> Outcome:
+    """What a worker does."""
+    try:
+        tally = job.run(task, progress)
+    except InputError as error:
+        return error
+    if tally.log.skipped.count and not task[0].is_whole:
+        return InputError("an unreadable line may be one that was cut")
+    return tally
+
+
+def _plan(parts: Sequence[Part], workers: int) -> list[list[Task]]:
+    """Each group is the stretches of one large file, or a single task of whole files."""
+    share = sum(part.size + _COST_OF_OPENING for part in parts) // (workers * _TASKS_PER_WORKER)
+    size = min(max(share, _SMALLEST_TASK), _LARGEST_TASK)
+    groups: list[list[Task]] = []
+    room = 0
+    for part in parts:
+        if len(stretches := part.cut(size)) > 1:
+            groups.append([[stretch] for stretch in stretches])
+            room = 0
+            continue
+        if room <= 0:
+            groups.append([[]])
+            room = size
+        groups[-1][0].append(part)
+        room -= part.size + _COST_OF_OPENING
+    return groups

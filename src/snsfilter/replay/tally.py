@@ -1,0 +1,106 @@
+"""The counts of a replay. Tallies can be pickled, and merge exactly."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from snsfilter.message import Message
+from snsfilter.metrics import FilteredOut
+from snsfilter.publish import size, text_size
+from snsfilter.router import reason
+from snsfilter.subscription import Subscription
+from snsfilter.traffic.log import Listing, ReadLog
+
+_MOST_EXAMPLES = 1000
+_MOST_EXAMPLE_BYTES = 4 << 20
+
+
+@dataclass(slots=True)
+class Sizes:
+    """How many messages have each size in bytes, as published."""
+
+    body: Counter[int] = field(default_factory=Counter)
+    total: Counter[int] = field(default_factory=Counter)
+    """With the attributes, as Publish counts."""
+
+    def merge(self, other: Sizes) -> None:
+        self.body.update(other.body)
+        self.total.update(other.total)
+
+
+@dataclass(slots=True)
+class Tally:
+    """Subscriptions are known by their index in the job."""
+
+    log: ReadLog = field(default_factory=ReadLog)
+    routed: int = 0
+    refused: Listing = field(default_factory=Listing)
+    """By Publish, with SNS's text."""
+    unrouted: Listing = field(default_factory=Listing)
+    """Routed, and delivered to nobody."""
+    delivered: Counter[int] = field(default_factory=Counter)
+    dropped: Counter[int] = field(default_factory=Counter)
+    """Passed the filter, but had too many attributes for raw delivery to SQS."""
+    faults: Counter[int] = field(default_factory=Counter)
+    """The router's fault flags, of messages with one text."""
+    structured_faults: Counter[tuple[str | None, int]] = field(default_factory=Counter)
+    """The same of messages with a text for each protocol, by protocol."""
+
+    # Only a job with `measure` fills these.
+    sizes: Sizes = field(default_factory=Sizes)
+    """Of all the routed messages."""
+    delivered_sizes: defaultdict[int, Sizes] = field(default_factory=lambda: defaultdict(Sizes))
+    examples: list[Message] = field(default_factory=list)
+    """The first of the routed messages."""
+    _example_bytes: int = 0
+
+    @property
+    def messages(self) -> int:
+        """All of the topic that were read."""
+        return self.routed + self.refused.count
+
+    def filtered_out(self, index: int, subscription: Subscription) -> Counter[FilteredOut]:
+        """The messages that the subscription's policy rejected, by CloudWatch metric."""
+        reasons: Counter[FilteredOut] = Counter()
+        if policy := subscription.policy:
+            for flags, count in self.faults.items():
+                reasons[reason(policy.scope, flags)] += count
+            for (protocol, flags), count in self.structured_faults.items():
+                if protocol == subscription.protocol:
+                    reasons[reason(policy.scope, flags)] += count
+            # A message that matched has no fault in the policy's scope.
+            reasons[reason(policy.scope, 0)] -= self.delivered[index] + self.dropped[index]
+        return +reasons
+
+    def add_sizes(self, message: Message, receivers: Iterable[int]) -> None:
+        body = text_size(message.body)
+        total = size(message) if message.attributes else body
+        for sizes in (self.sizes, *map(self.delivered_sizes.__getitem__, receivers)):
+            sizes.body[body] += 1
+            sizes.total[total] += 1
+
+    def add_examples(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if len(self.examples) == _MOST_EXAMPLES or self._example_bytes > _MOST_EXAMPLE_BYTES:
+                return
+            self.examples.append(message)
+            self._example_bytes += size(message)
+
+    def merge(self, later: Tally, lines_before: int = 0) -> None:
+        """`lines_before` is for a stretch of a file, whose lines are counted from its own start."""
+        self.log.merge(later.log, lines_before)
+        self.routed += later.routed
+        self.refused.merge(later.refused, lines_before)
+        self.unrouted.merge(later.unrouted, lines_before)
+        self.delivered.update(later.delivered)
+        self.dropped.update(later.dropped)
+        self.faults.update(later.faults)
+        self.structured_faults.update(later.structured_faults)
+        self.sizes.merge(later.sizes)
+        for index, sizes in later.delivered_sizes.items():
+            self.delivered_sizes[index].merge(sizes)
+        self.add_examples(
+            replace(message, line=(message.line or 0) + lines_before) for message in later.examples
+        )
