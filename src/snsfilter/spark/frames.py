@@ -1,0 +1,94 @@
+"""Add the matching subscriptions to a DataFrame of messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+import orjson
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.types import ArrayType, BinaryType, DataType, StringType, StructField, StructType
+
+from snsfilter.attributes import Attributes
+from snsfilter.errors import InputError
+from snsfilter.extras import require_extra
+from snsfilter.policy import Policy, Scope
+from snsfilter.router import Router
+from snsfilter.subscription import Subscription
+from snsfilter.text import listed, quoted
+
+
+def with_subscriptions(
+    messages: DataFrame,
+    subscriptions: Router | Mapping[str, Policy | None] | Iterable[Subscription],
+    *,
+    body: str = "Message",
+    attributes: str | None = "MessageAttributes",
+    output: str = "subscriptions",
+) -> DataFrame:
+    """`messages` with one more column: the names that match each row, or null for a null body.
+
+    The `body` column holds strings or bytes. The `attributes` column holds a struct, a map or JSON
+    text, in boto3's shape or the envelope's; pass None when the messages have no attributes.
+    """
+    require_extra("spark", "Spark's `mapInArrow`", "pandas")
+    router = subscriptions if isinstance(subscriptions, Router) else Router(subscriptions)
+    if not isinstance(_type_of(messages, body, "body"), StringType | BinaryType):
+        raise InputError(f"the column {quoted(body)} must hold each body as a string or as bytes")
+    if output.lower() in map(str.lower, messages.columns):
+        raise InputError(f"there already is a column {quoted(output)}; name another with `output`")
+    is_read = any(p and p.filters and p.scope is Scope.ATTRIBUTES for p in router.policies)
+    texts = _as_json(messages, attributes) if attributes and is_read else functions.lit(None)
+    # The attributes travel in the place of the new column, and the task swaps the two.
+    staged = messages.withColumn(output, texts.cast("string"))
+    schema = StructType([*messages.schema, StructField(output, ArrayType(StringType()))])
+    route = partial(_route_batches, router, messages.columns.index(body), schema.names)
+    # `mapInArrow` cannot take a column with a dot in its name.
+    return staged.toDF(*(f"_{index}" for index in range(len(schema)))).mapInArrow(route, schema)
+
+
+def _type_of(messages: DataFrame, name: str, argument: str) -> DataType:
+    if name not in messages.columns:
+        hint = ", or pass None if the messages had none" if argument == "attributes" else ""
+        raise InputError(
+            f"there is no column {quoted(name)} among {listed(messages.columns, 20)}; "
+            f"name one with `{argument}`{hint}"
+        )
+    return messages.schema[name].dataType
+
+
+def _as_json(messages: DataFrame, name: str) -> Column:
+    """One shape for all three. A struct has a null field for each attribute that a row lacks."""
+    is_text = isinstance(_type_of(messages, name, "attributes"), StringType)
+    column = messages[messages.columns.index(name)]
+    return column if is_text else functions.to_json(column, {"ignoreNullFields": "true"})
+
+
+def _route_batches(
+    router: Router, body_index: int, headings: list[str], batches: Iterable[pa.RecordBatch]
+) -> Iterable[pa.RecordBatch]:
+    """Runs once in each task, which builds the router as it unpickles it."""
+    for batch in batches:
+        *columns, texts = batch.columns
+        bodies = columns[body_index].cast(pa.large_binary())
+        _, offsets, data = bodies.buffers()
+        routed = router.route_packed(
+            data or b"",
+            offsets.slice(8 * bodies.offset, 8 * (len(bodies) + 1)),
+            None if texts.null_count == len(texts) else map(_attributes, texts.to_pylist()),
+        )
+        ends = pa.Array.from_buffers(
+            pa.int64(), len(routed.offsets), [None, pa.py_buffer(routed.offsets)]
+        )
+        indexes = pa.Array.from_buffers(
+            pa.uint32(), len(routed.indexes), [None, pa.py_buffer(routed.indexes)]
+        )
+        names = pa.array(router.names, texts.type).take(indexes)
+        matches = pa.ListArray.from_arrays(ends.cast(pa.int32()), names, mask=bodies.is_null())
+        yield pa.RecordBatch.from_arrays([*columns, matches], names=headings)
+
+
+def _attributes(text: str | None) -> Attributes | None:
+    attributes: Attributes | None = orjson.loads(text) if text else None
+    return attributes
