@@ -5,13 +5,20 @@ from __future__ import annotations
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.reading import Reading
 from snsfilter.explanation.result import Cause, CauseKind
-from snsfilter.explanation.slips import Slip, likely_key
-from snsfilter.policy import Scope
+from snsfilter.explanation.slips import Slip, similar_keys
+from snsfilter.policy import Condition, Scope
 from snsfilter.text import quoted
 
+_MOST_TRIED = 10
+_KINDS = {Slip.CASE: CauseKind.LETTER_CASE, Slip.PARENT: CauseKind.ABSENT_KEY}
 
-def absence_cause(path: str, reading: Reading) -> Cause:
-    return _unseen_content(path, reading) or _encoded_twice(path, reading) or _absent(path, reading)
+
+def absence_cause(condition: Condition, reading: Reading) -> Cause:
+    return (
+        _unseen_content(condition.path, reading)
+        or _encoded_twice(condition.path, reading)
+        or _absent(condition, reading)
+    )
 
 
 def _unseen_content(path: str, reading: Reading) -> Cause | None:
@@ -39,12 +46,12 @@ def _encoded_twice(path: str, reading: Reading) -> Cause | None:
     return None
 
 
-def _absent(path: str, reading: Reading) -> Cause:
-    where = "the body" if reading.scope is Scope.BODY else "the attributes"
-    text = f"{quoted(path)} is absent from {where}"
-    likely = likely_key(path, reading.paths)
-    if likely is None:
-        return Cause(CauseKind.ABSENT_KEY, text, path)
-    _, how, words = likely
-    kinds = {None: CauseKind.ABSENT_KEY, Slip.CASE: CauseKind.LETTER_CASE}
-    return Cause(kinds.get(how, CauseKind.NEAR_SPELLING), f"{text}; there is {words}", path)
+def _absent(condition: Condition, reading: Reading) -> Cause:
+    path, where = condition.path, "body" if reading.scope is Scope.BODY else "attributes"
+    text = f"{quoted(path)} is absent from the {where}"
+    for other, how in similar_keys(path, reading.paths)[:_MOST_TRIED]:
+        # A key that only looks alike may be another field; a value that fits shows it is not.
+        if how in (Slip.CASE, Slip.MARKS) or reading.meets((Condition(other, condition.matchers),)):
+            text += f"; there is {quoted(other)}, which {how}"
+            return Cause(_KINDS.get(how, CauseKind.NEAR_SPELLING), text, path)
+    return Cause(CauseKind.ABSENT_KEY, text, path)

@@ -71,7 +71,7 @@ class Explainer:
             elif values:
                 cause = mismatch_cause(condition, values)
             else:
-                cause = absence_cause(condition.path, reading)
+                cause = absence_cause(condition, reading)
             self._checks[key] = Check(condition, values, holds=cause is None), cause
         return self._checks[key]
 
@@ -88,10 +88,12 @@ class Explainer:
         )
 
 
-def _distance(result: Explanation) -> tuple[int, int, int]:
+def _distance(result: Explanation) -> tuple[int, ...]:
     """A clause is near when it takes only the mending of slips to make it match."""
     outright = sum(cause.kind not in _NEAR_MISSES for cause in result.causes)
-    return outright, len(result.causes), -sum(check.holds for check in result.checks)
+    held = sum(check.holds for check in result.checks)
+    present = sum(bool(check.seen) for check in result.checks)
+    return outright, len(result.causes), -held, -present
 
 
 def _other_element_cause(clause: Clause, reading: Reading) -> Cause:

@@ -10,7 +10,7 @@ from snsfilter.addresses import parse_address
 from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import Cause, CauseKind, listed, shown
-from snsfilter.explanation.slips import Slip, slip
+from snsfilter.explanation.slips import Slip, matcher_slip
 from snsfilter.policy import Condition
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import print_matcher
@@ -37,14 +37,13 @@ def mismatch_cause(condition: Condition, values: Sequence[Scalar]) -> Cause:
 
 def _other_type(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
     """The value would pass if it had been sent as another type."""
-    if isinstance(matcher, m.AnythingBut):
+    if value is None or isinstance(matcher, m.AnythingBut):
         return None
     other = decoded(value) if isinstance(value, str) else json.dumps(value)
     for element in other[:MOST_EXAMINED] if isinstance(other, list) else [other]:
-        if isinstance(element, dict | list) or not accepts(matcher, element):  # type: ignore[arg-type]
-            continue
-        wanted = "an array" if isinstance(other, list) else _typed(element)  # type: ignore[arg-type]
-        return CauseKind.WRONG_TYPE, f"is {_typed(value)}, and would match as {wanted}"
+        if isinstance(element, Scalar) and accepts(matcher, element):
+            wanted = "an array" if isinstance(other, list) else _typed(element)
+            return CauseKind.WRONG_TYPE, f"is {_typed(value)}, and would match as {wanted}"
     return None
 
 
@@ -62,23 +61,9 @@ def _other_case(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
 
 
 def _other_spelling(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
-    if isinstance(value, str) and (how := slip_in(matcher, value)):
+    if isinstance(value, str) and (how := matcher_slip(matcher, value)):
         return CauseKind.NEAR_SPELLING, _versus(value, matcher, how)
     return None
-
-
-def slip_in(matcher: m.Matcher, value: str) -> Slip | None:
-    """How the text of a matcher that misses `value` is a slip for it, or for one end of it."""
-    match matcher:
-        case m.Equals(text) | m.EqualsIgnoreCase(text):
-            return slip(text, value)
-        case m.Prefix(text):
-            ends = [value[: len(text) + more] for more in (0, 1, -1)]
-        case m.Suffix(text):
-            ends = [value[-len(text) - more :] for more in (0, 1, -1)]
-        case _:
-            return None
-    return next(filter(None, (slip(text, end) for end in ends)), None)
 
 
 def _near_trap(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:

@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from os.path import commonprefix
 
-from snsfilter.text import quoted
+from snsfilter.policy import matchers as m
 
 _LONGEST_NAME = 300
 # One letter tells short words apart on purpose, as in `DE` and `DK`, or `plan-a` and `plan-b`.
@@ -24,6 +23,7 @@ class Slip(StrEnum):
     CASE = "differs only in letter case"
     MARKS = "differs only in spaces, punctuation, accents or case"
     LETTER = "is spelt nearly alike"
+    PARENT = "is nested differently"
 
 
 def slip(first: str, second: str) -> Slip | None:
@@ -44,22 +44,38 @@ def slip(first: str, second: str) -> Slip | None:
     return None
 
 
-def surest_slip(name: str, others: Iterable[str]) -> tuple[str, Slip] | None:
-    """The one of `others` that `name` is most surely a slip for."""
-    slips = [(other, how) for other in others if (how := slip(name, other))]
-    return min(slips, key=lambda pair: list(Slip).index(pair[1]), default=None)
+def matcher_slip(matcher: m.Matcher, value: str) -> Slip | None:
+    """How the text of a matcher that misses `value` is a slip for it, or for one end of it."""
+    match matcher:
+        case m.Equals(text) | m.EqualsIgnoreCase(text):
+            return slip(text, value)
+        case m.Prefix(text):
+            ends = [value[:cut] for cut in _cuts(value, len(text))]
+        case m.Suffix(text):
+            ends = [value[cut:] for cut in _cuts(value, len(value) - len(text))]
+        case _:
+            return None
+    return next(filter(None, (slip(text, end) for end in ends)), None)
 
 
-def likely_key(path: str, paths: Iterable[str]) -> tuple[str, Slip | None, str] | None:
-    """The key that was likely meant by the absent `path`, and words that say how it differs."""
-    paths = list(paths)
-    if found := surest_slip(path, paths):
-        other, how = found
-        return other, how, f"{quoted(other)}, which {how}"
-    for other in paths:
-        if other.endswith(f".{path}") or path.endswith(f".{other}"):
-            return other, None, f"{quoted(other)}, at another depth"
-    return None
+def similar_keys(path: str, others: Iterable[str]) -> list[tuple[str, Slip]]:
+    """The keys that the absent `path` may stand for, with the surest first."""
+    name = path.rpartition(".")[2]
+    similar = [
+        (other, how or Slip.PARENT)
+        for other in others
+        if (how := slip(path, other)) or (other != path and other.rpartition(".")[2] == name)
+    ]
+    return sorted(similar, key=lambda pair: list(Slip).index(pair[1]))
+
+
+def _cuts(value: str, near: int) -> Iterator[int]:
+    """The places beside `near` that split no word, since half a word resembles many others."""
+    for cut in (near, near + 1, near - 1):
+        if cut in (0, len(value)) or (
+            0 < cut < len(value) and not value[cut - 1 : cut + 1].isalpha()
+        ):
+            yield cut
 
 
 def _words(name: str) -> list[str]:
@@ -74,7 +90,7 @@ def _is_same_word(first: str, second: str) -> bool:
     """Equal, or one letter added, dropped, replaced or swapped with the next."""
     if max(len(first), len(second)) < _SHORTEST_WORD:
         return first == second
-    same = len(commonprefix([first, second]))
-    ours, theirs = first[same:], second[same:]
-    swapped = ours[1::-1] + ours[2:]
-    return theirs in (ours[1:], swapped) or theirs[1:] in (ours, ours[1:])
+    while first and first[:1] == second[:1]:
+        first, second = first[1:], second[1:]
+    swapped = first[1::-1] + first[2:]
+    return second in (first[1:], swapped) or second[1:] in (first, first[1:])
