@@ -1,0 +1,66 @@
+"""Take values out of a test file strictly, since a part that is ignored is a test that never runs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from snsfilter.errors import InputError
+from snsfilter.explanation.reading import decoded
+from snsfilter.text import nearest, quoted
+from snsfilter.written import Entries, Items, Node, Scalar, text_of
+
+
+def mapping(node: Node, what: str, known: Collection[str] | None = None) -> dict[str, Node]:
+    """The fields of a mapping, none of them repeated and all of them `known`, if that is given."""
+    if not isinstance(node, Entries):
+        fields = f" with the fields {_choices(known)}" if known else ""
+        raise InputError(f"{what} must be a mapping{fields}", node.span)
+    found: dict[str, Node] = {}
+    for entry in node.entries:
+        if entry.key in found:
+            raise InputError(f"{quoted(entry.key)} is given twice in {what}", entry.key_span)
+        if known is not None and entry.key not in known:
+            cause = f"{what} has no field {quoted(entry.key)}; {suggestion(entry.key, known)}"
+            raise InputError(cause, entry.key_span)
+        found[entry.key] = entry.value
+    return found
+
+
+def one_or_more(node: Node | None) -> Sequence[Node]:
+    if node is None:
+        return ()
+    return node.items if isinstance(node, Items) else (node,)
+
+
+def text(node: Node, what: str) -> str:
+    """A scalar as it is typed, so that `NO` and `010` stay what they look like."""
+    found = text_of(node)
+    if not isinstance(node, Scalar) or found is None:
+        raise InputError(f"{what} must be a piece of text", node.span)
+    return node.spelling or found
+
+
+def json_value(node: Node, what: str) -> Any:
+    """Plain values. Refuses a scalar that YAML takes for something it may not have meant."""
+    if isinstance(node, Items):
+        return [json_value(item, what) for item in node.items]
+    if not isinstance(node, Scalar):
+        return {key: json_value(value, what) for key, value in mapping(node, what).items()}
+    if node.spelling not in (None, "", "~") and decoded(node.spelling.lower()) != node.value:
+        taken = json.dumps(node.value)
+        cause = f"YAML reads {quoted(node.spelling)} as {taken}; put it in quotes, or write {taken}"
+        raise InputError(cause, node.span)
+    return node.value
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    close = nearest(word, choices)
+    return f"did you mean {quoted(close)}?" if close else f"there are {_choices(choices)}"
+
+
+def _choices(choices: Collection[str]) -> str:
+    most = 12
+    more = f" and {len(choices) - most:,} more" if len(choices) > most else ""
+    return ", ".join(map(quoted, list(choices)[:most])) + more
