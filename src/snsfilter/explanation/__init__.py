@@ -9,12 +9,13 @@ from snsfilter.attributes import Attributes
 from snsfilter.explanation.explainer import Explainer
 from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
 from snsfilter.policy import Policy
+from snsfilter.router import Router
 from snsfilter.subscription import Subscription
 
 __all__ = ["Cause", "CauseKind", "Check", "Explanation", "explain"]
 
 _One = Policy | Subscription | None
-_Many = Mapping[str, Policy | None] | Iterable[Subscription]
+_Many = Router | Mapping[str, Policy | None] | Iterable[Subscription]
 
 
 @overload
@@ -34,5 +35,5 @@ def explain(
         return explainer.explain(subject.policy)
     if subject is None or isinstance(subject, Policy):
         return explainer.explain(subject)
-    policies = subject if isinstance(subject, Mapping) else {s.name: s.policy for s in subject}
-    return {name: explainer.explain(policy) for name, policy in policies.items()}
+    router = subject if isinstance(subject, Router) else Router(subject)
+    return dict(zip(router.names, map(explainer.explain, router.policies), strict=True))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import starmap
 
 from snsfilter.addresses import parse_address
 from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import Cause, CauseKind, listed, shown
-from snsfilter.explanation.slips import Slip, matcher_slip
+from snsfilter.explanation.slips import Slip, surest_slip
 from snsfilter.policy import Condition
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import print_matcher
@@ -25,13 +25,14 @@ _Diagnosis = tuple[CauseKind, str]
 
 def mismatch_cause(condition: Condition, values: Sequence[Scalar]) -> Cause:
     """`values` is not empty, and the condition accepts none of them."""
-    diagnoses = (
-        diagnose(matcher, value)
-        for diagnose in (_other_type, _other_case, _other_spelling, _near_trap)
-        for value in values[:MOST_EXAMINED]
-        for matcher in condition.matchers
+    matchers, examined = condition.matchers, values[:MOST_EXAMINED]
+    pairs = [(matcher, value) for value in examined for matcher in matchers]
+    kind, text = (
+        next(filter(None, starmap(_other_type, pairs)), None)
+        or next(filter(None, starmap(_trap, pairs)), None)
+        or _other_spelling(matchers, examined)
+        or _plain_miss(matchers, values)
     )
-    kind, text = next(filter(None, diagnoses), None) or _plain_miss(condition.matchers, values)
     return Cause(kind, f"{quoted(condition.path)} {text}", condition.path)
 
 
@@ -47,26 +48,15 @@ def _other_type(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
     return None
 
 
-def _other_case(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
-    match matcher:
-        case m.Equals(text) | m.Prefix(text, False) | m.Suffix(text, False):
-            folded: m.Matcher = replace(matcher, text=text.casefold())
-        case m.Wildcard(parts):
-            folded = m.Wildcard(tuple(part.casefold() for part in parts))
-        case _:
-            return None
-    if isinstance(value, str) and accepts(folded, value.casefold()):
-        return CauseKind.LETTER_CASE, _versus(value, matcher, Slip.CASE)
-    return None
+def _other_spelling(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
+    if (miss := surest_slip(matchers, values)) is None:
+        return None
+    kind = CauseKind.LETTER_CASE if miss.how is Slip.CASE else CauseKind.NEAR_SPELLING
+    written = shown(print_matcher(miss.matcher))
+    return kind, f"has {shown(miss.value)}; the policy has {written}, which {miss.how}"
 
 
-def _other_spelling(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
-    if isinstance(value, str) and (how := matcher_slip(matcher, value)):
-        return CauseKind.NEAR_SPELLING, _versus(value, matcher, how)
-    return None
-
-
-def _near_trap(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
+def _trap(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
     """The policy looks as if it took the value."""
     match matcher, value:
         case m.Equals(text), str() if accepts(m.Wildcard(tuple(text.split("*"))), value):
@@ -95,10 +85,6 @@ def _plain_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Dia
     ):
         return CauseKind.OTHER_VALUE, f"{has}, and `cidr` wants an IP address"
     return CauseKind.OTHER_VALUE, f"{has}, which the policy does not accept"
-
-
-def _versus(value: str, matcher: m.Matcher, how: Slip) -> str:
-    return f"is {shown(value)}; the policy has {shown(print_matcher(matcher))}, which {how}"
 
 
 def _typed(value: Scalar) -> str:

@@ -7,13 +7,13 @@ from functools import cached_property, lru_cache
 
 import orjson
 
-from snsfilter import reference
 from snsfilter.attributes import Attributes, typed_texts
 from snsfilter.explanation.fields import Document, all_fields, find
 from snsfilter.explanation.result import Cause, CauseKind, shown
 from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Clause, Policy, Scope
 from snsfilter.reference import Scalar, attribute_value
+from snsfilter.router import Router
 from snsfilter.text import quoted
 
 _EXCERPT = 20
@@ -48,7 +48,7 @@ class Reading:
 
     def meets(self, clause: Clause) -> bool:
         """The engine's verdict, since the reference is slow on large arrays."""
-        return reference.matches(_compiled(clause, self.scope), self.body, self.attributes)
+        return bool(_router(clause, self.scope).route(self.body, self.attributes))
 
     @cached_property
     def paths(self) -> list[str]:
@@ -62,9 +62,14 @@ class Reading:
         return {path: document for path, document in inner if isinstance(document, dict)}
 
 
+def probe(scope: Scope, *clauses: Clause) -> Policy:
+    """A policy that puts a question to the engine. SNS never sees it, so it needs no text."""
+    return Policy("", scope, keys=1, combinations=len(clauses), clauses=clauses)
+
+
 @lru_cache(maxsize=1024)
-def _compiled(clause: Clause, scope: Scope) -> Policy:
-    return Policy("", scope, len(clause), 1, (clause,))
+def _router(clause: Clause, scope: Scope) -> Router:
+    return Router({"": probe(scope, clause)})
 
 
 def read(scope: Scope, body: str | bytes, attributes: Attributes | None) -> Reading | Unreadable:

@@ -31,6 +31,7 @@ class CauseKind(StrEnum):
     OTHER_VALUE = "other-value"
     OTHER_ELEMENT = "other-element"
     OTHER_SCOPE = "other-scope"
+    LOST_TYPE = "lost-type"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,11 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from textwrap import indent
 from typing import Any
 
 from snsfilter.explanation import Explanation
+from snsfilter.message import Message
 from snsfilter.policy.printer import print_matchers
-from snsfilter.text import printable
+from snsfilter.text import counted, printable
+
+
+def message_text(message: Message, refusal: str | None, results: Mapping[str, Explanation]) -> str:
+    heading = printable(str(message.place or "the message"))
+    if refusal:
+        return f"{heading}: Publish would refuse it, so nobody gets it: {printable(refusal)}"
+    delivered = sum(result.matched for result in results.values())
+    summary = f"goes to {delivered:,} of {counted(len(results), 'subscription')}"
+    return f"{heading}: {summary}\n{indent(explanations_text(results), '  ')}"
+
+
+def message_json(
+    message: Message, refusal: str | None, results: Mapping[str, Explanation]
+) -> dict[str, Any]:
+    return {
+        "file": message.file,
+        "line": message.line,
+        "refusal": refusal,
+        "subscriptions": explanations_json(results),
+    }
 
 
 def explanations_text(results: Mapping[str, Explanation]) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from snsfilter.explanation import Explanation, explain
+from snsfilter.explanation import Explanation
+from snsfilter.explanation.messages import explain_message
 from snsfilter.routing_tests.suite import RoutingTest, read_suite
 
 __all__ = ["Outcome", "RoutingTest", "run_file"]
@@ -25,7 +26,7 @@ def run_file(path: Path) -> list[Outcome]:
 
 
 def _run(test: RoutingTest) -> Outcome:
-    results = explain((*test.to, *test.not_to), test.message.body, test.message.attributes)
+    results = explain_message((*test.to, *test.not_to), test.message)
     wanted = {subscription.name for subscription in test.to}
     failures = {name: each for name, each in results.items() if each.matched != (name in wanted)}
     return Outcome(test, failures)

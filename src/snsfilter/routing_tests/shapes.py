@@ -8,14 +8,15 @@ from typing import Any
 
 from snsfilter.errors import InputError
 from snsfilter.explanation.reading import decoded
-from snsfilter.text import nearest, quoted
+from snsfilter.explanation.slips import suggestion
+from snsfilter.text import quoted
 from snsfilter.written import Entries, Items, Node, Scalar, text_of
 
 
 def mapping(node: Node, what: str, known: Collection[str] | None = None) -> dict[str, Node]:
     """The fields of a mapping, none of them repeated and all of them `known`, if that is given."""
     if not isinstance(node, Entries):
-        fields = f" with the fields {_choices(known)}" if known else ""
+        fields = f" with the fields {', '.join(map(quoted, known))}" if known else ""
         raise InputError(f"{what} must be a mapping{fields}", node.span)
     found: dict[str, Node] = {}
     for entry in node.entries:
@@ -53,14 +54,3 @@ def json_value(node: Node, what: str) -> Any:
         cause = f"YAML reads {quoted(node.spelling)} as {taken}; put it in quotes, or write {taken}"
         raise InputError(cause, node.span)
     return node.value
-
-
-def suggestion(word: str, choices: Collection[str]) -> str:
-    close = nearest(word, choices)
-    return f"did you mean {quoted(close)}?" if close else f"there are {_choices(choices)}"
-
-
-def _choices(choices: Collection[str]) -> str:
-    most = 12
-    more = f" and {len(choices) - most:,} more" if len(choices) > most else ""
-    return ", ".join(map(quoted, list(choices)[:most])) + more

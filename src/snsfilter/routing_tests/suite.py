@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from snsfilter.errors import InputError, Span
+from snsfilter.explanation.slips import suggestion
 from snsfilter.message import Message
 from snsfilter.policy import Scope
 from snsfilter.routing_tests.messages import read_message
-from snsfilter.routing_tests.shapes import mapping, one_or_more, suggestion, text
+from snsfilter.routing_tests.shapes import mapping, one_or_more, text
 from snsfilter.sources import load
 from snsfilter.sources.json_reader import read_json
 from snsfilter.sources.repository import read_text
@@ -95,10 +96,11 @@ def _on_topic(
     names = [text(name, "`topic`") for name in one_or_more(topic)]
     try:
         if names:
-            return on_topics(subscriptions, names, option="topic:")
-        require_one_topic(subscriptions, option="topic:")
+            return on_topics(subscriptions, names)
+        require_one_topic(subscriptions)
     except InputError as error:
-        raise InputError(error.cause, topic.span if topic else test) from None
+        cause = error.cause.replace("`--topic`, and repeat it", "`topic:`, and give a list")
+        raise InputError(cause, topic.span if topic else test) from None
     return subscriptions
 
 

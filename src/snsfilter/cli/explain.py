@@ -1,0 +1,137 @@
+"""`snsfilter explain`: say why each subscription does or does not get a message."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from textwrap import indent
+
+import click
+
+from snsfilter import publish
+from snsfilter.cli.message_options import MessageOptions, message_options
+from snsfilter.cli.output import format_option, remark
+from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.errors import InputError
+from snsfilter.message import Message
+from snsfilter.policy import Scope
+from snsfilter.subscription import Subscription
+from snsfilter.text import quoted
+
+
+@click.command()
+@click.argument("source", type=click.Path())
+@click.argument("messages", nargs=-1)
+@click.option("-m", "--message", "body", metavar="BODY", help="A message's body, given inline.")
+@click.option(
+    "-a",
+    "--attribute",
+    "attributes",
+    multiple=True,
+    metavar="NAME[:TYPE]=VALUE",
+    help="An attribute of the inline message, such as country=DE or amount:Number=640. "
+    "Can be repeated.",
+)
+@click.option(
+    "-s",
+    "--subscription",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="Explain only this subscription. Can be repeated.",
+)
+@click.option("--limit", type=click.IntRange(1, 2**31), metavar="N", help="Stop after N messages.")
+@source_options
+@message_options
+@format_option("json")
+def command(
+    source: str,
+    messages: tuple[str, ...],
+    body: str | None,
+    attributes: tuple[str, ...],
+    names: tuple[str, ...],
+    limit: int | None,
+    source_options: SourceOptions,
+    message_options: MessageOptions,
+    output_format: str,
+) -> None:
+    """Say why each subscription does or does not get a message.
+
+    Give MESSAGES as files, folders or -, or give one message with --message and --attribute.
+    """
+    if bool(messages) == (body is not None or bool(attributes)):
+        raise click.UsageError("give either MESSAGES, or one message with --message or --attribute")
+    subscriptions = _chosen(source, names, source_options)
+    found: Iterable[Message]
+    if messages:
+        found = islice(message_options.read(messages, subscriptions), limit)
+    else:
+        if body is None and any(s.policy and s.policy.scope is Scope.BODY for s in subscriptions):
+            remark("no --message was given, so the body is {}")
+        types = message_options.reader.attribute_types
+        found = [Message("{}" if body is None else body, _attributes(attributes, types))]
+
+    as_json = output_format == "json"
+    opening, between, closing = ('{\n  "messages": [\n', ",\n", "\n  ]\n}") if as_json else ("", "\n\n", "")
+    count = 0
+    # Each message is printed as it comes, so that a capture of any size needs no memory.
+    for count, report in enumerate(_reports(found, subscriptions, message_options, as_json), 1):
+        click.echo((opening if count == 1 else between) + report, nl=False)
+    if not count:
+        raise InputError("there is no message to explain")
+    click.echo(closing)
+
+
+def _reports(
+    messages: Iterable[Message],
+    subscriptions: Sequence[Subscription],
+    options: MessageOptions,
+    as_json: bool,
+) -> Iterator[str]:
+    from snsfilter.explanation.messages import explain_message
+    from snsfilter.report.explanation import message_json, message_text
+
+    for message in messages:
+        refusal = publish.refusal(message, options.max_size)
+        results = {} if refusal else explain_message(subscriptions, message)
+        if as_json:
+            yield indent(json.dumps(message_json(message, refusal, results), indent=2), "    ")
+        else:
+            yield message_text(message, refusal, results)
+
+
+def _chosen(source: str, names: Sequence[str], options: SourceOptions) -> list[Subscription]:
+    """Naming subscriptions settles the topic too, and spares the others from being resolved."""
+    from snsfilter.explanation.slips import suggestion
+    from snsfilter.sources.topics import require_one_topic
+
+    by_name = {each.name: each for each in options.load(source)} if names else {}
+    if not by_name:
+        return options.load_topic(source)
+    for name in names:
+        if name not in by_name:
+            raise InputError(f"no subscription is called {quoted(name)}; {suggestion(name, by_name)}")
+    chosen = [by_name[name] for name in dict.fromkeys(names)]
+    if not options.topics:
+        require_one_topic(chosen)
+    return chosen
+
+
+def _attributes(given: Iterable[str], types: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    attributes: dict[str, dict[str, str]] = {}
+    for assignment in given:
+        target, equals, value = assignment.partition("=")
+        name, _, data_type = target.partition(":")
+        if not name or not equals:
+            forms = "NAME=VALUE or NAME:TYPE=VALUE"
+            raise click.UsageError(f"--attribute takes {forms}, not {quoted(assignment)}")
+        if name in attributes:
+            raise click.UsageError(f"--attribute {quoted(name)} is given twice")
+        data_type = data_type or types.get(name, "")
+        if not data_type and (publish.NUMBER.fullmatch(value) or value.startswith("[")):
+            other = "String.Array" if value.startswith("[") else "Number"
+            remark(f"{quoted(name)} is a String; for a {other}, write {quoted(f'{name}:{other}={value}')}")
+        holder = "BinaryValue" if data_type.startswith("Binary") else "StringValue"
+        attributes[name] = {"DataType": data_type or "String", holder: value}
+    return attributes

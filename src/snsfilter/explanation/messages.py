@@ -1,0 +1,47 @@
+"""Explain a published message, with its text for each protocol and the facts that it has lost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+
+from snsfilter.explanation.explainer import Explainer
+from snsfilter.explanation.result import Cause, CauseKind, Explanation
+from snsfilter.message import Message
+from snsfilter.policy import Scope
+from snsfilter.publish import text_for
+from snsfilter.subscription import Subscription
+from snsfilter.text import quoted
+from snsfilter.traffic.lost import likeliest_attributes, names_read
+
+
+def explain_message(
+    subscriptions: Iterable[Subscription], message: Message
+) -> dict[str, Explanation]:
+    """Publish must accept the message, and no verdict may depend on what its format has lost."""
+    attributes = likeliest_attributes(message)
+    explainer = cache(lambda body: Explainer(body, attributes))
+    results = {}
+    for subscription in subscriptions:
+        policy = subscription.policy
+        result = explainer(text_for(message, subscription.protocol)).explain(policy)
+        if policy and message.lost_types:
+            result = _without_guesses(result, names_read(policy).intersection(message.lost_types))
+        results[subscription.name] = result
+    return results
+
+
+def _without_guesses(result: Explanation, lost: frozenset[str]) -> Explanation:
+    """Take back each cause that rests on the type of one of the `lost` attributes."""
+    causes = []
+    for cause in result.causes:
+        if result.scope is Scope.ATTRIBUTES and cause.key and cause.key in lost:
+            text = (
+                f"unknown for {quoted(cause.key)}, since this format has lost its type; "
+                "give it with `--attribute-type`"
+            )
+            causes.append(Cause(CauseKind.LOST_TYPE, text, cause.key))
+        elif not (lost and result.scope is Scope.BODY and cause.kind is CauseKind.OTHER_SCOPE):
+            causes.append(cause)
+    return replace(result, causes=tuple(causes))
