@@ -1,0 +1,20 @@
+"""Prove what policies mean: find a message, compare two policies, shrink one, survey a topic."""
+
+from snsfilter.analysis.changes import Change, Relation, diff, diff_subscriptions
+from snsfilter.analysis.overview import Overview, topic
+from snsfilter.analysis.queries import Answer, Outcome, find
+from snsfilter.analysis.rewriting import Shrunk, shrink
+
+__all__ = [
+    "Answer",
+    "Change",
+    "Outcome",
+    "Overview",
+    "Relation",
+    "Shrunk",
+    "diff",
+    "diff_subscriptions",
+    "find",
+    "shrink",
+    "topic",
+]

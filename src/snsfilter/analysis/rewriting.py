@@ -1,0 +1,198 @@
+"""Rewrite a policy to fewer keys and combinations, by steps that each keep its meaning."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
+
+from snsfilter.analysis.branches import Branch, Term, drop_covered, merge
+from snsfilter.analysis.budget import DEFAULT_STEPS, Budget, OutOfBudgetError
+from snsfilter.analysis.parts import Keys, Part, holds_just, spellings, split, write
+from snsfilter.analysis.search import root_of
+from snsfilter.analysis.value_lists import accepts_every_value, shorten
+from snsfilter.errors import PolicyError, Refusal
+from snsfilter.policy import Policy, Scope, parse_scope
+from snsfilter.policy import matchers as m
+from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault
+from snsfilter.policy.limits import count_combinations, count_keys, limit_faults
+from snsfilter.policy.parser import parse
+from snsfilter.policy.printer import print_syntax
+from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Syntax, leaves
+
+MAX_LENGTH = 4 * MAX_BYTES
+"""Of the policies that are worth trying to rewrite, in characters."""
+
+_Node = TypeVar("_Node", bound=Syntax)
+
+
+@dataclass(frozen=True, slots=True)
+class Shrunk:
+    """A policy that matches the same messages, with the counts that the parser finds in it."""
+
+    policy: dict[str, Any]
+    keys: int
+    combinations: int
+    keys_before: int
+    combinations_before: int
+    refusal: str | None
+    """Why SNS would still refuse it."""
+    changed: bool = False
+    uses_dots: bool = False
+    """It fits only because nested keys were joined with dots."""
+    cut_short: bool = False
+    """The work budget ran out, so a smaller policy may have been missed."""
+
+    @property
+    def fits(self) -> bool:
+        return self.refusal is None
+
+
+def shrink(
+    policy: Policy | Mapping[str, Any] | str,
+    scope: str = Scope.ATTRIBUTES,
+    *,
+    budget: int = 3 * DEFAULT_STEPS,
+) -> Shrunk:
+    """Smaller, though not always smallest. The policy may be over SNS's limits.
+
+    Raises `PolicyError` for any other fault. A parsed policy keeps its own scope.
+    """
+    if isinstance(policy, Policy):
+        policy, scope = policy.text, policy.scope
+    text, known_scope = policy if isinstance(policy, str) else encode(policy), parse_scope(scope)
+    syntax = parse_over_limits(text, known_scope)
+    rewriter = _Rewriter(syntax, known_scope, Budget(budget), Budget(budget))
+    best = rewriter.best(cast("dict[str, Any]", decode(text)))
+    return replace(best, cut_short=rewriter.ran_out)
+
+
+def parse_over_limits(text: str, scope: Scope) -> AllOf:
+    """The syntax of a policy that has a meaning, even if it is too large for SNS."""
+    if len(text) > MAX_LENGTH and (too_large := size_fault(text)):
+        raise too_large
+    syntax, faults = parse(decode(text))
+    for fault in faults or (f for f in limit_faults(syntax, scope) if f.rule is Refusal.NESTING):
+        raise fault
+    return syntax
+
+
+@dataclass(slots=True)
+class _Rewriter:
+    """Merging has its own budget, since it matters most and must not starve for a hard proof."""
+
+    syntax: AllOf
+    scope: Scope
+    proofs: Budget
+    merges: Budget
+    too_large: bool = False
+
+    @property
+    def ran_out(self) -> bool:
+        return self.too_large or min(self.proofs.left, self.merges.left) < 0
+
+    def best(self, document: dict[str, Any]) -> Shrunk:
+        original = self._counted(document, self.syntax)
+        tidy = self._with_short_lists(self.syntax)
+        parts = split(tidy)
+        self.too_large = parts is None
+        stages = list(self._stages(parts)) if parts else []
+        spelled = spellings(tidy)
+        rewrites = [self._counted(print_syntax(tidy), tidy), *self._written(stages, spelled)]
+        # These change how the policy reads, so they are kept only where they make it fit.
+        if not any(rewrite.fits for rewrite in (original, *rewrites)):
+            affixed = [_each_branch(stage, _with_affixes) for stage in stages]
+            fitting = [each for each in self._written(affixed, spelled) if each.fits]
+            rewrites += fitting or [x for x in self._written(stages + affixed, None) if x.fits]
+        better = [rewrite for rewrite in rewrites if _improves(rewrite, original)]
+        if not better:
+            return original
+        return replace(
+            min(better, key=lambda x: (not x.fits, x.keys, x.combinations)), changed=True
+        )
+
+    def _with_short_lists(self, syntax: _Node) -> _Node:
+        if isinstance(syntax, Leaf):
+            return replace(syntax, matchers=shorten(syntax.matchers, self.proofs))
+        if isinstance(syntax, AnyOf):
+            return replace(syntax, branches=tuple(map(self._with_short_lists, syntax.branches)))
+        assert isinstance(syntax, AllOf)
+        return replace(syntax, members=tuple(map(self._with_short_lists, syntax.members)))
+
+    def _stages(self, parts: list[Part]) -> Iterator[list[Part]]:
+        """Dropping single values can spoil a shared condition, so both results compete."""
+        parts = [self._simplified(part, values=False) for part in parts]
+        yield parts
+        roots = Counter(map(root_of, {leaf.path for leaf in leaves(self.syntax)}))
+        parts = _each_branch(
+            parts, lambda branch: tuple(t for t in branch if not self._always_holds(t, roots))
+        )
+        # With no key left, messages that SNS cannot read would start to pass.
+        if parts := [self._simplified(part, values=True) for part in parts if all(part.branches)]:
+            yield parts
+
+    def _simplified(self, part: Part, *, values: bool) -> Part:
+        branches, count = part.branches, None
+        while 1 < len(branches) != count:
+            branches = merge(branches, self.merges, self.proofs)
+            count = len(branches)
+            fewer = drop_covered(branches, self.proofs, values=values)
+            branches = merge(fewer, self.merges, self.proofs) if fewer != branches else branches
+        return Part(branches, part.place)
+
+    def _always_holds(self, term: Term, roots: Counter[str]) -> bool:
+        """Beside another path of its root, even this asks for both to be in one element."""
+        if m.Exists(False) in term.members and roots[root_of(term.path)] == 1:
+            with suppress(OutOfBudgetError):
+                return accepts_every_value(term.matchers, self.proofs)
+        return False
+
+    def _written(
+        self, stages: Sequence[list[Part]], spelled: Mapping[str, Keys] | None
+    ) -> Iterator[Shrunk]:
+        for parts in stages:
+            document = write(parts, spelled)
+            syntax, faults = parse(document)
+            if not faults and holds_just(syntax, parts):
+                is_nested = any(leaf.depth > 1 for leaf in leaves(self.syntax))
+                counted = self._counted(document, syntax)
+                yield replace(counted, uses_dots=is_nested and spelled is None)
+
+    def _counted(self, document: dict[str, Any], syntax: AllOf) -> Shrunk:
+        fault: PolicyError | None = size_fault(encode(document))
+        fault = fault or next(limit_faults(syntax, self.scope), None)
+        return Shrunk(
+            document,
+            count_keys(syntax),
+            count_combinations(syntax),
+            count_keys(self.syntax),
+            count_combinations(self.syntax),
+            fault.problem if fault else None,
+        )
+
+
+def _improves(rewrite: Shrunk, original: Shrunk) -> bool:
+    if rewrite.fits != original.fits:
+        return rewrite.fits
+    savings = (original.keys - rewrite.keys, original.combinations - rewrite.combinations)
+    return min(savings) >= 0 and any(savings)
+
+
+def _each_branch(parts: list[Part], change: Callable[[Branch], Branch]) -> list[Part]:
+    return [Part(list(map(change, branches)), place) for branches, place in parts]
+
+
+def _with_affixes(branch: Branch) -> Branch:
+    """A prefix or suffix scores no wildcard points."""
+
+    def affix(matcher: m.Matcher) -> m.Matcher:
+        match matcher:
+            case m.Wildcard((text, "")):
+                return m.Prefix(text)
+            case m.Wildcard(("", text)):
+                return m.Suffix(text)
+        return matcher
+
+    return tuple(Term.of(term.path, map(affix, term.matchers)) for term in branch)

@@ -1,0 +1,83 @@
+"""The strings worth trying against required and banned sets. Addresses are strings too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+
+from snsfilter.addresses import BITS, Address
+from snsfilter.analysis import automata
+from snsfilter.analysis.budget import Budget
+from snsfilter.analysis.sets import Block, Listed
+from snsfilter.analysis.spellings import find_spelling
+from snsfilter.policy.matchers import Equals
+
+
+def candidates(
+    required: Sequence[Listed], banned: Sequence[Listed], budget: Budget
+) -> Iterator[str]:
+    """Plainest first. If any string fits, one of these does, or a required literal, or `""`."""
+    if not required:
+        yield "other"
+    runs = []
+    for block, unmet in _address_runs(required, banned, budget):
+        yield _plain_address(block)
+        runs.append((block, unmet))
+    if all(listed.patterns for listed in required):
+        for listed in required:
+            yield from map(automata.example, _unbanned(listed, banned, budget))
+        yield from _searched(automata.shortest, required, banned, budget)
+    for block, unmet in runs:
+        yield from _searched(partial(find_spelling, block), unmet, banned, budget)
+
+
+def _address_runs(
+    required: Sequence[Listed], banned: Sequence[Listed], budget: Budget
+) -> Iterator[tuple[Block, list[Listed]]]:
+    """Each run of addresses that meets a required set, with the sets that patterns must meet."""
+    if not any(listed.blocks for listed in required):
+        return
+    blocks = [block for listed in (*required, *banned) for block in listed.blocks]
+    budget.spend(len(blocks))
+    for version in BITS:
+        cuts = {cut for v, first, last in blocks if v == version for cut in (first, last + 1)}
+        for first, end in pairwise(sorted(cuts)):
+            unmet = [x for x in required if not x.has_address(version, first, budget)]
+            if (
+                len(unmet) < len(required)
+                and all(listed.patterns for listed in unmet)
+                and not any(listed.has_address(version, first, budget) for listed in banned)
+            ):
+                yield (version, first, end - 1), unmet
+
+
+def _plain_address(block: Block) -> str:
+    version, first, last = block
+    # The first address of a network reads as the network, not as a host.
+    host = min(first | 1, last)
+    return str(Address(version, host << BITS[6] - BITS[version]))
+
+
+def _unbanned(listed: Listed, banned: Sequence[Listed], budget: Budget) -> list[automata.Pattern]:
+    """An edit leaves most patterns on both sides, and those need no search."""
+    budget.spend(len(listed.patterns) * (1 + len(banned)))
+    return [p for p in listed.patterns if not any(p in other.patterns for other in banned)]
+
+
+def _searched(
+    search: Callable[[automata.Product, Budget], str | None],
+    required: Sequence[Listed],
+    banned: Sequence[Listed],
+    budget: Budget,
+) -> Iterator[str]:
+    """The automata know no banned literal or address, so they learn each one that they hit."""
+    wanted = [_unbanned(listed, banned, budget) for listed in required]
+    if not all(wanted):
+        return
+    budget.spend(2 * sum(len(automata.example(p)) for patterns in wanted for p in patterns))
+    starts = list(map(automata.start, wanted))
+    avoided = automata.State().union(*(listed.automaton for listed in banned if listed.patterns))
+    while (text := search((avoided, *starts), budget)) is not None:
+        yield text
+        avoided |= automata.start([Equals(text)])
