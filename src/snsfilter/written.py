@@ -75,7 +75,7 @@ class Text:
 
 @dataclass(frozen=True, slots=True)
 class Encoded:
-    """A string that holds the JSON of `value`, as `jsonencode` makes. Its parts keep their places."""
+    """A string with the JSON of `value`, as `jsonencode` makes. Its parts keep their places."""
 
     value: Node
     span: Span
@@ -85,8 +85,8 @@ class Encoded:
 class Choice:
     """A value that depends on a condition. Lint checks both arms; routing needs `holds`.
 
-    Choices with the same `condition` take the same arm. Different conditions with the same
-    `subject` compare it to different constants, so at most one of them holds.
+    Choices with the same `condition` are decided together. When that names something with several
+    values, such as a stage, `cases` says for each value whether this choice takes `then`.
     """
 
     condition: str
@@ -94,7 +94,7 @@ class Choice:
     then: Node
     otherwise: Node
     span: Span
-    subject: str | None = None
+    cases: tuple[bool, ...] = (True, False)
 
 
 @dataclass(frozen=True, slots=True)

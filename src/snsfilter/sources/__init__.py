@@ -6,10 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from snsfilter.sources.json_reader import read_json
-from snsfilter.sources.listings import read_listing
-from snsfilter.sources.repository import read_text
-from snsfilter.sources.yaml_reader import read_yaml
+from snsfilter.sources.survey import take_inventory
 from snsfilter.subscription import Subscription
 
 StrPath = str | os.PathLike[str]
@@ -22,11 +19,12 @@ def load(
     variables: Mapping[str, str] | None = None,
     var_files: Iterable[StrPath] = (),
 ) -> list[Subscription]:
-    """The subscriptions of a file or folder, with unique names. `scope` is a bare policy's."""
-    path = Path(source)
-    read = read_yaml if path.suffix.lower() in (".yaml", ".yml") else read_json
-    document = read(read_text(path), str(path))
-    listed = read_listing(document, path.stem, named=True)
-    if listed is None:
-        return [Subscription(path.stem, document, scope, span=document.span)]
-    return listed
+    """The subscriptions of a file or folder, with unique names. `scope` is a bare policy's.
+
+    Raises `InputError` if a file that mentions a filter policy cannot be read. A policy that is
+    invalid or not fully known raises it only when its `policy` is asked for.
+    """
+    inventory = take_inventory([Path(source)], scope, variables or {}, list(map(Path, var_files)))
+    for error in inventory.broken or (() if inventory.subscriptions else inventory.skipped):
+        raise error
+    return [subscription for subscription in inventory.subscriptions if subscription.deployed]

@@ -13,13 +13,17 @@ from snsfilter.written import (
     Unresolved,
     child,
     entries_of,
-    fields_of,
-    items_of,
     text_of,
 )
 
 _POLICY_FIELDS = ("FilterPolicy", "FilterPolicyScope")
-_FIELDS = (*_POLICY_FIELDS, "RawMessageDelivery", "SubscriptionArn", "TopicArn", "Protocol")
+_OWN_FIELDS = (*_POLICY_FIELDS, "RawMessageDelivery", "SubscriptionArn")
+_SETTINGS = {
+    *(*_POLICY_FIELDS, "RawMessageDelivery", "DeliveryPolicy", "RedrivePolicy", "ReplayPolicy"),
+    *("SubscriptionRoleArn", "TopicArn", "Protocol", "Endpoint", "Attributes"),
+    "ReturnSubscriptionArn",
+}
+"""What `aws sns subscribe` takes, as `--attributes` or as `--cli-input-json`."""
 _NO_POLICY_LISTED = (
     "a list of subscriptions does not show their policies; "
     "save each one with `aws sns get-subscription-attributes`"
@@ -43,19 +47,27 @@ def from_properties(name: str, properties: dict[str, Entry], span: Span) -> Subs
     )
 
 
+def unchecked(name: str, why: Unresolved) -> Subscription:
+    """Stands for whatever subscriptions a part of a template holds that cannot be looked into."""
+    return Subscription(name, why, span=why.span)
+
+
 def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subscription] | None:
-    """None if it is no listing. A list that the user `named` must be one."""
+    """None if it is no listing. In a file that the user `named`, less is needed to tell."""
+    listed = child(document, "Subscriptions")
+    if isinstance(listed, Items) and all(map(_is_subscription, listed.items)):
+        document = listed
     if isinstance(document, Items):
         if named or any(map(_is_subscription, document.items)):
             return [_subscription(item, None) for item in document.items]
         return None
-    listed = items_of(child(document, "Subscriptions"))
-    if any("SubscriptionArn" in fields_of(item) for item in listed):
-        return [_subscription(item, None) for item in listed]
     properties = _properties(document)
-    has_text = any(text_of(properties[key].value) for key in _FIELDS[:4] if key in properties)
-    has_policy = "FilterPolicy" in properties and (named or _is_subscription(document))
-    return [_subscription(document, default_name)] if has_text or has_policy else None
+    has_text = any(text_of(properties[key].value) for key in _OWN_FIELDS if key in properties)
+    if named:
+        is_one = has_text or "FilterPolicy" in properties
+    else:
+        is_one = _is_subscription(document) or (has_text and properties.keys() <= _SETTINGS)
+    return [_subscription(document, default_name)] if is_one else None
 
 
 def _properties(item: Node) -> dict[str, Entry]:
@@ -69,8 +81,10 @@ def _properties(item: Node) -> dict[str, Entry]:
 
 
 def _is_subscription(item: Node) -> bool:
-    keys = _properties(item)
-    return "SubscriptionArn" in keys or ("Name" in keys and any(key in keys for key in _FIELDS))
+    keys = _properties(item).keys()
+    if "SubscriptionArn" in keys:
+        return not keys.isdisjoint(("FilterPolicy", "TopicArn", "Protocol"))
+    return "Name" in keys and not keys.isdisjoint(_OWN_FIELDS)
 
 
 def _subscription(item: Node, default_name: str | None) -> Subscription:
@@ -87,8 +101,9 @@ def _subscription(item: Node, default_name: str | None) -> Subscription:
 
 
 def _is_summary(properties: dict[str, Entry]) -> bool:
-    """Whether this is an item of `list-subscriptions`, which always has just these fields."""
-    return properties.keys() == {"SubscriptionArn", "Owner", "Protocol", "Endpoint", "TopicArn"}
+    """Whether this is from `list-subscriptions`, or sets some other attribute of a subscription."""
+    shows_attributes = not properties.keys().isdisjoint(("Attributes", "RawMessageDelivery"))
+    return "AttributeName" in properties or ("Owner" in properties and not shows_attributes)
 
 
 def _refuse_misspelling(properties: dict[str, Entry]) -> None:

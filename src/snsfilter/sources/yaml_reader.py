@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -31,20 +32,27 @@ _TYPES: dict[str, Callable[[Any], Any]] = {
     _STANDARD_TAG + "float": _CONSTRUCTOR.construct_yaml_float,
 }
 _LONGEST_NUMBER = 400
+_DECIMAL = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
+_ONLY_1_1 = re.compile(r"yes|no|on|off|.*:.*", re.IGNORECASE)
 
 
-def read_yaml(text: str, file: str) -> Node:
+def read_yaml(text: str, file: str, *, yaml_1_2: bool = False) -> Node:
     """The one document of `file`; null if it is empty. Raises `InputError` for anything else."""
-    first, *others = read_yaml_documents(text, file) or [Scalar(None, Span(file, 1, 1))]
+    documents = read_yaml_documents(text, file, yaml_1_2=yaml_1_2)
+    first, *others = documents or [Scalar(None, Span(file, 1, 1))]
     if others:
         raise InputError("expected one YAML document, but a second starts here", others[0].span)
     return first
 
 
-def read_yaml_documents(text: str, file: str) -> list[Node]:
-    """Every document that is not empty. `!Ref x` reads as `Ref: x`, `!If x` as `Fn::If: x`."""
+def read_yaml_documents(text: str, file: str, *, yaml_1_2: bool = False) -> list[Node]:
+    """Every document that is not empty. `!Ref x` reads as `Ref: x`, `!If x` as `Fn::If: x`.
+
+    CloudFormation reads YAML 1.1, where `NO` is false and `010` is 8. The Serverless Framework
+    reads 1.2, where `NO` is a string and `010` is 10.
+    """
     try:
-        documents = list(_Builder(file).documents(yaml.parse(text, yaml.CSafeLoader)))
+        documents = list(_Builder(file, yaml_1_2).documents(yaml.parse(text, yaml.CSafeLoader)))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = Span(file, mark.line + 1, mark.column + 1) if mark else Span(file)
@@ -78,10 +86,11 @@ class _Anchored:
 
 
 class _Builder:
-    """Counts an alias as all that it stands for, so that nobody has to guard a walk of the result."""
+    """Counts an alias as all that it stands for, so that any walk of the result is bounded."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, yaml_1_2: bool) -> None:
         self.file = file
+        self.yaml_1_2 = yaml_1_2
         self.anchors: dict[str, _Anchored] = {}
         self.values = 0
         self.characters = 0
@@ -128,10 +137,16 @@ class _Builder:
     def scalar(self, event: Any) -> Scalar:
         text, span = event.value, self.span(event)
         tag = event.tag or _RESOLVER.resolve(yaml.ScalarNode, text, event.implicit)
-        if tag not in _TYPES or len(text) > _LONGEST_NUMBER:
+        if len(text) > _LONGEST_NUMBER:
             return Scalar(text, span)
+        is_plain = not event.tag and event.implicit[0]
         try:
-            value = _TYPES[tag](yaml.ScalarNode(tag, text))
+            if is_plain and _DECIMAL.fullmatch(text) and (self.yaml_1_2 or "e" in text.lower()):
+                value = int(text) if text.lstrip("+-").isdigit() else float(text)
+            elif tag in _TYPES and not (is_plain and self.yaml_1_2 and _ONLY_1_1.fullmatch(text)):
+                value = _TYPES[tag](yaml.ScalarNode(tag, text))
+            else:
+                return Scalar(text, span)
         except (ValueError, LookupError, OverflowError):
             return Scalar(text, span)
         if isinstance(value, float) and not math.isfinite(value):
@@ -148,10 +163,9 @@ class _Builder:
     def close(self, opened: _Open, end: Any) -> tuple[Node, int]:
         start, members = opened.start, opened.members
         span = self.span(start, end)
-        if not start.flow_style and (last := members[-1].span).end_line:
-            # A block's own end is wherever the next token starts.
-            if last.end_line >= start.start_mark.line + 1:
-                span = replace(span, end_line=last.end_line, end_column=last.end_column)
+        # A block's own end is wherever the next token starts. An alias is placed at its anchor.
+        if not start.flow_style and ((last := members[-1].span).line or 0) > start.start_mark.line:
+            span = replace(span, end_line=last.end_line, end_column=last.end_column)
         is_mapping = isinstance(start, yaml.MappingStartEvent)
         node = self.tagged(start, _mapping(members, span) if is_mapping else Items(members, span))
         height = opened.height + (2 if start.tag else 1)

@@ -1,0 +1,78 @@
+"""`snsfilter lint`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from snsfilter.cli.output import format_option, print_json, remark
+from snsfilter.cli.source_options import SourceOptions, source_options
+
+if TYPE_CHECKING:
+    from snsfilter.linter import Findings
+
+
+@click.command("lint")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
+@source_options
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--ignore", multiple=True, metavar="RULE", help="Switch a rule off. Can be repeated.")
+@click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out matching paths. Can be repeated."
+)
+@click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Read settings from this file, in place of the nearest .snsfilter.toml.",
+)
+@format_option("json", "sarif", "github")
+def command(
+    sources: tuple[str, ...],
+    source_options: SourceOptions,
+    strict: bool,
+    ignore: tuple[str, ...],
+    exclude: tuple[str, ...],
+    config: Path | None,
+    output_format: str,
+) -> None:
+    """Say what SNS would refuse, and what looks wrong.
+
+    SOURCE is a folder or file of Terraform, CloudFormation, SAM, CDK output or Serverless
+    Framework code, AWS CLI output, a subscriptions file or a bare policy. Exits with 1 if there
+    is an error.
+    """
+    from snsfilter.linter import Severity, lint
+
+    findings = lint(
+        sources,
+        scope=source_options.scope,
+        variables=source_options.variables,
+        var_files=source_options.var_files,
+        topics=source_options.topics,
+        ignore=ignore,
+        exclude=exclude,
+        config=config,
+    )
+    _print(findings, output_format)
+    if output_format == "text" and not findings and not any(findings.policies.values()):
+        remark("found no filter policy; a file that holds only a policy is read when you name it")
+    failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
+    if any(finding.severity in failing for finding in findings):
+        sys.exit(1)
+
+
+def _print(findings: Findings, output_format: str) -> None:
+    from snsfilter.report import github, lint_json, lint_text, sarif
+
+    match output_format:
+        case "json":
+            print_json(lint_json.document(findings))
+        case "sarif":
+            print_json(sarif.document(findings))
+        case "github":
+            click.echo(github.render(findings))
+        case _:
+            click.echo(lint_text.render(findings))

@@ -1,0 +1,63 @@
+"""Run the rules that are switched on, and gather their problems as findings."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
+
+from snsfilter.errors import Span
+from snsfilter.linter.finding import Finding, Problem
+from snsfilter.linter.places import SourceLines
+from snsfilter.linter.reading import Reading
+from snsfilter.linter.registry import Check, Rule, Topic, rule, source_rule, topic_rule
+from snsfilter.linter.settings import is_ignored_at
+from snsfilter.sources.inventory import Inventory
+
+_Subject = TypeVar("_Subject")
+
+
+class Collector:
+    """A problem that several arms or subscriptions share becomes one finding."""
+
+    def __init__(self, ignored: Collection[str], sources: SourceLines) -> None:
+        self._ignored = ignored
+        self._sources = sources
+        self._found: defaultdict[tuple[Rule, Problem], dict[str, None]] = defaultdict(dict)
+
+    def check_sources(self, inventory: Inventory) -> None:
+        for each, problem in self._problems(source_rule.checks, inventory):
+            self._add(each, problem, None)
+
+    def check_policy(self, reading: Reading) -> None:
+        for each, problem in self._problems(rule.checks, reading):
+            self._add(each, problem, reading)
+
+    def check_topic(self, topic: Topic) -> None:
+        by_name = {reading.subscription.name: reading for reading in topic.readings}
+        for each, problem in self._problems(topic_rule.checks, topic):
+            self._add(each, problem, by_name.get(problem.subscription or ""))
+
+    def findings(self) -> list[Finding]:
+        findings = [
+            Finding(r.name, r.severity, p.span, p.message, p.help, p.aws_message, tuple(names))
+            for (r, p), names in self._found.items()
+        ]
+        return sorted(findings, key=lambda finding: (finding.file, finding.line, finding.column))
+
+    def _problems(
+        self, checks: Iterable[tuple[Rule, Check[_Subject]]], subject: _Subject
+    ) -> Iterator[tuple[Rule, Problem]]:
+        for each, check in checks:
+            if each.name not in self._ignored:
+                yield from ((each, problem) for problem in check(subject))
+
+    def _add(self, each: Rule, problem: Problem, reading: Reading | None) -> None:
+        places: list[Span | None] = [problem.span]
+        if reading:
+            subscription = reading.subscription
+            places += [reading.span, subscription.policy_span, subscription.span]
+        if not is_ignored_at(each.name, places, self._sources):
+            names = self._found[each, problem]
+            if reading:
+                names[reading.subscription.name] = None

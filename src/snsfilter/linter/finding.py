@@ -1,0 +1,75 @@
+"""What lint reports."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from snsfilter.errors import Span
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Coverage(StrEnum):
+    """How much of a policy could be checked: all of it, its shape, or nothing."""
+
+    CHECKED = "checked"
+    PARTIAL = "partial"
+    UNRESOLVED = "unresolved"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """What a rule yields: where, what, and what to do next.
+
+    A rule over a topic names the `subscription` at fault, so that a comment there can silence it.
+    """
+
+    span: Span
+    message: str
+    help: str | None = None
+    aws_message: str | None = None
+    subscription: str | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One problem. Several subscriptions share it when their policy is written in one place."""
+
+    rule: str
+    severity: Severity
+    span: Span
+    message: str
+    help: str | None = None
+    aws_message: str | None = None
+    subscriptions: tuple[str, ...] = ()
+
+    @property
+    def file(self) -> str:
+        return self.span.file
+
+    @property
+    def line(self) -> int:
+        return self.span.line or 1
+
+    @property
+    def column(self) -> int:
+        return self.span.column or 1
+
+    def __str__(self) -> str:
+        return f"{self.span}: {self.severity}[{self.rule}]: {self.message}"
+
+
+class Findings(list[Finding]):
+    """Findings in file order. `policies` counts the policies by how far they were checked."""
+
+    def __init__(self, findings: Iterable[Finding] = (), coverage: Iterable[Coverage] = ()) -> None:
+        super().__init__(findings)
+        counts = Counter(coverage)
+        self.policies = {kind.value: counts[kind] for kind in Coverage}

@@ -1,0 +1,63 @@
+"""The table of rules. A rule is a function that yields problems; its docstring describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from snsfilter.linter.finding import Problem, Severity
+from snsfilter.linter.reading import Reading
+from snsfilter.sources.inventory import Inventory
+from snsfilter.subscription import Subscription
+
+_Subject = TypeVar("_Subject")
+Check = Callable[[_Subject], Iterable[Problem]]
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """The deployed subscriptions of one topic, and the readings of those that have a policy."""
+
+    name: str | None
+    subscriptions: list[Subscription]
+    readings: list[Reading]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    name: str
+    severity: Severity
+    summary: str
+
+
+RULES: dict[str, Rule] = {}
+
+
+class _Checks(Generic[_Subject]):
+    """A decorator that registers rules over one kind of subject."""
+
+    def __init__(self) -> None:
+        self.checks: list[tuple[Rule, Check[_Subject]]] = []
+
+    def __call__(
+        self, name: str, severity: Severity
+    ) -> Callable[[Check[_Subject]], Check[_Subject]]:
+        def register(check: Check[_Subject]) -> Check[_Subject]:
+            summary = (check.__doc__ or name).partition("\n")[0]
+            self.checks.append(
+                (RULES.setdefault(str(name), Rule(str(name), severity, summary)), check)
+            )
+            return check
+
+        return register
+
+
+rule = _Checks[Reading]()
+"""For a rule over one policy. It runs once for each arm of the policy's conditions."""
+
+topic_rule = _Checks[Topic]()
+"""For a rule over the subscriptions of one topic."""
+
+source_rule = _Checks[Inventory]()
+"""For a rule over what reading the files found, apart from subscriptions."""

@@ -1,0 +1,57 @@
+"""What could not be checked, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from snsfilter.errors import InputError, Span
+from snsfilter.linter.finding import Coverage, Problem, Severity
+from snsfilter.linter.reading import Reading
+from snsfilter.linter.registry import rule, source_rule
+from snsfilter.sources.inventory import Inventory
+
+_REASONS_SHOWN = 4
+
+
+@rule("partly-checked", Severity.NOTE)
+def partly_checked(reading: Reading) -> Iterator[Problem]:
+    """Some of the policy is not known, so only its shape and limits were checked."""
+    if reading.coverage is Coverage.PARTIAL:
+        yield _unknown("policy is only partly checked", reading)
+
+
+@rule("unresolved-policy", Severity.NOTE)
+def unresolved_policy(reading: Reading) -> Iterator[Problem]:
+    """The policy is not known, so it was not checked."""
+    if reading.coverage is Coverage.UNRESOLVED:
+        yield _unknown("policy is not checked", reading)
+
+
+def _unknown(verdict: str, reading: Reading) -> Problem:
+    reasons = list(dict.fromkeys(unresolved.reason for unresolved in reading.unresolved))
+    if len(reasons) > _REASONS_SHOWN:
+        reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
+    variables = dict.fromkeys(name for each in reading.unresolved for name in each.variables)
+    options = " ".join(f"--var {name}=VALUE" for name in variables)
+    span = reading.subscription.policy_span or reading.unresolved[0].span
+    return Problem(
+        span, f"{verdict}: {'; '.join(reasons)}", f"give `{options}`" if options else None
+    )
+
+
+@source_rule("unreadable-file", Severity.ERROR)
+def unreadable_file(inventory: Inventory) -> Iterator[Problem]:
+    """A file that mentions a filter policy is broken, or past a limit."""
+    for error in inventory.broken:
+        yield _file_problem(error, "mend the file, or leave it out with `--exclude`")
+
+
+@source_rule("skipped-file", Severity.NOTE)
+def skipped_file(inventory: Inventory) -> Iterator[Problem]:
+    """A file that may hold a policy was not read."""
+    for error in inventory.skipped:
+        yield _file_problem(error, None)
+
+
+def _file_problem(error: InputError, mend: str | None) -> Problem:
+    return Problem(error.span or Span("."), error.cause, mend)

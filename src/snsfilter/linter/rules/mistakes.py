@@ -1,0 +1,115 @@
+"""Warnings: SNS accepts the policy, but it does not say what its writer meant."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from snsfilter.errors import Pointer
+from snsfilter.linter.document import HOLE
+from snsfilter.linter.finding import Problem, Severity
+from snsfilter.linter.reading import Reading
+from snsfilter.linter.registry import rule, source_rule
+from snsfilter.policy import Scope
+from snsfilter.policy.alternatives import OPERATORS
+from snsfilter.policy.syntax import Leaf, leaves
+from snsfilter.sources.inventory import Inventory
+from snsfilter.text import quoted
+from snsfilter.written import Entries, Node, Scalar, fields_of, items_of
+
+_NEVER_FIELDS = ("anything-but", "equals-ignore-case")
+_OTHER_BASE = re.compile(r"[-+]?0[0-9]|.*:")
+
+
+def operators_used_as_keys(reading: Reading) -> Iterator[Problem]:
+    """A message may well have a field called `prefix`, so a key among real fields is let be."""
+    keys = list(leaves(reading.syntax))
+    fields = Counter(leaf.pointer[:-1] for leaf in keys if leaf.pointer[-1] not in OPERATORS)
+    for leaf in keys:
+        name = str(leaf.pointer[-1])
+        stands_alone = leaf.depth > 1 and not fields[leaf.pointer[:-1]]
+        if name in _NEVER_FIELDS or (name in OPERATORS and stands_alone):
+            owner = (step for step in leaf.pointer[::-1] if step not in OPERATORS)
+            example = f'"{next(owner, "key")}": [{{"{name}": ...}}]'
+            yield Problem(
+                reading.span_of(leaf.pointer),
+                f"`{name}` is read as a key, so the policy asks for a field {quoted(leaf.path)}",
+                f"put the operator in an array: {quoted(example)}",
+            )
+
+
+@rule("operator-as-key", Severity.WARNING)
+def operator_as_key(reading: Reading) -> Iterator[Problem]:
+    """An operator lacks its array, so SNS takes it for the name of a field."""
+    for problem in operators_used_as_keys(reading):
+        # In attribute scope the nesting is an error already, and that error has this mend.
+        if reading.scope is not Scope.ATTRIBUTES or not reading.faults:
+            yield problem
+
+
+@rule("duplicate-key", Severity.WARNING)
+def duplicate_key(reading: Reading) -> Iterator[Problem]:
+    """A key is given twice, and the later values replace the earlier."""
+    mend = "keep one of them; list all the values under it to accept any of them"
+    for _, node in _parts(reading.root):
+        seen = set()
+        for entry in node.entries if isinstance(node, Entries) else ():
+            if entry.key in seen and HOLE not in entry.key:
+                message = f"{quoted(entry.key)} is given twice, and only this one counts"
+                yield Problem(entry.key_span, message, mend)
+            seen.add(entry.key)
+    latest: dict[str, Leaf] = {}
+    for leaf in leaves(reading.syntax):
+        earlier = latest.get(leaf.path)
+        if earlier and HOLE not in leaf.path and not in_rival_branches(earlier, leaf):
+            line = reading.span_of(earlier.pointer).line
+            yield Problem(
+                reading.span_of(leaf.pointer),
+                f"this {quoted(leaf.path)} replaces the one on line {line}; the two are not ANDed",
+                mend,
+            )
+        latest[leaf.path] = leaf
+
+
+def in_rival_branches(first: Leaf, second: Leaf) -> bool:
+    """Whether no clause has both, because they are in different branches of one `$or`."""
+    fork = next(a for a, b in zip(first.pointer, second.pointer, strict=False) if a != b)
+    return isinstance(fork, int)
+
+
+@rule("yaml-retyped", Severity.WARNING)
+def yaml_retyped(reading: Reading) -> Iterator[Problem]:
+    """YAML reads an unquoted value as a boolean or a number that is spelled differently."""
+    for pointer, node in _parts(reading.root):
+        if not isinstance(node, Scalar) or not node.spelling:
+            continue
+        spelling, meaning = node.spelling, json.dumps(node.value)
+        type_is_meant = (
+            spelling.lower() in ("true", "false", "null", "~")
+            or pointer[-1:] == ("exists",)
+            or (pointer[-2:-1] == ("numeric",) and not _OTHER_BASE.match(spelling))
+        )
+        if not type_is_meant:
+            yield Problem(
+                node.span,
+                f"YAML reads {quoted(spelling)} as {quoted(meaning)}",
+                f'write `"{spelling}"` for the string, or `{meaning}` if that is meant',
+            )
+
+
+def _parts(node: Node, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Node]]:
+    yield pointer, node
+    for index, item in enumerate(items_of(node)):
+        yield from _parts(item, (*pointer, index))
+    for key, value in fields_of(node).items():
+        yield from _parts(value, (*pointer, key))
+
+
+@source_rule("misplaced-policy", Severity.WARNING)
+def misplaced_policy(inventory: Inventory) -> Iterator[Problem]:
+    """A policy or scope is written where the deploy tool does not look for it."""
+    for misplaced in inventory.misplaced:
+        message = f"{quoted(misplaced.key)} is not read here, so it filters nothing"
+        yield Problem(misplaced.span, message, misplaced.mend)

@@ -1,0 +1,74 @@
+"""Rules that compare the subscriptions of one topic."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from snsfilter.errors import Pointer
+from snsfilter.linter.document import HOLE
+from snsfilter.linter.finding import Coverage, Problem, Severity
+from snsfilter.linter.reading import Reading
+from snsfilter.linter.registry import Topic, topic_rule
+from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
+from snsfilter.policy.matchers import AnythingBut, Equals
+from snsfilter.policy.syntax import leaves
+from snsfilter.text import quoted
+
+_SEPARATORS = re.compile(r"(?<![0-9])[-_.]|[-_.](?![0-9])")
+_BETWEEN_DIGITS = re.compile(r"[-_.]")
+
+
+@topic_rule("too-many-policies", Severity.WARNING)
+def too_many_policies(topic: Topic) -> Iterator[Problem]:
+    """The topic has more filter policies than the default quota of 200."""
+    filtering = {
+        reading.subscription.name: reading
+        for reading in topic.readings
+        if reading.current
+        and reading.coverage is not Coverage.UNRESOLVED
+        and reading.syntax.members
+    }
+    if len(filtering) > MAX_POLICIES_PER_TOPIC:
+        subject = f"topic {quoted(topic.name)}" if topic.name else "the topic"
+        first_too_many = list(filtering)[MAX_POLICIES_PER_TOPIC]
+        yield Problem(
+            filtering[first_too_many].span,
+            f"{subject} has {len(filtering):,} filter policies; "
+            f"the default quota is {MAX_POLICIES_PER_TOPIC}",
+            "ask AWS to raise the quota, or split the topic",
+            subscription=first_too_many,
+        )
+
+
+@topic_rule("similar-spelling", Severity.NOTE)
+def similar_spelling(topic: Topic) -> Iterator[Problem]:
+    """Values of one key on one topic differ only in case or in `-`, `_` and `.`."""
+    alike: defaultdict[tuple[str, str], dict[str, list[tuple[Reading, Pointer]]]] = defaultdict(
+        dict
+    )
+    for reading in topic.readings:
+        for path, text, pointer in _strings(reading):
+            # Digits stay apart, since 1.10 is not 11.0.
+            outline = _BETWEEN_DIGITS.sub(".", _SEPARATORS.sub("", text.casefold()))
+            alike[path, outline].setdefault(text, []).append((reading, pointer))
+    for (path, _), spellings in alike.items():
+        usual = max(spellings, key=lambda text: len(spellings[text]))
+        owner = spellings.pop(usual)[0][0].subscription.name
+        for text, uses in spellings.items():
+            for reading, pointer in uses:
+                yield Problem(
+                    reading.span_of(pointer),
+                    f"{quoted(path)} is {quoted(text)} here, and {quoted(usual)} in {quoted(owner)}",
+                    "SNS compares values exactly; check which of them the publisher sends",
+                    subscription=reading.subscription.name,
+                )
+
+
+def _strings(reading: Reading) -> Iterator[tuple[str, str, Pointer]]:
+    for leaf in leaves(reading.syntax):
+        for index, matcher in enumerate(leaf.matchers):
+            for value in matcher.excluded if isinstance(matcher, AnythingBut) else (matcher,):
+                if isinstance(value, Equals) and HOLE not in value.text:
+                    yield leaf.path, value.text, (*leaf.pointer, index)

@@ -1,0 +1,120 @@
+"""Notes on verdicts that rest on behaviour which nobody has recorded on SNS."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from math import prod
+
+from snsfilter.errors import Refusal
+from snsfilter.linter.finding import Problem, Severity
+from snsfilter.linter.reading import Reading
+from snsfilter.linter.registry import rule
+from snsfilter.linter.rules.mistakes import in_rival_branches
+from snsfilter.policy import Scope
+from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault
+from snsfilter.policy.grammar import PLACEHOLDER
+from snsfilter.policy.limits import MAX_COMBINATIONS, MAX_WILDCARD_POINTS, pattern_points
+from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Wildcard
+from snsfilter.policy.syntax import AllOf, Leaf, Syntax, leaves
+from snsfilter.text import quoted
+
+_TRY_IT = "try it on a test subscription before you rely on it"
+
+
+@rule("unverified-behaviour", Severity.NOTE)
+def unverified_behaviour(reading: Reading) -> Iterator[Problem]:
+    """The verdict rests on behaviour of SNS that is neither documented nor recorded."""
+    doubts = _doubted_refusals(reading) if reading.faults else _doubted_counts(reading.syntax)
+    for doubt in doubts:
+        yield Problem(reading.span, doubt, _TRY_IT)
+    if not reading.faults:
+        yield from _doubted_matches(reading)
+
+
+def _doubted_refusals(reading: Reading) -> Iterator[str]:
+    text = reading.text or ""
+    for fault in reading.faults:
+        cause = fault.__cause__
+        if isinstance(cause, json.JSONDecodeError) and (
+            cause.msg == "Extra data" or text.isspace()
+        ):
+            yield "SNS may accept a blank policy, or ignore text after the policy's object"
+    only_size = [fault.rule for fault in reading.faults] == [Refusal.SIZE]
+    if only_size and not size_fault(encode(decode(text))):
+        yield f"without its white space the policy fits in {MAX_BYTES:,} bytes, which may be enough"
+
+
+def _doubted_counts(syntax: AllOf) -> Iterator[str]:
+    ways_to_count: dict[str, Callable[[Leaf], int]] = {
+        "each value of an `anything-but` list": lambda leaf: leaf.depth * _values(leaf),
+        "each dot of a key as a level": lambda leaf: (
+            len(leaf.matchers) * (leaf.path.count(".") + 1)
+        ),
+    }
+    for what, worth in ways_to_count.items():
+        if (total := _combinations(syntax, worth)) > MAX_COMBINATIONS:
+            yield f"if SNS counts {what}, this is {total:,} combinations, past {MAX_COMBINATIONS}"
+    keys = list(leaves(syntax))
+    has_stars = any(_stars_points(matcher) for leaf in keys for matcher in leaf.matchers)
+    if has_stars and (points := sum(map(_highest_points, keys))) > MAX_WILDCARD_POINTS:
+        yield (
+            "if SNS scores the alternatives beside a wildcard, and `anything-but`, "
+            f"this is {points:,} wildcard points, past {MAX_WILDCARD_POINTS}"
+        )
+
+
+def _values(leaf: Leaf) -> int:
+    return sum(len(m.excluded) if isinstance(m, AnythingBut) else 1 for m in leaf.matchers)
+
+
+def _combinations(syntax: Syntax, worth: Callable[[Leaf], int]) -> int:
+    if isinstance(syntax, Leaf):
+        return worth(syntax)
+    if isinstance(syntax, AllOf):
+        return prod(_combinations(member, worth) for member in syntax.members)
+    return sum(_combinations(branch, worth) for branch in syntax.branches) or 1
+
+
+def _stars_points(matcher: Matcher) -> int:
+    patterns = matcher.excluded if isinstance(matcher, AnythingBut) else (matcher,)
+    return sum(pattern_points(pattern) for pattern in patterns if isinstance(pattern, Wildcard))
+
+
+def _highest_points(leaf: Leaf) -> int:
+    points = sum(_stars_points(m) + isinstance(m, AnythingBut) for m in leaf.matchers)
+    return points * len(leaf.matchers)
+
+
+def _doubted_matches(reading: Reading) -> Iterator[Problem]:
+    keys = list(leaves(reading.syntax))
+    for first, second in combinations(keys, 2):
+        if in_rival_branches(first, second):
+            if first.path == second.path and _overlap(first, second):
+                yield Problem(
+                    reading.span_of(second.pointer),
+                    f"two `$or` branches list overlapping values of {quoted(first.path)}, "
+                    "and EventBridge, which shares SNS's matcher, then loses some of them",
+                    "merge the branches, or give each value to one branch",
+                )
+        elif reading.scope is Scope.BODY and (parent := _shared_parent(first, second)):
+            for leaf in (first, second):
+                if Exists(False) in leaf.matchers:
+                    yield Problem(
+                        reading.span_of(leaf.pointer),
+                        f"if {quoted(parent)} is an array, SNS may judge this `exists: false` "
+                        "for each element, where snsfilter judges it for the whole message",
+                        _TRY_IT,
+                    )
+
+
+def _overlap(first: Leaf, second: Leaf) -> bool:
+    """Equal lists lose nothing."""
+    mine, theirs = (set(leaf.matchers) - {PLACEHOLDER} for leaf in (first, second))
+    return mine != theirs and not mine.isdisjoint(theirs)
+
+
+def _shared_parent(first: Leaf, second: Leaf) -> str | None:
+    parent, dot, _ = first.path.partition(".")
+    return parent if dot and second.path.startswith(parent + dot) else None

@@ -1,0 +1,97 @@
+"""Switch rules off: in a config file, or by a comment at the policy."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from snsfilter.errors import InputError, Span
+from snsfilter.linter.places import SourceLines
+from snsfilter.linter.registry import RULES
+from snsfilter.sources.repository import Repository, read_text
+from snsfilter.text import nearest, quoted
+
+_FILES = (".snsfilter.toml", "snsfilter.toml", "pyproject.toml")
+_COMMENT = re.compile(r"(?:#|//|/\*)\s*snsfilter:\s*ignore(?:\s*\[([^\]]*)\]|\s*(?:$|\*/|--))")
+_LONGEST_COMMENTED_LINE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """`exclude` holds patterns that are relative to `folder`."""
+
+    folder: Path
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+def find_settings(source: Path) -> Settings:
+    """Those of the nearest config file at or above `source`, within its repository."""
+    start = Path(os.path.realpath(source if source.is_dir() else source.parent))
+    for folder in (start, *start.parents):
+        for file in (folder / name for name in _FILES):
+            if os.path.isfile(file):
+                text = Repository(folder).read_text(file)
+                if file.name != "pyproject.toml" or "tool.snsfilter" in text:
+                    return _parse(text, file)
+        if os.path.exists(folder / ".git"):
+            break
+    return Settings(start)
+
+
+def read_settings(file: Path) -> Settings:
+    return _parse(read_text(file), file)
+
+
+def _parse(text: str, file: Path) -> Settings:
+    place = Span(os.path.relpath(file))
+    try:
+        table: Any = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"not valid TOML: {error}", place) from None
+    if file.name == "pyproject.toml":
+        table = table.get("tool", {}).get("snsfilter", {})
+    for key, value in table.items():
+        if key not in ("ignore", "exclude"):
+            raise InputError(f"{quoted(key)} is not a setting; use `ignore` or `exclude`", place)
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise InputError(f"`{key}` takes a list of strings", place)
+    ignore = rule_names(table.get("ignore", ()), place)
+    return Settings(Path(os.path.realpath(file.parent)), ignore, tuple(table.get("exclude", ())))
+
+
+def rule_names(given: Iterable[str], place: Span | None = None) -> tuple[str, ...]:
+    """Splits at commas. Raises `InputError` for a name that no rule has."""
+    names = tuple(name for text in given for name in text.replace(",", " ").split())
+    for name in names:
+        if name not in RULES:
+            close = nearest(name, RULES)
+            mend = f"did you mean `{close}`?" if close else "the rules are " + ", ".join(RULES)
+            raise InputError(f"no rule is called {quoted(name)}; {mend}", place)
+    return names
+
+
+def is_ignored_at(rule: str, spans: Iterable[Span | None], sources: SourceLines) -> bool:
+    """Whether a comment on the first line of a span, or just above it, switches the rule off."""
+    for span in spans:
+        for line in _commentary(span, sources) if span else ():
+            comment = _COMMENT.search(line) if len(line) < _LONGEST_COMMENTED_LINE else None
+            if comment and (comment[1] is None or rule in comment[1].replace(",", " ").split()):
+                return True
+    return False
+
+
+def _commentary(span: Span, sources: SourceLines) -> Iterator[str]:
+    if not span.line:
+        return
+    yield sources.line(span.file, span.line) or ""
+    for number in range(span.line - 1, 0, -1):
+        line = (sources.line(span.file, number) or "")[:_LONGEST_COMMENTED_LINE].lstrip()
+        if not line.startswith(("#", "//", "/*")):
+            return
+        yield line

@@ -1,0 +1,25 @@
+"""Findings as JSON."""
+
+from __future__ import annotations
+
+from snsfilter.linter import Finding, Findings
+
+
+def document(findings: Findings) -> dict[str, object]:
+    return {"version": 1, "policies": findings.policies, "findings": list(map(_fields, findings))}
+
+
+def _fields(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "file": finding.file,
+        "line": finding.line,
+        "column": finding.column,
+        "end_line": finding.span.end_line,
+        "end_column": finding.span.end_column,
+        "message": finding.message,
+        "help": finding.help,
+        "aws_message": finding.aws_message,
+        "subscriptions": finding.subscriptions,
+    }

@@ -1,0 +1,40 @@
+"""A cap on the work of evaluating one file, where a few lines can stand for any amount of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from snsfilter.errors import InputError
+from snsfilter.written import MAX_DEPTH, Node, Scalar, Text
+
+MAX_STEPS = 300_000
+_CHARACTERS_PER_STEP = 100
+
+
+class Budget:
+    def __init__(self) -> None:
+        self._steps = 0
+        self._depth = 0
+
+    @contextmanager
+    def evaluating(self, node: Node) -> Iterator[None]:
+        """Raises `InputError` once the file has taken too many steps, or goes too deep."""
+        self.spend(node)
+        if self._depth >= MAX_DEPTH:
+            cause = f"references go in a circle, or deeper than the limit of {MAX_DEPTH} levels"
+            raise InputError(cause, node.span)
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def spend(self, node: Node) -> None:
+        """A step for a value, and more for a long string."""
+        self._steps += 1
+        if isinstance(node, Scalar | Text):
+            parts = node.parts if isinstance(node, Text) else [node.value]
+            self._steps += sum(len(str(part)) for part in parts) // _CHARACTERS_PER_STEP
+        if self._steps > MAX_STEPS:
+            raise InputError(f"values expand past the limit of {MAX_STEPS:,} steps", node.span)

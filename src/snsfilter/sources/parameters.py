@@ -1,0 +1,48 @@
+"""The values that `--var` and `--var-file` give to CloudFormation and Serverless."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from snsfilter.errors import InputError
+from snsfilter.sources.documents import parse_document
+from snsfilter.sources.repository import read_text
+from snsfilter.written import Entries, Items, Node, Scalar, child, fields_of, text_of
+
+_SHAPES = "expected an object of values, or a list of `ParameterKey` and `ParameterValue`"
+
+
+def read_parameters(variables: Mapping[str, str], files: Iterable[Path]) -> dict[str, str]:
+    """A later file beats an earlier, and `variables` beat both. `.tfvars` are Terraform's alone."""
+    parameters: dict[str, str] = {}
+    for file in files:
+        text = read_text(file)
+        if file.suffix.lower() in (".json", ".yaml", ".yml"):
+            for name, value in _assignments(parse_document(text, file)):
+                if (spelled := parameter_text(value)) is not None:
+                    parameters[name] = spelled
+    return parameters | dict(variables)
+
+
+def parameter_text(value: Node | None) -> str | None:
+    """Every parameter is a string, and a list is one with commas."""
+    if isinstance(value, Items):
+        return ",".join(parameter_text(item) or "" for item in value.items)
+    return (isinstance(value, Scalar) and value.spelling) or text_of(value)
+
+
+def _assignments(document: Node) -> Iterator[tuple[str, Node | None]]:
+    if isinstance(document, Entries):
+        yield from (fields_of(child(document, "Parameters")) or fields_of(document)).items()
+        return
+    if not isinstance(document, Items):
+        raise InputError(_SHAPES, document.span)
+    for item in document.items:
+        name, equals, value = (text_of(item) or "").partition("=")
+        if equals:
+            yield name, Scalar(value, item.span)
+        elif key := text_of(child(item, "ParameterKey")):
+            yield key, child(item, "ParameterValue")
+        else:
+            raise InputError(_SHAPES, item.span)

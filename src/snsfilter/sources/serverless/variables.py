@@ -1,0 +1,217 @@
+"""Resolve the Serverless Framework's `${source:address, fallback}` variables."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.budget import Budget
+from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
+from snsfilter.sources.repository import Repository
+from snsfilter.text import quoted
+from snsfilter.written import (
+    Entries,
+    Items,
+    Node,
+    Scalar,
+    Text,
+    Unresolved,
+    concatenate,
+    fields_of,
+    items_of,
+    text_of,
+    unresolved_in,
+)
+
+# CloudFormation's `${Name}` and `${AWS::Region}` name no source, and are left alone.
+_START = re.compile(r"\$\{\s*(?=[a-zA-Z][\w.-]{0,60}(?::(?!:)|\())")
+_TOKEN = re.compile(r"""\$\{|[}(),]|(?<=[\s,(])(?:'[^']*'|"[^"]*")""")
+_REFERENCE = re.compile(r"([\w.-]+)(?:\((.*)\))?(?::(.*))?", re.DOTALL)
+_LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?")
+_DEFAULTS = {"provider.stage": "dev", "provider.region": "us-east-1"}
+
+
+class Variables:
+    """Nothing is read from the environment or from AWS: those values come only from `given`."""
+
+    def __init__(
+        self, service: Node, folder: Path, repository: Repository, given: Mapping[str, str]
+    ) -> None:
+        self._service = service
+        self._folder = folder
+        self._repository = repository
+        self._given = given
+        self._budget = Budget()
+        self._active: set[int] = set()
+        self._fields: dict[int, tuple[Node, dict[str, Node]]] = {}
+        self.included: dict[Path, Node] = {}
+        """The files that `${file(...)}` has read."""
+
+    def deep(self, node: Node) -> Node:
+        """The node with every variable in it resolved."""
+        with self._budget.evaluating(node):
+            resolved = self.shallow(node)
+            if not isinstance(resolved, Items | Entries):
+                self._budget.spend(resolved)
+                return resolved
+            if id(resolved) in self._active:
+                return _cycle(node)
+            self._active.add(id(resolved))
+            try:
+                if isinstance(resolved, Items):
+                    return Items([self.deep(item) for item in resolved.items], resolved.span)
+                entries = [replace(e, value=self.deep(e.value)) for e in resolved.entries]
+                return Entries(entries, resolved.span)
+            finally:
+                self._active.remove(id(resolved))
+
+    def shallow(self, node: Node) -> Node:
+        """What the node itself stands for. Its members may still hold variables."""
+        if not (isinstance(node, Scalar) and isinstance(node.value, str) and "${" in node.value):
+            return node
+        if id(node) in self._active:
+            return _cycle(node)
+        self._active.add(id(node))
+        try:
+            return self._interpolate(node.value, node.span)
+        finally:
+            self._active.remove(id(node))
+
+    def at(self, node: Node | None, *keys: str) -> Node | None:
+        """What `keys` lead to, or the unresolved value that is in the way."""
+        node = node and self.shallow(node)
+        for key in keys:
+            if node is None or isinstance(node, Unresolved):
+                break
+            node = self._members(node).get(key)
+            node = node and self.shallow(node)
+        return node
+
+    def _members(self, node: Node) -> dict[str, Node]:
+        if id(node) not in self._fields:
+            by_index = {str(index): item for index, item in enumerate(items_of(node))}
+            self._fields[id(node)] = node, by_index or fields_of(node)
+        return self._fields[id(node)][1]
+
+    def _interpolate(self, text: str, span: Span) -> Node:
+        with self._budget.evaluating(Scalar(text, span)):
+            pieces = [
+                piece if isinstance(piece, str) else self._first_of(piece, span)
+                for piece in _pieces(text)
+                if piece
+            ]
+            if len(pieces) == 1 and not isinstance(pieces[0], str):
+                return pieces[0]
+            string = concatenate(pieces, span)
+            self._budget.spend(string)
+            return string
+
+    def _first_of(self, alternatives: list[str], span: Span) -> Node:
+        """An option or environment variable that is not given falls back, as a default does."""
+        for alternative in alternatives:
+            value = self._alternative(alternative, span)
+            if value is not None and not (isinstance(value, Scalar) and value.value is None):
+                return value
+        if "null" in alternatives:
+            return Scalar(None, span)
+        source, _, name = alternatives[0].partition(":")
+        variables = (name,) if source in ("opt", "env", "param") else ()
+        return Unresolved(f"{quoted(f'${{{alternatives[0]}}}')} has no value", span, variables)
+
+    def _alternative(self, text: str, span: Span) -> Node | None:
+        if text[:1] in ("'", '"'):
+            return self._interpolate(text[1:-1], span)
+        if _LITERAL.fullmatch(text):
+            return Scalar(json.loads(text), span)
+        inner = self._interpolate(text, span)
+        if text.startswith("${"):
+            return inner
+        if isinstance(inner, Text | Unresolved):
+            variables = tuple(name for each in unresolved_in(inner) for name in each.variables)
+            return Unresolved(f"{quoted(f'${{{text}}}')} is not known", span, variables)
+        reference = _REFERENCE.fullmatch(text_of(inner) or "")
+        return self._look_up(reference, span) if reference else None
+
+    def _look_up(self, reference: re.Match[str], span: Span) -> Node | None:
+        source, argument, address = (part.strip() for part in reference.groups(""))
+        keys = address.split(".") if address else []
+        if reference[0] in self._given:
+            return Scalar(self._given[reference[0]], span)
+        if source in ("opt", "env", "param") and address in self._given:
+            return Scalar(self._given[address], span)
+        match source, address:
+            case "self", _:
+                default = Scalar(_DEFAULTS[address], span) if address in _DEFAULTS else None
+                return self.at(self._service, *keys) or default
+            case "file", _:
+                return self.at(self._include(argument.strip("'\""), span), *keys)
+            case "opt" | "env", _:
+                return None
+            case ("sls", "stage") | ("aws", "region"):
+                return self._first_of([f"opt:{address}", f"self:provider.{address}"], span)
+            case "param", _:
+                return self._parameter(address, span)
+            case "strToBool", _ if argument.lower() in ("true", "false", "0", "1"):
+                return Scalar(argument.lower() in ("true", "1"), span)
+        reason = f"{quoted(f'${{{reference[0]}}}')} is known only at deploy time"
+        return Unresolved(reason, span, (reference[0],))
+
+    def _parameter(self, name: str, span: Span) -> Node | None:
+        stage = self._first_of(["sls:stage"], span)
+        if (stage_name := text_of(stage)) is None:
+            return next(unresolved_in(stage), None)
+        places = (
+            keys
+            for each in (stage_name, "default")
+            for keys in (("stages", each, "params", name), ("params", each, name))
+        )
+        return next(filter(None, (self.at(self._service, *keys) for keys in places)), None)
+
+    def _include(self, name: str, span: Span) -> Node:
+        """Paths are relative to the service, whichever file they are written in."""
+        path = Path(os.path.normpath(self._folder / name))
+        if path.suffix.lower() in (".js", ".cjs", ".mjs", ".ts"):
+            return Unresolved(f"{quoted(name)} is a program, which snsfilter does not run", span)
+        if path not in self.included:
+            try:
+                self.included[path] = self._read(path)
+            except InputError as error:
+                return Unresolved(f"{quoted(name)} cannot be read: {error.cause}", span)
+        return self.included[path]
+
+    def _read(self, path: Path) -> Node:
+        text = self._repository.read_text(path)
+        if path.suffix.lower() in (".json", *YAML_SUFFIXES):
+            return parse_document(text, path, yaml_1_2=True)
+        return Scalar(text, Span(str(path), 1, 1))
+
+
+def _cycle(node: Node) -> Unresolved:
+    return Unresolved(
+        f"{quoted(text_of(node) or 'a value')} refers to itself, in a cycle", node.span
+    )
+
+
+def _pieces(text: str) -> Iterator[str | list[str]]:
+    """Literal text, and for each variable its alternatives."""
+    done = 0
+    while start := _START.search(text, done):
+        alternatives, since, depth = [], start.end(), 1
+        for token in _TOKEN.finditer(text, since):
+            depth += {"${": 1, "(": 1, "}": -1, ")": -1}.get(token[0], 0)
+            if depth == 0 or (depth == 1 and token[0] == ","):
+                alternatives.append(text[since : token.start()].strip())
+                since = token.end()
+            if depth == 0:
+                break
+        if depth:
+            break
+        yield text[done : start.start()]
+        yield alternatives
+        done = since
+    yield text[done:]

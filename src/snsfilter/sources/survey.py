@@ -1,0 +1,72 @@
+"""Read files and folders into one inventory."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.data_files import SUFFIXES, DataFiles
+from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.naming import join_stacks
+from snsfilter.sources.parameters import read_parameters
+from snsfilter.sources.repository import Repository
+from snsfilter.sources.walk import Exclusions, walk
+
+
+def take_inventory(
+    sources: Sequence[Path],
+    scope: str | None,
+    variables: Mapping[str, str],
+    var_files: Sequence[Path],
+    exclusions: Exclusions | None = None,
+) -> Inventory:
+    """Raises `InputError` if a source is missing, or is itself a broken file."""
+    survey = _Survey(scope, variables, var_files, exclusions or Exclusions())
+    for source in sources:
+        survey.add(source)
+    return survey.inventory(sources[0] if len(sources) == 1 else Path())
+
+
+class _Survey:
+    def __init__(
+        self,
+        scope: str | None,
+        variables: Mapping[str, str],
+        var_files: Sequence[Path],
+        exclusions: Exclusions,
+    ) -> None:
+        self._exclusions = exclusions
+        self._data_files = DataFiles(scope, read_parameters(variables, var_files))
+        self._files: dict[Path, tuple[Path, Inventory]] = {}
+        self._unlisted: list[InputError] = []
+
+    def add(self, source: Path) -> None:
+        if source in self._exclusions:
+            return
+        repository = Repository.around(source)
+        if not source.is_dir():
+            self._files[_real(source)] = source, self._data_files.read_named(source, repository)
+            return
+        for folder, names in walk(source, self._exclusions, self._cannot_list):
+            for path in (folder / name for name in names if name.lower().endswith(SUFFIXES)):
+                if (real := _real(path)) not in self._files:
+                    self._files[real] = path, self._data_files.read_found(path, repository)
+
+    def _cannot_list(self, error: OSError) -> None:
+        self._unlisted.append(InputError(error.strerror or str(error), Span(error.filename)))
+
+    def inventory(self, top: Path) -> Inventory:
+        whole = Inventory(skipped=self._unlisted)
+        stacks = {}
+        for real, (path, found) in self._files.items():
+            if real not in self._data_files.included:
+                whole += replace(found, subscriptions=[])
+                stacks[path] = found.subscriptions
+        return replace(whole, subscriptions=join_stacks(stacks, top))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
