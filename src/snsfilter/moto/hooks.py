@@ -1,0 +1,94 @@
+"""Put our functions in the place of moto's methods, and take them out again."""
+
+from __future__ import annotations
+
+import inspect
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import wraps
+from pkgutil import resolve_name
+from typing import Any, Protocol, TypeVar
+
+from snsfilter.moto.outcomes import Publication
+from snsfilter.moto.versions import unsupported
+
+Original = Callable[..., Any]
+Hook = TypeVar("Hook", bound=Callable[..., Any])
+
+
+class User(Protocol):
+    """A patch or a server, which keeps the hooks in place."""
+
+    policy_quota: int
+
+    def record(self, publication: Publication) -> None: ...
+
+
+USERS: list[User] = []
+"""The innermost is last."""
+LOCK = threading.RLock()
+"""moto's server is threaded, and no message may see a subscription before it has its policy."""
+
+_HOOKS: dict[str, Callable[..., Any]] = {}
+_CALLED = (
+    "models:SNSBackend._find_subscription",
+    "models:SNSBackend._get_topic_subscriptions",
+    "models:Subscription.publish",
+    "responses:SNSResponse._get_attributes",
+    "responses:SNSResponse._get_param",
+)
+_undo = ExitStack()
+
+
+def hook(method: str) -> Callable[[Hook], Hook]:
+    """Replace a method of `moto.sns`. The hook takes the original, then the same parameters."""
+
+    def register(function: Hook) -> Hook:
+        _HOOKS[method] = function
+        return function
+
+    return register
+
+
+def attach(user: User) -> None:
+    """Raises `UnsupportedMotoError`, with moto untouched, unless every hook fits."""
+    with LOCK:
+        if not USERS:
+            for method in _CALLED:
+                _find(method)
+            replacements = [_replacement(*each) for each in _HOOKS.items()]
+            for owner, name, replacement in replacements:
+                _undo.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, replacement)
+        USERS.append(user)
+
+
+def detach(user: User) -> None:
+    with LOCK:
+        del USERS[max(index for index, each in enumerate(USERS) if each is user)]
+        if not USERS:
+            _undo.close()
+
+
+def _replacement(method: str, function: Callable[..., Any]) -> tuple[type, str, Original]:
+    original = _find(method)
+    if (
+        list(inspect.signature(original).parameters)[1:]
+        != (list(inspect.signature(function).parameters)[2:])
+    ):
+        raise unsupported(f"`moto.sns.{method}` takes other parameters")
+
+    @wraps(original)
+    def replacement(*arguments: Any, **keywords: Any) -> Any:
+        return function(original, *arguments, **keywords)
+
+    owner, _, name = method.rpartition(".")
+    return _find(owner), name, replacement
+
+
+def _find(name: str) -> Any:
+    try:
+        return resolve_name(f"moto.sns.{name}")
+    except (AttributeError, ImportError):
+        raise unsupported(f"`moto.sns.{name}` is missing") from None

@@ -1,0 +1,61 @@
+"""What became of a published message."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from snsfilter.explanation import Explanation, explain
+from snsfilter.message import Message
+from snsfilter.metrics import FilteredOut
+from snsfilter.policy import Policy
+from snsfilter.text import printable
+
+
+class Subscriber(NamedTuple):
+    arn: str
+    endpoint: str
+
+    @property
+    def name(self) -> str:
+        """The name of the queue or function, or else the whole endpoint."""
+        is_arn = self.endpoint.startswith("arn:")
+        return (
+            self.endpoint.split(":", 5)[-1].removeprefix("function:") if is_arn else self.endpoint
+        )
+
+    def answers_to(self, name: str | None) -> bool:
+        """`name` is a subscription's ARN, an endpoint, a queue's name or URL, or None for any."""
+        if name is None:
+            return True
+        is_queue_url = ":sqs:" in self.endpoint and name.endswith(f"/{self.name}")
+        return is_queue_url or name in (self.arn, self.endpoint, self.name)
+
+
+class Miss(NamedTuple):
+    """A message that one subscription did not get."""
+
+    subscriber: Subscriber
+    message: Message
+    """With the body that was chosen for the subscription's protocol."""
+    policy: Policy | None
+    reason: FilteredOut | str
+    """The metric that counts it as filtered out, or why it passed and was not delivered."""
+
+    @property
+    def filtered_out(self) -> bool:
+        return isinstance(self.reason, FilteredOut)
+
+    @property
+    def explanation(self) -> Explanation:
+        """The policy's verdict, worked out on demand since few misses are ever asked about."""
+        return explain(self.policy, self.message.body, self.message.attributes)
+
+    def __str__(self) -> str:
+        why = self.explanation if self.filtered_out else f"failed: {printable(self.reason)}"
+        return f"{printable(self.subscriber.name)}: {why}"
+
+
+class Publication(NamedTuple):
+    message: Message
+    received_by: list[Subscriber]
+    misses: list[Miss]
