@@ -13,15 +13,14 @@ from snsfilter.policy import Scope
 from snsfilter.publish import text_for
 from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
-from snsfilter.traffic.lost import likeliest_attributes, names_read
+from snsfilter.traffic.lost import names_read
 
 
 def explain_message(
     subscriptions: Iterable[Subscription], message: Message
 ) -> dict[str, Explanation]:
     """Publish must accept the message, and no verdict may depend on what its format has lost."""
-    attributes = likeliest_attributes(message)
-    explainer = cache(lambda body: Explainer(body, attributes))
+    explainer = cache(lambda body: Explainer(body, message.attributes))
     results = {}
     for subscription in subscriptions:
         policy = subscription.policy
