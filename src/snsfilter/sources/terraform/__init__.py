@@ -1,0 +1,43 @@
+"""Read subscriptions from Terraform: its source, and its plans and state.
+
+- `is_terraform(name)` says whether a file is source or variables, `.tf.json` included.
+- `read_modules(files, repository, ...)` takes all such files at once, since only then is it known
+  which folders are called by others. It gives an `Inventory` for each root module.
+- `read_plan(document)` takes a JSON document, and gives None unless it is a plan or state.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.repository import Repository
+from snsfilter.sources.terraform.plan import read_plan
+
+__all__ = ["is_terraform", "read_modules", "read_plan"]
+
+_FILE = re.compile(r".*\.(tf|tofu|tfvars)(\.json)?", re.IGNORECASE | re.DOTALL)
+
+
+def is_terraform(name: str) -> bool:
+    return bool(_FILE.fullmatch(name))
+
+
+def read_modules(
+    files: Sequence[Path],
+    repository: Repository,
+    variables: Mapping[str, str],
+    var_files: Sequence[Path],
+    named: Collection[Path] = (),
+) -> dict[Path, Inventory]:
+    """By folder. Each file's whole module is evaluated, and what touches `files` is kept.
+
+    A file in `named` counts as broken even if it mentions no policy. Raises `InputError` only if
+    one of `var_files` cannot be read.
+    """
+    # A repository with no Terraform does not pay for the import.
+    from snsfilter.sources.terraform.roots import read_roots
+
+    return read_roots(files, repository, variables, var_files, named)

@@ -1,0 +1,136 @@
+"""The top-level blocks of a file, in either syntax. Their insides are read only when needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from snsfilter.errors import Span
+from snsfilter.sources.json_reader import line_locator, read_json
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.expressions import Constant, Expression, Object, Tuple
+from snsfilter.sources.terraform.native_syntax import read_expression, read_template
+from snsfilter.sources.terraform.nodes import from_node
+from snsfilter.sources.terraform.parsing import Excerpt, Parsed, significant
+from snsfilter.written import Entries, Items, Node, Scalar, items_of, plain
+
+_LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
+
+
+@dataclass(frozen=True)
+class Argument:
+    span: Span
+    """Of its name."""
+    read: Callable[[], Expression]
+    text: str = ""
+    """Of its value, in the native syntax."""
+
+    @cached_property
+    def expression(self) -> Expression:
+        return self.read()
+
+
+Arguments = Mapping[str, Argument]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    kind: str
+    labels: tuple[str, ...]
+    span: Span
+    read: Callable[[], Arguments]
+
+    @cached_property
+    def arguments(self) -> Arguments:
+        return self.read()
+
+    def overridden_by(self, other: Block) -> Block:
+        return Block(
+            self.kind, self.labels, self.span, lambda: {**self.arguments, **other.arguments}
+        )
+
+
+def native_blocks(text: str, file: str) -> Iterator[Block]:
+    parsed = Parsed(Excerpt(text, line_locator(text, file)))
+    for node in parsed.members(parsed.root):
+        header = [child for child in node.children if child.type in ("identifier", "string_lit")]
+        kind, *labels = (parsed.text(part).strip('"') for part in header)
+        if node.type == "block" and _LABEL_COUNTS.get(kind) == len(labels):
+            read = partial(native_arguments, parsed.excerpt(node), is_block=True)
+            yield Block(kind, tuple(labels), parsed.span(header[0], header[-1]), read)
+
+
+def native_arguments(excerpt: Excerpt, *, is_block: bool = False) -> Arguments:
+    """Of one block, or of a whole `.tfvars` file."""
+    parsed = Parsed(excerpt)
+    parent = next(parsed.members(parsed.root)) if is_block else parsed.root
+    arguments = {}
+    for node in parsed.members(parent):
+        if node.type == "attribute":
+            name, *_, value = significant(node)
+            written = parsed.excerpt(value)
+            read = partial(read_expression, written)
+            arguments[parsed.text(name)] = Argument(parsed.span(name), read, written.text)
+    return arguments
+
+
+def json_blocks(text: str, file: str) -> Iterator[Block]:
+    for top in _objects(read_json(text, file)):
+        for entry in top.entries:
+            if entry.key in _LABEL_COUNTS:
+                yield from _labelled(entry.key, (), entry.key_span, entry.value)
+
+
+def _objects(node: Node) -> list[Entries]:
+    """Wherever a block or label may stand, so may an array of them."""
+    return [each for each in items_of(node) or [node] if isinstance(each, Entries)]
+
+
+def _labelled(kind: str, labels: tuple[str, ...], span: Span, node: Node) -> Iterator[Block]:
+    for body in _objects(node):
+        if len(labels) == _LABEL_COUNTS[kind]:
+            yield Block(kind, labels, span, partial(json_arguments, body, kind))
+            continue
+        for entry in body.entries:
+            yield from _labelled(kind, (*labels, entry.key), entry.key_span, entry.value)
+
+
+def json_arguments(body: Node, kind: str = "tfvars") -> Arguments:
+    """Strings are templates, except where a variable is declared or given."""
+    arguments = {}
+    for entry in body.entries if isinstance(body, Entries) else ():
+        read = _data if kind in ("variable", "tfvars") else _json_expression
+        if (kind, entry.key) == ("variable", "type"):
+            read = _json_type
+        arguments[entry.key] = Argument(entry.key_span, partial(read, entry.value))
+    return arguments
+
+
+def placed_at(text: str, span: Span) -> Excerpt:
+    """Text whose escapes are undone, so that its parts have no places of their own."""
+    return Excerpt(text, lambda start, end: span)
+
+
+def _data(node: Node) -> Expression:
+    return Constant(from_node(node), node.span)
+
+
+def _json_type(node: Node) -> Expression:
+    is_text = isinstance(node, Scalar) and isinstance(node.value, str)
+    return read_expression(placed_at(str(plain(node)), node.span)) if is_text else _data(node)
+
+
+def _json_expression(node: Node) -> Expression:
+    budget.spend()
+    if isinstance(node, Items):
+        return Tuple([_json_expression(item) for item in node.items], node.span)
+    if isinstance(node, Entries):
+        pairs = [
+            (read_template(placed_at(entry.key, entry.key_span)), _json_expression(entry.value))
+            for entry in node.entries
+        ]
+        return Object(pairs, node.span)
+    if isinstance(node, Scalar) and isinstance(node.value, str):
+        return read_template(placed_at(node.value, node.span))
+    return _data(node)

@@ -1,0 +1,55 @@
+"""Bound the time and memory that one root module may take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from snsfilter.errors import InputError
+
+MAX_STEPS = 1_000_000
+"""A step reads or evaluates one expression, or handles `SIZE_PER_STEP` of a value."""
+
+MAX_SIZE = 8 * 2**20
+"""Of one value: its characters, and `MEMBER_SIZE` for each member, however often it is shared."""
+
+MEMBER_SIZE = 32
+SIZE_PER_STEP = 64
+
+
+@dataclass(slots=True)
+class _Budget:
+    steps_left: int = MAX_STEPS
+
+
+_current: ContextVar[_Budget] = ContextVar("budget")
+
+
+@contextmanager
+def fresh() -> Iterator[None]:
+    token = _current.set(_Budget())
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def spend(steps: int = 1) -> None:
+    budget = _current.get()
+    budget.steps_left -= steps
+    if budget.steps_left < 0:
+        raise InputError(f"evaluation takes more than the limit of {MAX_STEPS:,} steps")
+
+
+def handle(size: int) -> None:
+    """Call this before building or walking a value."""
+    require_size(size)
+    spend(size // SIZE_PER_STEP)
+
+
+def require_size(size: int) -> None:
+    if size > MAX_SIZE:
+        limits = f"{MAX_SIZE // 2**20} MiB or {MAX_SIZE // MEMBER_SIZE:,} members"
+        raise InputError(f"a value grows past the limit of {limits}")

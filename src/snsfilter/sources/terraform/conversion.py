@@ -1,0 +1,242 @@
+"""Terraform's conversions between types, and its equality.
+
+Each reader, such as `string`, raises `UnknownError` for an unknown and `InvalidError` for a value
+that does not convert.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
+from typing import Any, NoReturn
+
+from snsfilter.errors import Span
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.values import (
+    ARITHMETIC,
+    InvalidError,
+    Member,
+    PartialText,
+    Primitive,
+    Series,
+    Table,
+    Unknown,
+    UnknownError,
+    Value,
+    following,
+    in_order,
+    is_null,
+    series,
+    size_of,
+    table,
+    unknowns_in,
+    wrap,
+)
+
+_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def mismatch(value: Value, wanted: str) -> NoReturn:
+    if isinstance(value, Unknown):
+        raise UnknownError(value)
+    if isinstance(value, Primitive):
+        names = {str: "a string", Decimal: "a number", bool: "a boolean"}
+        found = names.get(type(value.value), "null")
+    else:
+        found = "an object" if value.kind == "object" else f"a {value.kind}"
+    raise InvalidError(f"{wanted} is needed, not {found}")
+
+
+def string(value: Value) -> str:
+    if not isinstance(value, Primitive) or value.value is None:
+        mismatch(value, "a string")
+    if isinstance(value.value, Decimal):
+        return format(value.value.normalize(ARITHMETIC), "f")
+    return value.value if isinstance(value.value, str) else str(value.value).lower()
+
+
+def number(value: Value) -> Decimal:
+    if isinstance(value, Primitive):
+        if isinstance(value.value, Decimal):
+            return value.value
+        if isinstance(value.value, str) and _NUMBER.fullmatch(value.value):
+            return ARITHMETIC.create_decimal(value.value)
+    mismatch(value, "a number")
+
+
+def integer(value: Value) -> int:
+    exact = number(value)
+    return int(exact) if exact == int(exact) else mismatch(value, "a whole number")
+
+
+def boolean(value: Value) -> bool:
+    if isinstance(value, Primitive):
+        if isinstance(value.value, bool):
+            return value.value
+        if isinstance(value.value, str) and value.value in _BOOLEANS:
+            return _BOOLEANS[value.value]
+    mismatch(value, "a boolean")
+
+
+def items(value: Value) -> Sequence[Value]:
+    if not isinstance(value, Series):
+        mismatch(value, "a list")
+    if value.kind == "set" and len(value.items) > 1:
+        require_known(value)  # An unknown member has no place in the order, and may be a repeat.
+    return value.items
+
+
+def ordered_items(value: Value) -> Sequence[Value]:
+    is_set = isinstance(value, Series) and value.kind == "set"
+    return mismatch(value, "a list") if is_set else items(value)
+
+
+def members(value: Value) -> list[Member]:
+    return in_order(value) if isinstance(value, Table) else mismatch(value, "a map")
+
+
+def require_known(value: Value) -> None:
+    for unknown in unknowns_in(value):
+        raise UnknownError(unknown)
+
+
+def identity(value: Value) -> Hashable:
+    """Equal for known values that `==` finds equal."""
+    if isinstance(value, Primitive):
+        return isinstance(value.value, bool), value.value
+    if isinstance(value, Series):
+        return value.kind, tuple([identity(item) for item in value.items])
+    if isinstance(value, Table):
+        return value.kind, tuple([(each.key, identity(each.value)) for each in in_order(value)])
+    raise UnknownError(value)
+
+
+def are_equal(left: Value, right: Value) -> bool:
+    for one, other in ((left, right), (right, left)):
+        is_blank = isinstance(other, Primitive) and other.value in (None, "")
+        if is_blank and (one.is_filled if isinstance(one, Unknown) else type(one) is not Primitive):
+            return False
+    budget.handle(max(size_of(left), size_of(right)))
+    return identity(left) == identity(right)
+
+
+def concatenate(pieces: Iterable[Value], span: Span) -> Value:
+    """One string, which keeps its known parts if others are not known."""
+    pieces = [piece for piece in pieces if isinstance(piece, Unknown) or string(piece)]
+    budget.handle(sum(map(size_of, pieces)))
+    texts = [piece for piece in pieces if isinstance(piece, Unknown) or string(piece).strip()]
+    if len(texts) == 1 and (len(pieces) == 1 or _is_json(texts[0])):
+        # White space does not change JSON, so the encoded value can keep its places.
+        return _padded(texts[0], pieces, span)
+    parts: list[str | Unknown] = []
+    for piece in pieces:
+        if isinstance(piece, PartialText):
+            parts += piece.parts
+        else:
+            parts.append(piece if isinstance(piece, Unknown) else string(piece))
+    holes = [part for part in parts if isinstance(part, Unknown)]
+    if not holes:
+        return wrap("".join(map(str, parts)), span)
+    is_filled = any(isinstance(part, str) or part.is_filled for part in parts)
+    variables = following(*holes).variables
+    return PartialText(holes[0].reason, span, parts, variables=variables, is_filled=is_filled)
+
+
+def _is_json(value: Value) -> bool:
+    return getattr(value, "encodes", None) is not None
+
+
+def _padded(text: Value, pieces: Sequence[Value], span: Span) -> Value:
+    if isinstance(text, Unknown):
+        return text
+    encodes = text.encodes if isinstance(text, Primitive) else None
+    return Primitive("".join(map(string, pieces)), span if len(pieces) > 1 else text.span, encodes)
+
+
+def as_string(value: Value) -> Value:
+    is_kept = not isinstance(value, Primitive) or not isinstance(value.value, Decimal | bool)
+    if isinstance(value, Series | Table):
+        mismatch(value, "a string")
+    return value if is_kept else Primitive(string(value), value.span)
+
+
+def as_list(values: Iterable[Value], span: Span) -> Series:
+    return series(unify(list(values)), span, "list")
+
+
+def as_set(values: Iterable[Value], span: Span) -> Series:
+    distinct: dict[Hashable, Value] = {}
+    unknown: list[Value] = []
+    for value in unify(list(values)):
+        try:
+            distinct.setdefault(identity(value), value)
+        except UnknownError:
+            unknown.append(value)
+    return series([*sorted(distinct.values(), key=_set_order), *unknown], span, "set")
+
+
+def _set_order(value: Value) -> tuple[bool, Any]:
+    return is_null(value), value.value if isinstance(value, Primitive) else repr(identity(value))
+
+
+def as_map(entries: Iterable[Member], span: Span, replaced: Iterable[Member] = ()) -> Table:
+    entries = list(entries)
+    unified = unify([member.value for member in entries])
+    return table([*replaced, *map(_with_value, entries, unified)], span, "map")
+
+
+def _with_value(member: Member, value: Value) -> Member:
+    return Member(member.key, member.key_span, value)
+
+
+def unify(values: Sequence[Value]) -> Sequence[Value]:
+    """The values in one type, as the elements of a list or the arms of a conditional must be."""
+    typed = [value for value in values if not isinstance(value, Unknown) and not is_null(value)]
+    if len(typed) < 2:
+        return values
+    budget.spend(len(typed) // 2)
+    primitives = [value for value in typed if isinstance(value, Primitive)]
+    sequences = [value for value in typed if isinstance(value, Series)]
+    tables = [value for value in typed if isinstance(value, Table)]
+    types = {type(value.value) for value in primitives}
+    unified: Iterable[Value]
+    if len(primitives) == len(typed) and (len(types) == 1 or str in types):
+        unified = map(as_string, typed) if len(types) > 1 else typed
+    elif len(sequences) == len(typed):
+        unified = _unify_series(sequences)
+    elif len(tables) == len(typed):
+        unified = _unify_tables(tables)
+    else:
+        raise InvalidError("these values must all have the same type")
+    converted: dict[Value, Value] = dict(zip(typed, unified, strict=True))
+    return [converted.get(value, value) for value in values]
+
+
+def _unify_series(values: Sequence[Series]) -> list[Series]:
+    kinds = {value.kind for value in values}
+    if kinds == {"tuple"} and len({len(value.items) for value in values}) == 1:
+        columns = [unify(column) for column in zip(*(v.items for v in values), strict=True)]
+        return [series([c[row] for c in columns], value.span) for row, value in enumerate(values)]
+    pooled = iter(unify([item for value in values for item in value.items]))
+    rows = [([next(pooled) for _ in value.items], value.span) for value in values]
+    is_set = "set" in kinds and "list" not in kinds
+    return [as_set(*row) if is_set else series(*row, "list") for row in rows]
+
+
+def _unify_tables(values: Sequence[Table]) -> list[Table]:
+    keys = values[0].members.keys()
+    if all(value.kind == "object" and value.members.keys() == keys for value in values):
+        columns = {key: unify([value.members[key].value for value in values]) for key in keys}
+        return [
+            _with_values(value, [columns[key][row] for key in value.members])
+            for row, value in enumerate(values)
+        ]
+    pooled = iter(unify([each.value for value in values for each in value.members.values()]))
+    return [_with_values(v, [next(pooled) for _ in v.members], is_map=True) for v in values]
+
+
+def _with_values(old: Table, values: Iterable[Value], *, is_map: bool = False) -> Table:
+    entries = [*old.replaced, *map(_with_value, old.members.values(), values)]
+    return table(entries, old.span, "map" if is_map else "object")

@@ -1,0 +1,283 @@
+"""Work out an expression's value, as far as it can be known without a plan."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, assert_never
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.terraform import budget, functions
+from snsfilter.sources.terraform.conversion import (
+    are_equal,
+    boolean,
+    concatenate,
+    integer,
+    items,
+    members,
+    mismatch,
+    number,
+    string,
+    unify,
+)
+from snsfilter.sources.terraform.expressions import (
+    SPLAT_ITEM,
+    Call,
+    Conditional,
+    Constant,
+    Expression,
+    For,
+    Index,
+    Name,
+    Object,
+    Operation,
+    Splat,
+    Template,
+    Tuple,
+)
+from snsfilter.sources.terraform.values import (
+    ARITHMETIC,
+    Either,
+    InvalidError,
+    Lazy,
+    Member,
+    Series,
+    Table,
+    Unknown,
+    UnknownError,
+    Value,
+    following,
+    is_null,
+    label_of,
+    series,
+    table,
+    unknowns_in,
+    wrap,
+)
+from snsfilter.text import quoted
+
+_MOST_ARMS = 8
+_ON_NUMBERS: dict[str, Callable[[Any, Any], object]] = {
+    "+": ARITHMETIC.add,
+    "-": ARITHMETIC.subtract,
+    "*": ARITHMETIC.multiply,
+    "/": ARITHMETIC.divide,
+    "%": ARITHMETIC.remainder,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Context(Protocol):
+    """What an expression can reach beyond itself."""
+
+    def lookup(self, name: str, span: Span) -> Value:
+        """A name that starts a reference, such as `var` or a type of resource."""
+
+    def function(self, name: str) -> functions.Function | None:
+        """A function that needs more than its arguments."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluator:
+    context: Context | None = None
+    names: Mapping[str, Value] = field(default_factory=dict)
+
+    def with_names(self, names: Mapping[str, Value]) -> Evaluator:
+        return Evaluator(self.context, {**self.names, **names})
+
+    def evaluate(self, expression: Expression) -> Value:
+        """Raises `InvalidError` where Terraform would fail, and `InputError` past a limit."""
+        try:
+            budget.spend()
+            match expression:
+                case Constant():
+                    return expression.value
+                case Name():
+                    return self.name(expression)
+                case Index():
+                    collection = self.evaluate(expression.collection)
+                    return index(collection, self.evaluate(expression.key), expression.span)
+                case Tuple():
+                    return series(list(map(self.evaluate, expression.items)), expression.span)
+                case Object():
+                    return table([self.member(*pair) for pair in expression.pairs], expression.span)
+                case Call():
+                    return self.call(expression)
+                case Template():
+                    return concatenate(items(self.evaluate(expression.parts)), expression.span)
+                case Conditional():
+                    return self.conditional(expression)
+                case Operation():
+                    return self.operation(expression)
+                case For():
+                    return self.loop(expression)
+                case Splat():
+                    return self.splat(expression)
+                case _:
+                    assert_never(expression)
+        except UnknownError as stop:
+            return following(stop.unknown)
+        except ArithmeticError:
+            return Unknown("a number is out of range", expression.span)
+        except InputError as error:
+            error.span = error.span or expression.span
+            raise
+
+    def attempt(self, expression: Expression) -> Value | None:
+        try:
+            return self.evaluate(expression)
+        except InvalidError:
+            return None
+
+    def name(self, expression: Name) -> Value:
+        if expression.name in self.names:
+            return self.names[expression.name]
+        if self.context is None:
+            raise InvalidError(f"{quoted(expression.name)} cannot be used here")
+        return self.context.lookup(expression.name, expression.span)
+
+    def member(self, key: Expression, value: Expression) -> Member:
+        return Member(string(self.evaluate(key)), key.span, self.evaluate(value))
+
+    def call(self, call: Call) -> Value:
+        name = call.function.removeprefix("core::")
+        if name in ("try", "can"):
+            return self.first_valid(call, name)
+        arguments = list(map(self.evaluate, call.arguments))
+        if call.expands_last:
+            arguments += items(arguments.pop())
+        own = self.context.function(name) if self.context else None
+        return functions.call(name, arguments, call.span, own)
+
+    def first_valid(self, call: Call, name: str) -> Value:
+        for argument in call.arguments:
+            if (value := self.attempt(argument)) is None:
+                continue
+            if name == "try":
+                return value
+            unknown = next((each for each in unknowns_in(value) if not each.is_filled), None)
+            return following(unknown) if unknown else wrap(True, call.span)
+        if name == "can":
+            return wrap(False, call.span)
+        raise InvalidError("every argument of `try` fails")
+
+    def conditional(self, expression: Conditional) -> Value:
+        condition = self.evaluate(expression.condition)
+        arms = expression.then, expression.otherwise
+        if isinstance(condition, Unknown):
+            return _either(condition, [arm for arm in map(self.attempt, arms) if arm is not None])
+        taken, other = arms if boolean(condition) else arms[::-1]
+        value = self.evaluate(taken)
+        # The other arm counts for its type alone: `true ? 1 : "a"` is `"1"`.
+        if isinstance(value, Unknown) or is_null(value) or not (rival := self.attempt(other)):
+            return value
+        return _in_one_type([value, rival])[0]
+
+    def operation(self, expression: Operation) -> Value:
+        sign, span = expression.operator, expression.span
+        if sign in ("&&", "||"):
+            return self.logical(expression, deciding=sign == "||")
+        left, *rest = map(self.evaluate, expression.operands)
+        try:
+            if not rest:
+                return wrap(
+                    not boolean(left) if sign == "!" else ARITHMETIC.minus(number(left)), span
+                )
+            if sign in ("==", "!="):
+                return wrap(are_equal(left, *rest) == (sign == "=="), span)
+            return wrap(_ON_NUMBERS[sign](number(left), number(*rest)), span)
+        except UnknownError as stop:
+            label = label_of(f"({{}} {sign} {{}})" if rest else sign + "{}", left, *rest)
+            return following(stop.unknown, left, *rest, label=label)
+
+    def logical(self, expression: Operation, deciding: bool) -> Value:
+        unknowns = []
+        for operand in expression.operands:
+            value = self.evaluate(operand)
+            if isinstance(value, Unknown):
+                unknowns.append(value)
+            elif boolean(value) == deciding:
+                return wrap(deciding, expression.span)
+        return following(*unknowns) if unknowns else wrap(not deciding, expression.span)
+
+    def loop(self, loop: For) -> Value:
+        results: list[Value] = []
+        groups: dict[str, list[Member]] = {}
+        for pair in pairs(self.evaluate(loop.collection)):
+            inner = self.with_names(dict(zip(loop.names[::-1], pair[::-1], strict=False)))
+            if loop.condition and not boolean(inner.evaluate(loop.condition)):
+                continue
+            if loop.key is None:
+                results.append(inner.evaluate(loop.value))
+                continue
+            key = inner.evaluate(loop.key)
+            group = groups.setdefault(string(key), [])
+            if group and not loop.groups:
+                raise InvalidError(f"two items give the key {quoted(string(key))}")
+            group.append(Member(string(key), key.span, inner.evaluate(loop.value)))
+        if loop.key is None:
+            return series(results, loop.span)
+        if loop.groups:
+            return wrap({k: [m.value for m in group] for k, group in groups.items()}, loop.span)
+        return table([only for (only,) in groups.values()], loop.span)
+
+    def splat(self, splat: Splat) -> Value:
+        def each(item: Value) -> Value:
+            return self.with_names({SPLAT_ITEM: item}).evaluate(splat.each)
+
+        collection = self.evaluate(splat.collection)
+        if isinstance(collection, Series):
+            kind = collection.kind
+            results = [each(item) for item in items(collection)]
+            return series(results, splat.span, "tuple" if kind == "tuple" else "list")
+        if isinstance(collection, Unknown) and not collection.is_single:
+            return each(following(collection, label=label_of("{}[*]", collection)))
+        return series([] if is_null(collection) else [each(collection)], splat.span)
+
+
+def index(collection: Value, key: Value, span: Span) -> Value:
+    if isinstance(collection, Unknown):
+        if isinstance(collection, Lazy) and not isinstance(key, Unknown):
+            return collection.attribute(string(key), span)
+        is_name = not isinstance(key, Unknown) and string(key).replace("-", "_").isidentifier()
+        label = label_of(f"{{}}.{string(key)}" if is_name else "{}[{}]", collection, key)
+        return following(collection, key, label=label)
+    if isinstance(collection, Table):
+        if (member := collection.members.get(string(key))) is None:
+            raise InvalidError(f"there is no key {quoted(string(key))}")
+        return member.value
+    if not isinstance(collection, Series) or collection.kind == "set":
+        mismatch(collection, "a list or map")
+    if not 0 <= (position := integer(key)) < len(collection.items):
+        raise InvalidError(f"there is no item {quoted(string(key))}")
+    return collection.items[position]
+
+
+def pairs(collection: Value) -> list[tuple[Value, Value]]:
+    """The keys and values that `for` goes through."""
+    if not isinstance(collection, Series):
+        return [(wrap(each.key, each.key_span), each.value) for each in members(collection)]
+    if collection.kind == "set":
+        return [(item, item) for item in items(collection)]
+    return [(wrap(at, item.span), item) for at, item in enumerate(collection.items)]
+
+
+def _in_one_type(values: Sequence[Value]) -> Sequence[Value]:
+    try:
+        return unify(values)
+    except InvalidError:
+        return values
+
+
+def _either(condition: Unknown, arms: Sequence[Value]) -> Unknown:
+    label = label_of("({} ? {} : {})", condition, *arms) if len(arms) == 2 else None
+    unknown = following(condition, *arms, label=label)
+    arms = [one for arm in arms for one in (arm.arms if isinstance(arm, Either) else [arm])]
+    if not 1 < len(arms) <= _MOST_ARMS:
+        return unknown
+    arms = _in_one_type(arms)
+    return Either(unknown.reason, unknown.span, arms, variables=unknown.variables, label=label)

@@ -1,0 +1,115 @@
+"""The functions that read files, none of which can leave the repository."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.json_reader import line_locator
+from snsfilter.sources.repository import Repository
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.conversion import as_set, members, string
+from snsfilter.sources.terraform.evaluator import Evaluator
+from snsfilter.sources.terraform.expressions import Expression
+from snsfilter.sources.terraform.functions import Function
+from snsfilter.sources.terraform.functions.registry import give_up
+from snsfilter.sources.terraform.native_syntax import read_template
+from snsfilter.sources.terraform.parsing import Excerpt
+from snsfilter.sources.terraform.values import InvalidError, Value, wrap
+from snsfilter.text import quoted
+
+_NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile")
+_LONGEST_PATH = 4096
+
+
+@dataclass
+class Files:
+    """The context of a template, which has these functions and no references."""
+
+    root: Path
+    """The root module's folder, where relative paths start."""
+    repository: Repository
+    _templates: dict[Path, Expression] = field(default_factory=dict)
+    _rendering: set[Path] = field(default_factory=set)
+
+    def function(self, name: str) -> Function | None:
+        return getattr(self, name) if name in _NAMES else None
+
+    def lookup(self, name: str, span: Span) -> Value:
+        raise InvalidError(f"the template is not given {quoted(name)}")
+
+    def abspath(self, span: Span, name: Value) -> str:
+        return os.path.abspath(self.root / string(name))
+
+    def file(self, span: Span, name: Value) -> Value:
+        excerpt = self._read(self._path(name), name)
+        return wrap(excerpt.text, excerpt.locate(0, len(excerpt.text)))
+
+    def fileexists(self, span: Span, name: Value) -> bool:
+        return os.path.isfile(self._path(name))
+
+    def fileset(self, span: Span, name: Value, pattern: Value) -> Value:
+        folder, glob = self._path(name), string(pattern)
+        if re.search(r"[{\\^]|(^|/)\.{0,2}(/|$)", glob):
+            give_up(f"`fileset` with {quoted(glob)} is not evaluated", span)
+        found = {
+            path.relative_to(folder).as_posix() for path in self._glob(folder, glob.split("/"))
+        }
+        return as_set([wrap(path, span) for path in found], span)
+
+    def _glob(self, path: Path, steps: list[str]) -> Iterator[Path]:
+        budget.spend(10)
+        if not self.repository.holds(path):
+            return
+        if not steps:
+            yield from [path] if os.path.isfile(path) else []
+            return
+        step, *rest = steps
+        if step == "**":
+            yield from self._glob(path, rest or ["*"])
+        with suppress(OSError):
+            for name in os.listdir(path):
+                budget.spend()
+                if step == "**" and not os.path.islink(path / name):
+                    yield from self._glob(path / name, steps)
+                elif step != "**" and fnmatchcase(name, step):
+                    yield from self._glob(path / name, rest)
+
+    def templatefile(self, span: Span, name: Value, variables: Value) -> Value:
+        path = self._path(name)
+        if path in self._rendering:
+            give_up(f"the template {quoted(string(name))} includes itself", span)
+        if path not in self._templates:
+            self._templates[path] = read_template(self._read(path, name))
+        self._rendering.add(path)
+        try:
+            return self.render(self._templates[path], variables)
+        finally:
+            self._rendering.remove(path)
+
+    def render(self, template: Expression, variables: Value) -> Value:
+        names = {member.key: member.value for member in members(variables)}
+        return Evaluator(self, names).evaluate(template)
+
+    def _path(self, name: Value) -> Path:
+        text = string(name)
+        budget.spend(10 + text.count("/"))
+        path = Path(os.path.normpath(self.root / text[:_LONGEST_PATH]))
+        if text.startswith("~") or not self.repository.holds(path):
+            give_up(f"{quoted(text)} is outside the repository, so it is not read", name.span)
+        return path
+
+    def _read(self, path: Path, name: Value) -> Excerpt:
+        try:
+            text = self.repository.read_text(path)
+        except InputError as error:
+            give_up(f"{quoted(str(path))} is not read: {error.cause}", name.span)
+        budget.handle(len(text))
+        budget.spend(text.count("\n") // 8)
+        return Excerpt(text, line_locator(text, str(path)))

@@ -1,0 +1,309 @@
+"""Functions on lists, sets, maps and objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import product
+from math import prod
+
+from snsfilter.errors import Span
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.conversion import (
+    as_list,
+    as_map,
+    as_set,
+    boolean,
+    identity,
+    integer,
+    items,
+    members,
+    mismatch,
+    number,
+    ordered_items,
+    require_known,
+    string,
+    unify,
+)
+from snsfilter.sources.terraform.functions.primitives import characters, strings
+from snsfilter.sources.terraform.functions.registry import function
+from snsfilter.sources.terraform.values import (
+    ARITHMETIC,
+    InvalidError,
+    Lazy,
+    Member,
+    Primitive,
+    Series,
+    Table,
+    Unknown,
+    UnknownError,
+    Value,
+    is_null,
+    series,
+    size_of,
+    table,
+    wrap,
+)
+
+_LONGEST_RANGE = 1024
+"""Terraform's own limit."""
+
+
+def _kind(value: Value) -> str | None:
+    return value.kind if isinstance(value, Series | Table) else None
+
+
+def _like(original: Value, values: list[Value], span: Span) -> Series:
+    return series(values, span, "tuple" if _kind(original) == "tuple" else "list")
+
+
+def _is_kept(value: Value) -> bool:
+    """Conversions leave null and unknown values as they are."""
+    return is_null(value) or isinstance(value, Unknown)
+
+
+@function
+def _tolist(span: Span, value: Value) -> Value:
+    return value if _is_kept(value) else as_list(items(value), value.span)
+
+
+@function
+def _toset(span: Span, value: Value) -> Value:
+    return value if _is_kept(value) else as_set(items(value), value.span)
+
+
+@function
+def _tomap(span: Span, value: Value) -> Value:
+    return value if _is_kept(value) else as_map(members(value), value.span)
+
+
+@function
+def _length(span: Span, value: Value) -> int:
+    if isinstance(value, Primitive) and isinstance(value.value, str):
+        return len(characters(value))
+    return len(value.members if isinstance(value, Table) else items(value))
+
+
+@function
+def _lookup(span: Span, mapping: Value, key: Value, default: Value | None = None) -> Value:
+    if isinstance(mapping, Lazy) and mapping.is_single:
+        return mapping.attribute(string(key), span)
+    if not isinstance(mapping, Table):
+        mismatch(mapping, "a map")
+    if member := mapping.members.get(string(key)):
+        return member.value
+    if default is None:
+        raise InvalidError("`lookup` finds no such key and has no default")
+    if mapping.kind == "map" and mapping.members:
+        return unify([default, next(iter(mapping.members.values())).value])[0]
+    return default
+
+
+@function
+def _element(span: Span, values: Value, position: Value) -> Value:
+    if not (listed := ordered_items(values)):
+        raise InvalidError("`element` cannot take an empty list")
+    return listed[integer(position) % len(listed)]
+
+
+@function
+def _one(span: Span, values: Value) -> Value | None:
+    if len(listed := items(values)) > 1:
+        raise InvalidError("`one` takes a list of at most one item")
+    return listed[0] if listed else None
+
+
+@function
+def _concat(span: Span, first: Value, *others: Value) -> Value:
+    joined = [item for values in (first, *others) for item in ordered_items(values)]
+    are_lists = all(_kind(values) == "list" for values in (first, *others))
+    try:
+        return as_list(joined, span) if are_lists else series(joined, span)
+    except InvalidError:
+        return series(joined, span)
+
+
+@function
+def _merge(span: Span, *mappings: Value) -> Value:
+    given = [mapping for mapping in mappings if not is_null(mapping)]
+    merged = {member.key: member for mapping in given for member in members(mapping)}
+    are_maps = given and all(_kind(mapping) == "map" for mapping in given)
+    return table(merged.values(), span, "map" if are_maps else "object")
+
+
+@function
+def _flatten(span: Span, values: Value) -> Value:
+    def leaves(nested: Value) -> Iterator[Value]:
+        for item in items(nested):
+            may_be_list = isinstance(item, Unknown) and not (item.is_filled or item.is_single)
+            yield from leaves(item) if may_be_list or isinstance(item, Series) else [item]
+
+    return series(leaves(values), span)
+
+
+@function
+def _keys(span: Span, mapping: Value) -> Value:
+    keys = [wrap(member.key, member.key_span) for member in members(mapping)]
+    return series(keys, span, "list" if _kind(mapping) == "map" else "tuple")
+
+
+@function
+def _values(span: Span, mapping: Value) -> Value:
+    values = [member.value for member in members(mapping)]
+    return series(values, span, "list" if _kind(mapping) == "map" else "tuple")
+
+
+@function
+def _zipmap(span: Span, keys: Value, values: Value) -> Value:
+    if len(items(keys)) != len(ordered_items(values)):
+        raise InvalidError("`zipmap` needs as many keys as values")
+    pairs = zip(items(keys), items(values), strict=True)
+    zipped = {string(key): Member(string(key), key.span, value) for key, value in pairs}
+    return table(zipped.values(), span, "map" if _kind(values) == "list" else "object")
+
+
+@function
+def _transpose(span: Span, mapping: Value) -> Value:
+    keys: dict[str, list[Value]] = {}
+    for member in members(mapping):
+        for item in items(member.value):
+            keys.setdefault(string(item), []).append(wrap(member.key, member.key_span))
+    return as_map((Member(key, span, as_list(found, span)) for key, found in keys.items()), span)
+
+
+@function
+def _contains(span: Span, values: Value, wanted: Value) -> bool:
+    known = [item for item in items(values) if not isinstance(item, Unknown)]
+    if identity(wanted) in map(identity, known):
+        return True
+    require_known(values)
+    return False
+
+
+@function
+def _index(span: Span, values: Value, wanted: Value) -> int:
+    sought = identity(wanted)
+    for position, item in enumerate(ordered_items(values)):
+        if identity(item) == sought:
+            return position
+    raise InvalidError("`index` does not find the item")
+
+
+@function
+def _distinct(span: Span, values: Value) -> Value:
+    return as_list({identity(item): item for item in unify(items(values))}.values(), span)
+
+
+@function
+def _compact(span: Span, values: Value) -> Value:
+    kept = [item for item in items(values) if not _is_blank(item)]
+    return series(strings(kept), span, "list")
+
+
+def _is_blank(value: Value) -> bool:
+    if isinstance(value, Unknown) and not value.is_filled:
+        raise UnknownError(value)
+    return isinstance(value, Primitive) and value.value in (None, "")
+
+
+@function
+def _coalesce(span: Span, *values: Value) -> Value:
+    for value in unify(values):
+        if not _is_blank(value):
+            return value
+    raise InvalidError("every argument of `coalesce` is null or empty")
+
+
+@function
+def _coalescelist(span: Span, *lists: Value) -> Value:
+    for values in lists:
+        if not is_null(values) and ordered_items(values):
+            return values
+    raise InvalidError("every argument of `coalescelist` is empty")
+
+
+@function
+def _sort(span: Span, values: Value) -> Value:
+    return series(sorted(strings(items(values)), key=string), span, "list")
+
+
+@function
+def _reverse(span: Span, values: Value) -> Value:
+    return _like(values, list(reversed(items(values))), span)
+
+
+@function
+def _slice(span: Span, values: Value, start: Value, end: Value) -> Value:
+    listed = ordered_items(values)
+    if not 0 <= integer(start) <= integer(end) <= len(listed):
+        raise InvalidError("the indexes of `slice` are outside the list")
+    return _like(values, list(listed[integer(start) : integer(end)]), span)
+
+
+@function
+def _chunklist(span: Span, values: Value, size: Value) -> Value:
+    if integer(size) < 0:
+        raise InvalidError("the size of a chunk cannot be negative")
+    listed = unify(items(values))
+    step = integer(size) or len(listed) or 1
+    chunks = [series(listed[at : at + step], span, "list") for at in range(0, len(listed), step)]
+    return series(chunks, span, "list")
+
+
+@function
+def _range(span: Span, first: Value, end: Value | None = None, by: Value | None = None) -> Value:
+    current, limit = (number(first), number(end)) if end else (Decimal(0), number(first))
+    step = number(by) if by else Decimal(-1 if limit < current else 1)
+    if limit != current and (limit < current) != (step < 0):
+        raise InvalidError("the step of `range` leads away from its end")
+    numbers: list[Value] = []
+    while current > limit if step < 0 else current < limit:
+        if len(numbers) == _LONGEST_RANGE:
+            raise InvalidError(f"`range` gives more than its limit of {_LONGEST_RANGE:,} numbers")
+        budget.spend()
+        numbers.append(Primitive(current, span))
+        current = ARITHMETIC.add(current, step)
+    return series(numbers, span, "list")
+
+
+@function
+def _alltrue(span: Span, values: Value) -> bool:
+    return all(not is_null(item) and boolean(item) for item in items(values))
+
+
+@function
+def _anytrue(span: Span, values: Value) -> bool:
+    return any(not is_null(item) and boolean(item) for item in items(values))
+
+
+def _in_common_type(sets: tuple[Value, ...]) -> list[dict[object, Value]]:
+    pooled = iter(unify([item for values in sets for item in items(values)]))
+    rows = [[next(pooled) for _ in items(values)] for values in sets]
+    return [{identity(item): item for item in row} for row in rows]
+
+
+@function
+def _setunion(span: Span, first: Value, *others: Value) -> Value:
+    return as_set((item for values in (first, *others) for item in items(values)), span)
+
+
+@function
+def _setintersection(span: Span, first: Value, *others: Value) -> Value:
+    kept, *rest = _in_common_type((first, *others))
+    return as_set([kept[key] for key in set(kept).intersection(*rest)], span)
+
+
+@function
+def _setsubtract(span: Span, first: Value, second: Value) -> Value:
+    kept, removed = _in_common_type((first, second))
+    return as_set([item for key, item in kept.items() if key not in removed], span)
+
+
+@function
+def _setproduct(span: Span, first: Value, second: Value, *others: Value) -> Value:
+    factors = (first, second, *others)
+    lists = [unify(items(factor)) for factor in factors]
+    widest = sum(max(map(size_of, values), default=0) for values in lists)
+    budget.handle(prod(map(len, lists)) * widest)
+    rows = [series(row, span) for row in product(*lists)]
+    return as_set(rows, span) if "set" in map(_kind, factors) else series(rows, span, "list")

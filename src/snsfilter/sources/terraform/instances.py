@@ -1,0 +1,183 @@
+"""The instances that `count` and `for_each` make of a block."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.blocks import Block
+from snsfilter.sources.terraform.conversion import integer, mismatch, number, string
+from snsfilter.sources.terraform.evaluator import Evaluator, pairs
+from snsfilter.sources.terraform.values import (
+    Either,
+    InvalidError,
+    Lazy,
+    Member,
+    Primitive,
+    Series,
+    Table,
+    Unknown,
+    UnknownError,
+    Value,
+    failed,
+    following,
+    series,
+    table,
+    wrap,
+)
+from snsfilter.text import quoted
+
+MAX_INSTANCES = 10_000
+"""Of one block."""
+
+_STEPS_PER_INSTANCE = 10
+
+
+class Memo:
+    """Works each named value out once, and turns a cycle or a failure into an unknown."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Value | None] = {}
+
+    def get(self, name: str, span: Span, work_out: Callable[[], Value]) -> Value:
+        if name in self._values:
+            return self._values[name] or Unknown(
+                f"{quoted(name)} depends on itself in a cycle", span
+            )
+        self._values[name] = None
+        try:
+            value = work_out()
+        except InvalidError as error:
+            value = failed(error, span)
+        except UnknownError as stop:
+            value = following(stop.unknown)
+        self._values[name] = value
+        return value
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Instance:
+    address: str
+    block: Block
+    evaluator: Evaluator
+    """With `count` or `each` bound."""
+    key: str | None = None
+    memo: Memo = field(default_factory=Memo)
+
+    def argument(self, name: str) -> Value | None:
+        if (given := self.block.arguments.get(name)) is None:
+            return None
+        label = f"{self.address}.{name}"
+        return self.memo.get(label, given.span, lambda: self.evaluator.evaluate(given.expression))
+
+
+@dataclass(frozen=True, slots=True)
+class Expansion:
+    """If the number of instances is `unknown`, one stands for them all."""
+
+    whole: Instance
+    instances: list[Instance]
+    unknown: Unknown | None = None
+
+    def value(self, of_instance: Callable[[Instance], Value]) -> Value:
+        """What a reference to the block gives."""
+        span, arguments = self.whole.block.span, self.whole.block.arguments
+        if self.unknown:
+            return Lazy(
+                self.unknown.reason,
+                self.unknown.span,
+                lambda key, _: of_instance(_at_key(self.whole, key)),
+                variables=self.unknown.variables,
+                label=self.whole.address,
+            )
+        if "for_each" in arguments:
+            return table((Member(str(i.key), span, of_instance(i)) for i in self.instances), span)
+        values = [of_instance(instance) for instance in self.instances]
+        return series(values, span) if "count" in arguments else values[0]
+
+
+def expand(whole: Instance) -> Expansion:
+    budget.spend(_STEPS_PER_INSTANCE)
+    name = "for_each" if "for_each" in whole.block.arguments else "count"
+    if (repetition := whole.argument(name)) is None:
+        return Expansion(whole, [whole])
+    span = whole.block.arguments[name].span
+    make = _for_each if name == "for_each" else _counted
+    try:
+        return Expansion(whole, list(make(whole, switched_on(repetition), span)))
+    except UnknownError as stop:
+        unknown = following(stop.unknown)
+    except (InvalidError, ArithmeticError) as error:
+        unknown = failed(InvalidError(f"`{name}` is not valid: {error}"), span)
+    return Expansion(whole, [_instance(whole, "*", unknown, unknown)], unknown)
+
+
+def switched_on(repetition: Value) -> Value:
+    """Of `enabled ? these : none` with an unknown condition, the instances that there may be."""
+    if not isinstance(repetition, Either):
+        return repetition
+    arms = [arm for arm in repetition.arms if not _is_empty(arm)]
+    return arms[0] if len(arms) == 1 else repetition
+
+
+def _is_empty(value: Value) -> bool:
+    if isinstance(value, Primitive):
+        return value.value == 0
+    if isinstance(value, Series):
+        return not value.items
+    return isinstance(value, Table) and not value.members
+
+
+def _admit(count: int, whole: Instance, span: Span) -> None:
+    if count > MAX_INSTANCES:
+        made = f"{count:,}" if count < 10**20 else "too many"
+        cause = f"{quoted(whole.address)} has {made} instances; the limit is {MAX_INSTANCES:,}"
+        raise InputError(cause, span)
+    budget.spend(count * _STEPS_PER_INSTANCE)
+
+
+def _counted(whole: Instance, count: Value, span: Span) -> Iterator[Instance]:
+    if integer(count) < 0:
+        raise InvalidError("it is negative")
+    _admit(integer(count), whole, span)
+    for index in range(integer(count)):
+        yield _instance(whole, str(index), wrap(index, span))
+
+
+def _for_each(whole: Instance, collection: Value, span: Span) -> Iterator[Instance]:
+    if isinstance(collection, Table):
+        listed = pairs(collection)
+    elif isinstance(collection, Series) and (collection.kind == "set" or not collection.items):
+        listed = [(item, item) for item in collection.items]
+    else:
+        mismatch(collection, "a map or set")
+    _admit(len(listed), whole, span)
+    for key, value in listed:
+        yield _instance(
+            whole, key.label or "*" if isinstance(key, Unknown) else string(key), key, value
+        )
+
+
+def _at_key(whole: Instance, key: str) -> Instance:
+    budget.spend(_STEPS_PER_INSTANCE)
+    span = whole.block.span
+    value = Unknown(f"the instances of {quoted(whole.address)} are not known", span)
+    text = wrap(key, span)
+    is_index = "count" in whole.block.arguments
+    return _instance(whole, key, wrap(number(text), span) if is_index else text, value)
+
+
+def _instance(whole: Instance, name: str, key: Value, value: Value | None = None) -> Instance:
+    span = whole.block.span
+    if "for_each" in whole.block.arguments:
+        names = {"each": wrap({"key": key, "value": value}, span)}
+        index = name if isinstance(key, Unknown) else json.dumps(name, ensure_ascii=False)
+    else:
+        names, index = {"count": wrap({"index": key}, span)}, name
+    budget.handle(len(whole.address) + len(index))
+    return Instance(
+        f"{whole.address}[{index}]", whole.block, whole.evaluator.with_names(names), name
+    )

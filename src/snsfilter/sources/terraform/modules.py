@@ -1,0 +1,186 @@
+"""One instance of a module, which resolves the references of its expressions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.terraform.blocks import Block, placed_at
+from snsfilter.sources.terraform.conversion import string
+from snsfilter.sources.terraform.evaluator import Evaluator
+from snsfilter.sources.terraform.file_functions import Files
+from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.functions import Function
+from snsfilter.sources.terraform.instances import Expansion, Instance, Memo, expand
+from snsfilter.sources.terraform.native_syntax import read_template
+from snsfilter.sources.terraform.resources import (
+    SNS_MODULE,
+    at_deploy_time,
+    is_off,
+    resource_attribute,
+    sns_module_output,
+)
+from snsfilter.sources.terraform.values import InvalidError, Lazy, Unknown, Value, is_null, wrap
+from snsfilter.sources.terraform.variables import Inputs, converted
+from snsfilter.text import quoted
+
+_WORKSPACE = "terraform.workspace"
+
+
+class Module:
+    """A root module, or the one that `call` makes within `parent`."""
+
+    def __init__(
+        self,
+        folder: Folder,
+        inputs: Inputs,
+        parent: Module | None = None,
+        call: Instance | None = None,
+    ) -> None:
+        self.folder = folder
+        self.inputs = inputs
+        self.parent = parent
+        self.call = call
+        self.prefix = f"{call.address}." if call else ""
+        self.files: Files = (
+            parent.files if parent else Files(folder.path, folder.folders.repository)
+        )
+        self._evaluator = Evaluator(self)
+        self._memo = Memo()
+        self._expansions: dict[Block, Expansion] = {}
+        self._children: dict[str, Module] = {}
+
+    def function(self, name: str) -> Function | None:
+        return self.files.function(name)
+
+    def lookup(self, name: str, span: Span) -> Value:
+        attribute: Callable[[str, Span], Value]
+        match name:
+            case "var":
+                attribute = self._variable
+            case "local":
+                attribute = self._local
+            case "path":
+                attribute = self._path
+            case "terraform":
+                attribute = self._workspace
+            case "module":
+                attribute = partial(self._referenced, ("module",))
+            case "data":
+                attribute = self._data_sources
+            case _:
+                attribute = partial(self._referenced, ("resource", name))
+        return Lazy(f"{quoted(name)} is not a value", span, attribute)
+
+    def expansion(self, block: Block) -> Expansion:
+        if block not in self._expansions:
+            kind = () if block.kind == "resource" else (block.kind,)
+            address = self.prefix + ".".join((*kind, *block.labels))
+            self._expansions[block] = expand(Instance(address, block, self._evaluator))
+        return self._expansions[block]
+
+    def child(self, call: Instance, folder: Folder) -> Module:
+        if call.address not in self._children:
+            caller: Module | None = self
+            while caller:
+                if caller.folder is folder:
+                    cause = f"modules call each other in a cycle, at {quoted(call.address)}"
+                    raise InputError(cause, call.block.span)
+                caller = caller.parent
+            self._children[call.address] = Module(folder, self.inputs, self, call)
+        return self._children[call.address]
+
+    def _undeclared(self, name: str, span: Span) -> Unknown:
+        reason = f"{quoted(name)} is not declared"
+        if self.folder.unread:
+            reason += (
+                f", unless in a file that was not read ({next(iter(self.folder.unread.values()))})"
+            )
+        return Unknown(reason, span, label=self.prefix + name)
+
+    def _local(self, name: str, span: Span) -> Value:
+        if (argument := self.folder.locals.get(name)) is None:
+            return self._undeclared(f"local.{name}", span)
+        return self._memo.get(
+            f"local.{name}", argument.span, lambda: self._evaluator.evaluate(argument.expression)
+        )
+
+    def _variable(self, name: str, span: Span) -> Value:
+        return self._memo.get(f"var.{name}", span, partial(self._typed_input, name, span))
+
+    def _typed_input(self, name: str, span: Span) -> Value:
+        block = self.folder.block("variable", name=name)
+        declared = block.arguments if block else {}
+        kind = declared["type"].expression if "type" in declared else None
+        place = block.span if block else span
+        value = self.call.argument(name) if self.call else self.inputs.value(name, kind, place)
+        if value and is_null(value) and "nullable" in declared:
+            value = None if is_off(Evaluator().evaluate(declared["nullable"].expression)) else value
+        if value is None and "default" in declared:
+            value = Evaluator().evaluate(declared["default"].expression)
+        if value is None:
+            label = f"{self.prefix}var.{name}"
+            reason = f"{quoted(label)} has no value"
+            return Unknown(reason, span, variables=() if self.call else (name,), label=label)
+        try:
+            return converted(value, kind)
+        except InvalidError as error:
+            cause = f"{quoted(f'var.{name}')} does not fit its type: {error.cause}"
+            raise InvalidError(cause, error.span or value.span) from None
+
+    def _path(self, name: str, span: Span) -> Value:
+        root = self.files.root
+        module = Path(os.path.relpath(self.folder.path, root)).as_posix()
+        paths = {"module": module, "root": ".", "cwd": os.path.abspath(root)}
+        return wrap(paths[name], span) if name in paths else self._undeclared(f"path.{name}", span)
+
+    def _workspace(self, name: str, span: Span) -> Value:
+        if name != "workspace":
+            return self._undeclared(f"terraform.{name}", span)
+        if _WORKSPACE in self.inputs.options:
+            return wrap(self.inputs.options[_WORKSPACE], span)
+        reason = f"`{_WORKSPACE}` is known only at deploy time"
+        return Unknown(reason, span, variables=(_WORKSPACE,), label=_WORKSPACE, is_filled=True)
+
+    def _data_sources(self, kind: str, span: Span) -> Value:
+        reason = f"{quoted(f'data.{kind}')} is not a value"
+        return Lazy(reason, span, partial(self._referenced, ("data", kind)))
+
+    def _referenced(self, header: tuple[str, ...], name: str, span: Span) -> Value:
+        address = ".".join((*header, name)).removeprefix("resource.")
+        if (block := self.folder.block(*header, name=name)) is None:
+            return self._undeclared(address, span)
+        return self._memo.get(address, span, lambda: self.expansion(block).value(self._object))
+
+    def _object(self, instance: Instance) -> Value:
+        attribute = self._output if instance.block.kind == "module" else self._attribute
+        return Lazy(
+            f"{quoted(instance.address)} is known only at deploy time",
+            instance.block.span,
+            partial(attribute, instance),
+            label=instance.address,
+            is_single=True,
+        )
+
+    def _attribute(self, instance: Instance, name: str, span: Span) -> Value:
+        is_rendered = (instance.block.labels[0], name) == ("template_file", "rendered")
+        if is_rendered and (text := instance.argument("template")):
+            template = read_template(placed_at(string(text), text.span))
+            return self.files.render(template, instance.argument("vars") or wrap({}, span))
+        return resource_attribute(instance, name, span)
+
+    def _output(self, call: Instance, name: str, span: Span) -> Value:
+        if SNS_MODULE.fullmatch(self.folder.source_of(call.block)):
+            return sns_module_output(call, name, span)
+        if (folder := self.folder.called(call.block)) is None:
+            return at_deploy_time(call, name, span, is_filled=False)
+        child = self.child(call, folder)
+        return child._own_output(name, span)
+
+    def _own_output(self, name: str, span: Span) -> Value:
+        block = self.folder.block("output", name=name)
+        value = self.expansion(block).whole.argument("value") if block else None
+        return value or self._undeclared(f"output.{name}", span)

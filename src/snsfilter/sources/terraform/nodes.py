@@ -1,0 +1,112 @@
+"""Convert between Terraform's values and the written nodes that every source shares."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from snsfilter.errors import Span
+from snsfilter.policy.decode import MAX_BYTES
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.values import (
+    Either,
+    Member,
+    PartialJson,
+    PartialText,
+    Primitive,
+    Series,
+    Table,
+    Unknown,
+    Value,
+    in_order,
+    series,
+    size_of,
+    table,
+    wrap,
+)
+from snsfilter.text import quoted
+from snsfilter.written import Choice, Encoded, Entries, Entry, Items, Node, Scalar, Text, Unresolved
+
+# Unquoted scalars that YAML readers disagree on: `y`, `010`, `1_000`, `1:30`, `1e3`, dates.
+_DISPUTED_YAML = re.compile(
+    r"[yYnN]|[-+]?(0[0-9box]\w*|[0-9]+[_:][0-9_:.]*|[0-9.]+[eE][-+]?[0-9]+|\.(inf|Inf|INF|nan|NaN))"
+    r"|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ].*)?"
+)
+
+
+def policy_node(value: Value) -> Node:
+    """Only a choice of whole policies keeps its arms: one inside may hang on another condition."""
+    if isinstance(value, Either):
+        return _choice(value, value.arms)
+    budget.handle(size_of(value))
+    if isinstance(value, PartialJson) and isinstance(value.encodes, Either):
+        return Encoded(policy_node(value.encodes), value.span)
+    if isinstance(value, Primitive) and value.encodes is not None:
+        # SNS measures the text, which the nodes do not spell as `jsonencode` does.
+        is_long = len(str(value.value).encode(errors="replace")) > MAX_BYTES
+        return Scalar(str(value.value), value.span) if is_long else _encoded(value.encodes, value)
+    return _encoded(value.encodes, value) if isinstance(value, PartialJson) else to_node(value)
+
+
+def _encoded(document: Value, text: Value) -> Node:
+    return Encoded(to_node(document), text.span)
+
+
+def _choice(either: Either, arms: Sequence[Value]) -> Node:
+    first, *rest = arms
+    if not rest:
+        return policy_node(first)
+    condition = f"{either.span}, {len(rest)} more"
+    return Choice(
+        condition, _unresolved(either), policy_node(first), _choice(either, rest), either.span
+    )
+
+
+def to_node(value: Value) -> Node:
+    if isinstance(value, Series):
+        return Items([to_node(item) for item in value.items], value.span)
+    if isinstance(value, Table):
+        listed = [*value.replaced, *in_order(value)]
+        return Entries([Entry(m.key, m.key_span, to_node(m.value)) for m in listed], value.span)
+    if isinstance(value, PartialText):
+        parts = [part if isinstance(part, str) else _unresolved(part) for part in value.parts]
+        return Text(tuple(parts), value.span)
+    if isinstance(value, Unknown):
+        return _unresolved(value)
+    if isinstance(scalar := value.value, Decimal):
+        return Scalar(int(scalar) if scalar == int(scalar) else float(scalar), value.span)
+    return Scalar(scalar, value.span, value.spelling)
+
+
+def _unresolved(value: Unknown) -> Unresolved:
+    return Unresolved(value.reason, value.span, value.variables)
+
+
+def from_node(node: Node, place: Span | None = None, *, is_yaml: bool = False) -> Value:
+    """Data that a JSON or YAML reader gave. `place` stands for every place in it."""
+    budget.spend()
+    span = place or node.span
+    if isinstance(node, Items):
+        return series([from_node(item, place, is_yaml=is_yaml) for item in node.items], span)
+    if isinstance(node, Entries):
+        members = [
+            Member(
+                entry.key, place or entry.key_span, from_node(entry.value, place, is_yaml=is_yaml)
+            )
+            for entry in node.entries
+        ]
+        return table(members, span)
+    if not isinstance(node, Scalar):
+        return Unknown("this value is not known", span)
+    if is_yaml and _DISPUTED_YAML.fullmatch(spelled := _unquoted(node)):
+        return Unknown(f"`yamldecode` may retype the unquoted {quoted(spelled)}", span)
+    value = wrap(node.value, span)
+    return replace(value, spelling=node.spelling) if isinstance(value, Primitive) else value
+
+
+def _unquoted(scalar: Scalar) -> str:
+    width = (scalar.span.end_column or 0) - (scalar.span.column or 0)
+    is_bare = isinstance(scalar.value, str) and len(scalar.value) == width
+    return scalar.spelling or (str(scalar.value) if is_bare else "")

@@ -1,0 +1,125 @@
+"""Parse Terraform's native syntax with tree-sitter, and place its nodes in their file."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.json_reader import Locate
+from snsfilter.sources.terraform.values import InvalidError
+from snsfilter.text import quoted
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+MAX_TOKENS = 1_000_000
+"""Words and signs in one file. The parser needs up to 400 bytes for each."""
+
+_TOKEN = re.compile(rb"\w+|[^\s\x80-\xbf]")
+_CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
+# Valid HCL that the grammar misreads, and what it is shown in its place, at the same length.
+_BARE_EXPONENT = re.compile(rb"(?<![\w.])\d+[eE][-+]?\d+\b")
+_INDENT_OF_COMPUTED_KEY = re.compile(rb"(?<=\w\n)[ \t](?=[ \t]*\([^()\n]*\)[ \t]*[=:][^=])")
+
+
+@cache
+def _language() -> Language:
+    import tree_sitter_hcl
+    from tree_sitter import Language
+
+    return Language(tree_sitter_hcl.language())
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """Some of a file's text, from its character `offset` on."""
+
+    text: str
+    locate: Locate
+    offset: int = 0
+
+
+class Parsed:
+    """The tree of an excerpt between `before` and `after`, which make a whole file of it.
+
+    Trees are large, so they are not kept: a part that is needed later is parsed again.
+    """
+
+    def __init__(self, excerpt: Excerpt, before: str = "", after: str = "\n") -> None:
+        self._excerpt = excerpt
+        self._before = len(before)
+        self.data = (before + excerpt.text + after).encode(errors="replace")
+        if len(self.data) > MAX_TOKENS and any(
+            islice(_TOKEN.finditer(self.data), MAX_TOKENS, None)
+        ):
+            cause = f"file is longer than the limit of {MAX_TOKENS:,} words and signs"
+            raise InputError(cause, Span(excerpt.locate(0, 0).file))
+        wide = () if self.data.isascii() else _CONTINUATION_BYTE.finditer(self.data)
+        self._continuations = [byte.start() for byte in wide]
+        self.root = _parse(self.data)
+        if self.root.has_error:
+            raise self._syntax_error()
+
+    def text(self, node: Node) -> str:
+        return self.data[node.start_byte : node.end_byte].decode()
+
+    def span(self, first: Node, last: Node | None = None) -> Span:
+        return self.span_between(first.start_byte, (last or first).end_byte)
+
+    def span_between(self, start_byte: int, end_byte: int) -> Span:
+        return self._excerpt.locate(self._offset(start_byte), self._offset(end_byte))
+
+    def excerpt(self, node: Node) -> Excerpt:
+        return Excerpt(self.text(node), self._excerpt.locate, self._offset(node.start_byte))
+
+    def members(self, parent: Node) -> Iterator[Node]:
+        """The attributes and blocks of a file or block."""
+        for body in parent.named_children:
+            # The grammar also takes an object for a whole file.
+            if body.type == "object":
+                raise InvalidError(
+                    "not valid Terraform: a file cannot be an object", self.span(body)
+                )
+            if body.type == "body":
+                yield from significant(body)
+
+    def _offset(self, byte: int) -> int:
+        characters = byte - bisect_left(self._continuations, byte) - self._before
+        return self._excerpt.offset + min(max(characters, 0), len(self._excerpt.text))
+
+    def _syntax_error(self) -> InputError:
+        node = self.root
+        while inner := next((child for child in node.children if child.has_error), None):
+            node = inner
+        text = self.data[node.start_byte : node.end_byte].decode(errors="replace").strip()
+        start = text.partition("\n")[0]
+        cause = (
+            f"cannot read what starts at {quoted(start)}" if start else "something is not closed"
+        )
+        place = self.span_between(node.start_byte, node.start_byte + len(start.encode()))
+        return InvalidError(f"not valid Terraform: {cause}", place)
+
+
+def significant(node: Node) -> list[Node]:
+    return [child for child in node.children if child.type != "comment"]
+
+
+def _parse(data: bytes) -> Node:
+    from tree_sitter import Parser
+
+    parser = Parser(_language())
+    data = data.replace(b"$$${", b"_$${").replace(b"%%%{", b"_%%{")
+    root = parser.parse(data).root_node
+    if root.has_error:
+        mended = _BARE_EXPONENT.sub(lambda found: b"0" * len(found[0]), data)
+        mended = _INDENT_OF_COMPUTED_KEY.sub(b",", mended)
+        if mended != data:
+            del root
+            return parser.parse(mended).root_node
+    return root

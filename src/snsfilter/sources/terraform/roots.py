@@ -1,0 +1,102 @@
+"""Evaluate each folder that no other calls, as a root module."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.inventory import Inventory, Misplaced
+from snsfilter.sources.repository import Repository
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.folders import Folder, Folders
+from snsfilter.sources.terraform.modules import Module
+from snsfilter.sources.terraform.subscriptions import Found, subscriptions_of
+from snsfilter.sources.terraform.variables import Inputs, read_variable_files
+from snsfilter.written import Choice, Encoded, Entries, Items, Node
+
+_TOO_DEEP = "expressions, references and modules nest deeper than the limit of about 100 levels"
+
+
+def read_roots(
+    files: Sequence[Path],
+    repository: Repository,
+    variables: Mapping[str, str],
+    var_files: Sequence[Path],
+    named: Collection[Path],
+) -> dict[Path, Inventory]:
+    from_files = read_variable_files(var_files)
+    folders = Folders(repository, named)
+    given = [folders.at(path) for path in dict.fromkeys(file.parent for file in files)]
+    for folder in given:
+        folder.check_syntax()
+    wanted = {os.path.abspath(file) for file in files}
+    inventories = {
+        root.path: _inventory(Inputs(root, variables, from_files), wanted) for root in _roots(given)
+    }
+    for folder in folders.read():
+        if folder.problems.broken or folder.problems.skipped:
+            inventory = inventories.setdefault(folder.path, Inventory())
+            inventory += folder.problems
+    return inventories
+
+
+def _roots(given: Sequence[Folder]) -> list[Folder]:
+    """Of folders that only call each other, the first is a root, so that the cycle is reported."""
+    called = {child for folder in given for child in folder.descendants}
+    roots = dict.fromkeys(folder for folder in given if folder not in called)
+    reached = {*roots, *(child for root in roots for child in root.descendants)}
+    for folder in given:
+        if folder not in reached and folder in folder.descendants:
+            roots[folder] = None
+            reached |= folder.descendants
+    return [root for root in roots if root.may_subscribe]
+
+
+def _inventory(inputs: Inputs, wanted: Collection[str]) -> Inventory:
+    inventory = Inventory()
+    misplaced: dict[Misplaced, None] = {}
+    place = Span(str(inputs.folder.path))
+    try:
+        with budget.fresh():
+            for found in subscriptions_of(Module(inputs.folder, inputs)):
+                if not any(os.path.abspath(file) in wanted for file in _files(found)):
+                    continue
+                if isinstance(found, Misplaced):
+                    misplaced[found] = None
+                else:
+                    inventory.subscriptions.append(found.subscription)
+    except InputError as error:
+        inventory.broken.append(InputError(error.cause, error.span or place))
+    except RecursionError:
+        inventory.broken.append(InputError(_TOO_DEEP, place))
+    inventory.misplaced += misplaced
+    return inventory
+
+
+def _files(found: Found | Misplaced) -> Iterator[str]:
+    if isinstance(found, Misplaced):
+        yield found.span.file
+    else:
+        yield from found.files
+        yield from set(_written_in(found.subscription.written_policy))
+
+
+def _written_in(node: Node | str | None) -> Iterator[str]:
+    if node is None or isinstance(node, str):
+        return
+    yield node.span.file
+    match node:
+        case Items():
+            inner = list(node.items)
+        case Entries():
+            inner = [entry.value for entry in node.entries]
+        case Encoded():
+            inner = [node.value]
+        case Choice():
+            inner = [node.then, node.otherwise]
+        case _:
+            inner = []
+    for each in inner:
+        yield from _written_in(each)

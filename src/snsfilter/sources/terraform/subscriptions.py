@@ -1,0 +1,189 @@
+"""Find the subscriptions of a root module and of the modules that it calls."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from json import dumps
+
+from snsfilter.errors import Span
+from snsfilter.sources.inventory import Misplaced, misplaced_in
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.blocks import Block
+from snsfilter.sources.terraform.folders import is_local
+from snsfilter.sources.terraform.instances import Instance, switched_on
+from snsfilter.sources.terraform.modules import Module
+from snsfilter.sources.terraform.nodes import policy_node, to_node
+from snsfilter.sources.terraform.resources import (
+    SNS_MODULE,
+    is_off,
+    is_on,
+    known_text,
+    sns_module_output,
+)
+from snsfilter.sources.terraform.values import (
+    Either,
+    Named,
+    PartialText,
+    Series,
+    Table,
+    Unknown,
+    Value,
+    following,
+    in_order,
+    is_null,
+)
+from snsfilter.subscription import Subscription
+from snsfilter.text import quoted
+from snsfilter.written import Entries, Entry, Scalar
+
+_POLICY, _SCOPE = "filter_policy", "filter_policy_scope"
+_POLICY_INPUT = re.compile(r"filter_?polic(y|ies)(?!_?scope)", re.IGNORECASE)
+_SNS_INPUT = re.compile(r"sns|topic|subscri|filter", re.IGNORECASE)
+_STEPS_PER_SUBSCRIPTION = 10
+
+_Argument = Callable[[str], Value | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    subscription: Subscription
+    files: tuple[str, ...]
+    """Those that declare it and the module calls that lead to it."""
+
+
+def subscriptions_of(module: Module) -> Iterator[Found | Misplaced]:
+    folder = module.folder
+    for block in folder.subscription_blocks:
+        spans = {name: argument.span for name, argument in block.arguments.items()}
+        yield from _misspelled(spans)
+        for each in module.expansion(block).instances:
+            yield _found(module, each.address, each.argument, block.span, spans.get(_POLICY))
+    for block in folder.calls:
+        if SNS_MODULE.fullmatch(folder.source_of(block)):
+            spans = {name: argument.span for name, argument in block.arguments.items()}
+            yield from _misplaced(spans, "move it into an entry of `subscriptions`")
+            for call in module.expansion(block).instances:
+                yield from _of_sns_module(module, call)
+        elif (child := folder.called(block)) is None:
+            yield from _of_unread_module(module, block)
+        elif child.may_subscribe:
+            for call in module.expansion(block).instances:
+                yield from subscriptions_of(module.child(call, child))
+
+
+def _misplaced(keys: Mapping[str, Span], mend: str) -> Iterator[Misplaced]:
+    for key, span in keys.items():
+        yield from misplaced_in(Entries([Entry(key, span, Scalar(None, span))], span), mend)
+
+
+def _misspelled(keys: Mapping[str, Span]) -> Iterator[Misplaced]:
+    for key, span in keys.items():
+        right = _SCOPE if key.lower().endswith("scope") else _POLICY
+        if key != right:
+            yield from _misplaced({key: span}, f"did you mean `{right}`?")
+
+
+def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced]:
+    given = call.argument("subscriptions")
+    if given is None or is_null(given):
+        return
+    if is_off(call.argument("create")) or is_off(call.argument("create_subscription")):
+        return
+    topic = sns_module_output(call, "topic_arn", call.block.span)
+    for key, span, entry in _entries(switched_on(given)):
+        members = entry.members if isinstance(entry, Table) else {}
+        arguments = {name: member.value for name, member in members.items()}
+        if not isinstance(entry, Table):
+            malformed = Unknown("an entry of `subscriptions` is not an object", span)
+            arguments[_POLICY] = following(entry) if isinstance(entry, Unknown) else malformed
+        spans = {name: member.key_span for name, member in members.items()}
+        yield from _misspelled(spans)
+        name = f"{call.address}.aws_sns_topic_subscription.this[{key}]"
+        argument = {**arguments, "topic_arn": topic}.get
+        yield _found(module, name, argument, span, spans.get(_POLICY), call.block.span)
+
+
+def _entries(given: Value) -> list[tuple[str, Span, Value]]:
+    if isinstance(given, Table):
+        return [(dumps(m.key, ensure_ascii=False), m.key_span, m.value) for m in in_order(given)]
+    if isinstance(given, Series):
+        return [(f'"{at}"', item.span, item) for at, item in enumerate(given.items)]
+    return [("*", given.span, given)]
+
+
+def _of_unread_module(module: Module, block: Block) -> Iterator[Found]:
+    """A module that seems to be given a policy is reported as unchecked, not passed over."""
+    source = module.folder.source_of(block)
+    where = "missing or outside the repository" if is_local(source) else "not local"
+    pattern = _SNS_INPUT if is_local(source) else _POLICY_INPUT
+    names = [
+        name
+        for name, argument in block.arguments.items()
+        if pattern.search(name) or _POLICY_INPUT.search(argument.text)
+    ]
+    for call in module.expansion(block).instances if names else ():
+        values = ((name, call.argument(name)) for name in names)
+        if name := next((n for n, v in values if v and not is_null(v) and known_text(v) != ""), ""):
+            span = block.arguments[name].span
+            policy = Unknown(f"the module {quoted(source)} is {where}, so it is not read", span)
+            topic = call.argument("topic_arn") or call.argument("sns_topic_arn")
+            argument = {_POLICY: policy, "topic_arn": topic}.get
+            yield _found(module, call.address, argument, block.span, span)
+
+
+def _found(
+    module: Module,
+    name: str,
+    argument: _Argument,
+    span: Span,
+    policy_span: Span | None,
+    call_span: Span | None = None,
+) -> Found:
+    budget.spend(_STEPS_PER_SUBSCRIPTION)
+    policy, scope = _text(argument(_POLICY), _POLICY), _text(argument(_SCOPE), _SCOPE)
+    files = [(call_span or span).file]
+    caller: Module | None = module
+    while caller:
+        if broken := caller.folder.broken_override:
+            policy = Unknown(f"an override file was not read ({broken})", policy_span or span)
+        files += [caller.call.block.span.file] if caller.call else []
+        caller = caller.parent
+    subscription = Subscription(
+        name,
+        policy_node(policy) if policy else None,
+        to_node(following(scope) if isinstance(scope, Unknown) else scope) if scope else None,
+        topic=_topic(argument("topic_arn"), name),
+        protocol=(known_text(argument("protocol")) or "").lower() or None,
+        endpoint=_spelled(argument("endpoint")),
+        raw_delivery=is_on(argument("raw_message_delivery")),
+        span=span,
+        policy_span=policy_span,
+    )
+    return Found(subscription, tuple(files))
+
+
+def _text(value: Value | None, name: str) -> Value | None:
+    for arm in value.arms if isinstance(value, Either) else [value]:
+        if isinstance(arm, Series | Table):
+            mend = "; wrap it in `jsonencode`" if name == _POLICY else ""
+            return Unknown(f"Terraform would fail: `{name}` must be a string{mend}", arm.span)
+    return value
+
+
+def _spelled(value: Value | None) -> str | None:
+    if isinstance(value, PartialText):
+        return "".join(p if isinstance(p, str) else f"${{{p.label or '?'}}}" for p in value.parts)
+    return value.label if isinstance(value, Unknown) else known_text(value)
+
+
+def _topic(arn: Value | None, subscription: str) -> str:
+    """Its ARN or name if that is known, or else the expression that gives it."""
+    if isinstance(arn, Named):
+        return arn.name
+    spelled = _spelled(arn)
+    if not spelled or "${?}" in spelled:
+        return f"{subscription}.topic_arn"
+    is_partial_arn = isinstance(arn, PartialText) and spelled.startswith("arn:")
+    return spelled.rpartition(":")[2] if is_partial_arn else spelled

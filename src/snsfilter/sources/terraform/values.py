@@ -1,0 +1,222 @@
+"""Terraform's values, each with the place where it is written, and what is known of the unknown."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from decimal import Context, Decimal
+from typing import Any, Literal, NamedTuple
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.budget import MEMBER_SIZE
+from snsfilter.written import MAX_DEPTH
+
+ARITHMETIC = Context(prec=150, Emax=999, Emin=-999)
+"""About the 512 bits that Terraform's numbers have."""
+
+_LONGEST_LABEL = 300
+
+
+@dataclass(slots=True, eq=False)
+class Primitive:
+    """A string, number, boolean or null."""
+
+    value: str | Decimal | bool | None
+    span: Span
+    encodes: Value | None = None
+    """The argument of the `jsonencode` that made it."""
+    spelling: str | None = None
+    """The YAML that `yamldecode` retyped, such as `NO`."""
+
+
+@dataclass(slots=True, eq=False)
+class Series:
+    """A tuple, list or set. Made by `series`."""
+
+    items: Sequence[Value]
+    span: Span
+    kind: Literal["tuple", "list", "set"]
+    size: int
+    depth: int
+
+
+class Member(NamedTuple):
+    key: str
+    key_span: Span
+    value: Value
+
+
+@dataclass(slots=True, eq=False)
+class Table:
+    """An object or map. Made by `table`. `replaced` lost to a later member with the same key."""
+
+    members: Mapping[str, Member]
+    span: Span
+    kind: Literal["object", "map"]
+    size: int
+    depth: int
+    replaced: Sequence[Member]
+
+
+@dataclass(slots=True, eq=False)
+class Unknown:
+    reason: str
+    span: Span
+    _: KW_ONLY
+    variables: tuple[str, ...] = ()
+    """Each `--var` that it waits for."""
+    label: str | None = None
+    """An expression for it. Two unknowns of one root module with the same label are equal."""
+    is_filled: bool = False
+    """It is certainly a string that is not empty, as an ARN is."""
+    is_single: bool = False
+    """It is certainly one resource or module, and no list of them."""
+
+
+@dataclass(slots=True, eq=False)
+class PartialText(Unknown):
+    parts: Sequence[str | Unknown]
+
+
+@dataclass(slots=True, eq=False)
+class PartialJson(Unknown):
+    encodes: Value
+
+
+@dataclass(slots=True, eq=False)
+class Either(Unknown):
+    """One of `arms`, by a condition that is not known."""
+
+    arms: Sequence[Value]
+
+
+@dataclass(slots=True, eq=False)
+class Lazy(Unknown):
+    """A namespace, resource or module, whose attributes are worked out when they are asked for."""
+
+    attribute: Callable[[str, Span], Value]
+
+
+@dataclass(slots=True, eq=False)
+class Named(Unknown):
+    """An ARN that is not known, of a topic whose name is."""
+
+    name: str
+
+
+Value = Primitive | Series | Table | Unknown
+
+
+class InvalidError(InputError):
+    """Terraform itself would fail here, which `try` and `can` catch."""
+
+
+class UnknownError(Exception):
+    """Leaves an operation that needs a value which is not known."""
+
+    def __init__(self, unknown: Unknown) -> None:
+        self.unknown = unknown
+
+
+def size_of(value: Value) -> int:
+    if isinstance(value, Primitive):
+        return MEMBER_SIZE + (len(value.value) if isinstance(value.value, str) else 0)
+    if isinstance(value, Series | Table):
+        return value.size
+    if isinstance(value, PartialText):
+        return sum(len(part) if isinstance(part, str) else MEMBER_SIZE for part in value.parts)
+    return size_of(value.encodes) if isinstance(value, PartialJson) else MEMBER_SIZE
+
+
+def _measure(values: Iterable[Value], size: int) -> tuple[int, int]:
+    depth = 1
+    for value in values:
+        size += size_of(value)
+        if isinstance(value, Series | Table):
+            depth = max(depth, value.depth + 1)
+        budget.require_size(size)
+    if depth > MAX_DEPTH:
+        raise InputError(f"nesting is deeper than the limit of {MAX_DEPTH} levels")
+    return size, depth
+
+
+def series(
+    items: Iterable[Value], span: Span, kind: Literal["tuple", "list", "set"] = "tuple"
+) -> Series:
+    items = tuple(items)
+    return Series(items, span, kind, *_measure(items, MEMBER_SIZE))
+
+
+def table(
+    members: Iterable[Member], span: Span, kind: Literal["object", "map"] = "object"
+) -> Table:
+    members = tuple(members)
+    by_key = {member.key: member for member in members}
+    replaced = [member for member in members if by_key[member.key] is not member]
+    own_size = MEMBER_SIZE + sum(map(len, by_key))
+    size, depth = _measure((member.value for member in members), own_size)
+    return Table(by_key, span, kind, size, depth, replaced)
+
+
+def in_order(value: Table) -> list[Member]:
+    """Terraform goes through an object or map by key."""
+    return [value.members[key] for key in sorted(value.members)]
+
+
+def wrap(value: Any, span: Span) -> Value:
+    """A value from plain data, which may hold values."""
+    if isinstance(value, str):
+        return Primitive(unicodedata.normalize("NFC", value), span)
+    if value is None or isinstance(value, bool):
+        return Primitive(value, span)
+    if isinstance(value, Primitive | Series | Table | Unknown):
+        return value
+    if isinstance(value, dict):
+        return table([Member(key, span, wrap(item, span)) for key, item in value.items()], span)
+    if isinstance(value, list | tuple):
+        return series([wrap(item, span) for item in value], span)
+    return Primitive(ARITHMETIC.create_decimal(str(value)), span)
+
+
+def is_null(value: Value) -> bool:
+    return isinstance(value, Primitive) and value.value is None
+
+
+def unknowns_in(value: Value) -> Iterator[Unknown]:
+    if isinstance(value, Unknown):
+        yield value
+    elif isinstance(value, Series):
+        for item in value.items:
+            yield from unknowns_in(item)
+    elif isinstance(value, Table):
+        for member in value.members.values():
+            yield from unknowns_in(member.value)
+
+
+def following(first: Unknown, *others: Value, label: str | None = None) -> Unknown:
+    """The result of an operation that `first` keeps from being worked out."""
+    waited_for = [value.variables for value in (first, *others) if isinstance(value, Unknown)]
+    variables = tuple(dict.fromkeys(name for names in waited_for for name in names))
+    return Unknown(first.reason, first.span, variables=variables, label=label)
+
+
+def failed(error: InputError, span: Span) -> Unknown:
+    return Unknown(f"Terraform would fail: {error.cause}", error.span or span)
+
+
+def label_of(pattern: str, *values: Value) -> str | None:
+    """`pattern` with each `{}` filled in, if every value is simple enough to be spelled."""
+    labels = [_label(value) for value in values]
+    if None in labels or sum(len(label or "") for label in labels) > _LONGEST_LABEL:
+        return None
+    return pattern.format(*labels)
+
+
+def _label(value: Value) -> str | None:
+    if isinstance(value, Unknown):
+        return value.label
+    if not isinstance(value, Primitive):
+        return None
+    return f'"{value.value}"' if isinstance(value.value, str) else str(value.value).lower()
