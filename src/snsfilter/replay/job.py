@@ -83,7 +83,7 @@ class Job:
         indexes: Sequence[int]
         offsets: Sequence[int]
         if max(map(len, attributes), default=0) > publish.MAX_RAW_ATTRIBUTES or any(
-            [message.structure for message in batch]
+            message.structure for message in batch
         ):
             indexes, offsets = self._route_each(batch, tally)
         else:

@@ -1,0 +1,84 @@
+import gzip
+import json
+import pickle
+from collections import Counter
+
+import pytest
+
+import snsfilter
+from snsfilter import InputError
+from snsfilter.replay import Job, spread
+from snsfilter.replay.cores import run_on_cores
+from snsfilter.traffic import Reader, find_parts
+from tests.corpus import SHOP
+from tests.orders import FORMATS, lines, request
+
+SUBSCRIPTIONS = snsfilter.load(SHOP / "subscriptions.json")
+RECORDS = [request("x" * (n % 7), amount=n * 37) for n in range(200)]
+LAYOUTS = {
+    "lines": lines(*RECORDS),
+    "together": "".join(map(json.dumps, RECORDS)),
+    "indented": "\r\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "array": json.dumps(RECORDS, indent=0),
+    "false cuts": "".join(json.dumps(request("}{" * n)) for n in range(200)),
+    "empty objects": lines(*[{"a": 1}, {}, {}, {}] * 200),
+    "unreadable": lines(*RECORDS[:150]) + "oops\n" + lines(*RECORDS[150:]),
+}
+
+
+@pytest.fixture(autouse=True)
+def _small_tasks(monkeypatch):
+    monkeypatch.setattr(spread, "_LARGEST_TASK", 1000)
+
+
+def in_tasks(job, parts):
+    def run(tasks):
+        return [pickle.loads(pickle.dumps(spread.attempt(job, task))) for task in tasks]
+
+    return spread.spread(job, parts, 2, run)
+
+
+def comparable(tally):
+    tally.log.line_breaks = 0
+    return tally, [message.place for message in tally.examples]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_tasks_give_the_tally_of_one_job_to_the_line(tmp_path, layout):
+    (tmp_path / "a").write_text(LAYOUTS[layout])
+    (tmp_path / "b").write_bytes(gzip.compress(LAYOUTS[layout].encode()))
+    job = Job(SUBSCRIPTIONS, Reader(no_attributes=True, skip_unreadable=True), measure=True)
+    parts = find_parts([tmp_path])
+    assert (len(parts[0].cut(1000)) > 1) == (layout != "array")
+    assert comparable(in_tasks(job, parts)) == comparable(job.run(parts))
+
+
+def test_processes_give_the_tally_of_one_job(tmp_path):
+    (tmp_path / "a").write_text(LAYOUTS["lines"])
+    job, parts = Job(SUBSCRIPTIONS, measure=True), find_parts([tmp_path])
+    read = []
+    assert comparable(run_on_cores(job, parts, 2, read.append)) == comparable(job.run(parts))
+    assert sum(read) == parts[0].size
+
+
+def test_an_error_in_a_worker_has_its_line_in_the_whole_file(tmp_path):
+    (tmp_path / "a").write_text(LAYOUTS["unreadable"])
+    with pytest.raises(InputError, match="a:151: not JSON"):
+        run_on_cores(Job(SUBSCRIPTIONS), find_parts([tmp_path]), 2)
+
+
+def test_a_file_that_shrinks_fails_the_run(tmp_path):
+    (tmp_path / "a").write_text(lines(request(), request()))
+    parts = find_parts([tmp_path])
+    (tmp_path / "a").write_text(lines(request()))
+    with pytest.raises(InputError, match="a: became shorter"):
+        in_tasks(Job(SUBSCRIPTIONS), parts)
+
+
+def test_sizes_are_collected_on_request():
+    parts = find_parts([FORMATS / "publish-batch.json"])
+    assert not Job(SUBSCRIPTIONS).run(parts).sizes.total
+    tally = Job(SUBSCRIPTIONS, measure=True).run(parts)
+    assert tally.sizes.body == Counter([176, 144, 160])
+    assert tally.delivered_sizes[2].total == Counter([240, 224])
+    assert len(tally.examples) == 3
