@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from snsfilter.cli.cost_options import as_typed, settings_options
+from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, print_table, remark
+from snsfilter.cli.replaying import jobs_option, replay, replay_on_spark, spark_option
 from snsfilter.cli.source_options import SourceOptions, source_options
 from snsfilter.extras import require_extra
 from snsfilter.files import replacing
@@ -95,6 +97,9 @@ def _match_rates(
 @click.option("--fifo", is_flag=True, help="The topic is FIFO, though SOURCE does not say so.")
 @settings_options
 @source_options
+@message_options
+@jobs_option
+@spark_option
 @click.option("--html", type=_FILE, help="Also write a page with charts (the `html` extra).")
 @format_option("json")
 def command(
@@ -109,6 +114,9 @@ def command(
     prices: Path | None,
     fifo: bool,
     source_options: SourceOptions,
+    message_options: MessageOptions,
+    jobs: int,
+    spark: str | None,
     html: Path | None,
     output_format: str,
     **settings: Any,
@@ -123,27 +131,55 @@ def command(
       snsfilter cost SOURCE --cloudwatch count.json --cloudwatch size.json --covers 7d
     """
     from snsfilter import cost
+    from snsfilter.cost.estimation import prices_for
+    from snsfilter.cost.samples import from_tally
+    from snsfilter.cost.volume import scale_to_month
+    from snsfilter.replay import Job
     from snsfilter.report import cost_json
 
     if html:
         require_extra("html", "`--html`", "matplotlib")
     subscriptions = source_options.load_topic(source)
-    if metrics:
+    of_one_topic = _under_one_name(subscriptions)
+    if messages:
+        _refuse_beside("MESSAGES", "message_bytes", "match_rates", "metrics")
+        # Fail before a long replay, not after it.
+        scale_to_month(0, monthly_messages, covers)
+        prices_for(of_one_topic, region, prices)
+        reader, parts = message_options.open(messages, subscriptions)
+        job = Job(subscriptions, reader, message_options.max_size, measure=True)
+        tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
+        traffic = from_tally(subscriptions, tally, monthly_messages=monthly_messages, covers=covers)
+    elif metrics:
+        _refuse_beside("--cloudwatch", "message_bytes", "spark")
         traffic = cost.from_cloudwatch(
             metrics, covers=covers, monthly_messages=monthly_messages, match_rate=match_rates
         )
-    else:
+    elif monthly_messages is not None and message_bytes is not None:
+        _refuse_beside("a guess", "covers", "spark")
         traffic = cost.guess(monthly_messages, message_bytes, match_rate=match_rates)
+    else:
+        raise click.UsageError(
+            "give the traffic: --monthly-messages N with --message-bytes B or with sample "
+            "MESSAGES, or --cloudwatch FILE for each metric"
+        )
     chosen = cost.Settings(**{name: value for name, value in settings.items() if value is not None})
-    estimate = cost.estimate(
-        _under_one_name(subscriptions), traffic, chosen, region=region, prices=prices, fifo=fifo
-    )
+    estimate = cost.estimate(of_one_topic, traffic, chosen, region=region, prices=prices, fifo=fifo)
     if html:
         _write_page(estimate, html)
     if output_format == "json":
         print_json(cost_json.document(estimate))
     else:
         _print_text(estimate)
+
+
+def _refuse_beside(kind: str, *names: str) -> None:
+    """An option that belongs to another kind of traffic must not be silently ignored."""
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        if parameter.name in names and context.params[parameter.name] not in (None, (), {}):
+            hint = "; give --cloudwatch before each file" if parameter.name == "metrics" else ""
+            raise click.UsageError(f"{parameter.opts[0]} cannot go with {kind}{hint}")
 
 
 def _under_one_name(subscriptions: list[Subscription]) -> list[Subscription]:

@@ -27,6 +27,9 @@ jobs_option = click.option(
     metavar="N",
     help="Read with N processes; 0 means one for each core.",
 )
+spark_option = click.option(
+    "--spark", metavar="MASTER", help="Read on Apache Spark, such as 'local[2]' or yarn."
+)
 
 
 def replay(job: Job, parts: Sequence[Part], jobs: int = 1, sink: Sink | None = None) -> Tally:
@@ -38,6 +41,16 @@ def replay(job: Job, parts: Sequence[Part], jobs: int = 1, sink: Sink | None = N
             from snsfilter.replay.cores import run_on_cores
 
             tally = run_on_cores(job, parts, jobs, progress)
+    conclude(job, tally)
+    return tally
+
+
+def replay_on_spark(job: Job, parts: Sequence[Part], master: str) -> Tally:
+    from snsfilter.spark.archives import run_on_spark
+    from snsfilter.spark.session import session
+
+    with session(master) as spark:
+        tally = run_on_spark(job, parts, spark.sparkContext)
     conclude(job, tally)
     return tally
 

@@ -10,7 +10,7 @@ import click
 
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, print_table, remark
-from snsfilter.cli.replaying import jobs_option, replay
+from snsfilter.cli.replaying import jobs_option, replay, replay_on_spark, spark_option
 from snsfilter.cli.source_options import SourceOptions, source_options
 from snsfilter.metrics import FilteredOut
 from snsfilter.publish import MAX_RAW_ATTRIBUTES
@@ -37,6 +37,7 @@ _MOST_UNROUTED_SHOWN = 10
     "--as-delivered", is_flag=True, help="With --out, write SNS's envelope or the raw form."
 )
 @jobs_option
+@spark_option
 @format_option("json")
 @source_options
 @message_options
@@ -46,6 +47,7 @@ def command(
     out: Path | None,
     as_delivered: bool,
     jobs: int,
+    spark: str | None,
     output_format: str,
     source_options: SourceOptions,
     message_options: MessageOptions,
@@ -59,12 +61,14 @@ def command(
 
     if as_delivered and out is None:
         raise click.UsageError("--as-delivered needs --out DIR")
+    if spark and out:
+        raise click.UsageError("--out writes on one machine, and cannot go with --spark")
     subscriptions = source_options.load_topic(source)
     reader, parts = message_options.open(messages, subscriptions)
     job = Job(subscriptions, reader, message_options.max_size)
     files = None
     if out is None:
-        tally = replay(job, parts, jobs)
+        tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
     else:
         from snsfilter.replay.folder import file_names, writing_deliveries
 

@@ -4,6 +4,7 @@ from snsfilter.cost.advice import Advice, Withheld
 from snsfilter.cost.cloudwatch import from_cloudwatch
 from snsfilter.cost.estimation import Estimate, estimate
 from snsfilter.cost.payoff import Payoff, Verdict
+from snsfilter.cost.samples import from_samples
 from snsfilter.cost.settings import Settings
 from snsfilter.cost.volume import Traffic, guess
 
@@ -17,5 +18,6 @@ __all__ = [
     "Withheld",
     "estimate",
     "from_cloudwatch",
+    "from_samples",
     "guess",
 ]

@@ -23,10 +23,14 @@ _COST_OF_OPENING = 128 << 10
 
 
 def spread(
-    job: Job, parts: Sequence[Part], workers: int, run: Callable[[list[Task]], Iterable[Outcome]]
+    job: Job,
+    parts: Sequence[Part],
+    workers: int,
+    run: Callable[[list[Task]], Iterable[Outcome]],
+    largest_task: int = _LARGEST_TASK,
 ) -> Tally:
     """`run` gives `attempt(job, task)` for each task, in their order. No part may be a pipe."""
-    groups = _plan(parts, workers)
+    groups = _plan(parts, workers, largest_task)
     outcomes = iter(run([task for group in groups for task in group]))
     total = Tally()
     for group in groups:
@@ -59,10 +63,10 @@ def attempt(job: Job, task: Task, progress: Progress | None = None) -> Outcome:
     return tally
 
 
-def _plan(parts: Sequence[Part], workers: int) -> list[list[Task]]:
+def _plan(parts: Sequence[Part], workers: int, largest_task: int) -> list[list[Task]]:
     """Each group is the stretches of one large file, or a single task of whole files."""
     share = sum(part.size + _COST_OF_OPENING for part in parts) // (workers * _TASKS_PER_WORKER)
-    size = min(max(share, _SMALLEST_TASK), _LARGEST_TASK)
+    size = min(max(share, _SMALLEST_TASK), largest_task)
     groups: list[list[Task]] = []
     room = 0
     for part in parts:

@@ -13,7 +13,7 @@ from snsfilter.router import reason
 from snsfilter.subscription import Subscription
 from snsfilter.traffic.log import Listing, ReadLog
 
-_MOST_EXAMPLES = 1000
+_MOST_EXAMPLES = 10_000
 _MOST_EXAMPLE_BYTES = 4 << 20
 
 

@@ -1,0 +1,34 @@
+"""Run a replay on Spark, with exactly the result that one process would give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from pyspark import SparkContext, StorageLevel
+
+from snsfilter.errors import InputError, Span
+from snsfilter.replay import Job, Tally
+from snsfilter.replay.spread import Outcome, Task, attempt, spread
+from snsfilter.traffic import Part
+
+# Each task sends back a tally, so large ones keep the driver's share of the work small.
+_LARGEST_TASK = 1 << 30
+_FETCHED_TOGETHER = 16
+
+
+def run_on_spark(job: Job, parts: Sequence[Part], context: SparkContext) -> Tally:
+    """Tasks get the files' names and read them themselves, as pyspark has no S3 connector."""
+    for part in parts:
+        if part.pipe:
+            raise InputError("Spark's workers cannot read a pipe; save it first", Span(part.file))
+    _ = job.router  # An invalid policy is an error before any task starts.
+
+    def run(tasks: list[Task]) -> Iterator[Outcome]:
+        outcomes = context.parallelize(tasks, len(tasks)).map(partial(attempt, job))
+        # Run every task at once, then fetch a few tallies at a time, so the driver stays small.
+        outcomes.persist(StorageLevel.MEMORY_AND_DISK).count()
+        for start in range(0, len(tasks), _FETCHED_TOGETHER):
+            yield from context.runJob(outcomes, iter, range(len(tasks))[start:][:_FETCHED_TOGETHER])
+
+    return spread(job, parts, context.defaultParallelism, run, _LARGEST_TASK)

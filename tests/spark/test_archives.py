@@ -1,0 +1,62 @@
+"""Commands with `--spark`, which find the fixture's session running."""
+
+import gzip
+import json
+import sys
+
+import pytest
+
+from bench import workloads
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    """A source, and a folder with a file that is large enough to be cut and some gzipped ones."""
+    root = tmp_path_factory.mktemp("archive")
+    subscriptions = workloads.subscriptions("body-200")[:20]
+    protocols = ["sqs", "lambda", "https", "firehose"] * 5
+    entries = [each | {"Protocol": p} for each, p in zip(subscriptions, protocols, strict=True)]
+    (root / "source.json").write_text(json.dumps(entries))
+    lines = [json.dumps(each).encode() + b"\n" for each in workloads.messages("body-200", 3000)]
+    (folder := root / "messages").mkdir()
+    (folder / "large").write_bytes(b"".join(lines[:2700]) + b'{"Message": ""}\n')
+    for start in (2700, 2800, 2900):
+        (folder / f"{start}.gz").write_bytes(gzip.compress(b"".join(lines[start : start + 100])))
+    return root / "source.json", folder
+
+
+@pytest.mark.usefixtures("spark")
+@pytest.mark.parametrize(
+    ("command", "field", "count"),
+    [(["route"], "messages", 3001), (["cost", "--covers", "1min"], "sample_messages", 3000)],
+)
+def test_spark_and_one_process_agree_exactly(run, archive, command, field, count):
+    local = run(*command, *archive, "--format", "json")
+    on_spark = run(*command, *archive, "--format", "json", "--spark", "local[2]")
+    assert json.loads(on_spark.stdout)[field] == count
+    assert (on_spark.stdout, on_spark.stderr) == (local.stdout, local.stderr)
+
+
+@pytest.mark.usefixtures("spark")
+def test_a_truncated_file_fails_the_run_and_is_named(run, archive, tmp_path):
+    (cut := tmp_path / "cut.gz").write_bytes((archive[1] / "2700.gz").read_bytes()[:-100])
+    result = run("cost", *archive, cut, "--covers", "month", "--spark", "local[2]")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert result.stderr.startswith(f"error: {cut}")
+
+
+@pytest.mark.usefixtures("spark")
+def test_what_needs_one_machine_is_refused(run, archive, tmp_path):
+    piped = run("route", archive[0], "-", "--spark", "local[2]", stdin="{}")
+    written = run("route", *archive, "--out", tmp_path, "--spark", "local[2]")
+    assert "cannot read a pipe" in piped.stderr
+    assert "cannot go with --spark" in written.stderr
+
+
+def test_without_the_extra_the_command_says_what_to_install(run, archive, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("snsfilter.spark")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "pyspark", None)
+    result = run("route", *archive, "--spark", "local[2]")
+    assert result.exit_code == 2
+    assert "`spark` extra" in result.stderr
