@@ -14,6 +14,7 @@ from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.listings import read_listing
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text, read_bytes
 from snsfilter.sources.serverless.variables import Variables
+from snsfilter.sources.terraform import read_plan
 from snsfilter.subscription import Subscription
 from snsfilter.written import Entries, Items, Node, Scalar, fields_of
 
@@ -109,6 +110,8 @@ class DataFiles:
     def _read_document(self, document: Node, path: Path, named: bool) -> Inventory | None:
         if is_template(document):
             return Template(document, self._parameters).inventory()
+        if (planned := read_plan(document)) is not None:
+            return Inventory(planned)
         listed = read_listing(document, path.stem, named=named)
         return None if listed is None else Inventory(listed)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from snsfilter.sources.data_files import SUFFIXES, DataFiles
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.naming import join_stacks
 from snsfilter.sources.parameters import read_parameters
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, read_bytes
+from snsfilter.sources.terraform import is_terraform, read_modules, without_planned
 from snsfilter.sources.walk import Exclusions, walk
 
 
@@ -42,17 +44,26 @@ class _Survey:
         self._data_files = DataFiles(scope, read_parameters(variables, var_files))
         self._files: dict[Path, tuple[Path, Inventory]] = {}
         self._unlisted: list[InputError] = []
+        self._variables, self._var_files = variables, var_files
+        self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
+        self._named_terraform: set[Path] = set()
 
     def add(self, source: Path) -> None:
         if source in self._exclusions:
             return
         repository = Repository.around(source)
+        if not source.is_dir() and is_terraform(source.name):
+            read_bytes(source)  # Raises if it is missing.
+            self._terraform[repository].append(source)
+            self._named_terraform.add(source)
+            return
         if not source.is_dir():
             self._files[_real(source)] = source, self._data_files.read_named(source, repository)
             return
         for folder, names in walk(source, self._exclusions, self._cannot_list):
+            self._terraform[repository] += (folder / name for name in names if is_terraform(name))
             for path in (folder / name for name in names if name.lower().endswith(SUFFIXES)):
-                if (real := _real(path)) not in self._files:
+                if not is_terraform(path.name) and (real := _real(path)) not in self._files:
                     self._files[real] = path, self._data_files.read_found(path, repository)
 
     def _cannot_list(self, error: OSError) -> None:
@@ -65,7 +76,15 @@ class _Survey:
             if real not in self._data_files.included:
                 whole += replace(found, subscriptions=[])
                 stacks[path] = found.subscriptions
-        return replace(whole, subscriptions=join_stacks(stacks, top))
+        for folder, found in self._terraform_modules():
+            whole += replace(found, subscriptions=[])
+            stacks.setdefault(folder, found.subscriptions)
+        return replace(whole, subscriptions=join_stacks(without_planned(stacks), top))
+
+    def _terraform_modules(self) -> Iterator[tuple[Path, Inventory]]:
+        given = self._variables, self._var_files, self._named_terraform
+        for repository, files in self._terraform.items():
+            yield from read_modules(files, repository, *given).items() if files else ()
 
 
 def _real(path: Path) -> Path:

@@ -4,6 +4,7 @@
 - `read_modules(files, repository, ...)` takes all such files at once, since only then is it known
   which folders are called by others. It gives an `Inventory` for each root module.
 - `read_plan(document)` takes a JSON document, and gives None unless it is a plan or state.
+- `without_planned(stacks)` keeps a plan from repeating the source that lies beside it.
 """
 
 from __future__ import annotations
@@ -14,9 +15,9 @@ from pathlib import Path
 
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.repository import Repository
-from snsfilter.sources.terraform.plan import read_plan
+from snsfilter.sources.terraform.plan import read_plan, without_planned
 
-__all__ = ["is_terraform", "read_modules", "read_plan"]
+__all__ = ["is_terraform", "read_modules", "read_plan", "without_planned"]
 
 _FILE = re.compile(r".*\.(tf|tofu|tfvars)(\.json)?", re.IGNORECASE | re.DOTALL)
 

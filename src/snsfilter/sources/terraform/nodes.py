@@ -20,7 +20,6 @@ from snsfilter.sources.terraform.values import (
     Table,
     Unknown,
     Value,
-    in_order,
     series,
     size_of,
     table,
@@ -68,7 +67,7 @@ def to_node(value: Value) -> Node:
     if isinstance(value, Series):
         return Items([to_node(item) for item in value.items], value.span)
     if isinstance(value, Table):
-        listed = [*value.replaced, *in_order(value)]
+        listed = sorted([*value.replaced, *value.members.values()], key=lambda member: member.key)
         return Entries([Entry(m.key, m.key_span, to_node(m.value)) for m in listed], value.span)
     if isinstance(value, PartialText):
         parts = [part if isinstance(part, str) else _unresolved(part) for part in value.parts]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from snsfilter.subscription import Subscription
 from snsfilter.written import (
@@ -43,6 +44,23 @@ def read_plan(document: Node) -> list[Subscription] | None:
     if "terraform_version" in top and top.keys() & {"format_version", "lineage", "resources"}:
         return _Plan(top).subscriptions()
     return None
+
+
+def without_planned(
+    stacks: Mapping[Path, Sequence[Subscription]],
+) -> dict[Path, list[Subscription]]:
+    """Takes from each file what the module of its folder declares, as a saved plan may be stale."""
+    declared = {path: {_keyless(s.name) for s in each} for path, each in stacks.items()}
+    return {
+        path: [s for s in each if _keyless(s.name) not in declared.get(path.parent, ())]
+        if path.is_file()
+        else list(each)
+        for path, each in stacks.items()
+    }
+
+
+def _keyless(address: str) -> str:
+    return _INSTANCE_KEY.sub("", address).replace("[*]", "")
 
 
 class _Plan:
@@ -96,7 +114,7 @@ class _Plan:
         return dict(_configured(child(self.top.get("configuration"), "root_module"), ""))
 
     def expressions(self, prefix: str, local: str) -> Node | None:
-        return self._configured.get(_INSTANCE_KEY.sub("", prefix + local))
+        return self._configured.get(_keyless(prefix + local))
 
     @cached_property
     def _topics(self) -> dict[str, str]:
@@ -108,7 +126,7 @@ class _Plan:
                 name = text_of(child(resource.values, "name"))
                 name = name or resource.address + (".fifo" if is_fifo else "")
                 prefix, local = _split(resource)
-                for address in {resource.address, prefix + _INSTANCE_KEY.sub("", local)}:
+                for address in {resource.address, prefix + _keyless(local)}:
                     instances.setdefault(address, []).append(name)
         return {address: names[0] for address, names in instances.items() if len(names) == 1}
 
