@@ -54,16 +54,11 @@ def test_both_verdicts_are_common_in_the_generated_cases():
         assert outcomes[outcome] > 0.15 * outcomes.total()
 
 
-def link_to_root(program, root, children):
-    for state in children.keys() - {root}:
-        program.states[3 * state + 1] = root
-
-
 @pytest.mark.parametrize(
     ("module", "name", "bug"),
     [
         (build, "guard_of", lambda matcher: (guard_of(matcher)[0], True)),
-        (indexes, "_link_suffixes", link_to_root),
+        (indexes, "_link_suffixes", lambda root: None),
         (indexes, "halves", lambda key: (key >> 64, 0)),
         (lower_matchers, "_borders", lambda literal: [0] * len(literal)),
     ],

@@ -35,19 +35,25 @@ cdef inline bint reach(Scratch* scratch, uint32_t node) noexcept nogil:
     return True
 
 
-cdef inline uint32_t step(const Program* program, uint32_t state, uint32_t label) noexcept nogil:
-    return find_transition(&program.transitions, state, label).target
+cdef inline uint32_t step(const Program* program, uint32_t state, uint8_t byte) noexcept nogil:
+    if program.states[state].next_byte == byte:
+        return state + 1
+    if not program.states[state].has_transitions:
+        return NONE
+    return find_transition(&program.transitions, state, byte).target
 
 
 cdef inline void follow(const Program* program, Scratch* scratch, const Switch* switch) noexcept nogil:
     cdef Value* value = scratch.first_value[switch.path]
+    cdef uint32_t symbol
     if switch.lookup >= BY_PRESENCE:
         if (value == NULL) == (switch.lookup == BY_ABSENCE):
             reach(scratch, switch.start)
         return
     while value != NULL:
         if switch.lookup == BY_SYMBOL:
-            reach(scratch, step(program, switch.start, symbol_of(program, value)))
+            symbol = symbol_of(program, value)
+            reach(scratch, find_transition(&program.transitions, switch.start, symbol).target)
         elif switch.lookup == BY_NUMBER or switch.lookup == BY_ADDRESS:
             if is_number(value) if switch.lookup == BY_NUMBER else is_address(value):
                 follow_intervals(program, scratch, switch.start, value.key)

@@ -65,6 +65,8 @@ cdef struct State:
     uint32_t node
     uint32_t suffix  # the longest suffix of this state's text that is in the trie
     uint32_t shorter_match  # the longest that has a node
+    uint32_t next_byte  # leads to the next state in memory
+    uint32_t has_transitions  # for other bytes
 
 cdef struct Pivot:
     Key key

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 from snsfilter.tree.guards import Lookup
@@ -24,36 +25,53 @@ def lower_index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) 
     return _trie(program, lookup, edges)
 
 
+@dataclass(slots=True)
+class _State:
+    number: int
+    children: dict[int, _State]
+    node: int = NONE
+    suffix: _State | None = None
+    shorter_match: int = NONE
+
+
 def _trie(program: Program, lookup: Lookup, edges: list[tuple[str, int]]) -> int:
     step = -1 if lookup in (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX) else 1
-    root = program.add_state()
-    children: dict[int, dict[int, int]] = {root: {}}
+    first = len(program.states) // 5
+    states = [_State(first, {})]
     for literal, node in edges:
-        state = root
+        state = states[0]
         for byte in utf8(literal)[::step]:
-            if byte not in children[state]:
-                child = children[state][byte] = program.add_state()
-                children[child] = {}
-                program.transitions.extend((state, byte, child))
-            state = children[state][byte]
-        program.states[3 * state] = node
+            if byte not in state.children:
+                state.children[byte] = _State(first + len(states), {})
+                states.append(state.children[byte])
+            state = state.children[byte]
+        state.node = node
     if lookup is Lookup.CONTAINS:
-        _link_suffixes(program, root, children)
-    return root
+        _link_suffixes(states[0])
+    for state in states:
+        # Most states have one child, which comes next in memory and so needs no table.
+        next_byte, has_transitions = NONE, False
+        for byte, child in state.children.items():
+            if child.number == state.number + 1:
+                next_byte = byte
+            else:
+                program.transitions.extend((state.number, byte, child.number))
+                has_transitions = True
+        suffix = (state.suffix or states[0]).number
+        program.states.extend((state.node, suffix, state.shorter_match, next_byte, has_transitions))
+    return first
 
 
-def _link_suffixes(program: Program, root: int, children: dict[int, dict[int, int]]) -> None:
+def _link_suffixes(root: _State) -> None:
     """Aho-Corasick: each state's longest suffix in the trie, and longest that ends a literal."""
-    states = program.states
     queue = [root]
     for state in queue:
-        for byte, child in children[state].items():
-            shorter = states[3 * state + 1]
-            while shorter != NONE and byte not in children[shorter]:
-                shorter = states[3 * shorter + 1]
-            suffix = root if shorter == NONE else children[shorter][byte]
-            states[3 * child + 1] = suffix
-            states[3 * child + 2] = suffix if states[3 * suffix] != NONE else states[3 * suffix + 2]
+        for byte, child in state.children.items():
+            shorter = state.suffix
+            while shorter and byte not in shorter.children:
+                shorter = shorter.suffix
+            suffix = child.suffix = shorter.children[byte] if shorter else root
+            child.shorter_match = suffix.shorter_match if suffix.node == NONE else suffix.number
             queue.append(child)
 
 

@@ -52,8 +52,8 @@ class Program:
 
     def add_state(self) -> int:
         """A new source of transitions, which leads to no node."""
-        self.states.extend((NONE, NONE, NONE))
-        return len(self.states) // 3 - 1
+        self.states.extend((NONE, NONE, NONE, NONE, False))
+        return len(self.states) // 5 - 1
 
     def path_id(self, path: str) -> int:
         """Paths form a trie of their dot-separated segments, whose root is 0."""
