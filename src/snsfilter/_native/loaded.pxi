@@ -47,7 +47,8 @@ cdef class LoadedProgram:
         cdef size_t index, count = len(rows) // sizeof(Word)
         cdef const uint8_t* text
         cdef Word word
-        table.mask = slot_count(count) - 1
+        table.shift = hash_shift(count)
+        table.mask = ~<uint64_t>0 >> table.shift
         table.entries = <Entry*>self.allocate((table.mask + 1) * sizeof(Entry))
         for index in range(count):
             word = words[index]
@@ -61,7 +62,8 @@ cdef class LoadedProgram:
         cdef const Transition* listed = <Transition*><char*>rows
         cdef size_t index, count = len(rows) // sizeof(Transition)
         cdef Transitions* table = &self.program.transitions
-        table.mask = slot_count(count) - 1
+        table.shift = hash_shift(count)
+        table.mask = ~<uint64_t>0 >> table.shift
         table.entries = <Transition*>self.allocate((table.mask + 1) * sizeof(Transition))
         memset(table.entries, 0xFF, (table.mask + 1) * sizeof(Transition))
         for index in range(count):
@@ -84,9 +86,6 @@ cdef class LoadedProgram:
         self.program.paths = paths
 
 
-cdef size_t slot_count(size_t entries) noexcept:
-    """Most lookups miss, so tables stay sparse."""
-    cdef size_t slots = 16
-    while slots < 3 * entries:
-        slots *= 2
-    return slots
+cdef int hash_shift(entries) except -1:
+    """A collision costs a mispredicted branch, so a table is sparse while it fits the cache."""
+    return 64 - max(2 * entries, min(8 * entries, 1023), 1).bit_length()

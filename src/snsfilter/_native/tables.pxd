@@ -18,6 +18,7 @@ cdef struct Entry:
 cdef struct Dictionary:  # from an owner and a text to a number
     Entry* entries
     size_t mask
+    int shift
     size_t longest
 
 cdef struct Transition:
@@ -28,11 +29,12 @@ cdef struct Transition:
 cdef struct Transitions:
     Transition* entries
     size_t mask
+    int shift
 
 
 cdef inline uint64_t mix(uint64_t word) noexcept nogil:
-    word *= 0x9E3779B97F4A7C15ULL
-    return word ^ word >> 32
+    """Only the top bits of the product depend on every bit of the word."""
+    return word * 0x9E3779B97F4A7C15ULL
 
 
 cdef inline uint64_t head_of(const uint8_t* text, size_t size) noexcept nogil:
@@ -63,8 +65,8 @@ cdef inline Entry* find_entry(
     cdef Entry* entry
     while rest > 8:
         rest -= 8
-        code = mix(code + load_word(text + rest))
-    code = code * 0x9E3779B97F4A7C15ULL >> 32
+        code = mix((code << 32 | code >> 32) + load_word(text + rest))
+    code >>= table.shift
     while True:
         entry = &table.entries[code & table.mask]
         if entry.number == 0:
@@ -79,7 +81,7 @@ cdef inline Transition* find_transition(
     const Transitions* table, uint32_t state, uint32_t label
 ) noexcept nogil:
     """The transition, or the empty slot where it belongs."""
-    cdef uint64_t code = (state * 0xC2B2AE3D27D4EB4FULL + label * 0x9E3779B97F4A7C15ULL) >> 32
+    cdef uint64_t code = (mix(label) + state * 0xC2B2AE3D27D4EB4FULL) >> table.shift
     cdef Transition* entry
     while True:
         entry = &table.entries[code & table.mask]
