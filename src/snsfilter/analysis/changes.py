@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from snsfilter.analysis.budget import DEFAULT_STEPS, Budget
-from snsfilter.analysis.pairing import Pair, on_different_topics, pair
+from snsfilter.analysis.pairing import Pair, pair
 from snsfilter.analysis.queries import IMPOSSIBLE, Answer, PolicyLike, Prover, as_policy, unknown
 from snsfilter.analysis.reading import Unusable, read_policy
 from snsfilter.message import Message
@@ -138,8 +138,8 @@ def _pairing_notes(pair: Pair, added: dict[str, Subscription]) -> Iterator[str]:
         yield f"paired with {quoted(old.name)} by endpoint, {' and '.join(map(quoted, endpoints))}"
     elif old and not new and added:
         namesake = added.get(old.name)
-        if namesake and on_different_topics(old, namesake):
+        if namesake and namesake.topic != old.topic:
             before, after = (quoted(each.topic or "") for each in (old, namesake))
-            yield f"it moves from {before} to {after}; if they are one topic, give both to `--topic`"
+            yield f"it moves from {before} to {after}; if that is one topic, give both to `--topic`"
         else:
-            yield "no name or endpoint pairs it with an added subscription, yet it may be one of them"
+            yield "it may be one of the added subscriptions, but no name or endpoint says which"

@@ -60,7 +60,7 @@ def _members(syntax: AllOf) -> Iterator[Leaf | AnyOf]:
 
 
 def _groups(members: Sequence[Leaf | AnyOf]) -> list[AllOf]:
-    """Members that share a path stay together and in order, since the later replaces the earlier."""
+    """Members that share a path stay together and in order: the later replaces the earlier."""
     leaders = list(range(len(members)))
 
     def leader(index: int) -> int:

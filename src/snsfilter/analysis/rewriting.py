@@ -61,8 +61,9 @@ def shrink(
     Raises `PolicyError` for any other fault. A parsed policy keeps its own scope.
     """
     if isinstance(policy, Policy):
-        policy, scope = policy.text, policy.scope
-    text, known_scope = policy if isinstance(policy, str) else encode(policy), parse_scope(scope)
+        return shrink(policy.text, policy.scope, budget=budget)
+    text = policy if isinstance(policy, str) else encode(policy)
+    known_scope = parse_scope(scope)
     syntax = parse_over_limits(text, known_scope)
     rewriter = _Rewriter(syntax, known_scope, Budget(budget), Budget(budget))
     best = rewriter.best(cast("dict[str, Any]", decode(text)))

@@ -38,7 +38,7 @@ def write_attributes(fields: Fields, taken: Collection[str]) -> dict[str, dict[s
     if not fields:
         names = chain(["other"], (f"other{number}" for number in count(2)))
         fields = {next(name for name in names if name not in taken): {0: "x"}}
-    attributes = {}
+    attributes: dict[str, dict[str, str]] = {}
     for root, elements in _by_root(fields).items():
         plain = {path: _plain_attribute(path, value) for path, value in elements[0].items()}
         if len(elements) == 1 and all(plain.values()):

@@ -1,0 +1,129 @@
+"""`snsfilter diff`: which messages an edit loses and gains."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from snsfilter.cli.message_options import MessageOptions, message_options
+from snsfilter.cli.output import format_option, print_json, remark
+from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.errors import InputError
+from snsfilter.policy import Scope
+from snsfilter.subscription import Subscription
+from snsfilter.text import quoted
+
+if TYPE_CHECKING:
+    from snsfilter.analysis import Change
+    from snsfilter.report.changes import DiffReport
+
+
+@click.command("diff", short_help="Say which messages an edit loses and gains.")
+@click.argument("sources", nargs=-1, metavar="OLD NEW")
+@click.option(
+    "--against",
+    "ref",
+    metavar="GIT_REF",
+    help="Read the old version from Git. Give one SOURCE, or none for the current folder.",
+)
+@click.option(
+    "--samples",
+    multiple=True,
+    metavar="MESSAGES",
+    help="Count how many of these messages are lost and gained. Can be repeated.",
+)
+@click.option(
+    "--old-scope",
+    type=click.Choice([scope.value for scope in Scope], case_sensitive=False),
+    metavar="SCOPE",
+    help="The scope of a bare old policy, when it is not `--scope`.",
+)
+@source_options
+@message_options
+@format_option("json", "markdown")
+def command(
+    sources: tuple[str, ...],
+    ref: str | None,
+    samples: tuple[str, ...],
+    old_scope: str | None,
+    source_options: SourceOptions,
+    message_options: MessageOptions,
+    output_format: str,
+) -> None:
+    """Prove which messages each subscription loses and gains from OLD to NEW.
+
+    Subscriptions are paired by name, and then by endpoint. The exit status is 1 when messages may
+    be lost, which includes every change that could not be settled.
+    """
+    from snsfilter.report.changes import DiffReport, diff_json, diff_markdown, diff_text
+
+    if len(sources) not in ((2,) if ref is None else (0, 1)):
+        raise click.UsageError("give OLD and NEW, or `--against GIT_REF` and one SOURCE")
+    topics = source_options.topics
+    new_options = replace(source_options, topics=())
+    old_options = replace(new_options, scope=old_scope or new_options.scope)
+    if ref is None:
+        changes = _compare(old_options.load(sources[0]), new_options.load(sources[1]), topics)
+    else:
+        changes = _against(ref, Path(*sources), old_options, new_options, topics)
+    report = _sample(changes, samples, message_options, topics) if samples else DiffReport(changes)
+    if output_format == "json":
+        print_json(diff_json(report))
+    else:
+        click.echo(diff_markdown(report) if output_format == "markdown" else diff_text(report))
+    if report.losing:
+        raise SystemExit(1)
+
+
+def _compare(old: list[Subscription], new: list[Subscription], topics: Sequence[str]) -> list[Change]:
+    from snsfilter.analysis import diff_subscriptions
+    from snsfilter.sources.topics import on_topics
+
+    if not old and not new:
+        raise InputError("found no subscriptions, old or new")
+    if topics:
+        # A topic may go by one name on each side.
+        chosen = {each.topic for each in on_topics(old + new, topics)}
+        old, new = ([each for each in side if each.topic in chosen] for side in (old, new))
+    return diff_subscriptions(old, new, one_topic=bool(topics))
+
+
+def _against(
+    ref: str, source: Path, old: SourceOptions, new: SourceOptions, topics: Sequence[str]
+) -> list[Change]:
+    from snsfilter.sources.revision import checked_out
+
+    with checked_out(ref, source) as revision:
+        old_source = revision.find(source)
+        if old_source is None and source.exists():
+            remark(f"{quoted(str(source))} is not in {quoted(ref)}, so all of it is added")
+        after = new.load(source) if source.exists() or old_source is None else []
+        old = replace(old, var_files=tuple(revision.find(each) or each for each in old.var_files))
+        try:
+            before = old.load(old_source) if old_source else []
+        except InputError as error:
+            raise InputError(revision.named(str(error))) from None
+        changes = _compare(before, after, topics)
+        return [replace(each, notes=tuple(map(revision.named, each.notes))) for each in changes]
+
+
+def _sample(
+    changes: list[Change], samples: Sequence[str], options: MessageOptions, topics: Sequence[str]
+) -> DiffReport:
+    from snsfilter.cli.replaying import replay
+    from snsfilter.replay import Job
+    from snsfilter.replay.changes import Effects
+    from snsfilter.report.changes import DiffReport
+    from snsfilter.sources.topics import require_one_topic
+
+    if not topics:
+        require_one_topic([change.old for change in changes if change.old])
+        require_one_topic([change.new for change in changes if change.new])
+    effects = Effects(changes)
+    reader, parts = options.open(samples, effects.subscriptions)
+    tally = replay(Job(effects.subscriptions, reader, options.max_size), parts, sink=effects.add)
+    return DiffReport(changes, tally.routed, effects.by_change)

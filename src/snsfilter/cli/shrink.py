@@ -1,0 +1,48 @@
+"""`snsfilter shrink`: rewrite policies to fewer keys and combinations."""
+
+from __future__ import annotations
+
+import click
+
+from snsfilter.cli.output import format_option, print_json
+from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.errors import InputError, PolicyError, Span
+from snsfilter.text import listed
+
+
+@click.command("shrink", short_help="Rewrite policies to fewer keys and combinations.")
+@click.argument("source")
+@source_options
+@format_option("json")
+def command(source: str, source_options: SourceOptions, output_format: str) -> None:
+    """Print each policy of SOURCE with fewer keys and combinations, and the same meaning.
+
+    A policy may be over SNS's limits. No file is changed. The exit status is 1 when a policy still
+    does not fit, and 2 when one is invalid or not fully known.
+    """
+    from snsfilter.analysis import shrink
+    from snsfilter.report.rewrites import shrink_json, shrink_text
+
+    subscriptions = source_options.load(source)
+    if not subscriptions:
+        raise InputError("found no subscriptions", Span(source))
+    results, unchecked = {}, {}
+    for each in subscriptions:
+        try:
+            if each.policy_text is not None:
+                results[each.name] = shrink(each.policy_text, each.scope)
+        except PolicyError as error:
+            cause = f"SNS would refuse it, and not for its size: {error}"
+            unchecked[each.name] = str(InputError(cause, each.policy_span or each.span))
+        except InputError as error:
+            unchecked[each.name] = str(error)
+    if unchecked and not results:
+        raise InputError("\n".join(unchecked.values()))
+    if output_format == "json":
+        print_json(shrink_json(results, unchecked))
+    else:
+        click.echo(shrink_text(results, unchecked))
+    if unchecked:
+        raise InputError(f"could not check {listed(list(unchecked))}")
+    if not all(shrunk.fits for shrunk in results.values()):
+        raise SystemExit(1)
