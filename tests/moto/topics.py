@@ -8,6 +8,7 @@ import pytest
 moto = pytest.importorskip("moto")
 
 import boto3  # noqa: E402
+from botocore.config import Config  # noqa: E402
 from botocore.exceptions import ClientError  # noqa: E402
 
 ACCOUNT = "123456789012"
@@ -17,7 +18,8 @@ CIDR = {"ip": [{"cidr": "10.0.0.0/24"}]}
 
 @cache
 def client(service, endpoint_url=None):
-    return boto3.Session().client(service, endpoint_url=endpoint_url)
+    once = Config(retries={"total_max_attempts": 1})
+    return boto3.Session().client(service, endpoint_url=endpoint_url, config=once)
 
 
 def strings(**values):

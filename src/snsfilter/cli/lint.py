@@ -55,6 +55,7 @@ def command(
         ignore=ignore,
         exclude=exclude,
         config=config,
+        endpoint_url=source_options.endpoint_url,
     )
     _print(findings, output_format)
     if output_format == "text" and not findings and not any(findings.policies.values()):

@@ -21,13 +21,20 @@ class SourceOptions:
     variables: Mapping[str, str] = field(default_factory=dict)
     var_files: tuple[Path, ...] = ()
     topics: tuple[str, ...] = ()
+    endpoint_url: str | None = None
 
     def load(self, source: str | Path) -> list[Subscription]:
         """The subscriptions of every topic, or of those that `--topic` names."""
         from snsfilter.sources import load
         from snsfilter.sources.topics import on_topics
 
-        found = load(source, scope=self.scope, variables=self.variables, var_files=self.var_files)
+        found = load(
+            source,
+            scope=self.scope,
+            variables=self.variables,
+            var_files=self.var_files,
+            endpoint_url=self.endpoint_url,
+        )
         return on_topics(found, self.topics) if self.topics and found else found
 
     def load_topic(self, source: str | Path) -> list[Subscription]:
@@ -53,7 +60,7 @@ def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) 
 
 
 def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `--scope`, `--var`, `--var-file` and `--topic`, passed as one `source_options`."""
+    """Adds the options that say how to read a SOURCE, passed as one `source_options`."""
 
     @click.option(
         "--scope",
@@ -83,6 +90,9 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
         metavar="NAME",
         help="Use only this topic. Repeat it when one topic goes by several names.",
     )
+    @click.option(
+        "--endpoint-url", metavar="URL", help="Read a topic's ARN from here, in place of AWS."
+    )
     @wraps(command)
     def with_options(
         *arguments: Any,
@@ -90,9 +100,10 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
         variables: dict[str, str],
         var_files: tuple[Path, ...],
         topics: tuple[str, ...],
+        endpoint_url: str | None,
         **others: Any,
     ) -> Any:
-        options = SourceOptions(scope, variables, var_files, topics)
+        options = SourceOptions(scope, variables, var_files, topics, endpoint_url)
         return command(*arguments, source_options=options, **others)
 
     return with_options

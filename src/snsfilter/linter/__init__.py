@@ -33,6 +33,7 @@ def lint(
     ignore: Iterable[str] = (),
     exclude: Iterable[str] = (),
     config: StrPath | None = None,
+    endpoint_url: str | None = None,
 ) -> Findings:
     """The findings of one source or of several. Raises `InputError` if one cannot be read.
 
@@ -43,7 +44,7 @@ def lint(
     ignored = {*settings.ignore, *rule_names(ignore)}
     exclusions = Exclusions([(settings.folder, settings.exclude), (Path(), tuple(exclude))])
     inventory = take_inventory(
-        paths, scope, variables or {}, list(map(Path, var_files)), exclusions
+        paths, scope, variables or {}, list(map(Path, var_files)), exclusions, endpoint_url
     )
     subscriptions = inventory.subscriptions
     if topics:

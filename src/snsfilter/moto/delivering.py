@@ -39,7 +39,7 @@ def from_moto(attributes: MotoAttributes | None) -> Attributes:
     }
 
 
-def fan_out(topic: Topic, message: Message, attributes: MotoAttributes | None) -> Publication:
+def fan_out(topic: Topic, message: Message, attributes: MotoAttributes) -> Publication:
     with LOCK:
         # All of them: moto itself publishes only to the first page of 100.
         subscriptions = topic.sns_backend._get_topic_subscriptions(topic)
@@ -81,10 +81,10 @@ def _router(filters: tuple[tuple[str, tuple[str, str]], ...]) -> Router:
 
 
 def _deliver(
-    subscription: Subscription, protocol: str, message: Message, attributes: MotoAttributes | None
+    subscription: Subscription, protocol: str, message: Message, attributes: MotoAttributes
 ) -> str | None:
     """Why the delivery failed, if it did."""
-    if attributes and subscription.attributes.get("RawMessageDelivery"):
+    if subscription.attributes.get("RawMessageDelivery"):
         if protocol == "sqs" and len(attributes) > MAX_RAW_ATTRIBUTES:
             return (
                 f"raw delivery to SQS carries at most {MAX_RAW_ATTRIBUTES} attributes, "

@@ -66,7 +66,7 @@ def publish(
     _check(topic, published)
     if topic.fifo_topic and not deduplication_id:
         published.deduplication_id = sha256(published.body.encode()).hexdigest()
-    publication = fan_out(topic, published, message_attributes)
+    publication = fan_out(topic, published, message_attributes or {})
     topic.sent_notifications.append(
         (message_id, published.body, subject, message_attributes, group_id)
     )

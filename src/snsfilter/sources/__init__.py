@@ -18,13 +18,21 @@ def load(
     scope: str | None = None,
     variables: Mapping[str, str] | None = None,
     var_files: Iterable[StrPath] = (),
+    endpoint_url: str | None = None,
 ) -> list[Subscription]:
-    """The subscriptions of a file or folder, with unique names. `scope` is a bare policy's.
+    """The subscriptions of a file, a folder or a deployed topic's ARN, with unique names.
 
+    `scope` is a bare policy's, and `endpoint_url` is where to ask for a topic in place of AWS.
     Raises `InputError` if a file that mentions a filter policy cannot be read. A policy that is
     invalid or not fully known raises it only when its `policy` is asked for.
     """
-    inventory = take_inventory([Path(source)], scope, variables or {}, list(map(Path, var_files)))
+    inventory = take_inventory(
+        [Path(source)],
+        scope,
+        variables or {},
+        list(map(Path, var_files)),
+        endpoint_url=endpoint_url,
+    )
     for error in inventory.broken or (() if inventory.subscriptions else inventory.skipped):
         raise error
     return [subscription for subscription in inventory.subscriptions if subscription.deployed]

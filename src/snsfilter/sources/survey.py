@@ -11,6 +11,7 @@ from pathlib import Path
 from snsfilter.errors import InputError, Span
 from snsfilter.sources.data_files import SUFFIXES, DataFiles
 from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.live import is_arn, read_topic
 from snsfilter.sources.naming import join_stacks
 from snsfilter.sources.parameters import read_parameters
 from snsfilter.sources.repository import Repository, read_bytes
@@ -24,11 +25,15 @@ def take_inventory(
     variables: Mapping[str, str],
     var_files: Sequence[Path],
     exclusions: Exclusions | None = None,
+    endpoint_url: str | None = None,
 ) -> Inventory:
     """Raises `InputError` if a source is missing, or is itself a broken file."""
     survey = _Survey(scope, variables, var_files, exclusions or Exclusions())
     for source in sources:
-        survey.add(source)
+        if is_arn(source):
+            survey.add_deployed(source, endpoint_url)
+        else:
+            survey.add(source)
     return survey.inventory(sources[0] if len(sources) == 1 else Path())
 
 
@@ -65,6 +70,9 @@ class _Survey:
             for path in (folder / name for name in names if name.lower().endswith(SUFFIXES)):
                 if not is_terraform(path.name) and (real := _real(path)) not in self._files:
                     self._files[real] = path, self._data_files.read_found(path, repository)
+
+    def add_deployed(self, topic: Path, endpoint_url: str | None) -> None:
+        self._files[topic] = topic, Inventory(read_topic(str(topic), endpoint_url))
 
     def _cannot_list(self, error: OSError) -> None:
         self._unlisted.append(InputError(error.strerror or str(error), Span(error.filename)))
