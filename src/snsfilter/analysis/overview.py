@@ -90,7 +90,7 @@ def _unrouted(policies: list[Policy | None], key: str | None, prover: Prover) ->
     if key is not None:
         used = [each for each in policies if each]
         scopes = {p.scope for p in used for clause in p.clauses for c in clause if c.path == key}
-        named = [Policy.parse({key: [{"prefix": "other"}]}, s) for s in Scope if s in scopes]
+        named = [Policy.parse({key: [{"exists": True}]}, s) for s in Scope if s in scopes]
         if (answer := prover.find(named, policies, Budget(), arrays=False)).witness:
             return answer
     return prover.find([], policies, Budget())

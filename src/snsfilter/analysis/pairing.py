@@ -57,7 +57,9 @@ class _Topics:
     def __init__(self, old: Sequence[Subscription], new: Sequence[Subscription]) -> None:
         topics = [{each.topic for each in side if each.topic} for side in (old, new)]
         self._labels = {name: _labels(_STACK_PATH.sub("", name)) for name in set.union(*topics)}
-        old_labels, new_labels = ({x for name in side for x in self._labels[name]} for side in topics)
+        old_labels, new_labels = (
+            {x for name in side for x in self._labels[name]} for side in topics
+        )
         self._on_both_sides = old_labels & new_labels
 
     def differ(self, old: str | None, new: str | None) -> bool:
@@ -65,7 +67,7 @@ class _Topics:
         if not old or not new or self._labels[old] & self._labels[new]:
             return False
         is_taken = bool((self._labels[old] | self._labels[new]) & self._on_both_sides)
-        return is_taken or old.startswith("arn:") == new.startswith("arn:")
+        return is_taken or _is_arn(old) == _is_arn(new)
 
 
 def _is_bare(subscription: Subscription) -> bool:
@@ -78,8 +80,12 @@ def _could_share_endpoint(old: Subscription, new: Subscription) -> bool:
     if old.protocol and new.protocol and old.protocol.lower() != new.protocol.lower():
         return False
     # Queues of one name in two accounts are two queues, as are two that one template names.
-    arns = sum((each.endpoint or "").startswith("arn:") for each in (old, new))
-    return old.endpoint == new.endpoint or arns == 1
+    return old.endpoint == new.endpoint or _is_arn(old.endpoint) != _is_arn(new.endpoint)
+
+
+def _is_arn(text: str | None) -> bool:
+    """A whole one, with no part left to fill in."""
+    return text is not None and text.startswith("arn:") and "${" not in text
 
 
 def _name(subscription: Subscription) -> set[str]:
@@ -92,7 +98,9 @@ def _name_in_file(subscription: Subscription) -> set[str]:
 
 
 def _endpoint(subscription: Subscription) -> set[str]:
-    return {subscription.endpoint} if subscription.endpoint else set()
+    """Two endpoints that both have a nameless gap need not be the same."""
+    endpoint = subscription.endpoint
+    return {endpoint} if endpoint and "${?}" not in endpoint else set()
 
 
 def _resource_name(subscription: Subscription) -> set[str]:
@@ -100,7 +108,7 @@ def _resource_name(subscription: Subscription) -> set[str]:
 
 
 def _resource_labels(subscription: Subscription) -> set[str]:
-    return _labels(subscription.endpoint) if subscription.endpoint else set()
+    return {label for endpoint in _endpoint(subscription) for label in _labels(endpoint)}
 
 
 def _last_part(address: str) -> str:

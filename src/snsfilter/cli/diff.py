@@ -79,7 +79,9 @@ def command(
         raise SystemExit(1)
 
 
-def _compare(old: list[Subscription], new: list[Subscription], topics: Sequence[str]) -> list[Change]:
+def _compare(
+    old: list[Subscription], new: list[Subscription], topics: Sequence[str]
+) -> list[Change]:
     from snsfilter.analysis import diff_subscriptions
     from snsfilter.sources.topics import on_topics
 

@@ -117,7 +117,7 @@ class _Sections:
     def _overlaps(self) -> list[str]:
         scopes = {n: p.scope for n, p in self._overview.policies.items() if isinstance(p, Policy)}
         pairs = [(a, b) for a, b, _ in self._overview.overlaps if scopes[a] is scopes[b]]
-        lines = self._by_first(pairs, "overlaps")
+        lines = self._by_first(pairs + [(b, a) for a, b in pairs], "overlaps")
         if len(pairs) < len(self._overview.overlaps):
             lines.append("and each policy on the body overlaps each one on attributes")
         return lines
@@ -138,11 +138,11 @@ class _Sections:
         return "there is none" if answer.is_impossible else f"unknown: {answer.reason}"
 
     def _by_first(self, pairs: Iterable[tuple[str, str]], verb: str) -> list[str]:
+        order = {name: index for index, name in enumerate(self._overview.policies)}
         others = defaultdict(list)
-        for first, second in pairs:
+        for first, second in sorted(pairs, key=lambda pair: (order[pair[0]], order[pair[1]])):
             others[first].append(second)
-        names = (name for name in self._overview.policies if name in others)
-        return [f"{name} {verb} {self._names(others[name])}" for name in names]
+        return [f"{name} {verb} {self._names(names)}" for name, names in others.items()]
 
     def _names(self, names: Sequence[str]) -> str:
         shown = names[: self._most_names]

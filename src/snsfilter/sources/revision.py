@@ -32,12 +32,16 @@ class Revision:
             return None
         old = self.copy / real.relative_to(self.work_tree)
         if not Path(os.path.realpath(old)).is_relative_to(self.copy):
-            raise InputError(f"at {quoted(self.ref)} it links out of the repository", Span(str(path)))
+            raise InputError(
+                f"at {quoted(self.ref)} it links out of the repository", Span(str(path))
+            )
         return old if old.exists() else None
 
     def named(self, text: str) -> str:
         """Spell the paths of the copy as Git does, `REF:path`."""
-        return text.replace(f"{self.copy}{os.sep}", f"{self.ref}:").replace(str(self.copy), self.ref)
+        return text.replace(f"{self.copy}{os.sep}", f"{self.ref}:").replace(
+            str(self.copy), self.ref
+        )
 
 
 @contextmanager

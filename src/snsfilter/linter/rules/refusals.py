@@ -11,6 +11,7 @@ from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.reading import Reading
 from snsfilter.linter.registry import rule
 from snsfilter.linter.rules.mistakes import operators_used_as_keys
+from snsfilter.linter.rules.proofs import with_rewrite
 
 
 def _refused(reading: Reading, refusal: Refusal) -> Iterator[Problem]:
@@ -59,13 +60,13 @@ def nested_attribute_policy(reading: Reading) -> Iterator[Problem]:
 @rule(Refusal.KEYS, Severity.ERROR)
 def too_many_keys(reading: Reading) -> Iterator[Problem]:
     """The policy has more than 5 keys."""
-    return _refused(reading, Refusal.KEYS)
+    return (with_rewrite(reading, each) for each in _refused(reading, Refusal.KEYS))
 
 
 @rule(Refusal.COMBINATIONS, Severity.ERROR)
 def too_many_combinations(reading: Reading) -> Iterator[Problem]:
     """The policy has more than 150 combinations of values."""
-    return _refused(reading, Refusal.COMBINATIONS)
+    return (with_rewrite(reading, each) for each in _refused(reading, Refusal.COMBINATIONS))
 
 
 @rule(Refusal.WILDCARDS, Severity.ERROR)

@@ -1,0 +1,133 @@
+"""Warnings that rest on a proof. What cannot be proved within the budget is not reported."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from snsfilter.analysis import shrink
+from snsfilter.analysis.budget import DEFAULT_STEPS, Budget, OutOfBudgetError
+from snsfilter.analysis.queries import Prover
+from snsfilter.analysis.sets import ValueSet
+from snsfilter.analysis.value_lists import (
+    Matchers,
+    accepts_every_value,
+    covered_indexes,
+    joined_ranges,
+)
+from snsfilter.analysis.values import covers
+from snsfilter.analysis.witness import can_hold
+from snsfilter.errors import PolicyError
+from snsfilter.linter.finding import Problem, Severity
+from snsfilter.linter.reading import Reading
+from snsfilter.linter.registry import rule
+from snsfilter.policy.decode import encode
+from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Numeric
+from snsfilter.policy.printer import print_matcher
+from snsfilter.policy.syntax import Leaf, leaves
+from snsfilter.text import counted, quoted
+
+# Lint asks about every policy of a repository, so each question gets less than `diff` gives it.
+_STEPS = DEFAULT_STEPS // 4
+_LONGEST_REWRITE = 10_000
+
+
+@rule("never-matches", Severity.WARNING)
+def never_matches(reading: Reading) -> Iterator[Problem]:
+    """No message that Publish accepts can match the policy."""
+    policy = reading.policy
+    if policy and Prover().find([policy], [], Budget(_STEPS)).is_impossible:
+        message = "no message can match this policy, so the subscription receives nothing"
+        yield Problem(reading.span, message, next(_dead_keys(reading), None))
+
+
+def _dead_keys(reading: Reading) -> Iterator[str]:
+    for leaf in leaves(reading.syntax):
+        with suppress(OutOfBudgetError):
+            if reading.scope and not can_hold(reading.scope, leaf.path):
+                yield f"no message can hold {quoted(leaf.path)}; rename the key"
+            elif covers([], ValueSet(leaf.matchers), Budget(_STEPS)):
+                yield f"no value meets the alternatives of {quoted(leaf.path)}; widen them"
+
+
+@rule("excludes-nothing", Severity.WARNING)
+def excludes_nothing(reading: Reading) -> Iterator[Problem]:
+    """A list lets through what it seems to exclude, because any one alternative is enough."""
+    for leaf in _lists(reading):
+        if slip := _failed_exclusion(leaf):
+            yield Problem(reading.span_of(leaf.pointer), *slip)
+
+
+def _failed_exclusion(leaf: Leaf) -> tuple[str, str] | None:
+    """The message and the help."""
+    key, budget = quoted(leaf.path), Budget(_STEPS)
+    if any(run == Numeric() for run, _ in joined_ranges(leaf.matchers)):
+        return (
+            f"the ranges of {key} are alternatives, and together they cover every number",
+            'for a number between two bounds write one range, as in `[">=", 1, "<", 9]`',
+        )
+    exclusions = [each for each in dict.fromkeys(leaf.matchers) if isinstance(each, AnythingBut)]
+    mend = (
+        "put all that is to be excluded in one `anything-but` list"
+        if len(exclusions) > 1
+        else "any one alternative is enough, so remove those that name the excluded values"
+    )
+    with suppress(OutOfBudgetError):
+        if exclusions and Exists(True) not in leaf.matchers:
+            if accepts_every_value(leaf.matchers, budget):
+                return f"every value of {key} passes one of its alternatives", mend
+            either = [ValueSet(exclusions)] if len(exclusions) > 1 else []
+            for named in (named for each in exclusions if either for named in each.excluded):
+                if covers(either, ValueSet([named]), budget):
+                    return f"{_shown(named)} passes {key} through another `anything-but`", mend
+    return None
+
+
+@rule("redundant-value", Severity.WARNING)
+def redundant_value(reading: Reading) -> Iterator[Problem]:
+    """A value is repeated, or the rest of its list already accepts all that it does."""
+    for leaf in _lists(reading):
+        if _failed_exclusion(leaf):
+            continue
+        with suppress(OutOfBudgetError):
+            for index in covered_indexes(leaf.matchers, Budget(_STEPS)):
+                yield Problem(
+                    reading.span_of((*leaf.pointer, index)),
+                    f"{_shown(leaf.matchers[index])} {_why_redundant(leaf.matchers, index)}",
+                    "remove it, since it counts towards the limit on combinations",
+                )
+
+
+def _why_redundant(matchers: Matchers, index: int) -> str:
+    if matchers.index(matchers[index]) < index:
+        return "is listed twice"
+    return "accepts nothing that the rest of its list does not"
+
+
+def _lists(reading: Reading) -> list[Leaf]:
+    """Only those of a valid and fully known policy, since others may hold placeholders."""
+    return [leaf for leaf in leaves(reading.syntax) if len(leaf.matchers) > 1 and reading.policy]
+
+
+def _shown(matcher: Matcher) -> str:
+    return quoted(encode(print_matcher(matcher)))
+
+
+def with_rewrite(reading: Reading, problem: Problem) -> Problem:
+    """A problem of size, with a rewrite as its help when one is found that fits."""
+    if reading.text is None or reading.scope is None:
+        return problem
+    try:
+        shrunk = shrink(reading.text, reading.scope, budget=_STEPS)
+    except PolicyError:
+        return problem
+    if not shrunk.fits:
+        return problem
+    counts = f"{counted(shrunk.keys, 'key')} and {counted(shrunk.combinations, 'combination')}"
+    if shrunk.uses_dots:
+        counts += " (if dots add no depth, which AWS does not say)"
+    text = encode(shrunk.policy)
+    if len(text) > _LONGEST_REWRITE:
+        return replace(problem, help=f"`snsfilter shrink` prints the same policy with {counts}")
+    return replace(problem, help=f"this matches the same messages with {counts}: {text}")
