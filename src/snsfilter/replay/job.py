@@ -104,7 +104,8 @@ class Job:
 
     def _route_each(self, batch: list[Message], tally: Tally) -> tuple[list[int], list[int]]:
         """The slower way, for messages whose fate depends on a subscription's protocol."""
-        indexes, offsets = [], [0]
+        indexes: list[int] = []
+        offsets = [0]
         for message in batch:
             passed = self._passed(message, tally)
             if len(message.attributes) > publish.MAX_RAW_ATTRIBUTES:

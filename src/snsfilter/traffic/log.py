@@ -38,9 +38,7 @@ class Listing:
     def merge(self, later: Listing, lines_before: int = 0) -> None:
         self.count += later.count
         for place, cause in later.first[: MOST_LISTED - len(self.first)]:
-            if place and place.line:
-                place = Span(place.file, place.line + lines_before)
-            self.first.append((place, cause))
+            self.first.append((_moved(place, lines_before), cause))
 
     def remarks(self, verb: str) -> Iterator[str]:
         for place, cause in self.first:
@@ -59,6 +57,8 @@ class ReadLog:
     left_out: Counter[str] = field(default_factory=Counter)
     """The messages of other topics, by topic."""
     skipped: Listing = field(default_factory=Listing)
+    first_body: Span | None = None
+    """A bare body among other formats is often a record with a misspelt field."""
     line_breaks: int = 0
     """In the part that was read last."""
 
@@ -67,6 +67,7 @@ class ReadLog:
         self.topics |= later.topics
         self.left_out += later.left_out
         self.skipped.merge(later.skipped, lines_before)
+        self.first_body = self.first_body or _moved(later.first_body, lines_before)
 
     def remarks(self) -> Iterator[str]:
         """The formats that were recognised, and all that was read but not passed on."""
@@ -76,6 +77,8 @@ class ReadLog:
             for kind in Kind
             if self.kinds[kind]
         }
+        if Kind.BODY in counts and len(counts.keys() - _NOT_TRAFFIC) > 1:
+            counts[Kind.BODY] += f" (the first at {self.first_body})"
         traffic = [text for kind, text in counts.items() if kind not in _NOT_TRAFFIC]
         yield f"read {', '.join(traffic) or 'no messages'}"
         skipped = [text for kind, text in counts.items() if kind in _NOT_TRAFFIC]
@@ -94,6 +97,10 @@ def several_topics(topics: Iterable[str], place: Span | None = None) -> InputErr
         "which is theirs; choose one with `--message-topic`",
         place,
     )
+
+
+def _moved(place: Span | None, lines: int) -> Span | None:
+    return Span(place.file, place.line + lines) if place and place.line else place
 
 
 def _some(topics: Iterable[str]) -> str:

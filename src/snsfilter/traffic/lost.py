@@ -52,10 +52,14 @@ def lost_fact(subscription: Subscription, message: Message) -> InputError | None
         return None
     name = quoted(subscription.name)
     if message.lost_attributes:
+        hint = ""
+        if '"MessageAttributes"' in message.body:
+            hint = "; if it is no body but a request or an envelope, say so with `--input-format`"
         return InputError(
             f"{name} filters on attributes, and this record has lost them: a bare body or a raw "
             "archive keeps none, and SQS returns them only with `--message-attribute-names All`; "
-            "use a capture that has them, or pass `--no-attributes` if there really were none",
+            "use a capture that has them, or pass `--no-attributes` if there really were none"
+            + hint,
             message.place,
         )
     verdicts = {

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import cast
 
 from snsfilter.errors import InputError, Span
@@ -90,10 +91,10 @@ class Pipe:
             yield block
 
 
-def find_parts(arguments: Iterable[str | os.PathLike[str]]) -> list[Part]:
+def find_parts(arguments: Iterable[str | Path]) -> list[Part]:
     """A part for each file, in order. An argument is a file, a folder, an `s3://` prefix or `-`."""
     parts = []
-    for argument in map(os.fspath, arguments):
+    for argument in map(str, arguments):
         with _naming(argument):
             if argument == "-":
                 if sys.stdin is None:

@@ -98,8 +98,10 @@ class Reader:
                 message.file, message.line = file, line
                 if lines is None:
                     message.record = raw
-                if message.lost_attributes and self.no_attributes:
-                    message.lost_attributes = False
+                if message.lost_attributes:
+                    message.lost_attributes = not self.no_attributes
+                    if not log.first_body and kind is Kind.BODY:
+                        log.first_body = message.place
                 if message.attributes and kind is Kind.LAMBDA_SNS:
                     restore_types(message, self.attribute_types)
                 topic = message.topic

@@ -20,6 +20,7 @@ Record = tuple[int, bytes, Any]
 """The line that it starts on, its text and its value."""
 
 _LONGEST_QUICK_LINE = 1 << 20
+_FIRST_WINDOW = 8192
 _LONGEST_TOKEN = 16
 # A byte order mark counts as blank, since `cat` leaves one at the start of each file.
 _BLANK = re.compile(r"(?:[ \t\r\n]+|\xef\xbb\xbf)*+")
@@ -127,7 +128,8 @@ class Records:
         self._at += 1
 
     def _value(self, *, is_element: bool = True) -> Record:
-        end = self._find_end()
+        size = self._measure()
+        end = self._at + size
         raw = self._text[self._at : end].encode("latin-1")
         try:
             value = orjson.loads(raw)
@@ -135,48 +137,46 @@ class Records:
             cause = "the text is not valid UTF-8" if "UTF-8" in error.msg else error.msg
             raise _BrokenError(f"not JSON: {cause}") from None
         if not (is_element or isinstance(value, dict) or _LINE_END.match(self._text, end)):
-            raise _BrokenError(f"not JSON: {self._excerpt(self._at)}")
+            raise _BrokenError(f"not JSON: {_excerpt(self._text[self._at : self._at + 40])}")
         line = self.line
         self._advance(end)
         return line, raw, value
 
-    def _find_end(self) -> int:
-        """Where the value at the current position ends, reading on as far as that takes."""
+    def _measure(self) -> int:
+        """The size of the value at the current position, reading on as far as that takes."""
+        # A window that grows keeps the work in proportion to the value, and not to the buffer.
+        size = _FIRST_WINDOW
         while True:
-            fault = None
+            window, fault = self._text[self._at : self._at + size], None
             try:
-                stop = _SCANNER.raw_decode(self._text, self._at)[1]
+                stop = _SCANNER.raw_decode(window)[1]
             except json.JSONDecodeError as error:
-                fault = error
-                stop = len(self._text) if error.msg.startswith("Unterminated") else error.pos
+                fault = error.msg
+                stop = len(window) if fault.startswith("Unterminated") else error.pos
             except RecursionError:
                 raise _BrokenError("the record is nested too deeply") from None
-            if stop - self._at > MAX_RECORD_SIZE:
+            if stop > MAX_RECORD_SIZE:
                 raise _TooLargeError(f"the record is over the limit of {MAX_RECORD_SIZE >> 20} MiB")
-            is_closed = not fault and self._text[stop - 1] in "}]"
-            may_go_on = not is_closed and len(self._text) - stop < _LONGEST_TOKEN
-            # Doubling keeps the repeated scans linear.
-            if may_go_on and self._read_more(len(self._text) - self._at):
-                continue
-            if fault:
-                raise _BrokenError(self._describe(fault, stop))
-            return stop
+            is_closed = not fault and window[stop - 1] in "}]"
+            may_go_on = not is_closed and len(window) - stop < _LONGEST_TOKEN
+            if may_go_on and len(window) == size:
+                size = min(4 * size, MAX_RECORD_SIZE + 2 * _LONGEST_TOKEN)
+            elif not (may_go_on and self._read_more(len(window))):
+                break
+        if fault:
+            raise _BrokenError(f"not JSON: {self._describe(fault, window, stop)}")
+        return stop
 
-    def _describe(self, fault: json.JSONDecodeError, stop: int) -> str:
-        if stop == len(self._text):
-            return "not JSON: the record is cut short"
-        if stop == self._at:
-            return f"not JSON: {self._excerpt(stop)}"
-        if self._text[stop] in "\r\n":
-            return "not JSON: the line ends inside a string"
-        cause = fault.msg.lower().removesuffix(" at")
-        lines = self._text.count("\n", self._at, stop)
+    def _describe(self, fault: str, window: str, stop: int) -> str:
+        if stop == len(window):
+            return "the record is cut short"
+        if stop == 0:
+            return _excerpt(window)
+        lines = window.count("\n", 0, stop)
         where = f" on line {self.line + lines}" if lines else ""
-        return f"not JSON: {cause}{where}, at {self._excerpt(stop)}"
-
-    def _excerpt(self, start: int) -> str:
-        text = self._text[start : start + 40].encode("latin-1").decode(errors="replace")
-        return quoted(text.partition("\n")[0].rstrip("\r"))
+        if window[stop] in "\r\n":
+            return f"the line ends inside a string{where}"
+        return f"{fault.lower().removesuffix(' at')}{where}, at {_excerpt(window[stop:])}"
 
     def _peek(self) -> str:
         """Pass blanks, and give the next character, which is empty at the end."""
@@ -211,3 +211,8 @@ class Records:
         if size:
             self._text, self._at = self._text[self._at :] + b"".join(blocks).decode("latin-1"), 0
         return size > 0
+
+
+def _excerpt(text: str) -> str:
+    start = text[:40].encode("latin-1").decode(errors="replace")
+    return quoted(start.partition("\n")[0].rstrip("\r"))
