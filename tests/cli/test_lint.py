@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from tests.projects import template, write
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"bad.yaml": "FilterPolicy: {k: a}", "odd.yaml": "FilterPolicy: {k: [NO]}"}
+    return write(tmp_path, {name: template(text) for name, text in files.items()})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (".", 1),
+        ("odd.yaml", 0),
+        ("odd.yaml --strict", 1),
+        (". --strict --ignore yaml-retyped,invalid-syntax", 0),
+        (". --exclude bad.yaml", 0),
+        ("missing.yaml", 2),
+        (". --ignore nothing", 2),
+        (". --var x", 2),
+    ],
+)
+def test_exit_status(run, arguments, status):
+    assert run("lint", *arguments.split()).exit_code == status
+
+
+def test_text(run):
+    assert run("lint", "bad.yaml").stdout == (
+        "error[invalid-syntax]: `k` holds the string `a`, not an array\n"
+        " --> bad.yaml:5:22\n"
+        "  |\n"
+        "5 |       FilterPolicy: {k: a}\n"
+        "  |                      ^\n"
+        "  = subscription: `Sub`\n"
+        '  = SNS says: Invalid parameter: FilterPolicy: "k" must be an object or an array\n'
+        '  = help: put the value in an array: `["a"]`\n'
+        "\n"
+        "1 policy checked, 0 partly checked, 0 unresolved; 1 error, 0 warnings, 0 notes\n"
+    )
+
+
+def test_standard_input(run):
+    assert "-:1:2" in run("lint", "-", stdin='{"k": "a"}').stdout
+
+
+def test_long_line_is_cut_round_the_fault(run, folder):
+    write(folder, {"p.json": json.dumps({"a": ["x" * 5000], "bad": 1, "z": ["y" * 5000]})})
+    source, marks = run("lint", "p.json").stdout.splitlines()[3:5]
+    assert len(source) < 200
+    assert source.index('"bad"') == marks.index("^^^^^")
+
+
+def test_json(run):
+    document = json.loads(run("lint", ".", "--format", "json").stdout)
+    assert document["policies"] == {"checked": 2, "partial": 0, "unresolved": 0}
+    fields = ("rule", "severity", "file", "line", "column")
+    assert [[finding[field] for field in fields] for finding in document["findings"]] == [
+        ["invalid-syntax", "error", "bad.yaml", 5, 22],
+        ["yaml-retyped", "warning", "odd.yaml", 5, 26],
+    ]
+
+
+def test_sarif(run, folder):
+    (folder / "bad.yaml").rename(folder / "a b.yaml")
+    [sarif] = json.loads(run("lint", folder, "--format", "sarif").stdout)["runs"]
+    result = sarif["results"][0]
+    assert result["ruleId"] in [rule["id"] for rule in sarif["tool"]["driver"]["rules"]]
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "a%20b.yaml"},
+        "region": {"startLine": 5, "startColumn": 22, "endLine": 5, "endColumn": 23},
+    }
+
+
+def test_users_text_stays_text(run, folder):
+    write(folder, {"a,b.json": {"\x1b[2J%\n::error::": 1}})
+    annotation, *_, summary = run("lint", "a,b.json", "--format", "github").stdout.splitlines()
+    assert annotation.startswith("::error file=a%2Cb.json,line=2,col=2,")
+    assert "\\x1b[2J%25\\n::error::" in annotation
+    assert summary.startswith("1 policy checked")
+    assert "\x1b" not in run("lint", "a,b.json").stdout

@@ -1,0 +1,184 @@
+import json
+
+import pytest
+
+from snsfilter import InputError, lint, load
+from tests.projects import policies, rules, template, write
+
+HEAD = """
+    Parameters:
+      Stage: {Type: String, Default: prod, AllowedValues: [dev, test, prod]}
+      Kinds: {Type: CommaDelimitedList, Default: "a, b"}
+      Extra: {Type: String, Default: ""}
+      Open: {Type: String}
+      Stored: {Type: AWS::SSM::Parameter::Value<String>, Default: /shop/kind}
+    Mappings:
+      Map: {prod: {Kinds: [x, y]}}
+    Conditions:
+      IsProd: !Equals [!Ref Stage, prod]
+      IsDev: !Equals [!Ref Stage, dev]
+      NotProd: !Not [!Condition IsProd]
+      HasExtra: !Not [!Equals [!Ref Extra, ""]]
+      IsOpen: !Equals [!Ref Open, "yes"]
+      Both: !And [!Condition IsDev, !Condition IsOpen]
+      NotBoth: !Not [!Condition Both]
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    return lambda properties: write(tmp_path, {"t.yaml": template(properties, HEAD)})
+
+
+@pytest.mark.parametrize(
+    ("written", "values"),
+    [
+        ("!Ref Kinds", ["a", "b"]),
+        ("[!Sub '${Stage}-${!Kept}']", ["prod-${Kept}"]),
+        ("[!Sub ['${A}', {A: !Ref Stage}]]", ["prod"]),
+        ("[!Join ['+', !Ref Kinds]]", ["a+b"]),
+        ("[!Join ['-', [a, !If [IsDev, b, !Ref AWS::NoValue], c]]]", ["a-c"]),
+        ("[!Select [1, !Split [',', 'p,q']]]", ["q"]),
+        ("!FindInMap [Map, !Ref Stage, Kinds]", ["x", "y"]),
+        ("!FindInMap [Map, dev, Kinds, DefaultValue: [z]]", ["z"]),
+        ("[a, !If [NotProd, b, !Ref AWS::NoValue]]", ["a"]),
+        ("!If [Both, [a], [b]]", ["b"]),
+    ],
+)
+def test_functions(project, written, values):
+    assert policies(load(project(f"FilterPolicy:\n  k: {written}"))) == {"Sub": {"k": values}}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "!Ref Open",
+        "!Ref Stored",
+        "!GetAtt Q.Arn",
+        "!ImportValue kind",
+        "'{{resolve:ssm:kind}}'",
+        "{cidr: !Sub '${Open}/24'}",
+        "{numeric: ['>', !Ref Open]}",
+    ],
+)
+def test_unknown_value_is_never_guessed(project, written):
+    folder = project(f"FilterPolicy:\n  k:\n    - {written}")
+    assert rules(lint(folder)) == ["partly-checked"]
+    with pytest.raises(InputError, match="not fully known"):
+        _ = load(folder)[0].policy
+
+
+def test_undecided_condition_is_checked_but_needs_a_variable_to_route(project):
+    folder = project("FilterPolicy: !If [IsOpen, {k: [a]}, !Ref AWS::NoValue]")
+    assert lint(folder).policies["checked"] == 1
+    with pytest.raises(InputError, match="--var Open=VALUE"):
+        _ = load(folder)[0].policy
+    assert policies(load(folder, variables={"Open": "yes"})) == {"Sub": {"k": ["a"]}}
+    assert load(folder, variables={"Open": "no"})[0].policy is None
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [
+        "FilterPolicy: !If [IsProd, {a: {b: [c]}}, {a: [b]}]\n"
+        "FilterPolicyScope: !If [NotProd, MessageAttributes, MessageBody]",
+        "FilterPolicy: !If [Both, {a: {b: [c]}}, {a: [b]}]\n"
+        "FilterPolicyScope: !If [NotBoth, MessageAttributes, MessageBody]",
+        "FilterPolicy: {a: [1], b: [1], c: [1], d: [1], e: !If [IsProd, [1], !Ref AWS::NoValue], "
+        "f: !If [IsDev, [1], !Ref AWS::NoValue]}",
+        """FilterPolicy: !If [HasExtra, !Sub '{"k": ${Extra}}', {k: [a]}]""",
+    ],
+)
+def test_outcomes_that_cannot_happen_raise_no_error(project, properties):
+    assert set(rules(lint(project(properties)))) <= {"partly-checked"}
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        "!If [IsProd, {k: [a]}, {k: a}]",
+        "{k: [!If [IsProd, a, !Ref AWS::NoValue]]}",
+        """!Join ['', ['{"k": ', !If [IsProd, '["a"]', '[]'], '}']]""",
+    ],
+)
+def test_arm_that_is_not_taken_is_checked(project, policy):
+    folder = project(f"FilterPolicy: {policy}")
+    assert rules(lint(folder)) == ["invalid-syntax"]
+    assert policies(load(folder)) == {"Sub": {"k": ["a"]}}
+
+
+def test_many_conditions_are_reported_as_partly_checked(tmp_path):
+    values = [{"Fn::If": [f"C{i}", f"a{i}", f"b{i}"]} for i in range(30)]
+    text = template(f"FilterPolicy: {json.dumps({'k': values})}")
+    assert rules(lint(write(tmp_path, {"t.yaml": text}))) == ["partly-checked"]
+
+
+def test_resource_that_is_switched_off_is_linted_but_not_loaded(tmp_path):
+    write(tmp_path, {"t.yaml": template("FilterPolicy: {k: []}", HEAD) + "    Condition: IsDev\n"})
+    assert load(tmp_path) == []
+    assert rules(lint(tmp_path)) == ["invalid-syntax"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"ParameterKey": "Open", "ParameterValue": "v"}],
+        ["Open=v"],
+        {"Parameters": {"Open": "v"}},
+        {"Open": "v"},
+    ],
+)
+def test_parameter_files(project, content):
+    folder = write(project("FilterPolicy: {k: [!Ref Open]}"), {"p.json": content})
+    assert policies(load(folder, var_files=[folder / "p.json"])) == {"Sub": {"k": ["v"]}}
+
+
+def test_topics_events_loops_and_misplaced_policies(tmp_path):
+    text = """
+        Resources:
+          Orders:
+            Type: AWS::SNS::Topic
+            Properties:
+              TopicName: orders
+              Subscription: [{Protocol: email, Endpoint: a@example.com, FilterPolicy: {k: [a]}}]
+          Fn::ForEach::Teams:
+            - Team
+            - [red, blue]
+            - ${Team}Sub:
+                Type: AWS::SNS::Subscription
+                Properties:
+                  TopicArn: !GetAtt Orders.TopicArn
+                  Protocol: sqs
+                  RawMessageDelivery: "true"
+                  FilterPolicy: {team: [!Ref Team]}
+          Work:
+            Type: AWS::Serverless::Function
+            Properties:
+              Events:
+                Audit:
+                  Type: SNS
+                  FilterPolicy: {k: [a]}
+                  Properties:
+                    Topic: !Sub arn:aws:sns:${AWS::Region}:${AWS::AccountId}:audit
+                    filterPolicy: {k: [a]}
+    """
+    found = load(write(tmp_path, {"t.yaml": text}))
+    assert [(s.name, s.topic, s.protocol, s.raw_delivery, s.policy_text) for s in found] == [
+        ("Orders.Subscription[0]", "orders", "email", False, None),
+        ("redSub", "orders", "sqs", True, '{"team":["red"]}'),
+        ("blueSub", "orders", "sqs", True, '{"team":["blue"]}'),
+        ("Work.Audit", "audit", "lambda", False, None),
+    ]
+    assert rules(lint(tmp_path)) == ["misplaced-policy"] * 3
+
+
+def test_included_properties_are_unresolved(project):
+    folder = project("Fn::Transform: {Name: AWS::Include, Parameters: {Location: s3://b/k}}")
+    assert rules(lint(folder)) == ["unresolved-policy"]
+
+
+def test_cyclic_conditions_are_refused(tmp_path):
+    head = "Conditions: {A: !Not [!Condition B], B: !Not [!Condition A]}\n"
+    write(tmp_path, {"t.yaml": template("FilterPolicy: !If [A, {}, {}]", head)})
+    with pytest.raises(InputError, match="circle"):
+        load(tmp_path)

@@ -1,0 +1,132 @@
+import os
+
+import pytest
+
+from snsfilter import InputError, Subscription, lint, load
+from snsfilter.cli.source_options import SourceOptions
+from tests.projects import policies, rules, template, write
+
+ARN = "arn:aws:sns:eu-west-1:111122223333:orders"
+LISTED = {"SubscriptionArn": f"{ARN}:1", "Owner": "1", "Protocol": "sqs", "TopicArn": ARN}
+GOOD = template("TopicArn: !Ref Topic\nFilterPolicy: {k: [a]}")
+BAD = template("FilterPolicy: {k: a}")
+TERRAFORM = """
+    resource "aws_sns_topic_subscription" "s" {
+      filter_policy = jsonencode(local.policy)
+    }
+"""
+LOCALS = 'locals {\n  policy = { k = ["a"] }\n}\n'
+
+
+def test_subscription_from_text():
+    assert Subscription("s", '{"a": {"b": [1]}}', "MessageBody").policy.combinations == 2
+    assert Subscription("s").policy is Subscription("s", "{}").policy is None
+    with pytest.raises(InputError, match="SNS would refuse the policy of `s`"):
+        _ = Subscription("s", '{"a": 1}').policy
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("s.json", [{"Name": "a", "FilterPolicy": '{"k": [1]}'}], {"a": {"k": [1]}}),
+        ("s.json", [{"Name": "a"}, {"Name": "a"}], {"a": None, "a#2": None}),
+        ("S.YML", "- Name: a\n  FilterPolicy: {k: [1]}", {"a": {"k": [1]}}),
+        ("p.yaml", "k: [1]", {"p": {"k": [1]}}),
+        ("p.txt", {"service": ["a"], "provider": ["b"]}, {"p": {"service": ["a"], "provider": ["b"]}}),
+        ("p.json", {"Resources": {"Type": ["a"]}}, {"p": {"Resources": {"Type": ["a"]}}}),
+        ("p.json", {"Subscriptions": ["a"]}, {"p": {"Subscriptions": ["a"]}}),
+        ("a.json", {"AttributeName": "FilterPolicy", "AttributeValue": "{}"}, {"a": {}}),
+    ],
+)
+def test_named_file(tmp_path, name, content, expected):
+    assert policies(load(str(write(tmp_path, {name: content}) / name))) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "file is empty"),
+        ([{"FilterPolicy": {}}], "2:2: a subscription is an object with `Name`"),
+        ([{"Name": "a", "filter_policy": {}}], "did you mean `FilterPolicy`"),
+        ({"name": "app", "scripts": {"test": "x"}}, "no source of subscriptions"),
+    ],
+)
+def test_named_file_that_is_no_source(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        load(write(tmp_path, {"s.json": content}) / "s.json")
+
+
+@pytest.mark.parametrize("content", [{"Subscriptions": [LISTED]}, [LISTED]])
+def test_listed_subscription_is_unresolved_until_its_attributes_are_there(tmp_path, content):
+    write(tmp_path, {"list.json": content})
+    assert rules(lint(tmp_path)) == ["unresolved-policy"]
+    with pytest.raises(InputError, match="get-subscription-attributes"):
+        _ = load(tmp_path)[0].policy
+    write(tmp_path, {"one.json": {"Attributes": {**LISTED, "FilterPolicy": '{"k": [1]}'}}})
+    assert policies(load(tmp_path)) == {f"{ARN}:1": {"k": [1]}}
+
+
+def test_walk_passes_over_what_is_not_the_projects_own(tmp_path):
+    copies = [".git", ".terraform/modules", "node_modules/x", "env", ".aws-sam/build"]
+    files = {f"{folder}/t.yaml": BAD for folder in [*copies, "cdk.out/asset.1"]}
+    files |= {"env/pyvenv.cfg": "", "cdk.out/cdk.out": "", "cdk.out/manifest.json": "{}"}
+    files |= {"broken.json": "{", "broken.tf": "resource {", "binary.yaml": b"\xff\x00\x01"}
+    files |= {"schema.json": {"title": "x", "FilterPolicy": "a string"}, "policy.json": {"k": 1}}
+    write(tmp_path, {**files, "t.yaml": GOOD, "packaged.yaml": GOOD})
+    (tmp_path / "again.yaml").symlink_to("t.yaml")
+    (tmp_path / "loop").symlink_to(".")
+    (tmp_path / "dangling.json").symlink_to("nowhere")
+    os.mkfifo(tmp_path / "pipe.json")
+    findings = lint([tmp_path, tmp_path / "t.yaml"])
+    assert (findings, findings.policies["checked"]) == ([], 1)
+
+
+def test_broken_file_that_mentions_a_policy_is_an_error(tmp_path):
+    write(tmp_path, {"a.yaml": GOOD, "b.yaml": "FilterPolicy: [\n"})
+    findings = lint(tmp_path)
+    assert [(f.rule, f.severity) for f in findings] == [("unreadable-file", "error")]
+    assert findings.policies["checked"] == 1
+    with pytest.raises(InputError, match=r"b\.yaml:2:1: not valid YAML"):
+        load(tmp_path)
+
+
+def test_helm_template_is_noted_as_unchecked(tmp_path):
+    write(tmp_path, {"sub.yaml": "{{- if .Values.on }}\nfilterPolicy: x\n{{- end }}\n"})
+    assert rules(lint(tmp_path)) == ["skipped-file"]
+
+
+def test_link_out_of_the_repository_is_not_read(tmp_path):
+    write(tmp_path, {"secret.yaml": BAD, "repo/t.yaml": GOOD})
+    (tmp_path / "repo/link.yaml").symlink_to(tmp_path / "secret.yaml")
+    [finding] = lint(tmp_path / "repo")
+    assert (finding.rule, finding.span.line) == ("skipped-file", None)
+
+
+def test_files_of_one_terraform_module_are_read_together_and_once(tmp_path):
+    write(tmp_path, {"main.tf": TERRAFORM, "locals.tf": LOCALS})
+    for sources in ([tmp_path / "main.tf"], [tmp_path / "main.tf", tmp_path / "locals.tf", tmp_path]):
+        assert lint(sources).policies == {"checked": 1, "partial": 0, "unresolved": 0}
+
+
+def test_plan_beside_its_source_is_not_counted_again(tmp_path):
+    kind = "aws_sns_topic_subscription"
+    resource = {"address": f"{kind}.s", "type": kind, "name": "s", "mode": "managed"}
+    planned = {"root_module": {"resources": [{**resource, "values": {"filter_policy": "{}"}}]}}
+    plan = {"format_version": "1.2", "planned_values": planned}
+    write(tmp_path, {"main.tf": TERRAFORM + LOCALS, "plan.json": plan})
+    assert policies(load(tmp_path)) == {f"{kind}.s": {"k": ["a"]}}
+    assert policies(load(tmp_path / "plan.json")) == {f"{kind}.s": {}}
+
+
+def test_like_names_in_two_stacks_are_kept_apart(tmp_path):
+    write(tmp_path, {"a.yaml": GOOD, "b.yaml": GOOD, "c.json": [{**LISTED, "FilterPolicy": {}}]})
+
+    def names(*topics):
+        return [each.name for each in SourceOptions(topics=topics).load_topic(tmp_path)]
+
+    with pytest.raises(InputError, match=r"3 topics; choose with `--topic`.*\n  a\.yaml:Topic "):
+        names()
+    with pytest.raises(InputError, match="no topic is called `other`"):
+        names("other")
+    assert names("b.yaml:Topic") == ["b.yaml:Sub"]
+    assert names("Topic", "orders") == ["a.yaml:Sub", "b.yaml:Sub", f"{ARN}:1"]

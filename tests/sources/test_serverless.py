@@ -1,0 +1,105 @@
+import pytest
+
+from snsfilter import InputError, lint, load
+from tests.projects import policies, rules, service, template, write
+
+HEAD = """
+    custom:
+      stage: ${opt:stage, 'dev'}
+      kinds: {dev: [d], prod: [p]}
+      loop: ${self:custom.loop}
+      nest: [a, "${self:custom.nest}"]
+    params:
+      default: {team: red}
+      prod: {team: blue}
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    def build(values):
+        text = service(f"filterPolicy:\n  k: {values}", HEAD)
+        return write(tmp_path, {"serverless.yml": text, "more.json": {"kinds": ["m"]}})
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("written", "by_default", "in_prod"),
+    [
+        ("${self:custom.kinds.${self:custom.stage}}", ["d"], ["p"]),
+        ("['${self:service}-${sls:stage}']", ["shop-dev"], ["shop-prod"]),
+        ("['${param:team}']", ["red"], ["blue"]),
+        ("${self:custom.none, self:custom.kinds.dev}", ["d"], ["d"]),
+        ("${env:NONE, ${file(./more.json):kinds}}", ["m"], ["m"]),
+        ("""["${env:NONE, 'a, b}'}", "${opt:n, 5}"]""", ["a, b}", 5], ["a, b}", 5]),
+        ("[NO, '${Kept}']", ["NO", "${Kept}"], ["NO", "${Kept}"]),
+    ],
+)
+def test_variables(project, written, by_default, in_prod):
+    folder = project(written)
+    assert policies(load(folder)) == {"work": {"k": by_default}}
+    assert policies(load(folder, variables={"stage": "prod"})) == {"work": {"k": in_prod}}
+    assert lint(folder) == []
+
+
+@pytest.mark.parametrize(
+    ("written", "reason"),
+    [
+        ("${self:custom.loop}", "cycle"),
+        ("${self:custom.nest}", "cycle"),
+        ("${env:PATH}", "has no value"),
+        ("${ssm:/kinds, 'x'}", "deploy time"),
+        ("${file(kinds.js)}", "program"),
+        ("${file(../outside.yml)}", "outside the repository"),
+        ("${file(serverless.yml):custom.loop}", "cycle"),
+    ],
+)
+def test_unknown_values_say_why(project, written, reason):
+    [finding] = lint(project(written))
+    assert finding.rule == "partly-checked"
+    assert reason in finding.message
+
+
+def test_included_files_count_once_and_keep_their_places(tmp_path):
+    files = {
+        "serverless.yml": """
+            service: shop
+            provider: {name: aws}
+            custom: {kinds: [a]}
+            functions: ["${file(parts/functions.yml)}"]
+            resources: ["${file(parts/queues.yml)}"]
+        """,
+        "parts/functions.yml": "f:\n  events:\n    - sns: {topicName: t, filterPolicy: {k: []}}",
+        "parts/queues.yml": template("FilterPolicy:\n  k: ${self:custom.kinds}"),
+    }
+    findings = lint(write(tmp_path, files))
+    assert findings.policies == {"checked": 2, "partial": 0, "unresolved": 0}
+    assert [(f.file, f.line) for f in findings] == [(str(tmp_path / "parts/functions.yml"), 3)]
+    assert rules(lint(tmp_path / "parts/queues.yml")) == ["partly-checked"]
+
+
+def test_resource_amends_the_subscription_of_an_event(tmp_path):
+    head = """
+        resources:
+          extensions:
+            WorkSnsSubscriptionOrders: {Properties: {FilterPolicy: {k: [a]}}}
+          Resources:
+            Copy: {Type: AWS::SNS::Subscription, Properties: {TopicArn: !Ref SNSTopicOrders}}
+    """
+    found = load(write(tmp_path, {"serverless.yml": service("", head)}))
+    assert policies(found) == {"work": {"k": ["a"]}, "Copy": None}
+    assert {each.topic for each in found} == {"orders"}
+
+
+def test_functions_that_cannot_be_read_are_not_reported_as_clean(tmp_path):
+    write(tmp_path, {"serverless.yml": "service: s\nprovider: {}\nfunctions: ${file(f.js)}"})
+    assert rules(lint(tmp_path)) == ["unresolved-policy"]
+
+
+def test_variable_bomb_is_refused(tmp_path):
+    levels = [f'  a{i}: ["${{self:custom.a{i - 1}}}", "${{self:custom.a{i - 1}}}"]' for i in range(40)]
+    head = "\n".join(["custom:", f"  a-1: {'x' * 10_000}", *levels, ""])
+    write(tmp_path, {"serverless.yml": service("filterPolicy: ${self:custom.a39}", head)})
+    with pytest.raises(InputError, match="past the limit"):
+        load(tmp_path)
