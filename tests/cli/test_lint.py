@@ -78,7 +78,8 @@ def test_sarif(run, folder):
 
 def test_users_text_stays_text(run, folder):
     write(folder, {"a,b.json": {"\x1b[2J%\n::error::": 1}})
-    annotation, *_, summary = run("lint", "a,b.json", "--format", "github").stdout.splitlines()
+    result = run("lint", "a,b.json", "--scope", "MessageBody", "--format", "github")
+    annotation, summary = result.stdout.splitlines()
     assert annotation.startswith("::error file=a%2Cb.json,line=2,col=2,")
     assert "\\x1b[2J%25\\n::error::" in annotation
     assert summary.startswith("1 policy checked")

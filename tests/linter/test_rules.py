@@ -29,7 +29,14 @@ def test_errors_are_exactly_what_sns_refuses(tmp_path, case):
 
 
 def test_independent_faults_are_all_reported(lint_policy):
-    policy = {"a": "x", "b": [{"prefx": "x"}], "c": {"d": [1]}, "e": [*range(151)], "f": [1], "g": [1]}
+    policy = {
+        "a": "x",
+        "b": [{"prefx": "x"}],
+        "c": {"d": [1]},
+        "e": [*range(151)],
+        "f": [1],
+        "g": [1],
+    }
     findings = lint_policy(policy)
     assert sorted(rules(findings)) == [
         *("invalid-syntax", "invalid-syntax", "nested-attribute-policy"),

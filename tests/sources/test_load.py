@@ -32,7 +32,11 @@ def test_subscription_from_text():
         ("s.json", [{"Name": "a"}, {"Name": "a"}], {"a": None, "a#2": None}),
         ("S.YML", "- Name: a\n  FilterPolicy: {k: [1]}", {"a": {"k": [1]}}),
         ("p.yaml", "k: [1]", {"p": {"k": [1]}}),
-        ("p.txt", {"service": ["a"], "provider": ["b"]}, {"p": {"service": ["a"], "provider": ["b"]}}),
+        (
+            "p.txt",
+            {"service": ["a"], "provider": ["b"]},
+            {"p": {"service": ["a"], "provider": ["b"]}},
+        ),
         ("p.json", {"Resources": {"Type": ["a"]}}, {"p": {"Resources": {"Type": ["a"]}}}),
         ("p.json", {"Subscriptions": ["a"]}, {"p": {"Subscriptions": ["a"]}}),
         ("a.json", {"AttributeName": "FilterPolicy", "AttributeValue": "{}"}, {"a": {}}),
@@ -104,7 +108,10 @@ def test_link_out_of_the_repository_is_not_read(tmp_path):
 
 def test_files_of_one_terraform_module_are_read_together_and_once(tmp_path):
     write(tmp_path, {"main.tf": TERRAFORM, "locals.tf": LOCALS})
-    for sources in ([tmp_path / "main.tf"], [tmp_path / "main.tf", tmp_path / "locals.tf", tmp_path]):
+    for sources in (
+        [tmp_path / "main.tf"],
+        [tmp_path / "main.tf", tmp_path / "locals.tf", tmp_path],
+    ):
         assert lint(sources).policies == {"checked": 1, "partial": 0, "unresolved": 0}
 
 

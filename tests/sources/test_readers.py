@@ -45,7 +45,7 @@ def test_json_nodes_pickle():
         (read_json, "[" * 100_000, "nesting is deeper"),
         (read_yaml, "a: [1\nb: 2", "f:2:2: not valid YAML"),
         (read_yaml, "a: 1\nb: \x01", "f:2: not valid YAML"),
-        (read_yaml, "[" * 100_000, "nesting is deeper"),
+        (read_yaml, "- " * 100_000, "nesting is deeper"),
         (read_yaml, "a: &a [*a]", "inside its anchor"),
         (read_yaml, "a: 1\n---\nb: 2", "a second starts here"),
     ],

@@ -98,7 +98,9 @@ def test_functions_that_cannot_be_read_are_not_reported_as_clean(tmp_path):
 
 
 def test_variable_bomb_is_refused(tmp_path):
-    levels = [f'  a{i}: ["${{self:custom.a{i - 1}}}", "${{self:custom.a{i - 1}}}"]' for i in range(40)]
+    levels = [
+        f'  a{i}: ["${{self:custom.a{i - 1}}}", "${{self:custom.a{i - 1}}}"]' for i in range(40)
+    ]
     head = "\n".join(["custom:", f"  a-1: {'x' * 10_000}", *levels, ""])
     write(tmp_path, {"serverless.yml": service("filterPolicy: ${self:custom.a39}", head)})
     with pytest.raises(InputError, match="past the limit"):

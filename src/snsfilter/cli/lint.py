@@ -66,12 +66,14 @@ def command(
 
 
 def _print(findings: Findings, output_format: str) -> None:
-    from snsfilter.report import github, lint_json, lint_text, sarif
+    from snsfilter.report import github, lint_json, lint_text
 
     match output_format:
         case "json":
             print_json(lint_json.document(findings))
         case "sarif":
+            from snsfilter.report import sarif  # Finding our own version is slow.
+
             print_json(sarif.document(findings))
         case "github":
             click.echo(github.render(findings))

@@ -17,7 +17,7 @@ from snsfilter.written import (
     is_deferred,
 )
 
-MAX_OUTCOMES = 256
+MAX_OUTCOMES = 64
 
 
 @dataclass(frozen=True, slots=True)

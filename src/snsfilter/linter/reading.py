@@ -10,7 +10,7 @@ from snsfilter.linter.document import json_text, partial_document
 from snsfilter.linter.finding import Coverage
 from snsfilter.linter.places import SourceLines, string_locator
 from snsfilter.policy import Policy, Scope, parse_scope
-from snsfilter.policy.decode import decode, encode, size_fault
+from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault
 from snsfilter.policy.limits import limit_faults
 from snsfilter.policy.parser import parse
 from snsfilter.policy.syntax import AllOf, Unknown
@@ -31,6 +31,8 @@ from snsfilter.written import (
 )
 
 _NONE = (None, "")
+# Far past the size limit, finding a policy's other faults is not worth the memory.
+_LONGEST_PARSED = 4 * MAX_BYTES
 
 
 class Reading:
@@ -89,7 +91,7 @@ class Reading:
         self.text = value if isinstance(value, str) else encode(value)
         if fault := size_fault(self.text):
             self.faults.append(fault)
-        return decode(self.text)
+        return decode(self.text if len(self.text) <= _LONGEST_PARSED else "")
 
     @property
     def coverage(self) -> Coverage:
@@ -110,7 +112,7 @@ class Reading:
         written = self.written_policy
         if isinstance(written, Encoded):
             return written.value
-        if self._json is None:
+        if self._json is None or not self.syntax.members:
             return written
         try:
             return read_located_json(self._json, self.locate)

@@ -16,7 +16,7 @@ from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text
 from snsfilter.sources.serverless.variables import Variables
 from snsfilter.sources.terraform import read_plan
 from snsfilter.subscription import Subscription
-from snsfilter.written import Entries, Items, Node, Scalar, fields_of
+from snsfilter.written import Entries, Items, Node, Scalar, fields_of, items_of
 
 SUFFIXES = (".json", ".template", ".cfn", *YAML_SUFFIXES)
 
@@ -26,11 +26,11 @@ _SUBSCRIPTION = re.compile(
 )
 _SERVICE = re.compile(rb"""^\W{0,8}service["']? *:""", re.MULTILINE)
 _TEMPLATE_TAG = re.compile(rb"^[ \t]*(?:\{\{|\{%|%\{|<%)", re.MULTILINE)
-# Keys that give away a JSON file which a shell's wildcard swept in with the sources.
-_OTHER_JSON = (
-    *("$schema", "Statement", "compilerOptions", "lockfileVersion"),
-    *("dependencies", "devDependencies", "scripts", "app", "artifacts", "tree"),
-)
+# Names and keys that give away a JSON file which a shell's wildcard swept in with the sources.
+_OTHER_JSON = {
+    *("package.json", "cdk.json", "$schema", "Statement", "compilerOptions", "lockfileVersion"),
+    *("dependencies", "devDependencies", "scripts", "ParameterKey"),
+}
 
 
 class DataFiles:
@@ -83,7 +83,7 @@ class DataFiles:
         if found is not None:
             return found
         document = parse_documents(text, path)[:1]
-        if not document or not (self._scope or _is_policy(document[0], is_json(text, path))):
+        if not document or not (self._scope or _is_policy(document[0], path, is_json(text, path))):
             cause = "this is no source of subscriptions that snsfilter knows"
             mend = "if it is a bare policy, give `--scope`"
             return Inventory(skipped=[InputError(f"{cause}; {mend}", Span(str(path)))])
@@ -131,12 +131,10 @@ def _searchable(data: bytes) -> bytes:
     return data.replace(b"\0", b"").lower()
 
 
-def _is_policy(document: Node, is_json: bool) -> bool:
+def _is_policy(document: Node, path: Path, is_json: bool) -> bool:
     """JSON is a policy, however wrong, unless it is plainly something else. YAML must look it."""
-    fields = fields_of(document)
-    if is_json:
-        return _has_policy_shape(document) or fields.keys().isdisjoint(_OTHER_JSON)
-    return _has_policy_shape(document)
+    keys = fields_of(next(iter(items_of(document)), document))
+    return (is_json and _OTHER_JSON.isdisjoint([path.name, *keys])) or _has_policy_shape(document)
 
 
 def _has_policy_shape(node: Node) -> bool:

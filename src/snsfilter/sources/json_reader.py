@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -29,23 +30,24 @@ def read_json(text: str, file: str) -> Node:
 
 
 def read_located_json(text: str, locate: Locate) -> Node:
-    too_deep = InputError(f"nesting is deeper than the limit of {MAX_DEPTH} levels", locate(0, 1))
     try:
-        if _is_too_deep(_DECODER.decode(text)):
-            raise too_deep
+        is_too_deep = _is_too_deep(_DECODER.decode(text))
     except json.JSONDecodeError as error:
         cause = f"not valid JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}"
         raise InputError(cause, locate(error.pos, error.pos + 1)) from None
     except ValueError:
         raise InputError("a number has too many digits", locate(0, 1)) from None
     except RecursionError:
-        raise too_deep from None
+        is_too_deep = True
+    if is_too_deep:
+        raise InputError(f"nesting is deeper than the limit of {MAX_DEPTH} levels", locate(0, 1))
     document = _Document(text, locate)
     return document.value_at(document.next_value(0))[0]
 
 
 def line_locator(text: str, file: str) -> Locate:
-    starts = [0, *(line_break.end() for line_break in re.finditer("\n", text))]
+    starts = array("q", [0])
+    starts.extend(line_break.end() for line_break in re.finditer("\n", text))
 
     def locate(start: int, end: int) -> Span:
         first, last = bisect_right(starts, start), bisect_right(starts, end)

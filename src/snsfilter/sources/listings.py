@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from snsfilter.errors import InputError, Span
 from snsfilter.subscription import Subscription
 from snsfilter.text import nearest, quoted
@@ -24,6 +26,7 @@ _SETTINGS = {
     "ReturnSubscriptionArn",
 }
 """What `aws sns subscribe` takes, as `--attributes` or as `--cli-input-json`."""
+_TELLING = re.compile(r"Name|(?i:subscription_?arn|filter_?policy)")
 _NO_POLICY_LISTED = (
     "a list of subscriptions does not show their policies; "
     "save each one with `aws sns get-subscription-attributes`"
@@ -58,9 +61,12 @@ def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subs
     if isinstance(listed, Items) and all(map(_is_subscription, listed.items)):
         document = listed
     if isinstance(document, Items):
-        if named or any(map(_is_subscription, document.items)):
-            return [_subscription(item, None) for item in document.items]
-        return None
+        items = document.items
+        if named and items:
+            is_listing = any(_TELLING.fullmatch(key) for item in items for key in _properties(item))
+        else:
+            is_listing = named or any(map(_is_subscription, items))
+        return [_subscription(item, None) for item in items] if is_listing else None
     properties = _properties(document)
     has_text = any(text_of(properties[key].value) for key in _OWN_FIELDS if key in properties)
     if named:

@@ -16,7 +16,7 @@ def join_stacks(stacks: Mapping[Path, Sequence[Subscription]], top: Path) -> lis
 
     So `Topic` in one template is never taken for `Topic` in another. An ARN needs no such help.
     """
-    stacks = _without_repeats(stacks)
+    stacks = _without_repeats(_without_packaged(stacks))
     name_uses = Counter(name for each in stacks.values() for name in {s.name for s in each})
     topic_uses = Counter(topic for each in stacks.values() for topic in {s.topic for s in each})
     taken: Counter[str] = Counter()
@@ -36,6 +36,18 @@ def join_stacks(stacks: Mapping[Path, Sequence[Subscription]], top: Path) -> lis
             is_same = (name, topic) == (each.name, each.topic)
             joined.append(each if is_same else replace(each, name=name, topic=topic))
     return joined
+
+
+def _without_packaged(
+    stacks: Mapping[Path, Sequence[Subscription]],
+) -> dict[Path, Sequence[Subscription]]:
+    """`sam package` copies a template, by custom to a file with `packaged` in its name."""
+    copies = {path for path in stacks if "packaged" in path.name.lower()}
+    originals = {(path.parent, s.name) for path in stacks.keys() - copies for s in stacks[path]}
+    return {
+        **stacks,
+        **{p: [s for s in stacks[p] if (p.parent, s.name) not in originals] for p in copies},
+    }
 
 
 def _without_repeats(

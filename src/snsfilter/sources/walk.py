@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 # Downloaded code, and copies of templates that deploy tools make.
-_SKIPPED = frozenset(
-    [".git", ".terraform", ".terragrunt-cache", "node_modules", "site-packages"]
-    + [".venv", ".aws-sam", ".serverless"]
-)
+_SKIPPED = {
+    *(".git", ".terraform", ".terragrunt-cache", "node_modules", "site-packages", ".venv", "venv"),
+    *(".aws-sam", ".serverless"),
+}
 
 
 class Exclusions:

@@ -53,7 +53,7 @@ def operator_as_key(reading: Reading) -> Iterator[Problem]:
 def duplicate_key(reading: Reading) -> Iterator[Problem]:
     """A key is given twice, and the later values replace the earlier."""
     mend = "keep one of them; list all the values under it to accept any of them"
-    for _, node in _parts(reading.root):
+    for _, node in _parts(reading.root) if reading.syntax.members else ():
         seen = set()
         for entry in node.entries if isinstance(node, Entries) else ():
             if entry.key in seen and HOLE not in entry.key:
@@ -82,7 +82,7 @@ def in_rival_branches(first: Leaf, second: Leaf) -> bool:
 @rule("yaml-retyped", Severity.WARNING)
 def yaml_retyped(reading: Reading) -> Iterator[Problem]:
     """YAML reads an unquoted value as a boolean or a number that is spelled differently."""
-    for pointer, node in _parts(reading.root):
+    for pointer, node in _parts(reading.root) if reading.syntax.members else ():
         if not isinstance(node, Scalar) or not node.spelling:
             continue
         spelling, meaning = node.spelling, json.dumps(node.value)
