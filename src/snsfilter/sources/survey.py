@@ -93,8 +93,13 @@ class _Survey:
 
     def _terraform_modules(self) -> Iterator[tuple[Path, Inventory]]:
         given = self._variables, self._var_files, self._named_terraform
-        for repository, files in self._terraform.items():
-            yield from read_modules(files, repository, *given).items() if files else ()
+        # Outside Git each source has its own repository, and one may hold a module of another.
+        merged: dict[Path, list[Path]] = {}
+        for repository in sorted(self._terraform, key=lambda each: each.root):
+            outer = next(filter(merged.__contains__, repository.root.parents), repository.root)
+            merged.setdefault(outer, []).extend(self._terraform[repository])
+        for root, files in merged.items():
+            yield from read_modules(files, Repository(root), *given).items() if files else ()
 
 
 def _real(path: Path) -> Path:

@@ -19,7 +19,7 @@ from snsfilter.sources.terraform.plan import read_plan, without_planned
 
 __all__ = ["is_terraform", "read_modules", "read_plan", "without_planned"]
 
-_FILE = re.compile(r".*\.(tf|tofu|tfvars)(\.json)?", re.IGNORECASE | re.DOTALL)
+_FILE = re.compile(r".*\.(tf|tofu|tfvars)(\.json)?|terragrunt\.hcl", re.IGNORECASE | re.DOTALL)
 
 
 def is_terraform(name: str) -> bool:

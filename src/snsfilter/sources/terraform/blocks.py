@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from snsfilter.errors import Span
-from snsfilter.sources.json_reader import line_locator, read_json
+from snsfilter.sources.json_reader import read_json
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.expressions import Constant, Expression, Object, Tuple
 from snsfilter.sources.terraform.native_syntax import read_expression, read_template
 from snsfilter.sources.terraform.nodes import from_node
-from snsfilter.sources.terraform.parsing import Excerpt, Parsed, significant
+from snsfilter.sources.terraform.parsing import Excerpt, Parsed, placed_at, significant, whole_file
 from snsfilter.written import Entries, Items, Node, Scalar, items_of, plain
 
 _LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
@@ -52,7 +52,7 @@ class Block:
 
 
 def native_blocks(text: str, file: str) -> Iterator[Block]:
-    parsed = Parsed(Excerpt(text, line_locator(text, file)))
+    parsed = Parsed(whole_file(text, file))
     for node in parsed.members(parsed.root):
         header = [child for child in node.children if child.type in ("identifier", "string_lit")]
         kind, *labels = (parsed.text(part).strip('"') for part in header)
@@ -105,11 +105,6 @@ def json_arguments(body: Node, kind: str = "tfvars") -> Arguments:
             read = _json_type
         arguments[entry.key] = Argument(entry.key_span, partial(read, entry.value))
     return arguments
-
-
-def placed_at(text: str, span: Span) -> Excerpt:
-    """Text whose escapes are undone, so that its parts have no places of their own."""
-    return Excerpt(text, lambda start, end: span)
 
 
 def _data(node: Node) -> Expression:

@@ -11,7 +11,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from snsfilter.errors import InputError, Span
-from snsfilter.sources.json_reader import line_locator
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import as_set, members, string
@@ -20,8 +19,8 @@ from snsfilter.sources.terraform.expressions import Expression
 from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.native_syntax import read_template
-from snsfilter.sources.terraform.parsing import Excerpt
-from snsfilter.sources.terraform.values import InvalidError, Value, wrap
+from snsfilter.sources.terraform.parsing import Excerpt, whole_file
+from snsfilter.sources.terraform.values import InvalidError, Primitive, Value, wrap
 from snsfilter.text import quoted
 
 _NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile")
@@ -49,7 +48,8 @@ class Files:
 
     def file(self, span: Span, name: Value) -> Value:
         excerpt = self._read(self._path(name), name)
-        return wrap(excerpt.text, excerpt.locate(0, len(excerpt.text)))
+        whole = excerpt.locate(0, len(excerpt.text))
+        return Primitive(string(wrap(excerpt.text, whole)), whole, is_file=True)
 
     def fileexists(self, span: Span, name: Value) -> bool:
         return os.path.isfile(self._path(name))
@@ -107,9 +107,8 @@ class Files:
 
     def _read(self, path: Path, name: Value) -> Excerpt:
         try:
-            text = self.repository.read_text(path)
+            excerpt = whole_file(self.repository.read_text(path), str(path))
         except InputError as error:
             give_up(f"{quoted(str(path))} is not read: {error.cause}", name.span)
-        budget.handle(len(text))
-        budget.spend(text.count("\n") // 8)
-        return Excerpt(text, line_locator(text, str(path)))
+        budget.spend(len(excerpt.text) // budget.SIZE_PER_STEP + excerpt.text.count("\n") // 8)
+        return excerpt

@@ -119,6 +119,11 @@ class Folder:
         elif len(text) > MAX_FILE_BYTES:
             self.problems.skipped.append(error)
 
+    def pass_over(self, path: Path, cause: str) -> None:
+        """Says so if the file may hold a policy."""
+        if path in self.folders.named or _RELATED.search(self._read_text(path) or ""):
+            self.problems.skipped.append(InputError(cause, Span(str(path))))
+
     def check_syntax(self) -> None:
         """Parses each file that would matter if it were broken."""
         for file in self._files:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from snsfilter.errors import InputError, Span
-from snsfilter.sources.terraform.blocks import Block, placed_at
+from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.conversion import string
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.file_functions import Files
@@ -16,6 +16,7 @@ from snsfilter.sources.terraform.folders import Folder
 from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.instances import Expansion, Instance, Memo, expand
 from snsfilter.sources.terraform.native_syntax import read_template
+from snsfilter.sources.terraform.parsing import placed_at
 from snsfilter.sources.terraform.resources import (
     SNS_MODULE,
     at_deploy_time,

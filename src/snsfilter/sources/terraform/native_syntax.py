@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from snsfilter.errors import InputError
 from snsfilter.sources.terraform import budget
-from snsfilter.sources.terraform.conversion import number
 from snsfilter.sources.terraform.expressions import (
     SPLAT_ITEM,
     Call,
@@ -24,7 +23,7 @@ from snsfilter.sources.terraform.expressions import (
 )
 from snsfilter.sources.terraform.parsing import Excerpt, Parsed, significant
 from snsfilter.sources.terraform.templates import TemplateReader
-from snsfilter.sources.terraform.values import InvalidError, wrap
+from snsfilter.sources.terraform.values import InvalidError, decimal, wrap
 from snsfilter.written import MAX_DEPTH
 
 if TYPE_CHECKING:
@@ -96,13 +95,15 @@ class _Reader:
             case "heredoc_template":
                 return TemplateReader(self.parsed, self.expression).heredoc(node)
             case "numeric_lit":
-                return Constant(wrap(number(wrap(self.parsed.text(node), span)), span), span)
+                return Constant(decimal(self.parsed.text(node), span), span)
             case "bool_lit" | "null_lit":
                 return Constant(wrap(_KEYWORDS[self.parsed.text(node)], span), span)
             case "variable_expr":
                 return Name(self.parsed.text(node), span)
             case "tuple":
-                return Tuple(list(map(self.expression, _parts(node))), span)
+                items = _parts(node)
+                budget.require_size(len(items) * budget.MEMBER_SIZE)
+                return Tuple(list(map(self.expression, items)), span)
             case "object":
                 return Object(list(map(self.pair, _parts(node, "object_elem"))), span)
             case "function_call":

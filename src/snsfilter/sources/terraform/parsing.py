@@ -11,17 +11,18 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from snsfilter.errors import InputError, Span
-from snsfilter.sources.json_reader import Locate
+from snsfilter.sources.json_reader import Locate, line_locator
 from snsfilter.sources.terraform.values import InvalidError
 from snsfilter.text import quoted
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
+# The parser needs up to 400 bytes for a word or sign, and 100 for each character of a string.
+MAX_CHARACTERS = 4 * 2**20
 MAX_TOKENS = 1_000_000
-"""Words and signs in one file. The parser needs up to 400 bytes for each."""
 
-_TOKEN = re.compile(rb"\w+|[^\s\x80-\xbf]")
+_TOKEN = re.compile(r"\w+|\S", re.ASCII)
 _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 # Valid HCL that the grammar misreads, and what it is shown in its place, at the same length.
 _BARE_EXPONENT = re.compile(rb"(?<![\w.])\d+[eE][-+]?\d+\b")
@@ -45,6 +46,24 @@ class Excerpt:
     offset: int = 0
 
 
+def placed_at(text: str, span: Span) -> Excerpt:
+    """Text whose escapes are undone, so that its parts have no places of their own."""
+    _require_short(text, span.file)
+    return Excerpt(text, lambda start, end: span)
+
+
+def whole_file(text: str, file: str) -> Excerpt:
+    _require_short(text, file)
+    return Excerpt(text, line_locator(text, file))
+
+
+def _require_short(text: str, file: str) -> None:
+    has_many = len(text) > MAX_TOKENS and any(islice(_TOKEN.finditer(text), MAX_TOKENS, None))
+    if has_many or len(text) > MAX_CHARACTERS:
+        limits = f"{MAX_CHARACTERS // 2**20} MiB or {MAX_TOKENS:,} words and signs"
+        raise InputError(f"file is larger than the limit of {limits}", Span(file))
+
+
 class Parsed:
     """The tree of an excerpt between `before` and `after`, which make a whole file of it.
 
@@ -55,11 +74,6 @@ class Parsed:
         self._excerpt = excerpt
         self._before = len(before)
         self.data = (before + excerpt.text + after).encode(errors="replace")
-        if len(self.data) > MAX_TOKENS and any(
-            islice(_TOKEN.finditer(self.data), MAX_TOKENS, None)
-        ):
-            cause = f"file is longer than the limit of {MAX_TOKENS:,} words and signs"
-            raise InputError(cause, Span(excerpt.locate(0, 0).file))
         wide = () if self.data.isascii() else _CONTINUATION_BYTE.finditer(self.data)
         self._continuations = [byte.start() for byte in wide]
         self.root = _parse(self.data)

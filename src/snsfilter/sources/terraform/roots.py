@@ -13,9 +13,10 @@ from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.folders import Folder, Folders
 from snsfilter.sources.terraform.modules import Module
 from snsfilter.sources.terraform.subscriptions import Found, subscriptions_of
-from snsfilter.sources.terraform.variables import Inputs, read_variable_files
+from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
 from snsfilter.written import Choice, Encoded, Entries, Items, Node
 
+_LEFT_OUT = "Terraform does not load this file by itself; give its values with `--var-file`"
 _TOO_DEEP = "expressions, references and modules nest deeper than the limit of about 100 levels"
 
 
@@ -31,6 +32,10 @@ def read_roots(
     given = [folders.at(path) for path in dict.fromkeys(file.parent for file in files)]
     for folder in given:
         folder.check_syntax()
+    loaded = set(map(os.path.realpath, var_files))
+    for file in files:
+        if _is_left_out(file.name) and os.path.realpath(file) not in loaded:
+            folders.at(file.parent).pass_over(file, _LEFT_OUT)
     wanted = {os.path.abspath(file) for file in files}
     inventories = {
         root.path: _inventory(Inputs(root, variables, from_files), wanted) for root in _roots(given)
@@ -40,6 +45,11 @@ def read_roots(
             inventory = inventories.setdefault(folder.path, Inventory())
             inventory += folder.problems
     return inventories
+
+
+def _is_left_out(name: str) -> bool:
+    is_values = name.lower().endswith((".tfvars", ".tfvars.json", ".hcl"))
+    return is_values and not is_automatic(name)
 
 
 def _roots(given: Sequence[Folder]) -> list[Folder]:

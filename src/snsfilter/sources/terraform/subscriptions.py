@@ -41,7 +41,7 @@ from snsfilter.written import Entries, Entry, Scalar
 _POLICY, _SCOPE = "filter_policy", "filter_policy_scope"
 _POLICY_INPUT = re.compile(r"filter_?polic(y|ies)(?!_?scope)", re.IGNORECASE)
 _SNS_INPUT = re.compile(r"sns|topic|subscri|filter", re.IGNORECASE)
-_STEPS_PER_SUBSCRIPTION = 10
+_STEPS_PER_SUBSCRIPTION = 30
 
 _Argument = Callable[[str], Value | None]
 

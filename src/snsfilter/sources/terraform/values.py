@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from decimal import Context, Decimal
 from typing import Any, Literal, NamedTuple
@@ -29,6 +30,8 @@ class Primitive:
     """The argument of the `jsonencode` that made it."""
     spelling: str | None = None
     """The YAML that `yamldecode` retyped, such as `NO`."""
+    is_file: bool = False
+    """It is a file's whole text, so its lines are the file's."""
 
 
 @dataclass(slots=True, eq=False)
@@ -177,7 +180,14 @@ def wrap(value: Any, span: Span) -> Value:
         return table([Member(key, span, wrap(item, span)) for key, item in value.items()], span)
     if isinstance(value, list | tuple):
         return series([wrap(item, span) for item in value], span)
-    return Primitive(ARITHMETIC.create_decimal(str(value)), span)
+    return decimal(str(value), span)
+
+
+def decimal(digits: str, span: Span) -> Value:
+    with suppress(ArithmeticError):
+        if (number := ARITHMETIC.create_decimal(digits)).is_finite():
+            return Primitive(number, span)
+    return Unknown("a number is out of range", span)
 
 
 def is_null(value: Value) -> bool:

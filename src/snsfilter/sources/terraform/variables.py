@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from snsfilter.errors import InputError, Span
-from snsfilter.sources.json_reader import line_locator, read_json
+from snsfilter.sources.json_reader import read_json
 from snsfilter.sources.repository import read_text
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import (
@@ -16,7 +16,6 @@ from snsfilter.sources.terraform.blocks import (
     Arguments,
     json_arguments,
     native_arguments,
-    placed_at,
 )
 from snsfilter.sources.terraform.conversion import (
     as_list,
@@ -33,7 +32,7 @@ from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.expressions import Call, Constant, Expression, Name, Object, Tuple
 from snsfilter.sources.terraform.folders import Folder
 from snsfilter.sources.terraform.native_syntax import read_expression
-from snsfilter.sources.terraform.parsing import Excerpt
+from snsfilter.sources.terraform.parsing import placed_at, whole_file
 from snsfilter.sources.terraform.values import (
     InvalidError,
     Member,
@@ -53,6 +52,10 @@ _AUTOMATIC_FIRST = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
 
 
+def is_automatic(name: str) -> bool:
+    return name.lower() in _AUTOMATIC_FIRST or name.lower().endswith(_AUTOMATIC_SUFFIXES)
+
+
 def read_variables(text: str, path: Path) -> Arguments:
     if path.suffix.lower() == ".json":
         return json_arguments(read_json(text, str(path)))
@@ -60,7 +63,7 @@ def read_variables(text: str, path: Path) -> Arguments:
         from snsfilter.sources.yaml_reader import read_yaml
 
         return json_arguments(read_yaml(text, str(path)))
-    return native_arguments(Excerpt(text, line_locator(text, str(path))))
+    return native_arguments(whole_file(text, str(path)))
 
 
 def read_variable_files(paths: Iterable[Path]) -> Arguments:
@@ -79,10 +82,7 @@ class Inputs:
     def value(self, name: str, kind: Expression | None, span: Span) -> Value | None:
         """`span` is the variable's declaration, which stands for the place of an option."""
         if name in self.options:
-            # As in Terraform, the text is an expression only for a variable of a complex type.
-            if kind is None or _type_name(kind) in ("string", "number", "bool"):
-                return wrap(self.options[name], span)
-            return Evaluator().evaluate(read_expression(placed_at(self.options[name], span)))
+            return self._option(name, kind, span)
         automatic, unread = self._automatic
         if argument := self.from_files.get(name) or automatic.get(name):
             return Evaluator().evaluate(argument.expression)
@@ -91,15 +91,24 @@ class Inputs:
             return Unknown(reason, span, variables=(name,))
         return None
 
+    def _option(self, name: str, kind: Expression | None, span: Span) -> Value:
+        # As in Terraform, the text is an expression only for a variable of a complex type.
+        if kind is None or _type_name(kind) in ("string", "number", "bool"):
+            return wrap(self.options[name], span)
+        try:
+            return Evaluator().evaluate(read_expression(placed_at(self.options[name], span)))
+        except InvalidError:
+            shapes = '`["a", "b"]` or `{a = "b"}`'
+            return Unknown(f"{quoted(f'--var {name}')} takes a value such as {shapes}", span)
+
     @cached_property
     def _automatic(self) -> tuple[Arguments, InputError | None]:
         """A file that cannot be read hides those before it."""
-        names = self.folder.names
-        first = [name for name in names if name.lower() in _AUTOMATIC_FIRST]
-        later = [name for name in names if name.lower().endswith(_AUTOMATIC_SUFFIXES)]
+        names = list(filter(is_automatic, self.folder.names))
+        names.sort(key=lambda name: name.lower() not in _AUTOMATIC_FIRST)
         arguments: dict[str, Argument] = {}
         unread = None
-        for path in (self.folder.path / name for name in first + later):
+        for path in (self.folder.path / name for name in names):
             text = ""
             try:
                 text = self.folder.folders.repository.read_text(path)

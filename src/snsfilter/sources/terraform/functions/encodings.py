@@ -68,8 +68,8 @@ def _jsonencode(span: Span, value: Value) -> Value:
     return Primitive(_json(value), span, value)
 
 
-def _fills_its_file(span: Span) -> bool:
-    return (span.line, span.column) == (1, 1)
+def _is_file(value: Value) -> bool:
+    return isinstance(value, Primitive) and value.is_file
 
 
 @function
@@ -78,7 +78,7 @@ def _jsondecode(span: Span, value: Value) -> Value:
         return value.encodes
     text, place = string(value), value.span
     budget.spend(len(text) // 16)
-    locate = line_locator(text, place.file) if _fills_its_file(place) else lambda *_: place
+    locate = line_locator(text, place.file) if _is_file(value) else lambda *_: place
     try:
         node = read_located_json(text, locate)
     except InputError as error:
@@ -95,8 +95,8 @@ def _yamldecode(span: Span, value: Value) -> Value:
     try:
         node = read_yaml(text, place.file)
     except InputError as error:
-        give_up(error.cause, error.span if error.span and _fills_its_file(place) else place)
-    return from_node(node, None if _fills_its_file(place) else place, is_yaml=True)
+        give_up(error.cause, error.span if error.span and _is_file(value) else place)
+    return from_node(node, None if _is_file(value) else place, is_yaml=True)
 
 
 @function

@@ -153,8 +153,9 @@ def _sum(span: Span, values: Value) -> Decimal:
 
 @function
 def _pow(span: Span, base: Value, exponent: Value) -> float:
+    operands = number(base), number(exponent)
     try:
-        return math.pow(number(base), number(exponent))
+        return math.pow(*operands)
     except ValueError:
         give_up("a number is out of range", span)
 
