@@ -12,7 +12,10 @@ from snsfilter.errors import Span
 # Not frozen: a replay builds millions, and a frozen one takes five times as long to build.
 @dataclass(slots=True)
 class Message:
-    """`attributes` has boto3's shape, whatever format the message was read from."""
+    """`attributes` has boto3's shape, whatever format the message was read from.
+
+    A `BinaryValue` that was read is base64 text, as JSON carries it.
+    """
 
     body: str
     attributes: Attributes = field(default_factory=dict)
@@ -34,7 +37,7 @@ class Message:
     file: str | None = field(default=None, compare=False)
     line: int | None = field(default=None, compare=False)
     record: bytes | None = field(default=None, compare=False, repr=False)
-    """The JSON that it was read from, unless that holds other messages too."""
+    """The JSON that it was read from, unless its format puts several messages in a record."""
 
     @property
     def place(self) -> Span | None:

@@ -124,7 +124,7 @@ def of_topics(*topics):
     return lines(*(request() | {"TopicArn": topic} for topic in topics))
 
 
-@pytest.mark.parametrize("topic", [TOPIC, "order-events"])
+@pytest.mark.parametrize("topic", [TOPIC, "order-events", "stack:order-events"])
 def test_other_topics_are_left_out_and_counted(route, topic):
     messages = of_topics(TOPIC + "-2", TOPIC, TOPIC + "-3", TOPIC)
     result = route(messages, subscriptions=[{"Name": "a", "TopicArn": topic}])
@@ -135,6 +135,24 @@ def test_other_topics_are_left_out_and_counted(route, topic):
 def test_a_capture_of_one_topic_is_routed_whatever_its_name(route):
     result = route(of_topics(TOPIC, TOPIC), subscriptions=[{"Name": "a", "TopicArn": "Orders"}])
     assert delivered(result) == {"a": 2}
+    assert "taking it for `Orders`" in result.stderr
+
+
+def test_records_that_name_no_topic_do_not_hide_a_capture_of_one(route, tmp_path):
+    path = write(tmp_path / "messages", request(), request() | {"TopicArn": TOPIC})
+    assert delivered(route(path, subscriptions=[{"Name": "a", "TopicArn": "Orders"}])) == {"a": 2}
+
+
+def test_no_other_topic_is_taken_for_one_that_was_chosen_by_its_arn(route):
+    subscriptions = [{"Name": "a", "TopicArn": TOPIC}, {"Name": "b", "TopicArn": TOPIC + "-2"}]
+    result = route(of_topics(TOPIC + "-2"), "--topic", TOPIC, subscriptions=subscriptions)
+    assert delivered(result) == {"a": 0}
+    assert "left out 1 message" in result.stderr
+
+
+def test_a_request_with_a_misspelt_field_is_pointed_out(route):
+    result = route(lines(request(), request(a="b") | {"Subjet": "s"}), "--no-attributes")
+    assert "read 1 Publish request, 1 bare JSON body (the first at <stdin>:2)" in result.stderr
 
 
 @pytest.mark.parametrize("named", [{}, {"TopicArn": "Orders"}])

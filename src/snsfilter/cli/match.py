@@ -81,7 +81,7 @@ def _chosen(subscriptions: list[Subscription], names: Sequence[str]) -> list[Sub
 
 
 def _line(message: Message) -> bytes:
-    """The record as it was read, unless it holds other messages too."""
+    """The record as it was read, unless its format puts several messages in one."""
     from snsfilter.replay.lines import published_line
 
     if message.record is None:

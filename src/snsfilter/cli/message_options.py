@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
 
@@ -14,6 +14,7 @@ from snsfilter.cli.output import remark
 from snsfilter.message import Message
 from snsfilter.publish import DEFAULT_MAX_SIZE, MAX_SIZES
 from snsfilter.subscription import Subscription
+from snsfilter.text import quoted
 from snsfilter.traffic import INPUT_FORMATS, Part, Reader, ReadLog, find_parts
 
 _TYPES = {name.lower(): name for name in ("String", "Number", "String.Array", "Number.Array")}
@@ -25,6 +26,8 @@ _UNITS = {"": 1, "k": 1024, "m": 1024 * 1024}
 class MessageOptions:
     reader: Reader
     max_size: int = DEFAULT_MAX_SIZE
+    is_topic_chosen: bool = False
+    """By `--topic`, so that no topic with another ARN is taken for it."""
 
     def open(
         self, arguments: Iterable[str], subscriptions: Sequence[Subscription]
@@ -32,7 +35,12 @@ class MessageOptions:
         """The parts of MESSAGES, and a reader that leaves out the messages of other topics."""
         parts = find_parts(arguments)
         topics = {subscription.topic for subscription in subscriptions if subscription.topic}
-        return self.reader.for_topics(topics, parts), parts
+        reader = self.reader.for_topics(topics, parts)
+        if topics and not reader.topics:
+            if self.is_topic_chosen and all(topic.startswith("arn:") for topic in topics):
+                return replace(reader, topics=topics), parts
+            remark(f"the messages name one topic only; taking it for {quoted(min(topics))}")
+        return reader, parts
 
     def read(
         self,
@@ -137,7 +145,8 @@ def message_options(command: Callable[..., Any]) -> Callable[..., Any]:
     ) -> Any:
         topics = (message_topic,) if message_topic else ()
         reader = Reader(input_format, attribute_types, no_attributes, skip_unreadable, topics)
-        options = MessageOptions(reader, max_message_size)
+        is_topic_chosen = bool(click.get_current_context().params.get("topics"))
+        options = MessageOptions(reader, max_message_size, is_topic_chosen)
         return command(*arguments, message_options=options, **others)
 
     return with_options

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -22,7 +22,7 @@ Sink = Callable[[Message, Sequence[int]], object]
 
 # Small enough to stay in the processor's cache, and to be freed before the collector looks at it.
 _BATCH_MESSAGES = 128
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ class Job:
             if message.lost_attributes or message.lost_types:
                 self._guard.check(message)
             batch.append(message)
+            batch_bytes += len(message.record or b"")
             if len(batch) == batch_size or batch_bytes > _BATCH_BYTES:
                 self._route_batch(batch, tally, sink)
                 batch, batch_bytes = [], 0
@@ -145,7 +146,17 @@ class Job:
         }
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        """Without the router, and with policies as text, which is far smaller than as written."""
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        state["subscriptions"] = [
+            replace(
+                each,
+                written_policy=each.policy_text,
+                written_scope=each.scope if each.policy_text else None,
+            )
+            for each in self.subscriptions
+        ]
+        return state
 
 
 def is_raw_queue(subscription: Subscription) -> bool:

@@ -14,6 +14,7 @@ from snsfilter.traffic.formats import Kind
 MOST_LISTED = 1000
 """Lines are counted without limit, but only this many of a sort are kept to be shown."""
 
+_LONGEST_CAUSE = 500
 _MOST_TOPICS_SHOWN = 10
 _NOT_TRAFFIC = (Kind.CONFIRMATION, Kind.EMPTY)
 _PLURALS = {Kind.BATCH: "PublishBatch entries", Kind.BODY: "bare JSON bodies"}
@@ -29,7 +30,8 @@ class Listing:
     def add(self, place: Span | None, cause: str) -> None:
         self.count += 1
         if len(self.first) < MOST_LISTED:
-            self.first.append((place, cause))
+            is_long = len(cause) > _LONGEST_CAUSE
+            self.first.append((place, cause[:_LONGEST_CAUSE] + "..." if is_long else cause))
 
     def add_messages(self, messages: Sequence[Message]) -> None:
         self.count += len(messages)
@@ -93,8 +95,8 @@ class ReadLog:
 
 def several_topics(topics: Iterable[str], place: Span | None = None) -> InputError:
     return InputError(
-        f"the messages are of several topics ({_some(topics)}), and the subscriptions do not say "
-        "which is theirs; choose one with `--message-topic`",
+        f"the messages are of several topics ({_some(topics)}); say which is the subscriptions' "
+        "with `--message-topic`",
         place,
     )
 

@@ -27,7 +27,9 @@ Progress = Callable[[int], object]
 
 _LOOK_AHEAD_BYTES = 16 << 20
 _LOOK_AHEAD_FILES = 100
+_LOOK_AHEAD_RECORDS = 1000
 _MOST_UNDECIDED = 1000
+_STANDS_ALONE = frozenset({Kind.PUBLISH, Kind.ENVELOPE, Kind.LAMBDA_SNS, Kind.BODY})
 _BODY_KEY = re.compile(rb'"(?:Message|Body|body)"\s*:')
 
 
@@ -58,7 +60,9 @@ class Reader:
         """
         if self.topics or not topics:
             return self
-        choosy, log = replace(self, topics=topics), ReadLog()
+        # A source with several stacks puts the stack's name and a colon before a topic's.
+        names = {topic if _is_arn(topic) else topic.rpartition(":")[2] for topic in topics}
+        choosy, log = replace(self, topics=names), ReadLog()
         budget = _LOOK_AHEAD_BYTES
 
         def spend(size: int) -> None:
@@ -71,7 +75,9 @@ class Reader:
             for part in parts[:_LOOK_AHEAD_FILES]:
                 blocks = _reporting(part.blocks(looking_ahead=True), spend)
                 for _ in choosy._read(part, blocks, log):
-                    if log.topics or not log.left_out:
+                    # A pipe may be live, and is not kept waiting for a record that names a topic.
+                    seen_enough = part.pipe or log.kinds.total() > _LOOK_AHEAD_RECORDS
+                    if log.topics or (seen_enough and not log.left_out):
                         return choosy
         return self if len(log.left_out) == 1 else choosy
 
@@ -96,7 +102,7 @@ class Reader:
                 if message is None:
                     continue
                 message.file, message.line = file, line
-                if lines is None:
+                if lines is None and kind in _STANDS_ALONE:
                     message.record = raw
                 if message.lost_attributes:
                     message.lost_attributes = not self.no_attributes

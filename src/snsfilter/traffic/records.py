@@ -68,11 +68,11 @@ class Records:
             try:
                 yield from self._array() if start == "[" else self._document()
             except _BrokenError as broken:
-                error = InputError(str(broken), Span(self._file, self.line))
+                place = Span(self._file, self.line)
                 if self.line != first_line:
                     # Inside an array, nothing shows where the next record starts.
-                    raise error from None
-                self._unreadable(error)
+                    raise InputError(str(broken), place) from None
+                self._unreadable(InputError(str(broken), place))
                 self._skip_line()
                 while is_indented and self._text[self._at : self._at + 1] not in "{[":
                     self._skip_line()
