@@ -57,7 +57,7 @@ def test_independent_faults_are_all_reported(lint_policy):
         ({"a.b": ["x"], "a": {"b": ["y"]}}, BODY, ["duplicate-key"]),
         ({"k": ["a"], "$or": [{"k": ["b"]}, {"j": ["c"]}]}, None, ["duplicate-key"]),
         ({"$or": [{"k": ["a"], "j": ["x"]}, {"k": ["b"]}]}, None, []),
-        ({"event type": ["a"]}, None, ["unpublishable-key"]),
+        ({"event type": ["a"]}, None, ["never-matches", "unpublishable-key"]),
         ({"event type": ["a"]}, BODY, []),
         ({"k": [{"exists": False}]}, None, ["needs-an-attribute"]),
         ({"k": [{"exists": False}], "j": ["a"]}, None, []),

@@ -180,5 +180,5 @@ def test_included_properties_are_unresolved(project):
 def test_cyclic_conditions_are_refused(tmp_path):
     head = "Conditions: {A: !Not [!Condition B], B: !Not [!Condition A]}\n"
     write(tmp_path, {"t.yaml": template("FilterPolicy: !If [A, {}, {}]", head)})
-    with pytest.raises(InputError, match="circle"):
+    with pytest.raises(InputError, match="cycle"):
         load(tmp_path)

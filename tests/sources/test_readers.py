@@ -43,6 +43,7 @@ def test_json_nodes_pickle():
         (read_json, "9" * 5000, "too many digits"),
         (read_json, "[" * (MAX_DEPTH + 1) + "]" * (MAX_DEPTH + 1), "nesting is deeper"),
         (read_json, "[" * 100_000, "nesting is deeper"),
+        (read_json, "[" + "0," * 2_000_000 + "0]", "limit of 2,000,000 values"),
         (read_yaml, "a: [1\nb: 2", "f:2:2: not valid YAML"),
         (read_yaml, "a: 1\nb: \x01", "f:2: not valid YAML"),
         (read_yaml, "- " * 100_000, "nesting is deeper"),

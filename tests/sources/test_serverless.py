@@ -105,3 +105,10 @@ def test_variable_bomb_is_refused(tmp_path):
     write(tmp_path, {"serverless.yml": service("filterPolicy: ${self:custom.a39}", head)})
     with pytest.raises(InputError, match="past the limit"):
         load(tmp_path)
+
+
+def test_long_chain_of_variables_is_refused(tmp_path):
+    head = "".join(["custom:\n", *(f"  a{i}: ${{self:custom.a{i + 1}}}\n" for i in range(2000))])
+    write(tmp_path, {"serverless.yml": service("filterPolicy: ${self:custom.a0}", head)})
+    with pytest.raises(InputError, match="nest deeper"):
+        load(tmp_path)

@@ -51,7 +51,8 @@ def string_locator(text: str, span: Span, sources: SourceLines) -> Locate:
     nth mark of the value is the nth mark of the source. If the marks differ, as when a template
     loops, every place is the whole string.
     """
-    source = sources.text(span)
+    # A span with no end is a whole file, which is the text itself if it came through a pipe.
+    source = sources.text(span) or ("" if span.end_line else text)
     if source.count("${") > text.count("${"):
         source = _INTERPOLATION.sub(lambda found: re.sub(".", "?", found[0]), source)
     if _PUNCTUATION.findall(text) != _PUNCTUATION.findall(source):

@@ -10,6 +10,7 @@ from snsfilter.written import MAX_DEPTH, Node, Scalar, Text
 
 MAX_STEPS = 300_000
 _CHARACTERS_PER_STEP = 100
+_TOO_DEEP = "references form a cycle, or nest deeper than the limit of about 100 levels"
 
 
 class Budget:
@@ -22,11 +23,12 @@ class Budget:
         """Raises `InputError` once the file has taken too many steps, or goes too deep."""
         self.spend(node)
         if self._depth >= MAX_DEPTH:
-            cause = f"references go in a circle, or deeper than the limit of {MAX_DEPTH} levels"
-            raise InputError(cause, node.span)
+            raise InputError(_TOO_DEEP, node.span)
         self._depth += 1
         try:
             yield
+        except RecursionError:
+            raise InputError(_TOO_DEEP, node.span) from None
         finally:
             self._depth -= 1
 

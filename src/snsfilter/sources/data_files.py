@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -66,7 +67,7 @@ class DataFiles:
 
     def read_named(self, path: Path, repository: Repository) -> Inventory:
         """A file that the user named, which may be a bare policy. Raises `InputError` if broken."""
-        data = read_bytes(path)
+        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if str(path) == "-" else read_bytes(path)
         text = decode_text(data, path)
         if not text.strip():
             raise InputError("file is empty", Span(str(path)))

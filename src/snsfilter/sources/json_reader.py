@@ -16,6 +16,9 @@ from typing import Any, TypeVar
 from snsfilter.errors import InputError, Span
 from snsfilter.written import MAX_DEPTH, Deferred, Entries, Entry, Items, Node, Scalar
 
+MAX_VALUES = 2_000_000
+"""Reckoned by commas and opening brackets, before any memory goes to decoding."""
+
 Locate = Callable[[int, int], Span]
 """Gives the place of the text between two offsets."""
 
@@ -30,6 +33,8 @@ def read_json(text: str, file: str) -> Node:
 
 
 def read_located_json(text: str, locate: Locate) -> Node:
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise InputError(f"the file is past the limit of {MAX_VALUES:,} values", locate(0, 1))
     try:
         is_too_deep = _is_too_deep(_DECODER.decode(text))
     except json.JSONDecodeError as error:

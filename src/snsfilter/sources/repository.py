@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,10 +19,8 @@ def read_text(path: Path) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """`-` is standard input. Stops just past the size limit, which `decode_text` enforces."""
+    """Stops just past the size limit, which `decode_text` enforces."""
     try:
-        if str(path) == "-":
-            return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         with path.open("rb") as file:
             return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
@@ -73,6 +70,4 @@ class Repository:
         # Opening a pipe or a device could wait for ever.
         if not os.path.isfile(path):
             raise InputError("there is no such file", Span(str(path)))
-        if str(path) == "-":
-            path = path.absolute()
         return read_bytes(path)

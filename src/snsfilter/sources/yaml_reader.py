@@ -18,7 +18,7 @@ from snsfilter.errors import InputError, Span
 from snsfilter.text import quoted
 from snsfilter.written import MAX_DEPTH, Entries, Entry, Items, Node, Scalar, entries_of, text_of
 
-MAX_VALUES = 1_000_000
+MAX_VALUES = 500_000
 MAX_CHARACTERS = 64 * 2**20
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
