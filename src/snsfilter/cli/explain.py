@@ -73,7 +73,9 @@ def command(
         found = [Message("{}" if body is None else body, _attributes(attributes, types))]
 
     as_json = output_format == "json"
-    opening, between, closing = ('{\n  "messages": [\n', ",\n", "\n  ]\n}") if as_json else ("", "\n\n", "")
+    opening, between, closing = (
+        ('{\n  "messages": [\n', ",\n", "\n  ]\n}") if as_json else ("", "\n\n", "")
+    )
     count = 0
     # Each message is printed as it comes, so that a capture of any size needs no memory.
     for count, report in enumerate(_reports(found, subscriptions, message_options, as_json), 1):
@@ -111,7 +113,9 @@ def _chosen(source: str, names: Sequence[str], options: SourceOptions) -> list[S
         return options.load_topic(source)
     for name in names:
         if name not in by_name:
-            raise InputError(f"no subscription is called {quoted(name)}; {suggestion(name, by_name)}")
+            raise InputError(
+                f"no subscription is called {quoted(name)}; {suggestion(name, by_name)}"
+            )
     chosen = [by_name[name] for name in dict.fromkeys(names)]
     if not options.topics:
         require_one_topic(chosen)
@@ -131,7 +135,8 @@ def _attributes(given: Iterable[str], types: Mapping[str, str]) -> dict[str, dic
         data_type = data_type or types.get(name, "")
         if not data_type and (publish.NUMBER.fullmatch(value) or value.startswith("[")):
             other = "String.Array" if value.startswith("[") else "Number"
-            remark(f"{quoted(name)} is a String; for a {other}, write {quoted(f'{name}:{other}={value}')}")
+            typed = quoted(f"{name}:{other}={value}")
+            remark(f"{quoted(name)} is a String; for a {other}, write {typed}")
         holder = "BinaryValue" if data_type.startswith("Binary") else "StringValue"
         attributes[name] = {"DataType": data_type or "String", holder: value}
     return attributes

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.cli.source_options import SourceOptions, source_options
 
@@ -28,6 +30,19 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Read settings from this file, in place of the nearest .snsfilter.toml.",
 )
+@click.option(
+    "--samples",
+    multiple=True,
+    metavar="MESSAGES",
+    help="Also check the policies against these messages. Can be repeated.",
+)
+@click.option(
+    "--known-values",
+    multiple=True,
+    metavar="KEY=FILE",
+    help="Check the values of KEY against a list with one on each line. Can be repeated.",
+)
+@message_options
 @format_option("json", "sarif", "github")
 def command(
     sources: tuple[str, ...],
@@ -36,6 +51,9 @@ def command(
     ignore: tuple[str, ...],
     exclude: tuple[str, ...],
     config: Path | None,
+    samples: tuple[str, ...],
+    known_values: tuple[str, ...],
+    message_options: MessageOptions,
     output_format: str,
 ) -> None:
     """Say what SNS would refuse, and what looks wrong.
@@ -56,6 +74,9 @@ def command(
         exclude=exclude,
         config=config,
         endpoint_url=source_options.endpoint_url,
+        samples=partial(message_options.read, samples, refuse_lost=False) if samples else None,
+        known_values=_known_values(known_values),
+        max_message_size=message_options.max_size,
     )
     _print(findings, output_format)
     if output_format == "text" and not findings and not any(findings.policies.values()):
@@ -63,6 +84,18 @@ def command(
     failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
     if any(finding.severity in failing for finding in findings):
         sys.exit(1)
+
+
+def _known_values(assignments: tuple[str, ...]) -> dict[str, list[str]]:
+    from snsfilter.linter.samples.known_values import read_known_values
+
+    known: dict[str, list[str]] = {}
+    for assignment in assignments:
+        key, _, file = assignment.partition("=")
+        if not key or not file:
+            raise click.UsageError(f"--known-values takes KEY=FILE, not {assignment!r}")
+        known.setdefault(key, []).extend(read_known_values(file))
+    return known
 
 
 def _print(findings: Findings, output_format: str) -> None:

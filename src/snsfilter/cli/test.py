@@ -19,7 +19,9 @@ def _not_a_test_file(_: click.Context, __: click.Parameter, path: Path | None) -
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
+@click.argument(
+    "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path)
+)
 @click.option(
     "--junit",
     type=click.Path(dir_okay=False, path_type=Path),

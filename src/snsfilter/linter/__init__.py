@@ -13,7 +13,10 @@ from snsfilter.linter.finding import Coverage, Finding, Findings, Severity
 from snsfilter.linter.places import SourceLines
 from snsfilter.linter.reading import Reading, readings
 from snsfilter.linter.registry import Topic
+from snsfilter.linter.samples import GivenSamples, take_samples
+from snsfilter.linter.samples.known_values import read_known_values
 from snsfilter.linter.settings import find_settings, read_settings, rule_names
+from snsfilter.publish import DEFAULT_MAX_SIZE
 from snsfilter.sources import StrPath
 from snsfilter.sources.survey import take_inventory
 from snsfilter.sources.topics import on_topics
@@ -34,10 +37,14 @@ def lint(
     exclude: Iterable[str] = (),
     config: StrPath | None = None,
     endpoint_url: str | None = None,
+    samples: GivenSamples | None = None,
+    known_values: Mapping[str, StrPath | Iterable[str]] | None = None,
+    max_message_size: int = DEFAULT_MAX_SIZE,
 ) -> Findings:
     """The findings of one source or of several. Raises `InputError` if one cannot be read.
 
     `ignore` names rules, and `exclude` has patterns of paths; both add to the config file's.
+    `samples` has files, folders, events or `Message`s; `known_values` a file or a list by key.
     """
     paths = list(map(Path, [source] if isinstance(source, str | os.PathLike) else source))
     settings = read_settings(Path(config)) if config else find_settings(next(iter(paths), Path()))
@@ -58,6 +65,12 @@ def lint(
         collector.check_policy(reading)
     for topic in _topics(subscriptions, arms):
         collector.check_topic(topic)
+    if samples is not None or known_values:
+        known = {key: read_known_values(given) for key, given in (known_values or {}).items()}
+        deployed = [reading for each in _topics(subscriptions, arms) for reading in each.readings]
+        collector.check_samples(
+            take_samples(deployed, known, samples, max_message_size, is_one_topic=bool(topics))
+        )
     return Findings(collector.findings(), filter(None, map(_coverage, arms.values())))
 
 

@@ -10,7 +10,8 @@ from snsfilter.errors import Span
 from snsfilter.linter.finding import Finding, Problem
 from snsfilter.linter.places import SourceLines
 from snsfilter.linter.reading import Reading
-from snsfilter.linter.registry import Check, Rule, Topic, rule, source_rule, topic_rule
+from snsfilter.linter.registry import Check, Rule, Topic, rule, sample_rule, source_rule, topic_rule
+from snsfilter.linter.samples import Samples
 from snsfilter.linter.settings import is_ignored_at
 from snsfilter.sources.inventory import Inventory
 
@@ -34,8 +35,16 @@ class Collector:
             self._add(each, problem, reading)
 
     def check_topic(self, topic: Topic) -> None:
-        by_name = {reading.subscription.name: reading for reading in topic.readings}
-        for each, problem in self._problems(topic_rule.checks, topic):
+        self._add_by_name(self._problems(topic_rule.checks, topic), topic.readings)
+
+    def check_samples(self, samples: Samples) -> None:
+        self._add_by_name(self._problems(sample_rule.checks, samples), samples.readings)
+
+    def _add_by_name(
+        self, problems: Iterable[tuple[Rule, Problem]], readings: Iterable[Reading]
+    ) -> None:
+        by_name = {reading.subscription.name: reading for reading in readings}
+        for each, problem in problems:
             self._add(each, problem, by_name.get(problem.subscription or ""))
 
     def findings(self) -> list[Finding]:

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.reading import Reading
+from snsfilter.linter.samples import Samples
 from snsfilter.sources.inventory import Inventory
 from snsfilter.subscription import Subscription
 
@@ -58,6 +59,9 @@ rule = _Checks[Reading]()
 
 topic_rule = _Checks[Topic]()
 """For a rule over the subscriptions of one topic."""
+
+sample_rule = _Checks[Samples]()
+"""For a rule over sample messages or known values. It runs only when some are given."""
 
 source_rule = _Checks[Inventory]()
 """For a rule over what reading the files found, apart from subscriptions."""

@@ -19,7 +19,9 @@ def outcomes_text(outcomes: Sequence[Outcome]) -> str:
         name, span = printable(outcome.test.name), outcome.test.span
         if outcome.failures:
             lines.append(f"FAIL  {name} ({printable(span.file)}:{span.line})")
-            lines.append(indent(f"{_summary(outcome)}\n{explanations_text(outcome.failures)}", "  "))
+            lines.append(
+                indent(f"{_summary(outcome)}\n{explanations_text(outcome.failures)}", "  ")
+            )
         else:
             lines.append(f"ok    {name}")
     failed = _failed(outcomes)

@@ -1,4 +1,4 @@
-"""Take values out of a test file strictly, since a part that is ignored is a test that never runs."""
+"""Take values out of a test file strictly, since an ignored part is a test that never runs."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ from snsfilter.sources.topics import on_topics, require_one_topic
 from snsfilter.sources.yaml_reader import read_yaml
 from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
-from snsfilter.written import Items, Node
+from snsfilter.written import Items, Node, Scalar
 
 _FILE_FIELDS = ("source", "topic", "scope", "variables", "var_files", "tests")
 _TEST_FIELDS = ("name", "topic", "message", "attributes", "to", "not_to", "only_to")
@@ -37,7 +37,8 @@ class RoutingTest:
 def read_suite(path: Path) -> list[RoutingTest]:
     read = read_json if path.suffix.lower() == ".json" else read_yaml
     document = read(read_text(path), str(path))
-    fields = mapping(document, "a file of routing tests", _FILE_FIELDS)
+    is_empty = isinstance(document, Scalar) and document.value is None
+    fields = {} if is_empty else mapping(document, "a file of routing tests", _FILE_FIELDS)
     tests = fields.get("tests")
     if not isinstance(tests, Items) or not tests.items:
         raise InputError("the file has no test; list them under `tests`", (tests or document).span)

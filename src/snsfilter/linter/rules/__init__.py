@@ -6,7 +6,9 @@ from snsfilter.linter.rules import (
     mistakes,
     proofs,
     refusals,
+    samples,
     topics,
+    unseen_values,
     unverified,
 )
 
@@ -16,6 +18,8 @@ __all__ = [
     "mistakes",
     "proofs",
     "refusals",
+    "samples",
     "topics",
+    "unseen_values",
     "unverified",
 ]

@@ -1,0 +1,182 @@
+"""Warnings that take sample messages to find."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from snsfilter.explanation.explainer import OTHER_SCOPE, scope_remedy
+from snsfilter.explanation.kinds import Kind, either, tested_kinds
+from snsfilter.explanation.result import listed, shown
+from snsfilter.linter.finding import Problem, Severity
+from snsfilter.linter.registry import sample_rule
+from snsfilter.linter.samples import Sampled, Samples
+from snsfilter.linter.samples.conditions import ConditionEvidence
+from snsfilter.policy import Scope
+from snsfilter.text import counted, printable, quoted
+
+_PARTS = {Scope.ATTRIBUTES: "attributes", Scope.BODY: "body"}
+_NAMES_SHOWN = 5
+
+
+@sample_rule("unseen-key", Severity.WARNING)
+def unseen_key(samples: Samples) -> Iterator[Problem]:
+    """No sample has a key that the policy tests."""
+    for each in samples.sampled:
+        scope = each.evidence.policy.scope
+        for key in each.evidence.unseen_keys():
+            text = f"{quoted(key.path)} is in the {_PARTS[scope]} of 0 of {_readable(key)}"
+            mend = "have the publisher send it, or remove the key"
+            if key.similar_key:
+                other, how = key.similar_key
+                text += f"; there is {quoted(other)}, which {how}"
+                mend = f"did you mean {quoted(other)}?"
+            elif key.in_other_scope:
+                text += f", and in the {_PARTS[OTHER_SCOPE[scope]]} of {key.in_other_scope:,}"
+                mend = f"a policy reads one scope; have the publisher put it in the {_PARTS[scope]}"
+            yield each.problem(text, mend, key)
+
+
+@sample_rule("wrong-scope", Severity.WARNING)
+def wrong_scope(samples: Samples) -> Iterator[Problem]:
+    """The samples have the policy's keys, but in the part that the policy does not read."""
+    for each in samples.sampled:
+        evidence, scope = each.evidence, each.evidence.policy.scope
+        for key in evidence.misplaced_keys[:1]:
+            yield each.problem(
+                f"{quoted(key.path)} is in the {_PARTS[OTHER_SCOPE[scope]]} of "
+                f"{key.in_other_scope:,} of {counted(evidence.samples, 'sample')}, and in the "
+                f"{_PARTS[scope]} of none; in that scope the policy would match "
+                f"{evidence.in_other_scope:,}",
+                scope_remedy(evidence.policy),
+                key,
+            )
+
+
+@sample_rule("wrong-type", Severity.WARNING)
+def wrong_type(samples: Samples) -> Iterator[Problem]:
+    """The samples send a key as one type, and the policy compares it as another."""
+    for each in samples.sampled:
+        for key in each.evidence.conditions.values():
+            if key.wrong_forms:
+                profile = key.profile
+                kind = max(key.wrong_forms, key=profile.forms.__getitem__)[0]
+                forms = [form for form in key.wrong_forms if form[0] is kind]
+                count = min(sum(profile.forms[form] for form in forms), profile.messages)
+                wanted = either(tested_kinds(key.matchers) - {Kind.NULL})
+                yield each.problem(
+                    f"{quoted(key.path)} is a {kind}, such as {shown(profile.examples[forms[0]])}, "
+                    f"in {count:,} of {counted(profile.messages, 'sample')} with that key; "
+                    f"the policy compares it as {wanted}",
+                    f"SNS converts no type: send {wanted}, or have the policy test a {kind}",
+                    key,
+                )
+
+
+@sample_rule("invalid-attributes", Severity.WARNING)
+def invalid_attributes(samples: Samples) -> Iterator[Problem]:
+    """A sample has a malformed attribute, so no attribute policy matches it."""
+    return _invalid(samples, Scope.ATTRIBUTES, "have the publisher send that attribute well formed")
+
+
+@sample_rule("invalid-body", Severity.WARNING)
+def invalid_body(samples: Samples) -> Iterator[Problem]:
+    """A sample's body is not a JSON object, so no body policy matches it."""
+    return _invalid(samples, Scope.BODY, "have the publisher send one JSON object, encoded once")
+
+
+def _invalid(samples: Samples, scope: Scope, mend: str) -> Iterator[Problem]:
+    """The fault is the publisher's, so it is reported once and not at every policy."""
+    hurt = [each for each in samples.sampled if each.evidence.policy.scope is scope]
+    if hurt and (first := hurt[0].evidence.seen.first_invalid):
+        evidence, (place, cause) = hurt[0].evidence, first
+        at = f" ({printable(str(place))})" if place else ""
+        yield hurt[0].problem(
+            f"SNS cannot read the {_PARTS[scope]} of {evidence.seen.invalid:,} of "
+            f"{counted(evidence.samples, 'sample')}, and drops those for {_names(hurt)}; "
+            f"in the first{at}, {cause.text}",
+            mend,
+        )
+
+
+@sample_rule("receives-nothing", Severity.WARNING)
+def receives_nothing(samples: Samples) -> Iterator[Problem]:
+    """The policy matches no sample, and the samples are enough for that to be no accident."""
+    for each in samples.sampled:
+        if each.evidence.receives_nothing:
+            name, count = each.reading.subscription.name, counted(each.evidence.samples, "sample")
+            reason = _reason(list(each.evidence.conditions.values()))
+            yield each.problem(
+                f"{quoted(name)} receives 0 of {count}{reason}",
+                "`snsfilter explain` shows why each one is filtered out",
+            )
+
+
+def _reason(conditions: Sequence[ConditionEvidence]) -> str:
+    if not conditions[0].seen.readable:
+        return ""
+    if all(condition.met for condition in conditions):
+        return "; each of its conditions is met by some"
+    unmet = max(conditions, key=lambda condition: (condition.is_hopeless, not condition.met))
+    values = [value for value, _ in unmet.profile.values.most_common()]
+    which_has = f", which has {listed(values)}" if values else ""
+    return f"; none meets the condition on {quoted(unmet.path)}{which_has}"
+
+
+@sample_rule("unchecked-samples", Severity.NOTE)
+def unchecked_samples(samples: Samples) -> Iterator[Problem]:
+    """The samples or the known values could not settle a check."""
+    if (census := samples.census) is None or not samples.readings:
+        return
+    judged = {each.reading.subscription.name for each in samples.sampled}
+    for reading in samples.readings:
+        if (name := reading.subscription.name) not in judged and reading.unresolved:
+            text = "policy is not fully known, so it is not checked against the samples"
+            yield Problem(reading.span, text, subscription=name)
+    if census.refused:
+        yield Problem(
+            samples.readings[0].span,
+            f"left out {counted(census.refused, 'sample')} that Publish would refuse",
+            "`snsfilter route` lists them",
+        )
+    for scope in Scope:
+        yield from _lost([each for each in samples.sampled if each.evidence.policy.scope is scope])
+    idle = [
+        each
+        for each in samples.sampled
+        if not (each.evidence.delivered or each.evidence.is_unchecked)
+        and not each.evidence.receives_nothing
+    ]
+    if idle:
+        yield idle[0].problem(
+            f"0 of {counted(census.messages, 'sample')} reach {_names(idle)}; "
+            "these samples cannot tell a fault from a rare event",
+            "give more samples, or `--known-values`",
+        )
+
+
+def _lost(of_one_scope: Sequence[Sampled]) -> Iterator[Problem]:
+    unchecked = [each for each in of_one_scope if each.evidence.is_unchecked]
+    if not unchecked:
+        return
+    evidence = unchecked[0].evidence
+    share = f"{evidence.seen.lost:,} of {counted(evidence.samples, 'sample')}"
+    if not evidence.seen.lost:
+        keys = [k for k, profile in evidence.seen.profiles.items() if profile.lost_types]
+        loss = f"the samples' format has lost the type of {', '.join(map(quoted, keys))}"
+        mend = "give each type, as in `--attribute-type NAME=Number`"
+    elif evidence.policy.scope is Scope.ATTRIBUTES:
+        loss = f"the format of {share} has lost the attributes"
+        mend = "use a capture that keeps them, or pass `--no-attributes` if there were none"
+    else:
+        loss, mend = f"in {share}, each protocol gets another body", None
+    yield unchecked[0].problem(f"{loss}, so the check of {_names(unchecked)} is incomplete", mend)
+
+
+def _readable(key: ConditionEvidence) -> str:
+    return counted(key.seen.readable, "readable sample" if key.seen.invalid else "sample")
+
+
+def _names(sampled: Sequence[Sampled]) -> str:
+    names = ", ".join(quoted(each.reading.subscription.name) for each in sampled[:_NAMES_SHOWN])
+    more = len(sampled) - _NAMES_SHOWN
+    return f"{names} and {more:,} more" if more > 0 else names

@@ -1,0 +1,108 @@
+"""What sample messages and lists of known values show about policies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from snsfilter.errors import Pointer
+from snsfilter.linter.finding import Problem
+from snsfilter.linter.reading import Reading
+from snsfilter.linter.samples.census import Census
+from snsfilter.linter.samples.conditions import ConditionEvidence, convincing_count
+from snsfilter.linter.samples.policies import PolicyEvidence
+from snsfilter.message import Message
+from snsfilter.policy import Condition, Policy, Scope
+from snsfilter.policy.syntax import leaves
+from snsfilter.sources import StrPath
+from snsfilter.sources.topics import require_one_topic
+from snsfilter.subscription import Subscription
+from snsfilter.traffic import Reader, ReadLog, find_parts, messages
+
+SampleReader = Callable[[Sequence[Subscription]], Iterable[Message]]
+"""Reads the messages of the given subscriptions' topic."""
+
+GivenSamples = StrPath | Iterable[StrPath | Message | Mapping[str, Any]] | SampleReader
+
+
+@dataclass(frozen=True, slots=True)
+class Sampled:
+    """A known and valid policy, with what the samples say of it."""
+
+    reading: Reading
+    evidence: PolicyEvidence
+
+    def problem(
+        self, message: str, mend: str | None, at: ConditionEvidence | None = None, *steps: int
+    ) -> Problem:
+        """A problem with the whole policy, with one condition, or with one of its alternatives."""
+        span = self.reading.span_of((*self._pointer(at), *steps)) if at else self.reading.span
+        return Problem(span, message, mend, subscription=self.reading.subscription.name)
+
+    def _pointer(self, at: ConditionEvidence) -> Pointer:
+        found = leaves(self.reading.syntax)
+        return next(x.pointer for x in found if (x.path, x.matchers) == (at.path, at.matchers))
+
+
+@dataclass(frozen=True, slots=True)
+class Samples:
+    """`readings` has the policies that would be deployed. Without samples, `sampled` is empty."""
+
+    readings: Sequence[Reading]
+    known_values: Mapping[str, Sequence[str]]
+    census: Census | None = None
+    sampled: Sequence[Sampled] = ()
+
+
+def take_samples(
+    readings: Sequence[Reading],
+    known_values: Mapping[str, Sequence[str]],
+    given: GivenSamples | None,
+    max_size: int,
+    is_one_topic: bool,
+) -> Samples:
+    """Raises `InputError` if the samples cannot be read, or could be of several topics."""
+    if given is None:
+        return Samples(readings, known_values)
+    subscriptions = [reading.subscription for reading in readings]
+    if not is_one_topic:
+        require_one_topic(subscriptions)
+    known = [(each, each.policy) for each in readings if each.current and each.policy]
+    census = Census(
+        [policy for _, policy in known],
+        [each.subscription.protocol for each, policy in known if policy.scope is Scope.BODY],
+    )
+    for message in given(subscriptions) if callable(given) else _read(given, subscriptions):
+        census.add(message, max_size)
+    needed = convincing_count(len(known))
+
+    @cache
+    def of_condition(scope: Scope, condition: Condition) -> ConditionEvidence:
+        return ConditionEvidence(census, scope, condition, needed)
+
+    def of_policy(policy: Policy) -> PolicyEvidence:
+        parts = {c: of_condition(policy.scope, c) for clause in policy.clauses for c in clause}
+        return PolicyEvidence(census, policy, parts, needed)
+
+    sampled = [Sampled(reading, of_policy(policy)) for reading, policy in known]
+    return Samples(readings, known_values, census, sampled)
+
+
+def _read(
+    given: StrPath | Iterable[StrPath | Message | Mapping[str, Any]],
+    subscriptions: Sequence[Subscription],
+) -> Iterator[Message]:
+    topics = {subscription.topic for subscription in subscriptions if subscription.topic}
+    for each in [given] if isinstance(given, str | os.PathLike | Mapping) else given:
+        if isinstance(each, Message):
+            yield each
+        elif isinstance(each, Mapping):
+            yield from messages(each)
+        else:
+            parts, log = find_parts([os.fspath(each)]), ReadLog()
+            reader = Reader().for_topics(topics, parts)
+            yield from reader.read(parts, log)
+            reader.require_one_topic(log)

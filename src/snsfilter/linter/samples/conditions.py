@@ -1,0 +1,161 @@
+"""Weigh what the samples lack: tell a fault in a policy from an event that is merely rare."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from math import log
+
+from snsfilter.explanation.explainer import OTHER_SCOPE
+from snsfilter.explanation.kinds import Kind, kind_of, tested_kinds
+from snsfilter.explanation.reading import decoded
+from snsfilter.explanation.slips import NearMiss, Slip, similar_keys, surest_slip
+from snsfilter.linter.samples.census import PRESENT, Census, named
+from snsfilter.linter.samples.profile import Form, Profile
+from snsfilter.policy import Condition, Scope
+from snsfilter.policy import matchers as m
+from snsfilter.reference import accepts
+
+# Were a policy as likely to match as is assumed below, one topic in 20 would get a false warning.
+_FALSE_ALARM_CHANCE = 0.05
+# A listed value may be this many times rarer than the average value of its key.
+_RARITY = 1_000
+_RARITY_IF_NONE_MATCHED = 100
+# A key that the policy tests with `exists` is optional, and may be in only this share of messages.
+_OPTIONAL_SHARE = 0.1
+# A range this many times the spread of the numbers away from them is likely in another unit.
+_FAR_OUTSIDE = 10
+_FAR_OUTSIDE_SHARE = 0.25
+_VERY_SIMILAR = 0.85
+
+
+def convincing_count(policies: int) -> float:
+    """When this many samples should have matched and none did, chance is no explanation."""
+    return log(max(policies, 1) / _FALSE_ALARM_CHANCE)
+
+
+@dataclass(frozen=True, slots=True)
+class UnseenValue:
+    """`index` is that of the alternative in its condition."""
+
+    index: int
+    matcher: m.Matcher
+    slip: NearMiss | None
+
+
+class ConditionEvidence:
+    """What the samples say of one condition."""
+
+    def __init__(self, census: Census, scope: Scope, condition: Condition, needed: float) -> None:
+        self._census, self._scope, self._needed = census, scope, needed
+        self.path, self.matchers = condition.path, condition.matchers
+        self.seen = census.scopes[scope]
+        self.profile = self.seen.profiles[self.path]
+        self.met = census.meeting(scope, self.path, self.matchers)
+        self.in_other_scope = census.meeting(OTHER_SCOPE[scope], self.path, PRESENT)
+
+    @property
+    def is_unchecked(self) -> bool:
+        """A sample may have met it, had the format not lost a fact."""
+        return bool(self.seen.lost or (self.profile.lost_types and tested_kinds(self.matchers)))
+
+    @property
+    def is_absent(self) -> bool:
+        is_hidden = self.seen.lost or self.path in self.seen.malformed_keys
+        return bool(self.seen.readable and not self.profile.messages and not is_hidden)
+
+    @cached_property
+    def similar_key(self) -> tuple[str, Slip] | None:
+        return next(iter(similar_keys(self.path, self.seen.paths)), None)
+
+    @property
+    def is_misspelt_key(self) -> bool:
+        return self.is_absent and bool(self.similar_key and self.similar_key[1] is not Slip.PARENT)
+
+    @property
+    def is_never_sent(self) -> bool:
+        """It needs a key that no sample has, and that is not just optional."""
+        is_optional = any(isinstance(matcher, m.Exists) for matcher in self.matchers)
+        if self.met or not self.is_absent:
+            return False
+        return not is_optional or self.seen.readable * _OPTIONAL_SHARE >= self._needed
+
+    @cached_property
+    def wrong_forms(self) -> list[Form]:
+        """The forms of value that the condition seems meant to test, and cannot."""
+        tested = tested_kinds(self.matchers) - {Kind.NULL}
+        if not tested or self.profile.lost_types or m.Exists(True) in self.matchers:
+            return []
+        forms = [form for form in self.profile.forms if form[0] is not Kind.NULL]
+        others = [form for form in forms if form[0] not in tested]
+        if others == forms and not any(isinstance(x, m.AnythingBut) for x in self.matchers):
+            return others
+        # Some keys rightly hold several types, so one side must spell the other's.
+        literals = (each for x in self.matchers for each in named(x) if isinstance(each, m.Equals))
+        spelt = {kind_of(decoded(literal.text)) for literal in literals} - {Kind.STRING}
+        return [form for form in others if form[1] in tested or form[0] in spelt]
+
+    @cached_property
+    def unseen_values(self) -> list[UnseenValue]:
+        if self.is_unchecked or not self.profile.messages or (self.wrong_forms and not self.met):
+            return []
+        listed = [(i, each) for i, x in enumerate(self.matchers) for each in named(x)]
+        hit = {x for _, x in listed if self._census.meeting(self._scope, self.path, (x,))}
+        if len(hit) == len(listed):
+            return []
+        # A policy that lists two spellings means both.
+        strays = [value for value in self.profile.values if not any(accepts(x, value) for x in hit)]
+        unseen = (UnseenValue(i, x, surest_slip([x], strays)) for i, x in listed if x not in hit)
+        return [each for each in unseen if each.slip or self._is_overdue(each)]
+
+    def _is_overdue(self, unseen: UnseenValue) -> bool:
+        """No seen value is a slip for it, but by now a real value would have turned up."""
+        if isinstance(self.matchers[unseen.index], m.AnythingBut):
+            return False
+        if self.met:
+            rarity = _RARITY
+        else:
+            rarity = (
+                1 if _is_very_similar(unseen.matcher, self.profile) else _RARITY_IF_NONE_MATCHED
+            )
+        return self._expected / rarity >= self._needed
+
+    @property
+    def _expected(self) -> float:
+        """How many samples would meet it, if it were as common as the average value of its key."""
+        profile = self.profile
+        if all(_is_far_outside(matcher, profile) for matcher in self.matchers):
+            return profile.messages * _FAR_OUTSIDE_SHARE
+        return profile.messages / (len(profile.values) + 1)
+
+    @property
+    def may_be_rare(self) -> bool:
+        """No sample meets it, and nothing shows that to be a fault."""
+        has_slip = any(each.slip for each in self.unseen_values)
+        return bool(self.profile.messages and not (self.met or self.wrong_forms or has_slip))
+
+    @property
+    def is_hopeless(self) -> bool:
+        """No sample meets it, and more samples would hardly change that."""
+        if self.met or self.is_unchecked:
+            return False
+        if self.profile.messages:
+            return not self.may_be_rare or self._expected >= self._needed
+        return self.is_misspelt_key or self.is_never_sent
+
+
+def _is_very_similar(matcher: m.Matcher, profile: Profile) -> bool:
+    texts = [value for value in profile.values if isinstance(value, str)]
+    return isinstance(matcher, m.Equals) and any(
+        get_close_matches(matcher.text, texts, n=1, cutoff=_VERY_SIMILAR)
+    )
+
+
+def _is_far_outside(matcher: m.Matcher, profile: Profile) -> bool:
+    reach = (profile.highest - profile.lowest) * _FAR_OUTSIDE
+    return (
+        isinstance(matcher, m.Numeric)
+        and reach > 0
+        and (matcher.low > profile.highest + reach or matcher.high < profile.lowest - reach)
+    )

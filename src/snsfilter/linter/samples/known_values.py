@@ -1,0 +1,59 @@
+"""Read a catalogue of the values that a key can have."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from snsfilter.errors import InputError, Span
+from snsfilter.sources import StrPath
+from snsfilter.sources.json_reader import read_json
+from snsfilter.sources.repository import read_text
+from snsfilter.sources.yaml_reader import read_yaml
+from snsfilter.written import Items, Node, Scalar, text_of
+
+_SEPARATORS = ",;\t"
+_ONE_VALUE = re.compile(rf'"([^"]*)"|([^"{_SEPARATORS}]+?)(?: #.*)?')
+
+
+def read_known_values(given: StrPath | Iterable[str]) -> list[str]:
+    """The values themselves, or a file with one on each line or with a JSON or YAML list."""
+    if not isinstance(given, str | os.PathLike):
+        return list(given)
+    path, file = Path(given), os.fspath(given)
+    text = read_text(path)
+    if text.lstrip().startswith(("[", "{")):
+        values = _listed(read_json(text, file))
+    elif path.suffix.lower() in (".yaml", ".yml"):
+        values = _listed(read_yaml(text, file))
+    else:
+        lines = (line.strip().rstrip(_SEPARATORS).strip() for line in text.split("\n"))
+        values = [
+            _value(line, Span(file, number))
+            for number, line in enumerate(lines, 1)
+            if line and not line.startswith("#")
+        ]
+    if not values:
+        raise InputError("the list of known values is empty", Span(file))
+    return values
+
+
+def _value(line: str, place: Span) -> str:
+    if found := _ONE_VALUE.fullmatch(line):
+        return found[2].rstrip() if found[2] else found[1]
+    cause = "expected one value on this line; put it in double quotes if it has a comma"
+    raise InputError(cause, place)
+
+
+def _listed(document: Node) -> list[str]:
+    if not isinstance(document, Items):
+        raise InputError("known values must be a list", document.span)
+    values = []
+    for item in document.items:
+        if not isinstance(item, Scalar):
+            raise InputError("a known value must be a string or a number", item.span)
+        text = text_of(item)
+        values.append(item.spelling or ("null" if text is None else text))
+    return values

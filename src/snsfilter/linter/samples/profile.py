@@ -1,0 +1,52 @@
+"""The values that one key has across the samples, in bounded memory."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import inf
+
+from snsfilter.explanation.kinds import Kind, kind_of
+from snsfilter.publish import NUMBER
+from snsfilter.reference import Scalar
+
+MOST_VALUES = 1_000
+_LONGEST_VALUE = 400
+
+Form = tuple[Kind, Kind]
+"""A value's kind, and the kind that it spells: `"640"` is a String that spells a Number."""
+
+
+@dataclass(slots=True)
+class Profile:
+    """Counts are of messages, however many values an array has."""
+
+    messages: int = 0
+    values: Counter[Scalar] = field(default_factory=Counter)
+    """The first `MOST_VALUES` distinct ones."""
+    forms: Counter[Form] = field(default_factory=Counter)
+    examples: dict[Form, Scalar] = field(default_factory=dict)
+    lowest: float = inf
+    highest: float = -inf
+    lost_types: int = 0
+
+    def add(self, values: Iterable[Scalar]) -> None:
+        forms, counts = set(), self.values
+        for value in values:
+            kind = spelt = kind_of(value)
+            if isinstance(value, str):
+                value = value[:_LONGEST_VALUE]
+                if NUMBER.fullmatch(value):
+                    spelt = Kind.NUMBER
+                elif value in ("true", "false"):
+                    spelt = Kind.BOOLEAN
+            elif value is not None and kind is Kind.NUMBER:
+                self.lowest, self.highest = min(self.lowest, value), max(self.highest, value)
+            if len(counts) < MOST_VALUES or value in counts:
+                counts[value] += 1
+            forms.add((kind, spelt))
+            self.examples.setdefault((kind, spelt), value)
+        self.messages += bool(forms)
+        for form in forms:
+            self.forms[form] += 1
