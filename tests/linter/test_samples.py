@@ -137,7 +137,9 @@ def test_healthy_workload_raises_no_warning(tmp_path, name, count):
     (tmp_path / "topic.json").write_text(json.dumps(workloads.subscriptions(name)))
     samples = (Message(*each.values()) for each in workloads.messages(name, count))
     found = snsfilter.lint(tmp_path / "topic.json", samples=samples)
-    assert {finding.rule for finding in found} & RULES <= {"unchecked-samples"}
+    warnings = [each.message for each in found if each.rule in RULES - {"unchecked-samples"}]
+    # That workload's policies test an attribute that its publisher never sends.
+    assert [text for text in warnings if name != "attrs-200" or "`coupon`" not in text] == []
 
 
 def test_memory_does_not_grow_with_the_samples(lint):

@@ -42,14 +42,14 @@ def wrong_scope(samples: Samples) -> Iterator[Problem]:
     for each in samples.sampled:
         evidence, scope = each.evidence, each.evidence.policy.scope
         for key in evidence.misplaced_keys[:1]:
-            yield each.problem(
+            text = (
                 f"{quoted(key.path)} is in the {_PARTS[OTHER_SCOPE[scope]]} of "
                 f"{key.in_other_scope:,} of {counted(evidence.samples, 'sample')}, and in the "
-                f"{_PARTS[scope]} of none; in that scope the policy would match "
-                f"{evidence.in_other_scope:,}",
-                scope_remedy(evidence.policy),
-                key,
+                f"{_PARTS[scope]} of none"
             )
+            if evidence.in_other_scope is not None:
+                text += f"; in the other scope the policy would match {evidence.in_other_scope:,}"
+            yield each.problem(text, scope_remedy(evidence.policy), key)
 
 
 @sample_rule("wrong-type", Severity.WARNING)

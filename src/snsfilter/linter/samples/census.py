@@ -84,6 +84,7 @@ class Census:
             for condition in clause
         }
         self.messages = self.refused = 0
+        self.is_lossy = False
         self.scopes = {
             scope: ScopeCensus({c.path: Profile() for own, c in conditions if own is scope})
             for scope in Scope
@@ -105,6 +106,7 @@ class Census:
             self.refused += 1
             return
         self.messages += 1
+        self.is_lossy |= bool(message.lost_attributes or message.lost_types or message.structure)
         body = self._add_body(message)
         self._deliveries.add(body, message.attributes)
         self._conditions.add(body, self._add_attributes(message))

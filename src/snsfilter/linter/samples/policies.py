@@ -27,7 +27,8 @@ class PolicyEvidence:
         self.samples = census.messages
         self.seen = census.scopes[policy.scope]
         self.delivered = census.delivered(policy, policy.scope)
-        self.in_other_scope = census.delivered(policy, OTHER_SCOPE[policy.scope])
+        other = OTHER_SCOPE[policy.scope]
+        self.in_other_scope = None if census.is_lossy else census.delivered(policy, other)
 
     @property
     def is_unchecked(self) -> bool:

@@ -32,7 +32,7 @@ class Profile:
     lost_types: int = 0
 
     def add(self, values: Iterable[Scalar]) -> None:
-        forms, counts = set(), self.values
+        forms, distinct = set(), {}
         for value in values:
             kind = spelt = kind_of(value)
             if isinstance(value, str):
@@ -43,10 +43,12 @@ class Profile:
                     spelt = Kind.BOOLEAN
             elif value is not None and kind is Kind.NUMBER:
                 self.lowest, self.highest = min(self.lowest, value), max(self.highest, value)
-            if len(counts) < MOST_VALUES or value in counts:
-                counts[value] += 1
+            distinct[value] = True
             forms.add((kind, spelt))
             self.examples.setdefault((kind, spelt), value)
         self.messages += bool(forms)
         for form in forms:
             self.forms[form] += 1
+        for value in distinct:
+            if len(self.values) < MOST_VALUES or value in self.values:
+                self.values[value] += 1
