@@ -21,7 +21,7 @@ SIZE_PER_STEP = 64
 
 @dataclass(slots=True)
 class _Budget:
-    steps_left: int = MAX_STEPS
+    steps_left: int
 
 
 _current: ContextVar[_Budget] = ContextVar("budget")
@@ -29,7 +29,7 @@ _current: ContextVar[_Budget] = ContextVar("budget")
 
 @contextmanager
 def fresh() -> Iterator[None]:
-    token = _current.set(_Budget())
+    token = _current.set(_Budget(MAX_STEPS))
     try:
         yield
     finally:

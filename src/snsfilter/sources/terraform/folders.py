@@ -1,8 +1,4 @@
-"""A folder of Terraform files, which is one module.
-
-A file is parsed only once something that it mentions is looked for, so a large repository costs
-little more than reading it.
-"""
+"""A folder of Terraform files, which is one module."""
 
 from __future__ import annotations
 
@@ -17,35 +13,15 @@ from snsfilter.errors import InputError, Span
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text
 from snsfilter.sources.terraform import budget
-from snsfilter.sources.terraform.blocks import Argument, Block, json_blocks, native_blocks
+from snsfilter.sources.terraform.blocks import Argument, Block
 from snsfilter.sources.terraform.expressions import Constant
 from snsfilter.sources.terraform.plan import SUBSCRIPTION_TYPES
+from snsfilter.sources.terraform.source_files import Header, SourceFile, is_override
 from snsfilter.sources.terraform.values import Primitive
 
 _CONFIGURATION_FILE = re.compile(r"[^.#].*\.(tf|tofu)(\.json)?", re.IGNORECASE | re.DOTALL)
-_OVERRIDE_FILE = re.compile(r"(.*_)?override\.(tf|tofu)(\.json)?", re.IGNORECASE)
 _RELATED = re.compile("|".join([r"ilter[-_]?[pP]olic", *SUBSCRIPTION_TYPES]))
 _FOLLOWED_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.|[^"\n]*sns)')
-
-
-@dataclass
-class _File:
-    path: Path
-    text: str
-    folder: Folder
-
-    @cached_property
-    def is_override(self) -> bool:
-        return bool(_OVERRIDE_FILE.fullmatch(self.path.name))
-
-    @cached_property
-    def blocks(self) -> list[Block]:
-        read = json_blocks if self.path.suffix.lower() == ".json" else native_blocks
-        try:
-            return list(read(self.text, str(self.path)))
-        except InputError as error:
-            self.folder.report(error, self.path, self.text)
-            return []
 
 
 @dataclass
@@ -75,8 +51,9 @@ class Folder:
         self.problems = Inventory()
         """The unread files that matter."""
         self._sources: dict[Block, str] = {}
-        self._blocks: dict[tuple[str, ...], list[Block]] = {}
-        self._by_name: dict[tuple[str, ...], dict[str, Block]] = {}
+        self._called: dict[str, Folder | None] = {}
+        self._named: dict[tuple[Header, str], list[Block]] = {}
+        self._declaring: dict[Header, dict[str, list[SourceFile]]] = {}
 
     @cached_property
     def names(self) -> list[str]:
@@ -88,14 +65,14 @@ class Folder:
             return []
 
     @cached_property
-    def _files(self) -> list[_File]:
+    def _files(self) -> list[SourceFile]:
         # OpenTofu reads `main.tofu` in place of `main.tf`.
         hidden = {name.replace(".tofu", ".tf") for name in self.names if ".tofu" in name}
         files = []
         for name in filter(_CONFIGURATION_FILE.fullmatch, self.names):
             path = self.path / name
             if name not in hidden and (text := self._read_text(path)) is not None:
-                files.append(_File(path, text, self))
+                files.append(SourceFile(path, text, self.report))
         return files
 
     def _read_text(self, path: Path) -> str | None:
@@ -128,60 +105,55 @@ class Folder:
         """Parses each file that would matter if it were broken."""
         for file in self._files:
             if file.path in self.folders.named or _RELATED.search(file.text):
-                _ = file.blocks
+                file.parse()
 
     @cached_property
     def broken_override(self) -> InputError | None:
         """It could replace any value of the module."""
         for file in self._files:
-            _ = file.is_override and file.blocks
-        return next((e for p, e in self.unread.items() if _OVERRIDE_FILE.fullmatch(p.name)), None)
+            if is_override(file.path):
+                file.parse()
+        return next((error for path, error in self.unread.items() if is_override(path)), None)
 
-    def blocks(self, *header: str) -> list[Block]:
-        """Those that start with `header`, such as `resource` and a type, with overrides applied."""
-        if header not in self._blocks:
-            plain: list[Block] = []
-            overrides: dict[tuple[str, ...], list[Block]] = {}
+    def blocks(self, header: Header) -> list[Block]:
+        names = dict.fromkeys(name for file in self._files for name in file.blocks(header))
+        return [block for name in names for block in self._blocks_named(header, name)]
+
+    def block(self, header: Header, name: str) -> Block | None:
+        return next(iter(self._blocks_named(header, name)), None)
+
+    def _blocks_named(self, header: Header, name: str) -> list[Block]:
+        """With overrides applied. Terraform allows only one, but each is worth checking."""
+        if header not in self._declaring:
+            self._declaring[header] = {}
             for file in self._files:
-                for block in file.blocks if header[-1] in file.text else ():
-                    if (block.kind, *block.labels)[: len(header)] != header:
-                        continue
-                    if file.is_override:
-                        overrides.setdefault(block.labels, []).append(block)
-                    else:
-                        plain.append(block)
-            self._blocks[header] = [
-                reduce(Block.overridden_by, overrides.get(block.labels, ()), block)
-                for block in plain
-            ]
-        return self._blocks[header]
-
-    def block(self, *header: str, name: str) -> Block | None:
-        if header not in self._by_name:
-            self._by_name[header] = {block.labels[-1]: block for block in self.blocks(*header)}
-        return self._by_name[header].get(name)
+                for declared in file.may_declare(header):
+                    self._declaring[header].setdefault(declared, []).append(file)
+        if (header, name) not in self._named:
+            plain: list[Block] = []
+            overrides: list[Block] = []
+            for file in self._declaring[header].get(name, ()):
+                found = overrides if is_override(file.path) else plain
+                found += file.blocks(header).get(name, ())
+            self._named[header, name] = [reduce(Block.overridden_by, overrides, b) for b in plain]
+        return self._named[header, name]
 
     @cached_property
     def locals(self) -> dict[str, Argument]:
-        files = sorted(self._files, key=lambda file: file.is_override)
-        blocks = (block for file in files if "locals" in file.text for block in file.blocks)
-        return {
-            name: argument
-            for block in blocks
-            if block.kind == "locals"
-            for name, argument in block.arguments.items()
-        }
+        files = sorted(self._files, key=lambda file: is_override(file.path))
+        blocks = (block for file in files for block in file.blocks(("locals",)).get("", ()))
+        return {name: argument for block in blocks for name, argument in block.arguments.items()}
 
     @cached_property
     def subscription_blocks(self) -> list[Block]:
-        return [block for kind in SUBSCRIPTION_TYPES for block in self.blocks("resource", kind)]
+        return [block for kind in SUBSCRIPTION_TYPES for block in self.blocks(("resource", kind))]
 
     @cached_property
     def calls(self) -> list[Block]:
         """Its `module` blocks, unless none of them could lead to a subscription."""
         texts = (file.text for file in self._files if "module" in file.text)
         could = any(_FOLLOWED_SOURCE.search(text) or _RELATED.search(text) for text in texts)
-        return self.blocks("module") if could else []
+        return self.blocks(("module",)) if could else []
 
     def source_of(self, call: Block) -> str:
         if call not in self._sources:
@@ -190,12 +162,12 @@ class Folder:
 
     def called(self, call: Block) -> Folder | None:
         """The folder of a local module. None for any other, or if it may not be read."""
-        source = self.source_of(call).replace("\\", "/")
-        if not is_local(source):
-            return None
-        path = Path(os.path.normpath(self.path / source))
-        is_readable = self.folders.repository.holds(path) and os.path.isdir(path)
-        return self.folders.at(path) if is_readable else None
+        source = self.source_of(call)
+        if is_local(source) and source not in self._called:
+            path = Path(os.path.normpath(self.path / source.replace("\\", "/")))
+            is_readable = self.folders.repository.holds(path) and os.path.isdir(path)
+            self._called[source] = self.folders.at(path) if is_readable else None
+        return self._called.get(source)
 
     @cached_property
     def children(self) -> list[Folder]:

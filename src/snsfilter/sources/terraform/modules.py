@@ -113,7 +113,7 @@ class Module:
         return self._memo.get(f"var.{name}", span, partial(self._typed_input, name, span))
 
     def _typed_input(self, name: str, span: Span) -> Value:
-        block = self.folder.block("variable", name=name)
+        block = self.folder.block(("variable",), name)
         declared = block.arguments if block else {}
         kind = declared["type"].expression if "type" in declared else None
         place = block.span if block else span
@@ -152,7 +152,7 @@ class Module:
 
     def _referenced(self, header: tuple[str, ...], name: str, span: Span) -> Value:
         address = ".".join((*header, name)).removeprefix("resource.")
-        if (block := self.folder.block(*header, name=name)) is None:
+        if (block := self.folder.block(header, name)) is None:
             return self._undeclared(address, span)
         return self._memo.get(address, span, lambda: self.expansion(block).value(self._object))
 
@@ -182,6 +182,6 @@ class Module:
         return child._own_output(name, span)
 
     def _own_output(self, name: str, span: Span) -> Value:
-        block = self.folder.block("output", name=name)
+        block = self.folder.block(("output",), name)
         value = self.expansion(block).whole.argument("value") if block else None
         return value or self._undeclared(f"output.{name}", span)

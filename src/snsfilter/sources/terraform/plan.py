@@ -26,6 +26,7 @@ SUBSCRIPTION_TYPES = ("aws_sns_topic_subscription", "awscc_sns_subscription")
 
 _INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 _LAST_CALL = re.compile(rf"module\.([\w-]+)(?:{_INSTANCE_KEY.pattern})?\.$")
+_CONTENTS = ("planned_values", "resource_changes", "values", "resources")
 _MOST_HOPS = 50
 
 
@@ -39,11 +40,9 @@ class _Resource:
 def read_plan(document: Node) -> list[Subscription] | None:
     """None unless `document` is a plan or state. What a plan deletes is left out."""
     top = fields_of(document)
-    if "format_version" in top and top.keys() & {"planned_values", "resource_changes", "values"}:
-        return _Plan(top).subscriptions()
-    if "terraform_version" in top and top.keys() & {"format_version", "lineage", "resources"}:
-        return _Plan(top).subscriptions()
-    return None
+    is_versioned = any(text_of(top.get(key)) for key in ("format_version", "terraform_version"))
+    has_contents = not top.keys().isdisjoint(_CONTENTS) or top.keys() == {"format_version"}
+    return _Plan(top).subscriptions() if is_versioned and has_contents else None
 
 
 def without_planned(

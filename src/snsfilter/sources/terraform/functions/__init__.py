@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from inspect import CO_VARARGS
 
 from snsfilter.errors import Span
 from snsfilter.sources.terraform import budget
-from snsfilter.sources.terraform.functions import (  # noqa: F401 (they register themselves)
-    collections,
-    encodings,
-    patterns,
-    primitives,
-)
 from snsfilter.sources.terraform.functions.registry import FUNCTIONS, Function
 from snsfilter.sources.terraform.values import (
     InvalidError,
@@ -33,7 +28,7 @@ _PICKING = frozenset(["element", "length", "lookup"])
 
 
 def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None = None) -> Value:
-    function = own or FUNCTIONS.get(name)
+    function = own or _built_in(name)
     if function is None:
         return Unknown(f"the function {quoted(name)} is not evaluated", span)
     if not _takes(function, len(arguments)):
@@ -48,6 +43,14 @@ def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None
     if name not in _PICKING:
         budget.handle(size_of(result))
     return result
+
+
+def _built_in(name: str) -> Function | None:
+    # Most projects call only `jsonencode`, so a group registers itself when it is first needed.
+    for group in ("encodings", "primitives", "collections", "patterns"):
+        if name not in FUNCTIONS:
+            import_module(f"{__name__}.{group}")
+    return FUNCTIONS.get(name)
 
 
 def _takes(function: Function, count: int) -> bool:

@@ -1,0 +1,59 @@
+"""One file of a module, which is parsed only once something that it may declare is looked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from snsfilter.errors import InputError
+from snsfilter.sources.terraform.blocks import Block, json_blocks, native_blocks
+
+Header = tuple[str, ...]
+"""A block's kind and the labels before its name, such as `resource` and a type."""
+
+_OVERRIDE = re.compile(r"(.*_)?override\.(tf|tofu)(\.json)?", re.IGNORECASE)
+
+
+def is_override(path: Path) -> bool:
+    return bool(_OVERRIDE.fullmatch(path.name))
+
+
+@dataclass(eq=False)
+class SourceFile:
+    path: Path
+    text: str
+    on_error: Callable[[InputError, Path, str], None]
+
+    @property
+    def is_json(self) -> bool:
+        return self.path.suffix.lower() == ".json"
+
+    def parse(self) -> Mapping[Header, Mapping[str, list[Block]]]:
+        """Its blocks by header and name. A broken file has none."""
+        return self._parsed
+
+    @cached_property
+    def _parsed(self) -> Mapping[Header, Mapping[str, list[Block]]]:
+        read = json_blocks if self.is_json else native_blocks
+        found: dict[Header, dict[str, list[Block]]] = {}
+        try:
+            for block in read(self.text, str(self.path)):
+                *labels, name = block.labels or ("",)
+                found.setdefault((block.kind, *labels), {}).setdefault(name, []).append(block)
+        except InputError as error:
+            self.on_error(error, self.path, self.text)
+            return {}
+        return found
+
+    def blocks(self, header: Header) -> Mapping[str, list[Block]]:
+        return self.parse().get(header, {}) if header[-1] in self.text else {}
+
+    def may_declare(self, header: Header) -> Iterable[str]:
+        """Names, found without parsing where the syntax allows."""
+        if self.is_json or header[-1] not in self.text:
+            return self.blocks(header)
+        after = rf'{re.escape(header[-1])}[" \t]+(?:/\*[^*]*\*/[" \t]*)*(?=([\w-]+))'
+        return set(re.findall(after, self.text))

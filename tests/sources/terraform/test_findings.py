@@ -1,0 +1,80 @@
+"""What lint can say of a policy that is partly known, and where it points."""
+
+import pytest
+
+from snsfilter.errors import InputError
+from tests.projects import rules
+from tests.sources.terraform.project import lint, load, matching, places, subscription
+
+NESTED = 'jsonencode({ a = { b = ["x"] } })'
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        "jsonencode({ a = [var.v], b = [] })",
+        "jsonencode({ a = var.v, b = [] })",
+        'jsonencode(merge({ a = ["x-${var.v}"] }, { b = [] }))',
+        '<<E\n{"a": ["${var.v}"], "b": []}\nE',
+        'trimspace(<<E\n{"a": ${jsonencode(var.v)}, "b": []}\nE\n)',
+        "<<E\n  ${jsonencode({ a = [var.v], b = [] })}\nE",
+        r'format("{\"a\": [\"%s\"], \"b\": []}", var.v)',
+    ],
+)
+def test_unknown_leaf_leaves_the_shape_to_check(tmp_path, policy):
+    found = lint(tmp_path, {"main.tf": subscription(policy)})
+    assert sorted(rules(found)) == ["invalid-syntax", "partly-checked"]
+
+
+def test_both_arms_of_an_unknown_condition_are_checked_but_not_routed(tmp_path):
+    files = {"main.tf": subscription(f'var.a ? null : var.b ? "{{}}" : {NESTED}')}
+    assert rules(lint(tmp_path, files)) == ["nested-attribute-policy"]
+    with pytest.raises(InputError, match="--var a=VALUE"):
+        _ = load(tmp_path, files)[0].policy
+
+
+def test_arm_that_is_not_taken_is_not_checked(tmp_path):
+    assert not rules(lint(tmp_path, {"main.tf": subscription(f"true ? null : {NESTED}")}))
+
+
+def test_unknown_scope_gives_no_false_error(tmp_path):
+    scope = 'filter_policy_scope = !var.flat ? "MessageBody" : null'
+    files = {"main.tf": subscription(f"var.flat ? null : {NESTED}", scope)}
+    assert rules(lint(tmp_path, files)) == ["partly-checked"]
+
+
+def test_object_for_a_policy_says_to_encode_it(tmp_path):
+    (note,) = lint(tmp_path, {"main.tf": subscription('{ k = ["a"] }')})
+    assert "wrap it in `jsonencode`" in note.message
+
+
+def test_size_counts_the_escapes_of_jsonencode(tmp_path):
+    files = {"main.tf": matching('["' + "<" * 50_000 + '"]')}
+    assert "policy-too-large" in rules(lint(tmp_path, files))
+
+
+def test_merge_replaces_a_key_on_purpose(tmp_path):
+    policy = "jsonencode(merge({ k = [1] }, { k = [2] }))"
+    assert not rules(lint(tmp_path, {"main.tf": subscription(policy)}))
+
+
+@pytest.mark.parametrize(
+    ("policy", "name", "text"),
+    [
+        ('file("p.txt")', "p.txt", '{\n"a": [1],\n"b": []\n}'),
+        ('jsonencode(jsondecode(file("p.txt")))', "p.txt", '{\n"a": [1],\n"b": []\n}'),
+        ('jsonencode(yamldecode(file("p.txt")))', "p.txt", "\na: [1]\nb: []\n"),
+        ('templatefile("p.txt", { v = 1 })', "p.txt", '{\n"a": [${v}],\n"b": []\n}'),
+        ('templatefile("p.txt", { v = 1 })', "p.txt", "${jsonencode({\na = [v]\nb = []\n})}\n"),
+        ("jsonencode(local.p)", "p.tf", "locals {\np = { a = [1]\nb = [] }\n}"),
+    ],
+)
+def test_finding_points_into_the_file_that_holds_the_fault(tmp_path, policy, name, text):
+    found = lint(tmp_path, {"main.tf": subscription(policy), name: text})
+    assert places(found) == [("invalid-syntax", name, 3)]
+
+
+def test_columns_count_characters(tmp_path):
+    text = "# ééé\n" + subscription('jsonencode({ a = ["😀é"], b = [] })')
+    (error,) = lint(tmp_path, {"main.tf": text})
+    assert (error.span.line, error.span.column) == (3, text.split("\n")[2].index("b =") + 1)

@@ -1,0 +1,86 @@
+"""Plans and state. These are model-written, in the shapes that Terraform documents."""
+
+import snsfilter
+from tests.projects import policies, rules, write
+from tests.sources.terraform.project import load, matching, values
+
+KIND = "aws_sns_topic_subscription"
+ARN = "arn:aws:sns:eu-west-1:111122223333:orders"
+SET = {"topic_arn": ARN, "protocol": "sqs", "filter_policy": '{"k": [1]}'}
+NESTED = {"topic_arn": ARN, "filter_policy": '{"a": {"b": [1]}}'}
+
+
+def resource(address, attributes, kind=KIND):
+    return {"address": address, "mode": "managed", "type": kind, "values": attributes}
+
+
+def plan(*resources, configuration=None, changes=()):
+    return {
+        "format_version": "1.2",
+        "planned_values": {"root_module": {"child_modules": [{"resources": resources}]}},
+        "resource_changes": changes,
+        "configuration": {"root_module": configuration or {}},
+    }
+
+
+def test_shown_state(tmp_path):
+    none = {**SET, "filter_policy": "", "filter_policy_scope": "", "raw_message_delivery": True}
+    root = {"resources": [resource(f"{KIND}.a", SET), resource(f"{KIND}.b", none)]}
+    state = {"format_version": "1.0", "values": {"root_module": root}}
+    found = load(tmp_path, {"state.json": state})
+    assert policies(found) == {f"{KIND}.a": {"k": [1]}, f"{KIND}.b": None}
+    assert [(s.topic, s.protocol, s.raw_delivery) for s in found] == [
+        (ARN, "sqs", False),
+        (ARN, "sqs", True),
+    ]
+
+
+def test_state_file(tmp_path):
+    instances = [{"index_key": "a", "attributes": SET}, {"deposed": "1", "attributes": SET}]
+    listed = {"module": "module.m", "type": KIND, "name": "s", "instances": instances}
+    state = {"version": 4, "terraform_version": "1.9.8", "resources": [listed]}
+    found = snsfilter.load(write(tmp_path, {"terraform.tfstate": state}) / "terraform.tfstate")
+    assert policies(found) == {f'module.m.{KIND}.s["a"]': {"k": [1]}}
+
+
+def test_scope_is_unknown_only_if_it_is_configured(tmp_path):
+    def findings(expressions):
+        configured = {"address": f"{KIND}.s", "type": KIND, "expressions": expressions}
+        change = {"after": NESTED, "after_unknown": {"filter_policy_scope": True}}
+        document = plan(
+            resource(f"{KIND}.s[0]", NESTED),
+            configuration={"resources": [configured]},
+            changes=[{"address": f"{KIND}.s[0]", "type": KIND, "change": change}],
+        )
+        return rules(snsfilter.lint(write(tmp_path, {"plan.json": document})))
+
+    assert findings({}) == ["nested-attribute-policy"]
+    assert findings({"filter_policy_scope": {"references": ["var.scope"]}}) == ["partly-checked"]
+
+
+def test_new_topic_is_found_through_outputs_and_inputs(tmp_path):
+    def refers(*references):
+        return {"references": references}
+
+    topic = "aws_sns_topic.t"
+    configured = {"address": f"{KIND}.s", "type": KIND}
+    configured["expressions"] = {"topic_arn": refers("var.arn")}
+    output = {"expression": refers(f"{topic}[0].arn", f"{topic}[0]", topic)}
+    calls = {
+        "topic": {"module": {"outputs": {"arn": output}}},
+        "team": {
+            "expressions": {"arn": refers("module.topic.arn", "module.topic")},
+            "module": {"resources": [configured]},
+        },
+    }
+    document = plan(
+        resource(f"module.topic.{topic}[0]", {"name": "orders"}, "aws_sns_topic"),
+        resource(f'module.team["a.b"].{KIND}.s', {"filter_policy": None}),
+        configuration={"module_calls": calls},
+    )
+    assert [each.topic for each in load(tmp_path, {"plan.json": document})] == ["orders"]
+
+
+def test_plan_beside_its_source_is_not_counted_again(tmp_path):
+    files = {"main.tf": matching("[2]"), "plan.json": plan(resource(f"{KIND}.s", SET))}
+    assert values(load(tmp_path, files)) == [[2]]
