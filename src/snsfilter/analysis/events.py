@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from snsfilter.analysis.budget import Budget, OutOfBudgetError
-from snsfilter.analysis.queries import Prover
+from snsfilter.analysis.queries import Answer, Prover
 from snsfilter.analysis.sets import ValueSet
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.matchers import AnythingBut, Equals
@@ -18,10 +18,11 @@ _SOUNDS_LIKE_AN_EVENT = re.compile("event|type|action|kind|subject", re.IGNORECA
 
 @dataclass(frozen=True, slots=True)
 class Receivers:
-    """`sometimes` has those for which other keys decide, and those that could not be settled."""
+    """`sometimes` has those for which other keys decide."""
 
     always: list[str] = field(default_factory=list)
     sometimes: list[str] = field(default_factory=list)
+    undecided: list[str] = field(default_factory=list)
 
 
 def likeliest_key(policies: Iterable[Policy]) -> str | None:
@@ -41,32 +42,33 @@ def receivers(
     """The name is the key's single value, in whichever scope a subscription reads."""
     filters = filter(None, policies.values())
     names = sorted({text for each in filters for path, text in _strings(each) if path == key})
-    gates = {subscriber: _gates(policy, key) for subscriber, policy in policies.items() if policy}
-    found = {}
-    for name in names:
-        events = {scope: Policy.parse({key: [name]}, scope) for scope in Scope}
-        found[name] = Receivers()
-        for subscriber, policy in policies.items():
-            if policy is None:
-                found[name].always.append(subscriber)
-            elif _may_pass(name, gates[subscriber], budget):
-                event = events[policy.scope]
-                if prover.find([event, policy], [], budget, arrays=False).is_impossible:
-                    continue
-                is_sure = prover.find([event], [policy], budget, arrays=False).is_impossible
-                (found[name].always if is_sure else found[name].sometimes).append(subscriber)
+    found = {name: Receivers() for name in names}
+    for subscriber, policy in policies.items():
+        clauses = policy.clauses if policy else ((),)
+        gates = [ValueSet(c.matchers) for clause in clauses for c in clause if c.path == key]
+        answers: tuple[Answer, Answer] | None = None
+        for name, each in found.items():
+            if len(gates) == len(clauses) and not _may_pass(name, gates, budget):
+                continue
+            # A policy that never looks at the key treats all names alike.
+            if gates or answers is None:
+                event = Policy.parse({key: [name]}, policy.scope if policy else Scope.BODY)
+                answers = (
+                    prover.find([event, policy], [], budget, arrays=False),
+                    prover.find([event], [policy], budget, arrays=False),
+                )
+            passes, fails = answers
+            if passes.is_unknown or fails.is_unknown:
+                each.undecided.append(subscriber)
+            elif passes.witness:
+                (each.sometimes if fails.witness else each.always).append(subscriber)
     return found
 
 
-def _gates(policy: Policy, key: str) -> list[ValueSet] | None:
-    """What each clause accepts at the key. None when one of them does not look there."""
-    gates = [ValueSet(c.matchers) for clause in policy.clauses for c in clause if c.path == key]
-    return gates if len(gates) == len(policy.clauses) else None
-
-
-def _may_pass(name: str, gates: list[ValueSet] | None, budget: Budget) -> bool:
+def _may_pass(name: str, gates: list[ValueSet], budget: Budget) -> bool:
+    """A quick test that spares most questions."""
     try:
-        return gates is None or any(gate.has(name, budget) for gate in gates)
+        return any(gate.has(name, budget) for gate in gates)
     except OutOfBudgetError:
         return True
 

@@ -122,4 +122,8 @@ def _labels(address: str) -> set[str]:
     """What a template may call a resource: `aws_sqs_queue.new_orders` and `NewOrders` are alike."""
     name = _last_part(address)
     found = filter(None, (_REFERENCE.fullmatch(name), _GENERATED_NAME.fullmatch(name)))
-    return {re.sub("[-_]", "", each[1]).lower() for each in found} or {name}
+    labels = {each[1] for each in found}
+    if ":function:" in address:
+        # The Serverless Framework calls a function SERVICE-STAGE-NAME.
+        labels |= {name.split("-", steps)[-1] for steps in range(2, name.count("-") + 1)}
+    return {re.sub("[-_]", "", label).lower() for label in labels} or {name}

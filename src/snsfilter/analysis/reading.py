@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from snsfilter.analysis.parts import can_expand
-from snsfilter.analysis.rewriting import parse_over_limits
+from snsfilter.analysis.rewriting import parse_over_limits, reported_combinations
 from snsfilter.errors import InputError, PolicyError
 from snsfilter.policy import Policy, parse_scope
 from snsfilter.policy.clauses import expand
-from snsfilter.policy.limits import count_combinations, count_keys
+from snsfilter.policy.limits import count_keys
 from snsfilter.subscription import Subscription
 
 # The reference, which replays every witness, recurses once for each condition of a clause.
@@ -48,4 +48,4 @@ def _as_written(text: str, scope: str) -> Policy | None:
     clauses = expand(syntax) if can_expand(syntax) else ()
     if not 0 < max(map(len, clauses), default=0) <= _MOST_CONDITIONS:
         return None
-    return Policy(text, known_scope, count_keys(syntax), count_combinations(syntax), clauses)
+    return Policy(text, known_scope, count_keys(syntax), reported_combinations(syntax), clauses)

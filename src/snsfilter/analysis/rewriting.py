@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
@@ -24,6 +24,9 @@ from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Syntax, leaves
 
 MAX_LENGTH = 4 * MAX_BYTES
 """Of the policies that are worth trying to rewrite, in characters."""
+
+# Python refuses to print an integer of more than 4,300 digits.
+_LARGEST_COUNT = 10**100
 
 _Node = TypeVar("_Node", bound=Syntax)
 
@@ -80,6 +83,10 @@ def parse_over_limits(text: str, scope: Scope) -> AllOf:
     return syntax
 
 
+def reported_combinations(syntax: AllOf) -> int:
+    return min(count_combinations(syntax), _LARGEST_COUNT)
+
+
 @dataclass(slots=True)
 class _Rewriter:
     """Merging has its own budget, since it matters most and must not starve for a hard proof."""
@@ -101,7 +108,8 @@ class _Rewriter:
         self.too_large = parts is None
         stages = list(self._stages(parts)) if parts else []
         spelled = spellings(tidy)
-        rewrites = [self._counted(print_syntax(tidy), tidy), *self._written(stages, spelled)]
+        printed = print_syntax(tidy)
+        rewrites = [self._counted(printed, parse(printed)[0]), *self._written(stages, spelled)]
         # These change how the policy reads, so they are kept only where they make it fit.
         if not any(rewrite.fits for rewrite in (original, *rewrites)):
             affixed = [_each_branch(stage, _with_affixes) for stage in stages]
@@ -120,7 +128,9 @@ class _Rewriter:
         if isinstance(syntax, AnyOf):
             return replace(syntax, branches=tuple(map(self._with_short_lists, syntax.branches)))
         assert isinstance(syntax, AllOf)
-        return replace(syntax, members=tuple(map(self._with_short_lists, syntax.members)))
+        taken = {member.pointer[-1] for member in syntax.members}
+        members = (_as_one_key(member, taken) or member for member in syntax.members)
+        return replace(syntax, members=tuple(map(self._with_short_lists, members)))
 
     def _stages(self, parts: list[Part]) -> Iterator[list[Part]]:
         """Dropping single values can spoil a shared condition, so both results compete."""
@@ -167,11 +177,24 @@ class _Rewriter:
         return Shrunk(
             document,
             count_keys(syntax),
-            count_combinations(syntax),
+            reported_combinations(syntax),
             count_keys(self.syntax),
-            count_combinations(self.syntax),
+            reported_combinations(self.syntax),
             fault.problem if fault else None,
         )
+
+
+def _as_one_key(member: Syntax, taken: Collection[str | int]) -> Leaf | None:
+    """A `$or` over one key, merged before any part is multiplied out."""
+    if not isinstance(member, AnyOf) or any(len(each.members) > 1 for each in member.branches):
+        return None
+    keys = [each.members[0] for each in member.branches if isinstance(each.members[0], Leaf)]
+    first = next(leaves(member))
+    if len(keys) < len(member.branches) or first.pointer[-1] in taken:
+        return None
+    if any(key.path != first.path for key in keys):
+        return None
+    return replace(first, matchers=tuple(matcher for key in keys for matcher in key.matchers))
 
 
 def _improves(rewrite: Shrunk, original: Shrunk) -> bool:

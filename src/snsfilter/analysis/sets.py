@@ -56,16 +56,19 @@ class Listed:
         return any(v == version and first <= number <= last for v, first, last in self.blocks)
 
     def _has_pattern_for(self, text: str, budget: Budget) -> bool:
-        if self._prefixes is None:
+        prefixes, suffixes = self._affixes
+        if len(prefixes) + len(suffixes) < len(self.patterns):
             return automata.accepts(self.automaton, text, budget)
-        budget.spend(len(self._prefixes) // 50)
-        return text.startswith(self._prefixes)
+        budget.spend(len(self.patterns) // 50)
+        return text.startswith(prefixes) or text.endswith(suffixes)
 
     @cached_property
-    def _prefixes(self) -> tuple[str, ...] | None:
-        """Long lists of patterns are mostly plain prefixes, which need no automaton."""
-        texts = [p.text for p in self.patterns if isinstance(p, m.Prefix) and not p.ignore_case]
-        return tuple(texts) if len(texts) == len(self.patterns) else None
+    def _affixes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Long lists of patterns are mostly plain prefixes or suffixes, and need no automaton."""
+        return (
+            tuple(p.text for p in self.patterns if isinstance(p, m.Prefix) and not p.ignore_case),
+            tuple(p.text for p in self.patterns if isinstance(p, m.Suffix) and not p.ignore_case),
+        )
 
 
 class ValueSet:

@@ -125,9 +125,12 @@ class _Sections:
     def _events(self) -> list[str]:
         lines = []
         for name, each in self._overview.events.items():
-            kinds = [self._names(each.always)] if each.always else []
-            if each.sometimes:
-                kinds.append(f"if other keys allow, {self._names(each.sometimes)}")
+            groups = {
+                "": each.always,
+                "if other keys allow, ": each.sometimes,
+                "undecided for ": each.undecided,
+            }
+            kinds = [label + self._names(names) for label, names in groups.items() if names]
             lines.append(f"{name}: {'; '.join(kinds) or 'nobody'}")
         return lines
 

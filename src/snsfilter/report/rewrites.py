@@ -10,8 +10,9 @@ from snsfilter.analysis import Shrunk
 from snsfilter.policy.decode import size_fault
 from snsfilter.text import counted, printable
 
-DOTS_CAVEAT = "it fits because nested keys are joined with dots; AWS does not say how dots count"
+_DOTS_CAVEAT = "it fits because nested keys are joined with dots; AWS does not say how dots count"
 _LINE_LENGTH = 100
+_LARGEST_SHOWN = 10**15
 
 Results = Mapping[str, Shrunk]
 
@@ -65,14 +66,16 @@ def _block(name: str, shrunk: Shrunk) -> str:
 
 
 def _counts(keys: int, combinations: int) -> str:
-    return f"{counted(keys, 'key')}, {counted(combinations, 'combination')}"
+    over = "over " if combinations > _LARGEST_SHOWN else ""
+    shown = counted(min(combinations, _LARGEST_SHOWN), "combination")
+    return f"{counted(keys, 'key')}, {over}{shown}"
 
 
 def _notes(shrunk: Shrunk) -> Iterator[str]:
     if not shrunk.fits:
         yield f"it still does not fit: {shrunk.refusal}"
     if shrunk.uses_dots:
-        yield DOTS_CAVEAT
+        yield _DOTS_CAVEAT
     if shrunk.cut_short:
         yield "the work budget ran out, so a smaller policy may exist"
 

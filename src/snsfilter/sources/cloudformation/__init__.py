@@ -31,6 +31,7 @@ from snsfilter.written import (
 )
 
 _PROPERTIES = ("FilterPolicy", "FilterPolicyScope", "Protocol", "Endpoint", "RawMessageDelivery")
+_NAME_PROPERTIES = ("QueueName", "FunctionName", "DeliveryStreamName")
 _LOOP = "Fn::ForEach::"
 _LOOP_VARIABLE = re.compile(r"([$&])\{(\w+)\}")
 _UNDER_PROPERTIES = "move it under `Properties`"
@@ -65,6 +66,7 @@ class Template:
     def __init__(self, document: Node, parameters: Mapping[str, str]) -> None:
         self._evaluator = Evaluator(document, parameters)
         self._resources = list(self._expand(child(document, "Resources"), {}))
+        self._by_name = {resource.name: resource for resource in self._resources}
         self.topics = {
             resource.name: self._text(child(resource.properties, "TopicName"), resource.bound)
             or resource.name
@@ -118,7 +120,8 @@ class Template:
         if properties and "FilterPolicy" not in evaluated and _is_computed(properties):
             unknown = Unresolved("its properties are known only at deploy time", properties.span)
             evaluated["FilterPolicy"] = Entry("FilterPolicy", properties.span, unknown)
-        return replace(from_properties(name, evaluated, span), topic=topic)
+        endpoint = self._endpoint(child(properties, "Endpoint"), bound)
+        return replace(from_properties(name, evaluated, span), topic=topic, endpoint=endpoint)
 
     def _inline_subscriptions(self, topic: _Resource, found: Inventory) -> Iterator[Subscription]:
         """These take only `Endpoint` and `Protocol`, so they get every message."""
@@ -150,7 +153,25 @@ class Template:
         topic = self.topic(child(properties, "Topic"), bound)
         subscription = self.subscription(name, properties, event.key_span, topic, bound)
         has_queue = queue is not None and (text_of(queue) or "").lower() != "false"
-        yield replace(subscription, protocol="sqs" if has_queue else "lambda")
+        if has_queue:
+            made = f"{function.name}{event.key}Queue"
+            endpoint = self._endpoint(child(queue, "QueueArn"), bound) or made
+            yield replace(subscription, protocol="sqs", endpoint=endpoint)
+        else:
+            yield replace(subscription, protocol="lambda", endpoint=self._name_of(function))
+
+    def _endpoint(self, written: Node | None, bound: Bindings) -> str | None:
+        """As it is written, or else what the resource that it refers to is called."""
+        value = written and taken(self._evaluator.value(written, bound))
+        if isinstance(value, Text) and not str(value.parts[0]).startswith("arn:"):
+            return None
+        named = self.topic(written, bound)
+        target = self._by_name.get((named or "").removesuffix(".Arn"))
+        return self._name_of(target) if target else named
+
+    def _name_of(self, resource: _Resource) -> str:
+        given = (child(resource.properties, key) for key in _NAME_PROPERTIES)
+        return self._text(next(filter(None, given), None), resource.bound) or resource.name
 
     def topic(self, arn: Node | None, bound: Bindings) -> str | None:
         """An ARN, or else the name that tells this topic from the template's others."""

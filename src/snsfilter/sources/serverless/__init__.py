@@ -108,7 +108,7 @@ def _subscription(event: _Event, amendment: Entry | None, template: Template) ->
     topic = template.topic(arn if is_identified else child(settings, "topicName") or arn, {})
     written = Entries(properties, event.span)
     subscription = template.subscription(event.function, written, event.span, topic, {})
-    return replace(subscription, protocol="lambda")
+    return replace(subscription, protocol="lambda", endpoint=event.function)
 
 
 def _events(service: Node, variables: Variables, found: Inventory) -> Iterator[_Event]:

@@ -23,6 +23,7 @@ SNS_MODULE = re.compile(
 )
 
 _TOPIC_TYPES = ("aws_sns_topic", "awscc_sns_topic")
+_NAME_ARGUMENTS = {"aws_sqs_queue": "name", "aws_lambda_function": "function_name"}
 _IDENTIFIERS = ("arn", "id", "topic_arn", "url")
 _META_ARGUMENTS = ("count", "for_each", "provider", "depends_on")
 
@@ -52,6 +53,9 @@ def resource_attribute(instance: Instance, name: str, span: Span) -> Value:
     if kind in _TOPIC_TYPES and name in _IDENTIFIERS:
         given = instance.argument("name") or instance.argument("topic_name")
         return _topic_arn(instance, unknown, known_text(given))
+    if name == "arn" and kind in _NAME_ARGUMENTS:
+        called = known_text(instance.argument(_NAME_ARGUMENTS[kind]))
+        return _named(unknown, called) if called else unknown
     is_parameter = kind == "aws_ssm_parameter" and name in ("value", "insecure_value")
     if is_data and is_parameter and (parameter := known_text(instance.argument("name"))):
         return _named(unknown, f"ssm:{parameter}")

@@ -173,6 +173,8 @@ def _text(value: Value | None, name: str) -> Value | None:
 
 
 def _spelled(value: Value | None) -> str | None:
+    if isinstance(value, Named):
+        return value.name
     if isinstance(value, PartialText):
         return "".join(p if isinstance(p, str) else f"${{{p.label or '?'}}}" for p in value.parts)
     return value.label if isinstance(value, Unknown) else known_text(value)
@@ -180,8 +182,6 @@ def _spelled(value: Value | None) -> str | None:
 
 def _topic(arn: Value | None, subscription: str) -> str:
     """Its ARN or name if that is known, or else the expression that gives it."""
-    if isinstance(arn, Named):
-        return arn.name
     spelled = _spelled(arn)
     if not spelled or "${?}" in spelled:
         return f"{subscription}.topic_arn"

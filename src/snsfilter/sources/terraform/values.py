@@ -104,7 +104,7 @@ class Lazy(Unknown):
 
 @dataclass(slots=True, eq=False)
 class Named(Unknown):
-    """An ARN that is not known, of a topic whose name is."""
+    """An ARN that is not known, of a topic, queue or function whose name is."""
 
     name: str
 

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from snsfilter.analysis.overview import MAX_COMPARED
+
+POLICIES = {
+    "orders": {"event": [{"prefix": "order."}]},
+    "twin": {"event": [{"wildcard": "order.*"}]},
+    "paid": {"event": ["order.paid"]},
+    "large": {"event": ["order.paid", "refund"], "amount": [{"numeric": [">", 9]}]},
+    "stock": {"event": ["stock"]},
+    "dead": {"no such name": [1]},
+}
+
+
+@pytest.fixture
+def topic(run, tmp_path):
+    def run_topic(policies, *options):
+        source = tmp_path / "subscriptions.json"
+        listed = [{"Name": name, "FilterPolicy": policy} for name, policy in policies.items()]
+        source.write_text(json.dumps(listed))
+        result = run("topic", source, *options)
+        assert result.exit_code == 0
+        return json.loads(result.stdout) if "json" in options else result.stdout
+
+    return run_topic
+
+
+def test_each_pair_is_identical_contained_overlapping_or_apart(topic):
+    found = topic(POLICIES, "--format", "json")
+    assert (found["room"], found["never_match"]) == (194, ["dead"])
+    assert found["identical"] == [["orders", "twin"]]
+    assert found["contains"] == [{"wider": x, "narrower": "paid"} for x in ("orders", "twin")]
+    overlaps = [each["subscriptions"] for each in found["overlaps"]]
+    assert overlaps == [[name, "large"] for name in ("orders", "twin", "paid")]
+    assert found["unrouted"]["message"]["MessageAttributes"]["event"]["StringValue"] == "other"
+
+
+def test_each_event_name_has_its_receivers(topic):
+    events = topic(POLICIES | {"all": None}, "--format", "json")["events"]
+    assert [(each["name"], each["always"], each["sometimes"]) for each in events] == [
+        ("order.paid", ["orders", "twin", "paid", "all"], ["large"]),
+        ("refund", ["all"], ["large"]),
+        ("stock", ["stock", "all"], []),
+    ]
+
+
+def test_text_says_which_claims_assume_single_values(topic):
+    text = topic(POLICIES)
+    assert "Identical (arrays included)\n  orders, twin\n" in text
+    assert "Overlaps (assumes single values)\n  orders overlaps large\n" in text
+
+
+def test_a_refused_policy_is_counted_and_leaves_nobody_unknown(topic):
+    text = topic({"wide": {key: [1] for key in "abcdef"}, "paid": POLICIES["paid"]})
+    assert "6/5" in text
+    assert "unknown: 1 policy not checked" in text
+
+
+def test_a_huge_topic_is_counted_but_not_compared(topic):
+    found = topic({f"s{n}": {"k": [n]} for n in range(MAX_COMPARED + 1)}, "--format", "json")
+    assert (found["compared"], found["room"]) == (False, -301)
