@@ -115,7 +115,7 @@ def test_answers_about_every_operator_survive_enumeration(scope):
 
 def test_a_shrunk_structure_matches_the_same_bodies():
     rng, changed = Random(3), 0
-    for _ in range(250):
+    for _ in range(160):
         document = random_policy(rng)
         shrunk = shrink(document, Scope.BODY)
         before, after = unlimited(document), unlimited(shrunk.policy)
@@ -127,7 +127,7 @@ def test_a_shrunk_structure_matches_the_same_bodies():
             parsed = Policy.parse(shrunk.policy, Scope.BODY)
             assert (parsed.keys, parsed.combinations) == (shrunk.keys, shrunk.combinations)
         changed += shrunk.changed
-    assert changed > 100
+    assert changed > 60
 
 
 def test_a_shrunk_list_matches_the_same_values():

@@ -30,7 +30,7 @@ def value(matching, missing=()):
         ([[True, "a"]], [], "a"),
         ([[1]], [[True]], 1),
         ([[{"prefix": "ab"}], [{"suffix": "bc"}]], [], "abc"),
-        ([[{"prefix": "a"}]], [["a", "ax"]], "axx"),
+        ([[{"prefix": "a"}]], [["a", "ax"]], "az"),
         ([[{"equals-ignore-case": "ß"}]], [["ß"]], "SS"),
         ([[{"equals-ignore-case": "ss"}]], [[{"equals-ignore-case": "SS"}]], ...),
         ([[{"cidr": "10.0.0.0/8"}]], [], "10.0.0.1"),

@@ -16,13 +16,18 @@ Reached = dict[Product, str]
 def find_spelling(block: Block, first: Product, budget: Budget) -> str | None:
     version, low, high = block
     spell = _spell_v4 if version == 4 else _spell_v6
-    # Within an aligned network each digit ranges on its own, whatever the others are.
-    for network in summarize_address_range(IPv6Address(low), IPv6Address(high)):
-        budget.spend(20)
-        for product, text in spell({first: ""}, int(network[0]), int(network[-1]), budget).items():
-            if is_accepting(product):
-                return text
-    return None
+
+    def in_network(low: int, high: int) -> str | None:
+        """Within an aligned network each digit ranges on its own, whatever the others are."""
+        spelled = spell({first: ""}, low, high, budget)
+        return next((text for product, text in spelled.items() if is_accepting(product)), None)
+
+    # A run can be hundreds of networks, and the one around them all often settles it.
+    host_mask = (1 << (low ^ high).bit_length()) - 1
+    if in_network(low & ~host_mask, low | host_mask) is None:
+        return None
+    networks = summarize_address_range(IPv6Address(low), IPv6Address(high))
+    return next(filter(None, (in_network(int(each[0]), int(each[-1])) for each in networks)), None)
 
 
 def _spell_v4(reached: Reached, low: int, high: int, budget: Budget) -> Reached:

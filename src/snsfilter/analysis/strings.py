@@ -29,9 +29,7 @@ def candidates(
             yield from map(automata.example, _unbanned(listed, banned, budget))
         yield from _searched(automata.shortest, required, banned, budget)
     for block, unmet in runs:
-        # Spellings are many, so first see whether any string at all would do.
-        if any(_searched(automata.shortest, unmet, banned, budget)):
-            yield from _searched(partial(find_spelling, block), unmet, banned, budget)
+        yield from _searched(partial(find_spelling, block), unmet, banned, budget)
 
 
 def _address_runs(
