@@ -234,3 +234,12 @@ def test_missing_extra_is_named():
     program = "import sys, snsfilter; sys.modules['moto'] = None; snsfilter.moto.patch().start()"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "install the `moto` extra" in result.stderr
+
+
+def test_fixture_is_there_for_a_project_that_opts_in(tmp_path):
+    (tmp_path / "conftest.py").write_text('pytest_plugins = ["snsfilter.moto.fixtures"]')
+    (tmp_path / "test_mine.py").write_text(
+        "def test(sns_filtering): assert sns_filtering.explain()"
+    )
+    result = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True)
+    assert b"1 passed" in result.stdout

@@ -78,6 +78,15 @@ def test_publish_is_refused_as_sns_refuses_it(topic, request_, code, text):
     assert refused[1].endswith(text)
 
 
+def test_missing_malformed_or_unknown_topic_is_refused(topic):
+    assert refusal(topic.sns.publish, Message="a")[1].endswith("no value for required parameter")
+    topic.arn += "-gone"
+    assert refusal(topic.publish) == ("NotFound", "Topic does not exist")
+    topic.arn = "orders"
+    for call in (topic.publish, topic.publish_batch, lambda: topic.subscribe("queue")):
+        assert refusal(call)[1].endswith("An ARN must have at least 6 elements, not 1")
+
+
 def test_topic_may_allow_larger_messages(sns_filtering):
     topic = Topic(MaximumMessageSize="300000")
     topic.subscribe("queue")

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -100,6 +101,25 @@ def test_quota_is_that_of_the_innermost_patch(topic):
         assert refusal(topic.subscribe, "second", CIDR)[0] == "FilterPolicyLimitExceeded"
     topic.subscribe("second", CIDR)
     assert len(topic.subscriptions()) == 2
+
+
+def test_message_from_another_thread_never_meets_a_half_made_subscription(topic, monkeypatch):
+    from moto.sns.models import SNSBackend
+
+    subscribe = SNSBackend.subscribe
+    publisher = threading.Thread(target=topic.publish)
+
+    def subscribe_and_pause(*arguments):
+        subscription = subscribe(*arguments)
+        publisher.start()
+        publisher.join(0.3)
+        return subscription
+
+    monkeypatch.setattr(SNSBackend, "subscribe", subscribe_and_pause)
+    topic.subscribe("queue", CIDR)
+    publisher.join()
+    assert topic.bodies("queue") == []
+    assert len(snsfilter.moto.current().misses()) == 1
 
 
 def test_unknown_topic_and_subscription_are_not_found(topic):

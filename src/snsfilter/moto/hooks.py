@@ -28,7 +28,10 @@ class User(Protocol):
 USERS: list[User] = []
 """The innermost is last."""
 LOCK = threading.RLock()
-"""moto's server is threaded, and no message may see a subscription before it has its policy."""
+"""Held to read or change subscriptions, since moto's server is threaded.
+
+Without it a message could pass a subscription that is still waiting for its policy.
+"""
 
 _HOOKS: dict[str, Callable[..., Any]] = {}
 _CALLED = (

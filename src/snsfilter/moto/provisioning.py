@@ -21,6 +21,7 @@ from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
 
 _UNNAMED_TOPIC = "topic"
+_TERRAFORM_WORDS = re.compile(r"\b(?:module|aws_sns_topic_subscription)\.")
 _FIFO = ".fifo"
 _LONGEST_TOPIC_NAME = 256
 _LONGEST_QUEUE_NAME = 80
@@ -56,6 +57,10 @@ def provide(subscriptions: Iterable[Subscription], region: str) -> list[Provided
         queue = sqs.create_queue(name, None, **({"FifoQueue": "true"} if suffix else {}))
 
         subscription = sns.subscribe(topic.arn, queue.queue_arn, "sqs")
+        # In place of a random ID, so that scripts can rely on it and reports are readable.
+        del sns.subscriptions[subscription.arn]
+        subscription.arn = subscription.attributes["SubscriptionArn"] = f"{topic.arn}:{name}"
+        sns.subscriptions[subscription.arn] = subscription
         STANDS_IN_FOR[subscription] = source.protocol or "sqs"
         attributes: dict[str, object] = {"RawMessageDelivery": source.raw_delivery}
         if source.policy:
@@ -73,7 +78,7 @@ def provide(subscriptions: Iterable[Subscription], region: str) -> list[Provided
 def _short_name(source: Subscription) -> str:
     """A deployed subscription's ARN ends in a random ID, so its endpoint names it better."""
     if not source.name.startswith("arn:"):
-        return source.name.removeprefix("aws_sns_topic_subscription.")
+        return _TERRAFORM_WORDS.sub("", source.name)
     if source.endpoint and source.endpoint.startswith("arn:"):
         return Subscriber(source.name, source.endpoint).name
     return source.name.rpartition(":")[2]

@@ -15,6 +15,7 @@ from moto.sns.exceptions import InvalidParameterValue, SNSException
 from snsfilter.message import Message
 from snsfilter.moto.delivering import MotoAttributes, fan_out, from_moto
 from snsfilter.moto.hooks import USERS, Original, hook
+from snsfilter.moto.subscribing import find_topic
 from snsfilter.publish import DEFAULT_MAX_SIZE, PublishError, check, check_attribute, size
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def publish(
     deduplication_id: str | None = None,
     message_structure: str | None = None,
 ) -> Any:
-    if not arn or ":endpoint/" in arn:
+    if phone_number or ":endpoint/" in (arn or ""):
         others = (subject, message_attributes, group_id, deduplication_id, message_structure)
         return original(backend, message, arn, phone_number, *others)
     published = Message(
@@ -62,7 +63,7 @@ def publish(
         deduplication_id=deduplication_id,
         message_id=(message_id := str(mock_random.uuid4())),
     )
-    topic = backend.get_topic(arn)
+    topic = find_topic(backend, arn)
     _check(topic, published)
     if topic.fifo_topic and not deduplication_id:
         published.deduplication_id = sha256(published.body.encode()).hexdigest()
@@ -82,7 +83,7 @@ def publish_batch(
     topic_arn: str,
     publish_batch_request_entries: list[dict[str, Any]],
 ) -> Any:
-    topic, entries = backend.get_topic(topic_arn), publish_batch_request_entries
+    topic, entries = find_topic(backend, topic_arn), publish_batch_request_entries
     if not entries:
         raise SNSException("EmptyBatchRequest", "The batch request doesn't contain any entries.")
     for entry in entries:

@@ -14,10 +14,11 @@ from snsfilter.policy import Policy, Scope
 from snsfilter.policy.decode import decode
 
 if TYPE_CHECKING:
-    from moto.sns.models import SNSBackend, Subscription
+    from moto.sns.models import SNSBackend, Subscription, Topic
     from moto.sns.responses import SNSResponse
 
 POLICY, SCOPE = "FilterPolicy", "FilterPolicyScope"
+_ARN_ELEMENTS = 6
 
 parse_policy = lru_cache(maxsize=1024)(Policy.parse)
 
@@ -28,12 +29,23 @@ def filter_of(attributes: Mapping[str, Any]) -> tuple[str, str]:
     return attributes.get(POLICY) or "", Scope.ATTRIBUTES if scope is None else scope
 
 
+def find_topic(backend: SNSBackend, arn: str | None) -> Topic:
+    """moto answers a missing or malformed ARN with an internal error."""
+    if not arn:
+        fault = "no value for required parameter"
+    elif (elements := arn.count(":") + 1) < _ARN_ELEMENTS:
+        fault = f"An ARN must have at least {_ARN_ELEMENTS} elements, not {elements}"
+    else:
+        return backend.get_topic(arn)
+    raise SNSInvalidParameter(f"Invalid parameter: TopicArn Reason: {fault}")
+
+
 @hook("responses:SNSResponse.subscribe")
 def subscribe(original: Original, response: SNSResponse) -> Any:
     backend, attributes = response.backend, response._get_attributes()
     topic, endpoint, protocol = map(response._get_param, ("TopicArn", "Endpoint", "Protocol"))
     with LOCK:
-        backend.get_topic(topic)
+        find_topic(backend, topic)
         existing = backend._find_subscription(topic, endpoint, protocol)
         held = existing.attributes if existing else {}
         _accepted(held | attributes, subscribe=True)
@@ -70,6 +82,18 @@ def set_attribute(original: Original, backend: SNSBackend, arn: str, name: str, 
 @hook("models:SNSBackend._validate_filter_policy")
 def skip_validation(original: Original, backend: SNSBackend, value: Any, scope: Any) -> None:
     """`set_attribute` has judged the policy, from its text."""
+
+
+@hook("models:SNSBackend.unsubscribe")
+def unsubscribe(original: Original, backend: SNSBackend, subscription_arn: str) -> None:
+    with LOCK:
+        original(backend, subscription_arn)
+
+
+@hook("models:SNSBackend.delete_topic")
+def delete_topic(original: Original, backend: SNSBackend, arn: str) -> None:
+    with LOCK:
+        original(backend, arn)
 
 
 def _accepted(attributes: Mapping[str, Any], *, subscribe: bool) -> Policy:
