@@ -21,7 +21,10 @@ PAIRS = 10_000
 
 def workload_policies():
     return [
-        [Policy.parse(s["FilterPolicy"], s["FilterPolicyScope"]) for s in workloads.subscriptions(name)]
+        [
+            Policy.parse(s["FilterPolicy"], s["FilterPolicyScope"])
+            for s in workloads.subscriptions(name)
+        ]
         for name in ("attrs-200", "body-200", "body-200-basic", "body-10k")
     ]
 

@@ -141,3 +141,21 @@ def test_a_shrunk_list_matches_the_same_values():
         assert find([after], [before]).is_impossible
         changed += shrunk.changed
     assert changed > 100
+
+
+def test_a_text_is_found_in_a_range_exactly_when_the_reference_puts_it_there():
+    rng, outcomes = Random(5), Counter()
+    blocks = ["::/0", "::/64", "0:a::/32", "a00::/9", "0.0.0.0/4", "10.0.0.0/8", "0.0.10.0/23"]
+    for _ in range(400):
+        if rng.random() < 0.3:
+            text = ".".join(rng.choices(["0", "00", "10", "010", "11", "0010", "256"], k=4))
+        else:
+            groups = ["", "0", "0", "0000", "a", "A", "0a00", "a7F", "00000"]
+            text = ":".join(rng.choices(groups, k=rng.choice([3, 4, 7, 8, 8, 9])))
+        in_range = Policy.parse({"k": [{"cidr": rng.choice(blocks)}]})
+        # The address of a literal that is forbidden cuts the range into many networks.
+        elsewhere = Policy.parse({"k": ["::1:2", "10.0.0.3"]})
+        spelled = Policy.parse({"k": [{"wildcard": text}]})
+        fitting = reference.accepts(in_range.clauses[0][0].matchers[0], text)
+        outcomes[check([in_range, spelled], [elsewhere], fitting, arrays=False)] += 1
+    assert_both_are_common(outcomes)

@@ -92,7 +92,9 @@ def test_dots_replace_nesting_only_to_make_a_policy_fit():
 
 def test_merging_never_breaks_the_wildcard_limit():
     def branches(pattern):
-        lists = ([{"wildcard": pattern % letter} for letter in each] for each in ("abcdef", "ghijk"))
+        lists = (
+            [{"wildcard": pattern % letter} for letter in each] for each in ("abcdef", "ghijk")
+        )
         return [{"k": values} for values in lists]
 
     assert not shrink({"$or": branches("%s*z")}).changed

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from snsfilter import Policy, lint
+from snsfilter import lint
 
 PROVED = ("never-matches", "excludes-nothing", "redundant-value")
 
@@ -76,4 +76,4 @@ resource "aws_sns_topic_subscription" "s" {
 )
 def test_help_has_a_rewrite_that_fits(findings, policy, rule, rewrite):
     (finding,) = (each for each in findings(policy) if each.rule == rule)
-    assert finding.help.endswith(Policy.parse(rewrite).text)
+    assert finding.help.endswith(json.dumps(rewrite))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,8 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from snsfilter.analysis import Change, Relation
-from snsfilter.message import Message
-from snsfilter.text import counted, printable
+from snsfilter.text import counted, json_line, printable
 
 if TYPE_CHECKING:
     from snsfilter.replay.changes import Effect
@@ -34,13 +32,7 @@ class DiffReport:
 
     @property
     def losing(self) -> int:
-        return sum(c.may_lose or bool(effect and effect.lost.count) for c, effect in self.rows)
-
-
-def witness_text(message: Message) -> str:
-    """The arguments of Publish on one line, as `explain` and `route` read them."""
-    text = json.dumps(message.as_request(), ensure_ascii=False)
-    return text if text.isprintable() else json.dumps(message.as_request())
+        return sum(_may_lose(*row) for row in self.rows)
 
 
 def diff_json(report: DiffReport) -> dict[str, Any]:
@@ -49,7 +41,7 @@ def diff_json(report: DiffReport) -> dict[str, Any]:
             "subscription": change.subscription,
             "old_subscription": change.old and change.old.name,
             "relation": change.relation,
-            "may_lose": change.may_lose,
+            "may_lose": _may_lose(change, effect),
             "lost": change.lost and change.lost.as_request(),
             "gained": change.gained and change.gained.as_request(),
             "samples_lost": effect and effect.lost.count,
@@ -76,7 +68,7 @@ def diff_markdown(report: DiffReport) -> str:
     """What may lose messages comes first, and what would not fit in a comment is counted."""
     blocks = [f"### Filter policies: {_verdict(report)}", _tally(report)]
     rows = [row for row in report.rows if _is_news(*row) or row[0].notes]
-    rows.sort(key=lambda row: not row[0].may_lose)
+    rows.sort(key=lambda row: not _may_lose(*row))
     room, left_out = _MARKDOWN_LENGTH, 0
     for change, effect in rows:
         section = "\n".join(_section(change, effect, report.samples))
@@ -107,6 +99,11 @@ def _code(text: str) -> str:
     return f"{fence}{padding}{printable(text)}{padding}{fence}"
 
 
+def _may_lose(change: Change, effect: Effect | None) -> bool:
+    """Samples can show a loss that no filter causes, as when raw delivery is switched on."""
+    return change.may_lose or bool(effect and effect.lost.count)
+
+
 def _is_news(change: Change, effect: Effect | None) -> bool:
     return change.relation is not Relation.SAME or bool(
         effect and (effect.lost.count or effect.gained.count)
@@ -115,7 +112,7 @@ def _is_news(change: Change, effect: Effect | None) -> bool:
 
 def _witnesses(change: Change) -> list[tuple[str, str]]:
     both = (("lost", change.lost), ("gained", change.gained))
-    return [(verb, witness_text(message)) for verb, message in both if message]
+    return [(verb, json_line(message.as_request())) for verb, message in both if message]
 
 
 def _effect_text(effect: Effect | None, samples: int) -> str:

@@ -11,8 +11,7 @@ from snsfilter.analysis.overview import MAX_COMPARED, Overview
 from snsfilter.analysis.reading import Unusable
 from snsfilter.policy import Policy
 from snsfilter.policy.limits import MAX_COMBINATIONS, MAX_KEYS, MAX_POLICIES_PER_TOPIC
-from snsfilter.report.changes import witness_text
-from snsfilter.text import counted, printable, quoted
+from snsfilter.text import counted, json_line, printable, quoted
 
 HEADINGS = ("subscription", "scope", "keys", "combinations")
 _NAMES_SHOWN = 5
@@ -137,7 +136,7 @@ class _Sections:
     def _unrouted(self) -> str:
         answer = self._overview.unrouted
         if answer.witness:
-            return witness_text(answer.witness)
+            return json_line(answer.witness.as_request())
         return "there is none" if answer.is_impossible else f"unknown: {answer.reason}"
 
     def _by_first(self, pairs: Iterable[tuple[str, str]], verb: str) -> list[str]:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from snsfilter.analysis import Shrunk
 from snsfilter.policy.decode import size_fault
-from snsfilter.text import counted, printable
+from snsfilter.text import counted, json_line, printable
 
 _DOTS_CAVEAT = "it fits because nested keys are joined with dots; AWS does not say how dots count"
-_LINE_LENGTH = 100
+_LINE_LENGTH = 80
 _LARGEST_SHOWN = 10**15
 
 Results = Mapping[str, Shrunk]
@@ -82,9 +81,17 @@ def _notes(shrunk: Shrunk) -> Iterator[str]:
 
 def _policy_text(policy: dict[str, Any]) -> str:
     """SNS measures the text as it is sent, so white space must not push it over the limit."""
-    line = json.dumps(policy, ensure_ascii=False)
-    escape = not line.isprintable()
-    text = json.dumps(policy, ensure_ascii=escape, indent=2 if len(line) > _LINE_LENGTH else None)
-    if size_fault(text):
-        return json.dumps(policy, ensure_ascii=escape, separators=(",", ":"))
-    return text
+    text = _laid_out(policy, "")
+    return json_line(policy, separators=(",", ":")) if size_fault(text) else text
+
+
+def _laid_out(value: object, margin: str) -> str:
+    """Only what is too long for one line is spread over several."""
+    line, inner = json_line(value), f"{margin}  "
+    if len(margin + line) <= _LINE_LENGTH or not isinstance(value, dict | list):
+        return line
+    if isinstance(value, dict):
+        members = [f"{json_line(key)}: {_laid_out(each, inner)}" for key, each in value.items()]
+    else:
+        members = [_laid_out(each, inner) for each in value]
+    return f"{line[0]}\n{inner}" + f",\n{inner}".join(members) + f"\n{margin}{line[-1]}"

@@ -22,11 +22,10 @@ from snsfilter.errors import PolicyError
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.reading import Reading
 from snsfilter.linter.registry import rule
-from snsfilter.policy.decode import encode
 from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Numeric
 from snsfilter.policy.printer import print_matcher
 from snsfilter.policy.syntax import Leaf, leaves
-from snsfilter.text import counted, quoted
+from snsfilter.text import counted, json_line, quoted
 
 # Lint asks about every policy of a repository, so each question gets less than `diff` gives it.
 _STEPS = DEFAULT_STEPS // 4
@@ -111,7 +110,7 @@ def _lists(reading: Reading) -> list[Leaf]:
 
 
 def _shown(matcher: Matcher) -> str:
-    return quoted(encode(print_matcher(matcher)))
+    return quoted(json_line(print_matcher(matcher)))
 
 
 def with_rewrite(reading: Reading, problem: Problem) -> Problem:
@@ -127,7 +126,7 @@ def with_rewrite(reading: Reading, problem: Problem) -> Problem:
     counts = f"{counted(shrunk.keys, 'key')} and {counted(shrunk.combinations, 'combination')}"
     if shrunk.uses_dots:
         counts += " (if dots add no depth, which AWS does not say)"
-    text = encode(shrunk.policy)
+    text = json_line(shrunk.policy)
     if len(text) > _LONGEST_REWRITE:
         return replace(problem, help=f"`snsfilter shrink` prints the same policy with {counts}")
     return replace(problem, help=f"this matches the same messages with {counts}: {text}")
