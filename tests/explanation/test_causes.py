@@ -96,6 +96,11 @@ def test_no_attributes_and_a_match_in_the_other_scope():
     assert kinds(result) == ["no-attributes", "other-scope"]
 
 
+def test_key_in_the_other_scope_is_pointed_out_even_if_its_value_misses():
+    (cause,) = explain(snsfilter.compile({"a": ["x"]}), '{"a": 1}', typed(b=("String", "x"))).causes
+    assert cause.text.endswith("it is in the body, out of the policy's scope")
+
+
 def test_nested_policy_is_told_to_use_dots_in_attribute_scope():
     policy = snsfilter.compile({"a": {"b": ["x"]}}, "MessageBody")
     result = explain(policy, "{}", {"a.b": {"Type": "String", "Value": "x"}})

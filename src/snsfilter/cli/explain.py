@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from textwrap import indent
+from typing import TYPE_CHECKING
 
 import click
 
@@ -18,6 +17,9 @@ from snsfilter.message import Message
 from snsfilter.policy import Scope
 from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
+
+if TYPE_CHECKING:
+    from snsfilter.report.explanation import MessageReport
 
 
 @click.command()
@@ -72,35 +74,29 @@ def command(
         types = message_options.reader.attribute_types
         found = [Message("{}" if body is None else body, _attributes(attributes, types))]
 
-    as_json = output_format == "json"
-    opening, between, closing = (
-        ('{\n  "messages": [\n', ",\n", "\n  ]\n}") if as_json else ("", "\n\n", "")
-    )
-    count = 0
-    # Each message is printed as it comes, so that a capture of any size needs no memory.
-    for count, report in enumerate(_reports(found, subscriptions, message_options, as_json), 1):
-        click.echo((opening if count == 1 else between) + report, nl=False)
-    if not count:
-        raise InputError("there is no message to explain")
-    click.echo(closing)
+    _print(_reports(found, subscriptions, message_options.max_size), output_format)
 
 
 def _reports(
-    messages: Iterable[Message],
-    subscriptions: Sequence[Subscription],
-    options: MessageOptions,
-    as_json: bool,
-) -> Iterator[str]:
+    messages: Iterable[Message], subscriptions: Sequence[Subscription], max_size: int
+) -> Iterator[MessageReport]:
     from snsfilter.explanation.messages import explain_message
-    from snsfilter.report.explanation import message_json, message_text
+    from snsfilter.report.explanation import MessageReport
 
+    message = None
     for message in messages:
-        refusal = publish.refusal(message, options.max_size)
+        refusal = publish.refusal(message, max_size)
         results = {} if refusal else explain_message(subscriptions, message)
-        if as_json:
-            yield indent(json.dumps(message_json(message, refusal, results), indent=2), "    ")
-        else:
-            yield message_text(message, refusal, results)
+        yield MessageReport(message, refusal, results)
+    if message is None:
+        raise InputError("there is no message to explain")
+
+
+def _print(reports: Iterator[MessageReport], output_format: str) -> None:
+    from snsfilter.report.explanation import json_lines, text_lines
+
+    for lines in json_lines(reports) if output_format == "json" else text_lines(reports):
+        click.echo(lines)
 
 
 def _chosen(source: str, names: Sequence[str], options: SourceOptions) -> list[Subscription]:

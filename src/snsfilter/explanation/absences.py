@@ -5,6 +5,7 @@ from __future__ import annotations
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.reading import Reading
 from snsfilter.explanation.result import Cause, CauseKind
+from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS
 from snsfilter.explanation.slips import Slip, similar_keys
 from snsfilter.policy import Condition, Scope
 from snsfilter.text import quoted
@@ -13,11 +14,11 @@ _MOST_TRIED = 10
 _KINDS = {Slip.CASE: CauseKind.LETTER_CASE, Slip.PARENT: CauseKind.ABSENT_KEY}
 
 
-def absence_cause(condition: Condition, reading: Reading) -> Cause:
+def absence_cause(condition: Condition, reading: Reading, is_in_other_scope: bool) -> Cause:
     return (
         _unseen_content(condition.path, reading)
         or _encoded_twice(condition.path, reading)
-        or _absent(condition, reading)
+        or _absent(condition, reading, is_in_other_scope)
     )
 
 
@@ -46,12 +47,14 @@ def _encoded_twice(path: str, reading: Reading) -> Cause | None:
     return None
 
 
-def _absent(condition: Condition, reading: Reading) -> Cause:
-    path, where = condition.path, "body" if reading.scope is Scope.BODY else "attributes"
-    text = f"{quoted(path)} is absent from the {where}"
+def _absent(condition: Condition, reading: Reading, is_in_other_scope: bool) -> Cause:
+    path = condition.path
+    text = f"{quoted(path)} is absent from the {PARTS[reading.scope]}"
     for other, how in similar_keys(path, reading.paths)[:_MOST_TRIED]:
         # A key that only looks alike may be another field; a value that fits shows it is not.
         if how in (Slip.CASE, Slip.MARKS) or reading.meets((Condition(other, condition.matchers),)):
             text += f"; there is {quoted(other)}, which {how}"
             return Cause(_KINDS.get(how, CauseKind.NEAR_SPELLING), text, path)
+    if is_in_other_scope:
+        text += f"; it is in the {PARTS[OTHER_SCOPE[reading.scope]]}, out of the policy's scope"
     return Cause(CauseKind.ABSENT_KEY, text, path)

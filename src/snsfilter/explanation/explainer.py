@@ -7,18 +7,16 @@ from functools import cache
 from itertools import islice
 
 from snsfilter.attributes import Attributes, typed_texts
-from snsfilter.errors import PolicyError
 from snsfilter.explanation.absences import absence_cause
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.mismatches import MOST_EXAMINED, mismatch_cause
 from snsfilter.explanation.reading import Reading, Unreadable, read
 from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
+from snsfilter.explanation.scopes import OTHER_SCOPE, scope_remedy
 from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Clause, Condition, Policy, Scope
 from snsfilter.reference import accepts
 from snsfilter.text import quoted
-
-OTHER_SCOPE = {Scope.BODY: Scope.ATTRIBUTES, Scope.ATTRIBUTES: Scope.BODY}
 
 _MISMATCH = {Scope.BODY: FilteredOut.MESSAGE_BODY, Scope.ATTRIBUTES: FilteredOut.MESSAGE_ATTRIBUTES}
 _NEAR_MISSES = {
@@ -71,7 +69,9 @@ class Explainer:
             elif values:
                 cause = mismatch_cause(condition, values)
             else:
-                cause = absence_cause(condition, reading)
+                other = self._read(OTHER_SCOPE[reading.scope])
+                is_there = isinstance(other, Reading) and bool(other.values(condition.path))
+                cause = absence_cause(condition, reading, is_there)
             self._checks[key] = Check(condition, values, holds=cause is None), cause
         return self._checks[key]
 
@@ -119,14 +119,3 @@ def _first_place(condition: Condition, reading: Reading) -> str:
 def _other_scope_cause(policy: Policy) -> Cause:
     text = f"the policy would match in the other scope: {scope_remedy(policy)}"
     return Cause(CauseKind.OTHER_SCOPE, text)
-
-
-def scope_remedy(policy: Policy) -> str:
-    """What it takes to move a policy to the other scope."""
-    other = OTHER_SCOPE[policy.scope]
-    remedy = f"set FilterPolicyScope to {other}"
-    try:
-        Policy.parse(policy.text, other)
-    except PolicyError:
-        return f"{remedy}, and join its nested keys with dots"
-    return remedy

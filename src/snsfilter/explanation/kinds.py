@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from snsfilter.policy import matchers as m
-from snsfilter.reference import Scalar
 
 
 class Kind(StrEnum):
@@ -19,7 +18,7 @@ class Kind(StrEnum):
 _KINDS = {str: Kind.STRING, int: Kind.NUMBER, float: Kind.NUMBER, bool: Kind.BOOLEAN}
 
 
-def kind_of(value: Scalar) -> Kind:
+def kind_of(value: object) -> Kind:
     return _KINDS.get(type(value), Kind.NULL)
 
 

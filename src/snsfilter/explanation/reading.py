@@ -114,7 +114,8 @@ def _read_body(body: str | bytes) -> Document | Unreadable:
 
 
 def _read_attributes(attributes: Attributes | None) -> Document | Unreadable:
-    document, causes = {}, []
+    document: Document = {}
+    causes: list[Cause] = []
     for name, data_type, text in typed_texts(attributes):
         try:
             document[name] = attribute_value(data_type, text)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from textwrap import indent
-from typing import Any
+from typing import Any, NamedTuple
 
 from snsfilter.explanation import Explanation
 from snsfilter.message import Message
@@ -13,24 +14,38 @@ from snsfilter.policy.printer import print_matchers
 from snsfilter.text import counted, printable
 
 
-def message_text(message: Message, refusal: str | None, results: Mapping[str, Explanation]) -> str:
-    heading = printable(str(message.place or "the message"))
-    if refusal:
-        return f"{heading}: Publish would refuse it, so nobody gets it: {printable(refusal)}"
-    delivered = sum(result.matched for result in results.values())
-    summary = f"goes to {delivered:,} of {counted(len(results), 'subscription')}"
-    return f"{heading}: {summary}\n{indent(explanations_text(results), '  ')}"
+class MessageReport(NamedTuple):
+    """`refusal` is the error of Publish, in which case there are no `results`."""
+
+    message: Message
+    refusal: str | None
+    results: Mapping[str, Explanation]
 
 
-def message_json(
-    message: Message, refusal: str | None, results: Mapping[str, Explanation]
-) -> dict[str, Any]:
-    return {
-        "file": message.file,
-        "line": message.line,
-        "refusal": refusal,
-        "subscriptions": explanations_json(results),
-    }
+def text_lines(reports: Iterable[MessageReport]) -> Iterator[str]:
+    for index, (message, refusal, results) in enumerate(reports):
+        heading = ("\n" if index else "") + printable(str(message.place or "the message"))
+        if refusal:
+            yield f"{heading}: Publish would refuse it, so nobody gets it: {printable(refusal)}"
+        else:
+            delivered = sum(result.matched for result in results.values())
+            yield f"{heading}: goes to {delivered:,} of {counted(len(results), 'subscription')}"
+            yield indent(explanations_text(results), "  ")
+
+
+def json_lines(reports: Iterable[MessageReport]) -> Iterator[str]:
+    """One document, a message at a time, so that a capture of any size needs no memory."""
+    held = '{\n  "messages": ['
+    for index, (message, refusal, results) in enumerate(reports):
+        yield f"{held}," if index else held
+        fields = {
+            "file": message.file,
+            "line": message.line,
+            "refusal": refusal,
+            "subscriptions": explanations_json(results),
+        }
+        held = indent(json.dumps(fields, indent=2), "    ")
+    yield f"{held}\n  ]\n}}"
 
 
 def explanations_text(results: Mapping[str, Explanation]) -> str:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from snsfilter.explanation.explainer import OTHER_SCOPE, scope_remedy
 from snsfilter.explanation.kinds import Kind, either, tested_kinds
 from snsfilter.explanation.result import listed, shown
+from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, scope_remedy
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
 from snsfilter.linter.samples import Sampled, Samples
@@ -14,7 +14,6 @@ from snsfilter.linter.samples.conditions import ConditionEvidence
 from snsfilter.policy import Scope
 from snsfilter.text import counted, printable, quoted
 
-_PARTS = {Scope.ATTRIBUTES: "attributes", Scope.BODY: "body"}
 _NAMES_SHOWN = 5
 
 
@@ -24,15 +23,15 @@ def unseen_key(samples: Samples) -> Iterator[Problem]:
     for each in samples.sampled:
         scope = each.evidence.policy.scope
         for key in each.evidence.unseen_keys():
-            text = f"{quoted(key.path)} is in the {_PARTS[scope]} of 0 of {_readable(key)}"
+            text = f"{quoted(key.path)} is in the {PARTS[scope]} of 0 of {_readable(key)}"
             mend = "have the publisher send it, or remove the key"
             if key.similar_key:
                 other, how = key.similar_key
                 text += f"; there is {quoted(other)}, which {how}"
                 mend = f"did you mean {quoted(other)}?"
             elif key.in_other_scope:
-                text += f", and in the {_PARTS[OTHER_SCOPE[scope]]} of {key.in_other_scope:,}"
-                mend = f"a policy reads one scope; have the publisher put it in the {_PARTS[scope]}"
+                text += f", and in the {PARTS[OTHER_SCOPE[scope]]} of {key.in_other_scope:,}"
+                mend = f"a policy reads one scope; have the publisher put it in the {PARTS[scope]}"
             yield each.problem(text, mend, key)
 
 
@@ -43,9 +42,9 @@ def wrong_scope(samples: Samples) -> Iterator[Problem]:
         evidence, scope = each.evidence, each.evidence.policy.scope
         for key in evidence.misplaced_keys[:1]:
             text = (
-                f"{quoted(key.path)} is in the {_PARTS[OTHER_SCOPE[scope]]} of "
+                f"{quoted(key.path)} is in the {PARTS[OTHER_SCOPE[scope]]} of "
                 f"{key.in_other_scope:,} of {counted(evidence.samples, 'sample')}, and in the "
-                f"{_PARTS[scope]} of none"
+                f"{PARTS[scope]} of none"
             )
             if evidence.in_other_scope is not None:
                 text += f"; in the other scope the policy would match {evidence.in_other_scope:,}"
@@ -91,7 +90,7 @@ def _invalid(samples: Samples, scope: Scope, mend: str) -> Iterator[Problem]:
         evidence, (place, cause) = hurt[0].evidence, first
         at = f" ({printable(str(place))})" if place else ""
         yield hurt[0].problem(
-            f"SNS cannot read the {_PARTS[scope]} of {evidence.seen.invalid:,} of "
+            f"SNS cannot read the {PARTS[scope]} of {evidence.seen.invalid:,} of "
             f"{counted(evidence.samples, 'sample')}, and drops those for {_names(hurt)}; "
             f"in the first{at}, {cause.text}",
             mend,

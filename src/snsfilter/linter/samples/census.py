@@ -10,9 +10,9 @@ from snsfilter import publish
 from snsfilter.attributes import Attributes
 from snsfilter.errors import Span
 from snsfilter.explanation import Cause
-from snsfilter.explanation.explainer import OTHER_SCOPE
 from snsfilter.explanation.fields import Document, all_fields, find
 from snsfilter.explanation.reading import Unreadable, probe, read
+from snsfilter.explanation.scopes import OTHER_SCOPE
 from snsfilter.linter.samples.profile import Profile
 from snsfilter.message import Message
 from snsfilter.metrics import FilteredOut

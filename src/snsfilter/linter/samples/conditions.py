@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from functools import cached_property
 from math import log
 
-from snsfilter.explanation.explainer import OTHER_SCOPE
 from snsfilter.explanation.kinds import Kind, kind_of, tested_kinds
 from snsfilter.explanation.reading import decoded
+from snsfilter.explanation.scopes import OTHER_SCOPE
 from snsfilter.explanation.slips import NearMiss, Slip, similar_keys, surest_slip
 from snsfilter.linter.samples.census import PRESENT, Census, named
 from snsfilter.linter.samples.profile import Form, Profile

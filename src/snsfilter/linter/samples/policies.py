@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from math import prod
 
-from snsfilter.explanation.explainer import OTHER_SCOPE
+from snsfilter.explanation.scopes import OTHER_SCOPE
 from snsfilter.linter.samples.census import Census
 from snsfilter.linter.samples.conditions import ConditionEvidence
 from snsfilter.policy import Clause, Condition, Policy
