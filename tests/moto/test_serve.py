@@ -172,7 +172,12 @@ def test_source_that_cannot_be_served_stops_the_start(run, tmp_path, subscriptio
     assert cause in result.stderr
 
 
-def test_endpoint_url_reads_a_served_topic(run):
-    with serve(SHOP / "subscriptions.json") as served:
-        result = run("lint", f"{TOPICS}:topic", "--endpoint-url", served.url, "--format", "json")
-    assert json.loads(result.stdout)["policies"]["checked"] == 4
+def test_served_topic_can_be_read_back_and_compared_with_its_source(run):
+    source, topic = SHOP / "template.yaml", f"{TOPICS}:orders"
+    with serve(source) as served:
+        served.sns.set_subscription_attributes(
+            SubscriptionArn=f"{topic}:fraudCheck", AttributeName="FilterPolicy", AttributeValue="{}"
+        )
+        result = run("diff", topic, source, "--endpoint-url", served.url, "--format", "json")
+    relations = [change["relation"] for change in json.loads(result.stdout)["changes"]]
+    assert relations == ["same", "same", "narrower", "same", "same", "same"]

@@ -32,8 +32,8 @@ def pair(old: Sequence[Subscription], new: Sequence[Subscription], one_topic: bo
     unpaired = dict(enumerate(old))
     pairs = [Pair(None, each) for each in new]
     topics = _Topics(old, new)
-    for keys in (_name, _name_in_file, _endpoint, _resource_name, _resource_labels):
-        by_endpoint = keys not in (_name, _name_in_file)
+    for keys in (_name, _name_in_file, _endpoint, _resource_name, _resource_labels, _name_in_arn):
+        by_endpoint = keys not in (_name, _name_in_file, _name_in_arn)
         holders: dict[str, list[int]] = defaultdict(list)
         for i, before in unpaired.items():
             for key in keys(before):
@@ -51,6 +51,12 @@ def pair(old: Sequence[Subscription], new: Sequence[Subscription], one_topic: bo
             if olds[i] == news[j] == 1:
                 pairs[j] = Pair(unpaired.pop(i), new[j], by_endpoint)
     return pairs + [Pair(each, None) for each in unpaired.values()]
+
+
+def possibly_on(topic_arn: str, subscriptions: Sequence[Subscription]) -> list[Subscription]:
+    """Those of a repository's subscriptions that could be paired with a deployed topic's."""
+    topics = _Topics([Subscription(topic_arn, topic=topic_arn)], subscriptions)
+    return [each for each in subscriptions if not topics.differ(topic_arn, each.topic)]
 
 
 class _Topics:
@@ -95,6 +101,12 @@ def _name(subscription: Subscription) -> set[str]:
 def _name_in_file(subscription: Subscription) -> set[str]:
     span, name = subscription.span, _STACK_PATH.sub("", subscription.name)
     return {f"{PurePath(span.file).name}:{name}"} if span else set()
+
+
+def _name_in_arn(subscription: Subscription) -> set[str]:
+    """`snsfilter serve` ends a subscription's ARN with its name."""
+    name = subscription.name
+    return {name.rpartition(":")[2] if _is_arn(name) else name}
 
 
 def _endpoint(subscription: Subscription) -> set[str]:

@@ -15,7 +15,7 @@ from snsfilter.cli.source_options import SourceOptions, source_options
 from snsfilter.errors import InputError
 from snsfilter.policy import Scope
 from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
+from snsfilter.text import counted, quoted
 
 if TYPE_CHECKING:
     from snsfilter.analysis import Change
@@ -60,6 +60,7 @@ def command(
     be lost, which includes every change that could not be settled.
     """
     from snsfilter.report.changes import DiffReport, diff_json, diff_markdown, diff_text
+    from snsfilter.sources.live import is_arn
 
     if len(sources) not in ((2,) if ref is None else (0, 1)):
         raise click.UsageError("give OLD and NEW, or `--against GIT_REF` and one SOURCE")
@@ -67,7 +68,11 @@ def command(
     new_options = replace(source_options, topics=())
     old_options = replace(new_options, scope=old_scope or new_options.scope)
     if ref is None:
-        changes = _compare(old_options.load(sources[0]), new_options.load(sources[1]), topics)
+        old, new = old_options.load(sources[0]), new_options.load(sources[1])
+        if not topics and is_arn(sources[0]) != is_arn(sources[1]):
+            arn = next(filter(is_arn, sources))
+            old, new = _without_other_topics(arn, old), _without_other_topics(arn, new)
+        changes = _compare(old, new, topics)
     else:
         changes = _against(ref, Path(*sources), old_options, new_options, topics)
     report = _sample(changes, samples, message_options, topics) if samples else DiffReport(changes)
@@ -77,6 +82,19 @@ def command(
         click.echo(diff_markdown(report) if output_format == "markdown" else diff_text(report))
     if report.losing:
         raise SystemExit(1)
+
+
+def _without_other_topics(arn: str, subscriptions: list[Subscription]) -> list[Subscription]:
+    """A deployed topic says nothing about a repository's other topics."""
+    from snsfilter.analysis.pairing import possibly_on
+
+    kept = possibly_on(arn, subscriptions)
+    if others := len(subscriptions) - len(kept):
+        remark(
+            f"left out {counted(others, 'subscription')} of other topics; "
+            "repeat `--topic` if this topic goes by several names"
+        )
+    return kept
 
 
 def _compare(

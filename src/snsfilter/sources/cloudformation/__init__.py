@@ -127,6 +127,8 @@ class Template:
         """These take only `Endpoint` and `Protocol`, so they get every message."""
         written = child(topic.properties, "Subscription")
         listed = written and _present(self._evaluator.value(written, topic.bound))
+        # Evaluating an endpoint loses which resource it refers to.
+        endpoints = {item.span: child(item, "Endpoint") for item in items_of(written)}
         for index, item in enumerate(map(_present, items_of(listed))):
             if isinstance(item, Entries):
                 found.misplaced += misplaced_in(item, _ON_A_SUBSCRIPTION)
@@ -134,7 +136,8 @@ class Template:
                     f"{topic.name}.Subscription[{index}]",
                     topic=self.topics[topic.name],
                     protocol=text_of(child(item, "Protocol")),
-                    endpoint=text_of(child(item, "Endpoint")),
+                    endpoint=text_of(child(item, "Endpoint"))
+                    or self._endpoint(endpoints.get(item.span), topic.bound),
                     span=item.span,
                 )
 

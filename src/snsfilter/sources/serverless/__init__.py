@@ -46,6 +46,8 @@ class _Event:
     function: str
     span: Span
     settings: Node
+    deployed_name: str | None
+    """The function's `name`, when it has one."""
 
     @property
     def arn(self) -> Node | None:
@@ -108,7 +110,7 @@ def _subscription(event: _Event, amendment: Entry | None, template: Template) ->
     topic = template.topic(arn if is_identified else child(settings, "topicName") or arn, {})
     written = Entries(properties, event.span)
     subscription = template.subscription(event.function, written, event.span, topic, {})
-    return replace(subscription, protocol="lambda", endpoint=event.function)
+    return replace(subscription, protocol="lambda", endpoint=event.deployed_name or event.function)
 
 
 def _events(service: Node, variables: Variables, found: Inventory) -> Iterator[_Event]:
@@ -122,7 +124,9 @@ def _events(service: Node, variables: Variables, found: Inventory) -> Iterator[_
                 if sns := entries_of(event).get("sns"):
                     settings = variables.deep(sns.value)
                     found.misplaced += misspelled_in(settings, "filterPolicy")
-                    yield _Event(name, sns.key_span, settings)
+                    yield _Event(
+                        name, sns.key_span, settings, text_of(variables.at(function, "name"))
+                    )
 
 
 def _sections(service: Node, variables: Variables, found: Inventory) -> dict[str, dict[str, Entry]]:
