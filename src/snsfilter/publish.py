@@ -65,7 +65,8 @@ def check(message: Message, max_size: int = DEFAULT_MAX_SIZE) -> int:
     if message.attributes:
         for name, attribute in message.attributes.items():
             check_attribute(name, attribute)
-    if (total := size(message)) > max_size:
+    total = size(message) if message.attributes else text_size(message.body)
+    if total > max_size:
         raise _invalid("Message too long")
     if message.structure == "json":
         protocol_texts(message)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import eq
 from typing import Any
 
 from snsfilter import publish
@@ -93,8 +94,10 @@ class Job:
             tally.faults.update(faults)
         tally.routed += len(batch)
         tally.delivered.update(indexes)
+        tally.unrouted.add_messages(list(compress(batch, map(eq, offsets, offsets[1:]))))
+        if not (self.measure or sink):
+            return
         spans = list(zip(batch, pairwise(offsets), strict=True))
-        tally.unrouted.add_messages([message for message, (start, end) in spans if start == end])
         if self.measure:
             tally.add_examples(batch)
             for message, (start, end) in spans:

@@ -61,8 +61,8 @@ def recognise(record: object, raw: bytes) -> Found:
             f"{quoted(raw[:200].decode(errors='replace'))} is not an object, so it is in no "
             "message format; if it is a body, pass `--input-format body`"
         )
-    if isinstance(record.get("Message"), str) and _PUBLISH_FIELDS.issuperset(record):
-        return [(Kind.PUBLISH, _request(record))]
+    if type(body := record.get("Message")) is str and _PUBLISH_FIELDS.issuperset(record):
+        return [(Kind.PUBLISH, _request(record, body))]
     if _is_envelope(record):
         return _envelope(record, raw)
     if _BATCH in record and record.keys() <= {_BATCH, "TopicArn"}:
@@ -117,13 +117,14 @@ def _body(_: object, raw: bytes) -> Found:
 def _publish(record: object, _: bytes) -> Found:
     request = _object(record)
     if _BATCH not in request:
-        return [(Kind.PUBLISH, _request(request))]
+        return [(Kind.PUBLISH, _request(request, _text(request, "Message")))]
     topic = {"TopicArn": request.get("TopicArn")}
-    return [(Kind.BATCH, _request(entry | topic)) for entry in _objects(request, _BATCH)]
+    entries = _objects(request, _BATCH)
+    return [(Kind.BATCH, _request(entry | topic, _text(entry, "Message"))) for entry in entries]
 
 
-def _request(request: Json) -> Message:
-    message = Message(_text(request, "Message"), boto3_attributes(request.get("MessageAttributes")))
+def _request(request: Json, body: str) -> Message:
+    message = Message(body, boto3_attributes(request.get("MessageAttributes")))
     # Most requests have no other field, and this runs for each of millions.
     if len(request) > 1 + ("MessageAttributes" in request):
         message.topic = _optional(request, "TopicArn") or _optional(request, "TargetArn") or None
