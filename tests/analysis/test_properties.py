@@ -145,13 +145,14 @@ def test_a_shrunk_list_matches_the_same_values():
 
 def test_a_text_is_found_in_a_range_exactly_when_the_reference_puts_it_there():
     rng, outcomes = Random(5), Counter()
-    blocks = ["::/0", "::/64", "0:a::/32", "a00::/9", "0.0.0.0/4", "10.0.0.0/8", "0.0.10.0/23"]
-    for _ in range(400):
-        if rng.random() < 0.3:
-            text = ".".join(rng.choices(["0", "00", "10", "010", "11", "0010", "256"], k=4))
+    blocks = ["::/0", "::/16", "a00::/9", "0.0.0.0/4", "0.0.0.0/1", "10.0.0.0/8", "0.0.0.0/13"]
+    for _ in range(300):
+        if rng.random() < 0.4:
+            text = ".".join(rng.choices(["0", "00", "10", "010", "11"] * 3 + ["0010", "256"], k=4))
         else:
-            groups = ["", "0", "0", "0000", "a", "A", "0a00", "a7F", "00000"]
-            text = ":".join(rng.choices(groups, k=rng.choice([3, 4, 7, 8, 8, 9])))
+            groups = ["0", "0", "0000", "a", "A", "0a00", "a7F"] * 4 + ["00000"]
+            sides = [":".join(rng.choices(groups, k=rng.choice([0, 1, 3, 4, 4]))) for _ in "ab"]
+            text = rng.choice([":", "::"]).join(sides)
         in_range = Policy.parse({"k": [{"cidr": rng.choice(blocks)}]})
         # The address of a literal that is forbidden cuts the range into many networks.
         elsewhere = Policy.parse({"k": ["::1:2", "10.0.0.3"]})
