@@ -182,3 +182,12 @@ def test_cyclic_conditions_are_refused(tmp_path):
     write(tmp_path, {"t.yaml": template("FilterPolicy: !If [A, {}, {}]", head)})
     with pytest.raises(InputError, match="cycle"):
         load(tmp_path)
+
+
+def test_resource_that_is_switched_off_is_not_checked_with_its_placeholder(tmp_path):
+    head = """
+        Parameters: {Policy: {Type: String, Default: NONE}}
+        Conditions: {IsWanted: !Not [!Equals [!Ref Policy, NONE]]}
+    """
+    text = template("FilterPolicy: !Ref Policy", head) + "    Condition: IsWanted\n"
+    assert rules(lint(write(tmp_path, {"t.yaml": text}))) == ["unresolved-policy"]

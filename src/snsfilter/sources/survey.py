@@ -29,7 +29,7 @@ def take_inventory(
 ) -> Inventory:
     """Raises `InputError` if a source is missing, or is itself a broken file."""
     survey = _Survey(scope, variables, var_files, exclusions or Exclusions())
-    for source in sorted(sources, key=lambda source: not source.is_dir()):
+    for source in sources:
         if is_arn(source):
             survey.add_deployed(source, endpoint_url)
         else:
@@ -56,9 +56,7 @@ class _Survey:
     def add(self, source: Path) -> None:
         if source in self._exclusions:
             return
-        # Without Git, a source within an earlier one would otherwise be a repository of its own.
-        earlier = (each for each in self._terraform if each.holds(source))
-        repository = next(earlier, None) or Repository.around(source)
+        repository = Repository.around(source)
         if not source.is_dir() and is_terraform(source.name):
             read_bytes(source)  # Raises if it is missing.
             self._terraform[repository].append(source)

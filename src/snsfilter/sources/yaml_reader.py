@@ -33,7 +33,7 @@ _TYPES: dict[str, Callable[[Any], Any]] = {
 }
 _LONGEST_NUMBER = 400
 _DECIMAL = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
-_ONLY_1_1 = re.compile(r"yes|no|on|off|.*:.*", re.IGNORECASE)
+_ONLY_1_1 = re.compile(r"yes|no|on|off|.*[:_].*", re.IGNORECASE)
 
 
 def read_yaml(text: str, file: str, *, yaml_1_2: bool = False) -> Node:

@@ -48,7 +48,7 @@ class Conditions:
         holds = self.holds(name, span, bound)
         arms = []
         for arm, wanted in ((then, True), (otherwise, False)):
-            assumed = {} if holds is wanted else self._leading_to(wanted, name, span)
+            assumed = {} if holds is wanted else self.leading_to(wanted, name, span)
             arms.append(self._evaluate(arm, {**bound, **assumed}))
         if cases := self._cases_of(name, span):
             subject = f"parameter {self._inputs[name][0]}"
@@ -58,7 +58,7 @@ class Conditions:
                 return Choice(opposite, holds, arms[0], arms[1], span, (False, True))
         return Choice(name, holds, arms[0], arms[1], span)
 
-    def _leading_to(self, wanted: bool, name: str, span: Span) -> Bindings:
+    def leading_to(self, wanted: bool, name: str, span: Span) -> Bindings:
         """Values that lead to an arm which the present ones do not lead to.
 
         The present ones would give false errors: an arm that runs only when a parameter is set

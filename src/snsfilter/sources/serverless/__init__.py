@@ -77,7 +77,9 @@ def read_service(service: Node, variables: Variables, parameters: Mapping[str, s
             amendments.setdefault(event.logical_id, resources.pop(event.logical_id))
     template = Template(_document(sections, service.span), parameters)
     for event in events:
-        template.topics.setdefault(f"SNSTopic{_topic_id(event.topic_name)}", event.topic_name)
+        template.names.by_logical_id.setdefault(
+            f"SNSTopic{_topic_id(event.topic_name)}", event.topic_name
+        )
     event_counts = Counter(event.function for event in events)
     for event in events:
         subscription = _subscription(event, amendments.get(event.logical_id), template)
@@ -106,8 +108,8 @@ def _subscription(event: _Event, amendment: Entry | None, template: Template) ->
         # What no `--var` can give is not a topic's name, but an object that may have a policy.
         properties.append(Entry("FilterPolicy", event.span, settings))
     arn = event.arn
-    is_identified = text_of(arn) or text_of(child(arn, "Ref")) in template.topics
-    topic = template.topic(arn if is_identified else child(settings, "topicName") or arn, {})
+    is_identified = text_of(arn) or text_of(child(arn, "Ref")) in template.names.by_logical_id
+    topic = template.names.of_arn(arn if is_identified else child(settings, "topicName") or arn, {})
     written = Entries(properties, event.span)
     subscription = template.subscription(event.function, written, event.span, topic, {})
     return replace(subscription, protocol="lambda", endpoint=event.deployed_name or event.function)

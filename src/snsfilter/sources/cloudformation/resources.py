@@ -1,0 +1,74 @@
+"""The resources of a template, with each `Fn::ForEach` unrolled."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from snsfilter.errors import Span
+from snsfilter.sources.cloudformation.conditions import Bindings
+from snsfilter.sources.cloudformation.intrinsics import Evaluator
+from snsfilter.text import quoted
+from snsfilter.written import (
+    Items,
+    Node,
+    Scalar,
+    Unresolved,
+    child,
+    entries_of,
+    items_of,
+    taken,
+    text_of,
+    unresolved_in,
+)
+
+LOOP = "Fn::ForEach::"
+
+_LOOP_VARIABLE = re.compile(r"([$&])\{(\w+)\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    name: str
+    span: Span
+    body: Node
+    bound: Bindings
+
+    @property
+    def kind(self) -> str | None:
+        return text_of(child(self.body, "Type"))
+
+    @property
+    def properties(self) -> Node | None:
+        return child(self.body, "Properties")
+
+
+def resources_in(section: Node | None, evaluator: Evaluator, bound: Bindings) -> Iterator[Resource]:
+    """A loop over values that are not known runs once."""
+    for name, entry in entries_of(section).items():
+        evaluator.budget.spend(entry.value)
+        match items_of(entry.value):
+            case [Scalar(str(variable)), collection, body] if name.startswith(LOOP):
+                values = taken(evaluator.value(collection, bound))
+                unknown = Unresolved(f"{quoted(name)} is not given a list", collection.span)
+                one = next(unresolved_in(values or unknown), unknown)
+                for value in values.items if isinstance(values, Items) else [one]:
+                    evaluator.budget.spend(value)
+                    yield from resources_in(body, evaluator, {**bound, variable: value})
+            case _ if name == "Fn::Transform":
+                added = Unresolved("`Fn::Transform` adds resources at deploy time", entry.key_span)
+                yield Resource(name, entry.key_span, added, bound)
+            case _:
+                yield Resource(_logical_id(name, bound), entry.key_span, entry.value, bound)
+
+
+def _logical_id(written: str, bound: Bindings) -> str:
+    def substitute(found: re.Match[str]) -> str:
+        value = bound.get(found[2])
+        text = value if isinstance(value, str) else text_of(value)
+        if text is None:
+            return found[0]
+        return text if found[1] == "$" else re.sub(r"[^A-Za-z0-9]", "", text)
+
+    return _LOOP_VARIABLE.sub(substitute, written)
