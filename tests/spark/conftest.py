@@ -8,7 +8,7 @@ def spark():
     """A real Spark with two workers, on loopback."""
     if not find_spec("pyspark"):
         pytest.skip("needs the `spark` extra")
-    from snsfilter.spark.session import session
+    from snsfilter.spark.session import start
 
-    with session("local[2]") as running:
+    with start("local[2]") as running:
         yield running

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from bench import workloads
+from snsfilter import InputError
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +61,9 @@ def test_without_the_extra_the_command_says_what_to_install(run, archive, monkey
     result = run("route", *archive, "--spark", "local[2]")
     assert result.exit_code == 2
     assert "`spark` extra" in result.stderr
+
+
+def test_a_misspelt_master_is_refused_before_java_starts():
+    session = pytest.importorskip("snsfilter.spark.session", exc_type=ImportError)
+    with pytest.raises(InputError, match="is no Spark master"):
+        session.start("local2")

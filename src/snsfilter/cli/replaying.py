@@ -47,10 +47,9 @@ def replay(job: Job, parts: Sequence[Part], jobs: int = 1, sink: Sink | None = N
 
 def replay_on_spark(job: Job, parts: Sequence[Part], master: str) -> Tally:
     from snsfilter.spark.archives import run_on_spark
-    from snsfilter.spark.session import session
+    from snsfilter.spark.session import with_spark
 
-    with session(master) as spark:
-        tally = run_on_spark(job, parts, spark.sparkContext)
+    tally = with_spark(master, partial(run_on_spark, job, parts))
     conclude(job, tally)
     return tally
 
