@@ -61,6 +61,7 @@ def test_agrees_with_recording(line):
         ("[false && u, u || true, true ? 1 : u, { a = 1, b = u }.a]", [False, True, 1, 1]),
         ('[arn != null, "a${u}" == "", jsonencode([u]) == null]', [True, False, False]),
         ("contains([u, 1], 1)", True),
+        ('map("k", list("a", 1))', {"k": ["a", "1"]}),
     ],
 )
 def test_value(expression, expected):

@@ -76,6 +76,17 @@ def test_template_file_data_source(tmp_path):
     assert values(load(tmp_path, {"main.tf": main, "t.tpl": '{"k": ["${v}"]}'})) == [["a"]]
 
 
+def test_local_file_data_source(tmp_path):
+    main = 'data "local_file" "p" { filename = "p" }\n' + subscription("data.local_file.p.content")
+    assert values(load(tmp_path, {"main.tf": main, "p": '{"k": [1]}'})) == [[1]]
+
+
+def test_number_of_instances_that_may_exist_is_unknown(tmp_path):
+    queue = 'resource "aws_sqs_queue" "q" { count = var.on ? 1 : 0 }\n'
+    with pytest.raises(InputError, match="--var on=VALUE"):
+        values(load(tmp_path, {"main.tf": queue + matching("[length(aws_sqs_queue.q)]")}))
+
+
 def test_override_files_replace_arguments_locals_and_defaults(tmp_path):
     files = {
         "a_override.tf": 'locals { l = "new" }\nvariable "v" { default = 2 }',
@@ -118,6 +129,8 @@ def test_instances_of_a_resource_give_their_arguments(tmp_path):
         ("count = var.n", "[]"),
         ("for_each = var.teams", "[]"),
         ("for_each = var.on ? { a = [] } : {}", "each.value"),
+        ("for_each = { for k, v in { a = [], b = [1] } : k => v if var.on }", "each.value"),
+        ('for_each = { for i, v in [[1], []] : "${var.env}-${i}" => v }', "each.value"),
     ],
 )
 def test_unknown_instances_are_still_checked(tmp_path, repetition, value):

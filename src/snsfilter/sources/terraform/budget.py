@@ -17,6 +17,7 @@ MAX_SIZE = 8 * 2**20
 
 MEMBER_SIZE = 32
 SIZE_PER_STEP = 64
+_LENGTH_PER_SKIM = 512
 
 
 @dataclass(slots=True)
@@ -47,6 +48,12 @@ def handle(size: int) -> None:
     """Call this before building or walking a value."""
     require_size(size)
     spend(size // SIZE_PER_STEP)
+
+
+def skim(length: int) -> None:
+    """For a quick pass over characters or members, which adds up only in a loop."""
+    if length >= _LENGTH_PER_SKIM:
+        spend(length // _LENGTH_PER_SKIM)
 
 
 def require_size(size: int) -> None:

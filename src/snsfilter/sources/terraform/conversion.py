@@ -54,14 +54,17 @@ def string(value: Value) -> str:
         mismatch(value, "a string")
     if isinstance(value.value, Decimal):
         return format(value.value.normalize(ARITHMETIC), "f")
-    return value.value if isinstance(value.value, str) else str(value.value).lower()
+    if isinstance(value.value, bool):
+        return str(value.value).lower()
+    budget.skim(len(value.value))
+    return value.value
 
 
 def number(value: Value) -> Decimal:
     if isinstance(value, Primitive):
         if isinstance(value.value, Decimal):
             return value.value
-        if isinstance(value.value, str) and _NUMBER.fullmatch(value.value):
+        if isinstance(value.value, str) and _NUMBER.fullmatch(string(value)):
             return ARITHMETIC.create_decimal(value.value)
     mismatch(value, "a number")
 
@@ -85,6 +88,7 @@ def items(value: Value) -> Sequence[Value]:
         mismatch(value, "a list")
     if value.kind == "set" and len(value.items) > 1:
         require_known(value)  # An unknown member has no place in the order, and may be a repeat.
+    budget.skim(len(value.items))
     return value.items
 
 
@@ -125,7 +129,8 @@ def are_equal(left: Value, right: Value) -> bool:
 def concatenate(pieces: Iterable[Value], span: Span) -> Value:
     """One string, which keeps its known parts if others are not known."""
     pieces = [piece for piece in pieces if isinstance(piece, Unknown) or string(piece)]
-    budget.handle(sum(map(size_of, pieces)))
+    size = sum(map(size_of, pieces))
+    budget.handle(size)
     texts = [piece for piece in pieces if isinstance(piece, Unknown) or string(piece).strip()]
     if len(texts) == 1 and (len(pieces) == 1 or _is_json(texts[0])):
         # White space does not change JSON, so the encoded value can keep its places.
@@ -141,7 +146,7 @@ def concatenate(pieces: Iterable[Value], span: Span) -> Value:
         return wrap("".join(map(str, parts)), span)
     is_filled = any(isinstance(part, str) or part.is_filled for part in parts)
     variables = following(*holes).variables
-    return PartialText(holes[0].reason, span, parts, variables=variables, is_filled=is_filled)
+    return PartialText(holes[0].reason, span, parts, size, variables=variables, is_filled=is_filled)
 
 
 def _is_json(value: Value) -> bool:
@@ -193,10 +198,10 @@ def _with_value(member: Member, value: Value) -> Member:
 
 def unify(values: Sequence[Value]) -> Sequence[Value]:
     """The values in one type, as the elements of a list or the arms of a conditional must be."""
+    budget.spend(len(values) // 2)
     typed = [value for value in values if not isinstance(value, Unknown) and not is_null(value)]
     if len(typed) < 2:
         return values
-    budget.spend(len(typed) // 2)
     primitives = [value for value in typed if isinstance(value, Primitive)]
     sequences = [value for value in typed if isinstance(value, Series)]
     tables = [value for value in typed if isinstance(value, Table)]

@@ -38,6 +38,7 @@ from snsfilter.sources.terraform.expressions import (
 )
 from snsfilter.sources.terraform.values import (
     ARITHMETIC,
+    Candidates,
     Either,
     InvalidError,
     Lazy,
@@ -87,6 +88,7 @@ class Evaluator:
     names: Mapping[str, Value] = field(default_factory=dict)
 
     def with_names(self, names: Mapping[str, Value]) -> Evaluator:
+        budget.skim(len(self.names))
         return Evaluator(self.context, {**self.names, **names})
 
     def evaluate(self, expression: Expression) -> Value:
@@ -205,25 +207,24 @@ class Evaluator:
         return following(*unknowns) if unknowns else wrap(not deciding, expression.span)
 
     def loop(self, loop: For) -> Value:
-        results: list[Value] = []
-        groups: dict[str, list[Member]] = {}
-        for pair in pairs(self.evaluate(loop.collection)):
+        made: list[tuple[Value, Value]] = []
+        doubts: list[Unknown] = []
+        listed = pairs(self.evaluate(loop.collection))
+        budget.spend(len(listed))
+        for pair in listed:
             inner = self.with_names(dict(zip(loop.names[::-1], pair[::-1], strict=False)))
-            if loop.condition and not boolean(inner.evaluate(loop.condition)):
+            condition = inner.evaluate(loop.condition) if loop.condition else None
+            if isinstance(condition, Unknown):
+                doubts.append(condition)
+            elif condition and not boolean(condition):
                 continue
-            if loop.key is None:
-                results.append(inner.evaluate(loop.value))
-                continue
-            key = inner.evaluate(loop.key)
-            group = groups.setdefault(string(key), [])
-            if group and not loop.groups:
-                raise InvalidError(f"two items give the key {quoted(string(key))}")
-            group.append(Member(string(key), key.span, inner.evaluate(loop.value)))
-        if loop.key is None:
-            return series(results, loop.span)
-        if loop.groups:
-            return wrap({k: [m.value for m in group] for k, group in groups.items()}, loop.span)
-        return table([only for (only,) in groups.values()], loop.span)
+            try:
+                key = inner.evaluate(loop.key) if loop.key else pair[0]
+                made.append((key, inner.evaluate(loop.value)))
+            except InvalidError:
+                if not isinstance(condition, Unknown):
+                    raise
+        return _collected(loop, made, doubts)
 
     def splat(self, splat: Splat) -> Value:
         def each(item: Value) -> Value:
@@ -264,6 +265,23 @@ def pairs(collection: Value) -> list[tuple[Value, Value]]:
     if collection.kind == "set":
         return [(item, item) for item in items(collection)]
     return [(wrap(at, item.span), item) for at, item in enumerate(collection.items)]
+
+
+def _collected(loop: For, made: list[tuple[Value, Value]], doubts: list[Unknown]) -> Value:
+    if loop.key is None:
+        return following(*doubts) if doubts else series([value for _, value in made], loop.span)
+    if doubts := [*doubts, *(key for key, _ in made if isinstance(key, Unknown))]:
+        unknown = following(*doubts)
+        candidates = Candidates(unknown.reason, unknown.span, made, variables=unknown.variables)
+        return unknown if loop.groups else candidates
+    groups: dict[str, list[Value]] = {}
+    for key, value in made:
+        groups.setdefault(string(key), []).append(value)
+    if loop.groups:
+        return wrap(groups, loop.span)
+    if len(groups) < len(made):
+        raise InvalidError("two items of `for` give the same key")
+    return table([Member(string(key), key.span, value) for key, value in made], loop.span)
 
 
 def _in_one_type(values: Sequence[Value]) -> Sequence[Value]:

@@ -12,6 +12,7 @@ from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.conversion import integer, mismatch, number, string
 from snsfilter.sources.terraform.evaluator import Evaluator, pairs
 from snsfilter.sources.terraform.values import (
+    Candidates,
     Either,
     InvalidError,
     Lazy,
@@ -26,6 +27,7 @@ from snsfilter.sources.terraform.values import (
     following,
     series,
     table,
+    unknowns_in,
     wrap,
 )
 from snsfilter.text import quoted
@@ -44,9 +46,7 @@ class Memo:
 
     def get(self, name: str, span: Span, work_out: Callable[[], Value]) -> Value:
         if name in self._values:
-            return self._values[name] or Unknown(
-                f"{quoted(name)} depends on itself in a cycle", span
-            )
+            return self._values[name] or _in_cycle(name, span)
         self._values[name] = None
         try:
             value = work_out()
@@ -56,6 +56,10 @@ class Memo:
             value = following(stop.unknown)
         self._values[name] = value
         return value
+
+
+def _in_cycle(name: str, span: Span) -> Unknown:
+    return Unknown(f"{quoted(name)} depends on itself in a cycle", span)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -76,7 +80,7 @@ class Instance:
 
 @dataclass(frozen=True, slots=True)
 class Expansion:
-    """If the number of instances is `unknown`, one stands for them all."""
+    """If which instances there are is `unknown`, these are those that there may be."""
 
     whole: Instance
     instances: list[Instance]
@@ -84,15 +88,18 @@ class Expansion:
 
     def value(self, of_instance: Callable[[Instance], Value]) -> Value:
         """What a reference to the block gives."""
-        span, arguments = self.whole.block.span, self.whole.block.arguments
+        whole = self.whole
+        span, arguments = whole.block.span, whole.block.arguments
         if self.unknown:
-            return Lazy(
-                self.unknown.reason,
-                self.unknown.span,
-                lambda key, _: of_instance(_at_key(self.whole, key)),
-                variables=self.unknown.variables,
-                label=self.whole.address,
-            )
+            by_key = {instance.key: instance for instance in self.instances}
+
+            def at(key: str, span: Span) -> Value:
+                if key not in by_key:
+                    by_key[key] = _at_key(whole, key)
+                return of_instance(by_key[key])
+
+            reason, variables = self.unknown.reason, self.unknown.variables
+            return Lazy(reason, self.unknown.span, at, variables=variables, label=whole.address)
         if "for_each" in arguments:
             return table((Member(str(i.key), span, of_instance(i)) for i in self.instances), span)
         values = [of_instance(instance) for instance in self.instances]
@@ -107,7 +114,9 @@ def expand(whole: Instance) -> Expansion:
     span = whole.block.arguments[name].span
     make = _for_each if name == "for_each" else _counted
     try:
-        return Expansion(whole, list(make(whole, switched_on(repetition), span)))
+        instances = list(make(whole, switched_on(repetition), span))
+        doubt = None if isinstance(repetition, Table) else next(unknowns_in(repetition), None)
+        return Expansion(whole, instances, doubt)
     except UnknownError as stop:
         unknown = following(stop.unknown)
     except (InvalidError, ArithmeticError) as error:
@@ -150,15 +159,15 @@ def _counted(whole: Instance, count: Value, span: Span) -> Iterator[Instance]:
 def _for_each(whole: Instance, collection: Value, span: Span) -> Iterator[Instance]:
     if isinstance(collection, Table):
         listed = pairs(collection)
+    elif isinstance(collection, Candidates):
+        listed = list(collection.pairs)
     elif isinstance(collection, Series) and (collection.kind == "set" or not collection.items):
         listed = [(item, item) for item in collection.items]
     else:
         mismatch(collection, "a map or set")
     _admit(len(listed), whole, span)
     for key, value in listed:
-        yield _instance(
-            whole, key.label or "*" if isinstance(key, Unknown) else string(key), key, value
-        )
+        yield _instance(whole, "*" if isinstance(key, Unknown) else string(key), key, value)
 
 
 def _at_key(whole: Instance, key: str) -> Instance:
@@ -178,6 +187,5 @@ def _instance(whole: Instance, name: str, key: Value, value: Value | None = None
     else:
         names, index = {"count": wrap({"index": key}, span)}, name
     budget.handle(len(whole.address) + len(index))
-    return Instance(
-        f"{whole.address}[{index}]", whole.block, whole.evaluator.with_names(names), name
-    )
+    evaluator = whole.evaluator.with_names(names)
+    return Instance(f"{whole.address}[{index}]", whole.block, evaluator, name)

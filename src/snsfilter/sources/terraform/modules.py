@@ -52,7 +52,7 @@ class Module:
         self._evaluator = Evaluator(self)
         self._memo = Memo()
         self._expansions: dict[Block, Expansion] = {}
-        self._children: dict[str, Module] = {}
+        self._children: dict[Instance, Module] = {}
 
     def function(self, name: str) -> Function | None:
         return self.files.function(name)
@@ -84,15 +84,15 @@ class Module:
         return self._expansions[block]
 
     def child(self, call: Instance, folder: Folder) -> Module:
-        if call.address not in self._children:
+        if call not in self._children:
             caller: Module | None = self
             while caller:
                 if caller.folder is folder:
                     cause = f"modules call each other in a cycle, at {quoted(call.address)}"
                     raise InputError(cause, call.block.span)
                 caller = caller.parent
-            self._children[call.address] = Module(folder, self.inputs, self, call)
-        return self._children[call.address]
+            self._children[call] = Module(folder, self.inputs, self, call)
+        return self._children[call]
 
     def _undeclared(self, name: str, span: Span) -> Unknown:
         reason = f"{quoted(name)} is not declared"
@@ -167,7 +167,10 @@ class Module:
         )
 
     def _attribute(self, instance: Instance, name: str, span: Span) -> Value:
-        is_rendered = (instance.block.labels[0], name) == ("template_file", "rendered")
+        wanted = instance.block.kind, instance.block.labels[0], name
+        if wanted == ("data", "local_file", "content") and (path := instance.argument("filename")):
+            return self.files.file(span, path)
+        is_rendered = wanted == ("data", "template_file", "rendered")
         if is_rendered and (text := instance.argument("template")):
             template = read_template(placed_at(string(text), text.span))
             return self.files.render(template, instance.argument("vars") or wrap({}, span))

@@ -11,6 +11,8 @@ from snsfilter.errors import Span
 from snsfilter.sources.inventory import Misplaced, misplaced_in
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import Block
+from snsfilter.sources.terraform.conversion import string
+from snsfilter.sources.terraform.evaluator import pairs
 from snsfilter.sources.terraform.folders import is_local
 from snsfilter.sources.terraform.instances import Instance, switched_on
 from snsfilter.sources.terraform.modules import Module
@@ -23,6 +25,7 @@ from snsfilter.sources.terraform.resources import (
     sns_module_output,
 )
 from snsfilter.sources.terraform.values import (
+    Candidates,
     Either,
     Named,
     PartialText,
@@ -31,7 +34,6 @@ from snsfilter.sources.terraform.values import (
     Unknown,
     Value,
     following,
-    in_order,
     is_null,
 )
 from snsfilter.subscription import Subscription
@@ -106,11 +108,16 @@ def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced
 
 
 def _entries(given: Value) -> list[tuple[str, Span, Value]]:
-    if isinstance(given, Table):
-        return [(dumps(m.key, ensure_ascii=False), m.key_span, m.value) for m in in_order(given)]
+    if not isinstance(given, Table | Series | Candidates):
+        return [("*", given.span, given)]
     if isinstance(given, Series):
         return [(f'"{at}"', item.span, item) for at, item in enumerate(given.items)]
-    return [("*", given.span, given)]
+    listed = given.pairs if isinstance(given, Candidates) else pairs(given)
+    return [(_key(key), key.span, value) for key, value in listed]
+
+
+def _key(key: Value) -> str:
+    return "*" if isinstance(key, Unknown) else dumps(string(key), ensure_ascii=False)
 
 
 def _of_unread_module(module: Module, block: Block) -> Iterator[Found]:

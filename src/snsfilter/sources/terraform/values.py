@@ -81,6 +81,7 @@ class Unknown:
 @dataclass(slots=True, eq=False)
 class PartialText(Unknown):
     parts: Sequence[str | Unknown]
+    size: int
 
 
 @dataclass(slots=True, eq=False)
@@ -93,6 +94,13 @@ class Either(Unknown):
     """One of `arms`, by a condition that is not known."""
 
     arms: Sequence[Value]
+
+
+@dataclass(slots=True, eq=False)
+class Candidates(Unknown):
+    """An object from `for`, with these keys and values, though some may be filtered out."""
+
+    pairs: Sequence[tuple[Value, Value]]
 
 
 @dataclass(slots=True, eq=False)
@@ -126,10 +134,8 @@ class UnknownError(Exception):
 def size_of(value: Value) -> int:
     if isinstance(value, Primitive):
         return MEMBER_SIZE + (len(value.value) if isinstance(value.value, str) else 0)
-    if isinstance(value, Series | Table):
+    if isinstance(value, Series | Table | PartialText):
         return value.size
-    if isinstance(value, PartialText):
-        return sum(len(part) if isinstance(part, str) else MEMBER_SIZE for part in value.parts)
     return size_of(value.encodes) if isinstance(value, PartialJson) else MEMBER_SIZE
 
 
@@ -197,18 +203,18 @@ def is_null(value: Value) -> bool:
 def unknowns_in(value: Value) -> Iterator[Unknown]:
     if isinstance(value, Unknown):
         yield value
-    elif isinstance(value, Series):
-        for item in value.items:
-            yield from unknowns_in(item)
-    elif isinstance(value, Table):
-        for member in value.members.values():
-            yield from unknowns_in(member.value)
+    elif not isinstance(value, Primitive):
+        inner = value.items if isinstance(value, Series) else [m.value for m in in_order(value)]
+        budget.spend(1 + len(inner) // 8)
+        for each in inner:
+            yield from unknowns_in(each)
 
 
 def following(first: Unknown, *others: Value, label: str | None = None) -> Unknown:
     """The result of an operation that `first` keeps from being worked out."""
     waited_for = [value.variables for value in (first, *others) if isinstance(value, Unknown)]
     variables = tuple(dict.fromkeys(name for names in waited_for for name in names))
+    budget.spend(len(variables) // 16)
     return Unknown(first.reason, first.span, variables=variables, label=label)
 
 
@@ -227,6 +233,6 @@ def label_of(pattern: str, *values: Value) -> str | None:
 def _label(value: Value) -> str | None:
     if isinstance(value, Unknown):
         return value.label
-    if not isinstance(value, Primitive):
+    if not isinstance(value, Primitive) or size_of(value) > _LONGEST_LABEL:
         return None
     return f'"{value.value}"' if isinstance(value.value, str) else str(value.value).lower()

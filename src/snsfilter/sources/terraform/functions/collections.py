@@ -78,6 +78,20 @@ def _tomap(span: Span, value: Value) -> Value:
 
 
 @function
+def _list(span: Span, *values: Value) -> Value:
+    """This and `map` left Terraform in 0.15, and are still common in repositories."""
+    return as_list(values, span)
+
+
+@function
+def _map(span: Span, *values: Value) -> Value:
+    if len(values) % 2:
+        raise InvalidError("`map` needs a value for each key")
+    pairs = zip(values[::2], values[1::2], strict=True)
+    return as_map([Member(string(key), key.span, value) for key, value in pairs], span)
+
+
+@function
 def _length(span: Span, value: Value) -> int:
     if isinstance(value, Primitive) and isinstance(value.value, str):
         return len(characters(value))
