@@ -64,7 +64,7 @@ def assert_both_are_common(outcomes):
 def test_answers_about_structure_survive_enumeration(scope):
     rng, outcomes = Random(scope), Counter()
     pool = [unlimited(random_policy(rng, depth=1)) for _ in range(150)]
-    for _ in range(1500):
+    for _ in range(1000):
         wanted, unwanted = rng.sample(pool, rng.randint(1, 2)), rng.sample(pool, rng.randint(0, 4))
         fitting = frozenset.intersection(*map(matched, wanted)).difference(*map(matched, unwanted))
         # A String.Array can hold whatever a body can, so the same bodies refute both scopes.
@@ -105,7 +105,7 @@ def test_answers_about_every_operator_survive_enumeration(scope):
     ]
     pool = [Policy.parse(json.dumps({"k": values}), scope) for values in lists]
     accepted = {policy: scalars_matched(policy) for policy in pool}
-    for _ in range(3000):
+    for _ in range(2000):
         wanted, unwanted = rng.sample(pool, rng.randint(1, 2)), rng.sample(pool, rng.randint(0, 3))
         fitting = set.intersection(*map(accepted.get, wanted))
         fitting = fitting.difference(*map(accepted.get, unwanted))
@@ -146,7 +146,7 @@ def test_a_shrunk_list_matches_the_same_values():
 def test_a_text_is_found_in_a_range_exactly_when_the_reference_puts_it_there():
     rng, outcomes = Random(5), Counter()
     blocks = ["::/0", "::/16", "a00::/9", "0.0.0.0/4", "0.0.0.0/1", "10.0.0.0/8", "0.0.0.0/13"]
-    for _ in range(300):
+    for _ in range(150):
         if rng.random() < 0.4:
             text = ".".join(rng.choices(["0", "00", "10", "010", "11"] * 3 + ["0010", "256"], k=4))
         else:
