@@ -18,9 +18,9 @@ from snsfilter.text import quoted
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-# The parser needs up to 400 bytes for a word or sign, and 100 for each character of a string.
-MAX_CHARACTERS = 4 * 2**20
-MAX_TOKENS = 1_000_000
+# The parser needs up to 400 bytes for a word or sign, and 200 for each character of a string.
+MAX_CHARACTERS = 3 * 2**20
+MAX_TOKENS = 700_000
 
 _TOKEN = re.compile(r"\w+|\S", re.ASCII)
 _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
