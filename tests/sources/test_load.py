@@ -94,9 +94,17 @@ def test_broken_file_that_mentions_a_policy_is_an_error(tmp_path):
         load(tmp_path)
 
 
-def test_helm_template_is_noted_as_unchecked(tmp_path):
-    write(tmp_path, {"sub.yaml": "{{- if .Values.on }}\nfilterPolicy: x\n{{- end }}\n"})
-    assert rules(lint(tmp_path)) == ["skipped-file"]
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [
+        ("{{- if .Values.on }}", "skipped-file"),
+        ("name: {{ .Release.Name }}-orders", "skipped-file"),
+        ("name: {{resolve:ssm:name}}-orders", "unreadable-file"),
+    ],
+)
+def test_template_of_another_program_is_unchecked_not_broken(tmp_path, line, rule):
+    write(tmp_path, {"sub.yaml": f"{line}\nfilterPolicy: x\n"})
+    assert rules(lint(tmp_path)) == [rule]
 
 
 def test_link_out_of_the_repository_is_not_read(tmp_path):

@@ -14,7 +14,6 @@ from snsfilter.linter.places import SourceLines
 from snsfilter.linter.reading import Reading, readings
 from snsfilter.linter.registry import Topic
 from snsfilter.linter.samples import GivenSamples, take_samples
-from snsfilter.linter.samples.known_values import read_known_values
 from snsfilter.linter.settings import find_settings, read_settings, rule_names
 from snsfilter.publish import DEFAULT_MAX_SIZE
 from snsfilter.sources import StrPath
@@ -66,6 +65,8 @@ def lint(
     for topic in _topics(subscriptions, arms):
         collector.check_topic(topic)
     if samples is not None or known_values:
+        from snsfilter.linter.samples.known_values import read_known_values  # Loads PyYAML.
+
         known = {key: read_known_values(given) for key, given in (known_values or {}).items()}
         deployed = [reading for each in _topics(subscriptions, arms) for reading in each.readings]
         collector.check_samples(

@@ -26,7 +26,8 @@ _SUBSCRIPTION = re.compile(
     rb"aws::sns::|aws::serverless::|subscriptionarn|rawmessagedelivery|aws_sns_topic_subscription"
 )
 _SERVICE = re.compile(rb"""^\W{0,8}service["']? *:""", re.MULTILINE)
-_TEMPLATE_TAG = re.compile(rb"^[ \t]*(?:\{\{|\{%|%\{|<%)", re.MULTILINE)
+# Helm, Jinja, Terraform's `templatefile` and ERB.
+_TEMPLATE_TAG = re.compile(rb"\{\{-? *(?!resolve:)[.$a-z]|\{%|%\{|<%")
 # Names and keys that give away a JSON file which a shell's wildcard swept in with the sources.
 _OTHER_JSON = {
     *("package.json", "cdk.json", "$schema", "Statement", "compilerOptions", "lockfileVersion"),
