@@ -2,12 +2,15 @@
 
 import gzip
 import json
+import os
+import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from bench import workloads
-from snsfilter import InputError
+from snsfilter import InputError, cost, load
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +39,34 @@ def test_spark_and_one_process_agree_exactly(run, archive, command, field, count
     on_spark = run(*command, *archive, "--format", "json", "--spark", "local[2]")
     assert json.loads(on_spark.stdout)[field] == count
     assert (on_spark.stdout, on_spark.stderr) == (local.stdout, local.stderr)
+
+
+def test_the_python_api_replays_on_a_running_spark(spark, archive):
+    from snsfilter.spark import run_on_spark
+
+    route = partial(cost.from_samples, load(archive[0]), archive[1], covers="month")
+    assert route(run=partial(run_on_spark, context=spark.sparkContext)) == route()
+
+
+def test_the_command_starts_its_own_spark_and_reads_s3(run, archive):
+    pytest.importorskip("pyspark")
+    boto3 = pytest.importorskip("boto3")
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        url = "http://{}:{}".format(*server.get_host_and_port())
+        s3 = boto3.client("s3", endpoint_url=url)
+        s3.create_bucket(Bucket="archive")
+        for file in archive[1].iterdir():
+            s3.put_object(Bucket="archive", Key=f"2026/{file.name}", Body=file.read_bytes())
+        command = ["cost", "--covers", "1min", "--format", "json", archive[0]]
+        printed = subprocess.check_output(
+            [sys.executable, "-m", "snsfilter", *command, "s3://archive/2026/", "--spark=local[2]"],
+            env=os.environ | {"AWS_ENDPOINT_URL": url},
+        )
+    finally:
+        server.stop()
+    assert json.loads(printed) == json.loads(run(*command, archive[1]).stdout)
 
 
 @pytest.mark.usefixtures("spark")

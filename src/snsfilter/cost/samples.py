@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 
 from snsfilter.cost.quantities import Quantity
@@ -13,7 +13,7 @@ from snsfilter.publish import DEFAULT_MAX_SIZE
 from snsfilter.replay import Job, Tally
 from snsfilter.subscription import Subscription
 from snsfilter.text import counted
-from snsfilter.traffic import Reader, find_parts
+from snsfilter.traffic import Part, Reader, find_parts
 
 
 def from_samples(
@@ -23,17 +23,19 @@ def from_samples(
     monthly_messages: Quantity | None = None,
     covers: str | None = None,
     max_size: int = DEFAULT_MAX_SIZE,
+    run: Callable[[Job, Sequence[Part]], Tally] = Job.run,
 ) -> Traffic:
     """Route `messages`, which may be the name of a file, a folder or an `s3://` prefix.
 
     They are either typical of `monthly_messages`, or all the traffic of the time `covers`.
+    `run` reads the files, by default in this process.
     """
     subscriptions = tuple(subscriptions)
     scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
     if isinstance(messages, str | PathLike):
         parts = find_parts([messages])
         reader = Reader().for_topics({each.topic for each in subscriptions if each.topic}, parts)
-        tally = Job(subscriptions, reader, max_size, measure=True).run(parts)
+        tally = run(Job(subscriptions, reader, max_size, measure=True), parts)
         reader.require_one_topic(tally.log)
     else:
         Job(subscriptions, max_size=max_size, measure=True).route(messages, tally := Tally())

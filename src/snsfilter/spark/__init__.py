@@ -4,6 +4,7 @@ from snsfilter.extras import require_extra
 
 require_extra("spark", "Running on Spark", "pyspark", "pyarrow")
 
+from snsfilter.spark.archives import run_on_spark  # noqa: E402
 from snsfilter.spark.frames import with_subscriptions  # noqa: E402
 
-__all__ = ["with_subscriptions"]
+__all__ = ["run_on_spark", "with_subscriptions"]

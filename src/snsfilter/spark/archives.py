@@ -18,7 +18,7 @@ _FETCHED_TOGETHER = 16
 
 
 def run_on_spark(job: Job, parts: Sequence[Part], context: SparkContext) -> Tally:
-    """Tasks get the files' names and read them themselves, as pyspark has no S3 connector."""
+    """Tasks get the files' names and read them, as the pyspark package has no S3 connector."""
     for part in parts:
         if part.pipe:
             raise InputError("Spark's workers cannot read a pipe; save it first", Span(part.file))
