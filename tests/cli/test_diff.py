@@ -97,6 +97,20 @@ def test_markdown_keeps_users_text_as_text_and_fits_a_comment(run, write):
     assert "did not fit" in text
 
 
+def test_topic_chooses_on_each_side_by_its_own_names(run, write, changes):
+    def source(name, topic, values):
+        chosen = {"Name": "a", "TopicArn": topic, "FilterPolicy": {"k": values}}
+        return write(name, [chosen, {"Name": name, "TopicArn": "stock"}])
+
+    old = source("old.json", "arn:aws:sns:eu-west-1:111122223333:orders", [1, 2])
+    (change,) = changes(old, source("new.json", "orders", [1]), "--topic", "orders", status=1)
+    assert change["relation"] == "narrower"
+    renamed = source("renamed.json", "Sales", [1, 2])
+    assert "in the old source, no topic" in run("diff", old, renamed, "--topic", "Sales").stderr
+    (change,) = changes(old, renamed, "--topic", "Sales", "--topic", "orders", status=0)
+    assert change["relation"] == "same"
+
+
 def test_one_source_alone_is_a_usage_error(run):
     assert run("diff", OLD).exit_code == 2
 

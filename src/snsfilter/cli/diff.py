@@ -101,15 +101,30 @@ def _compare(
     old: list[Subscription], new: list[Subscription], topics: Sequence[str]
 ) -> list[Change]:
     from snsfilter.analysis import diff_subscriptions
-    from snsfilter.sources.topics import on_topics
 
     if not old and not new:
         raise InputError("found no subscriptions, old or new")
-    if topics:
-        # A topic may go by one name on each side.
-        chosen = {each.topic for each in on_topics(old + new, topics)}
-        old, new = ([each for each in side if each.topic in chosen] for side in (old, new))
-    return diff_subscriptions(old, new, one_topic=bool(topics))
+    return diff_subscriptions(
+        _on_topics(old, topics, "old"), _on_topics(new, topics, "new"), one_topic=bool(topics)
+    )
+
+
+def _on_topics(side: list[Subscription], topics: Sequence[str], which: str) -> list[Subscription]:
+    """Each side may know only some of the names, but to know none would hide all its losses."""
+    from snsfilter.sources.topics import on_topics
+
+    if not topics or not any(each.topic for each in side):
+        return side
+    chosen: set[str] = set()
+    errors = []
+    for name in topics:
+        try:
+            chosen.update(each.name for each in on_topics(side, [name]))
+        except InputError as error:
+            errors.append(error)
+    if not chosen:
+        raise InputError(f"in the {which} source, {errors[0]}")
+    return [each for each in side if each.name in chosen]
 
 
 def _against(
