@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from snsfilter.text import printable
+
 Pointer = tuple[str | int, ...]
 """The keys and array indexes that lead from the top of a policy to one of its parts."""
 
@@ -83,4 +85,5 @@ class PolicyError(ValueError):
 
 def format_pointer(pointer: Pointer) -> str:
     """Spell a pointer as RFC 6901 does."""
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in pointer)
+    steps = (str(step).replace("~", "~0").replace("/", "~1") for step in pointer)
+    return printable("".join(f"/{step}" for step in steps))

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import struct
 from enum import IntEnum
+from math import inf, nextafter
 from typing import Any, NamedTuple, assert_never
 
 from snsfilter.policy import matchers as m
@@ -71,10 +72,8 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
         case m.Cidr(network):
             return Guard(Lookup.ADDRESS, (network.number, matcher.last)), network.version == 4
         case m.Numeric(low, high, includes_low, includes_high):
-            first, last = (
-                number_key(low) + (not includes_low),
-                number_key(high) - (not includes_high),
-            )
+            first = number_key(low if includes_low else nextafter(low, inf))
+            last = number_key(high if includes_high else nextafter(high, -inf))
             return Guard(Lookup.NUMBER, (first << 64, last << 64)), True
         case m.EqualsIgnoreCase(text):
             return _affix(Lookup.FOLDED_PREFIX, text)[0], False
@@ -93,7 +92,7 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
 
 
 def number_key(number: float) -> int:
-    """A 64-bit integer that sorts as the double does, with neighbours one apart."""
+    """A 64-bit integer that sorts as the double does."""
     bits = int.from_bytes(struct.pack(">d", number + 0.0))
     return bits ^ (2**64 - 1 if bits >> 63 else 2**63)
 

@@ -30,13 +30,11 @@ def lower(tree: Tree) -> Program:
 
 
 def _lower_clauses(program: Program, tree: Tree) -> None:
-    top_keys = [condition.path.partition(".")[0] for condition in tree.conditions]
     unused = (NONE,) * MAX_KEYS
-    for clause, subscribers in zip(tree.clauses, tree.subscribers, strict=True):
-        # Only paths that start alike can pass through one array.
-        may_share_array = len(set(map(top_keys.__getitem__, clause))) < len(clause)
-        program.clauses.extend((clause + unused)[:MAX_KEYS])
-        program.clauses.extend((may_share_array, len(program.subscribers), len(subscribers)))
+    for index, subscribers in enumerate(tree.subscribers):
+        program.clauses.extend((tree.clauses[index] + unused)[:MAX_KEYS])
+        first = len(program.subscribers)
+        program.clauses.extend((tree.may_share_array(index), first, len(subscribers)))
         program.subscribers.extend(subscribers)
 
 

@@ -33,3 +33,8 @@ class Tree:
     clauses: list[tuple[int, ...]]
     subscribers: list[list[int]]
     root: Node
+
+    def may_share_array(self, clause: int) -> bool:
+        """Only paths that start alike can pass through one array."""
+        members = self.clauses[clause]
+        return len({self.conditions[i].path.partition(".")[0] for i in members}) < len(members)
