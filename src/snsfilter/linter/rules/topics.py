@@ -60,7 +60,7 @@ def similar_spelling(topic: Topic) -> Iterator[Problem]:
             for reading, pointer in uses:
                 yield Problem(
                     reading.span_of(pointer),
-                    f"{quoted(path)} is {quoted(text)} here, and {quoted(usual)} in {quoted(owner)}",
+                    f"{quoted(path)} is {quoted(text)} here and {quoted(usual)} in {quoted(owner)}",
                     "SNS compares values exactly; check which of them the publisher sends",
                     subscription=reading.subscription.name,
                 )
