@@ -127,6 +127,10 @@ def test_wrong_shapes_are_type_errors():
         explain(None, "hi", {"amount": 640})
     with pytest.raises(TypeError, match="compile"):
         explain({"amount": [640]}, "hi")
+    with pytest.raises(TypeError, match="compile"):
+        explain('{"amount": [640]}', "hi")
+    with pytest.raises(TypeError, match="str or bytes"):
+        explain(None, {"amount": 640})
 
 
 def test_large_and_deep_bodies_give_a_short_explanation():

@@ -35,5 +35,7 @@ def explain(
         return explainer.explain(subject.policy)
     if subject is None or isinstance(subject, Policy):
         return explainer.explain(subject)
+    if isinstance(subject, str):
+        raise TypeError("explain takes a policy from snsfilter.compile, not its text")
     router = subject if isinstance(subject, Router) else Router(subject)
     return dict(zip(router.names, map(explainer.explain, router.policies), strict=True))

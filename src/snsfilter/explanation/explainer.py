@@ -10,12 +10,12 @@ from snsfilter.attributes import Attributes, typed_texts
 from snsfilter.explanation.absences import absence_cause
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.mismatches import MOST_EXAMINED, mismatch_cause
+from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import Reading, Unreadable, read
 from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
 from snsfilter.explanation.scopes import OTHER_SCOPE, scope_remedy
 from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Clause, Condition, Policy, Scope
-from snsfilter.reference import accepts
 from snsfilter.text import quoted
 
 _MISMATCH = {Scope.BODY: FilteredOut.MESSAGE_BODY, Scope.ATTRIBUTES: FilteredOut.MESSAGE_ATTRIBUTES}
@@ -34,6 +34,8 @@ class Explainer:
     def __init__(self, body: str | bytes, attributes: Attributes | None) -> None:
         # A wrong shape is an error whatever the policy, as it is when routing.
         typed_texts(attributes)
+        if not isinstance(body, str | bytes):
+            raise TypeError(f"the body must be str or bytes, not {type(body).__name__}")
         self._read = cache(lambda scope: read(scope, body, attributes))
         self._checks: dict[tuple[Scope, Condition], tuple[Check, Cause | None]] = {}
 
@@ -110,8 +112,9 @@ def _other_element_cause(clause: Clause, reading: Reading) -> Cause:
 
 
 def _first_place(condition: Condition, reading: Reading) -> str:
+    accepts = acceptor(condition.matchers)
     for found in islice(find(reading.document, condition.path), MOST_EXAMINED):
-        if found.is_scalar and any(accepts(each, found.value) for each in condition.matchers):
+        if found.is_scalar and accepts(found.value):
             return quoted(found.place)
     return ""
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from itertools import starmap
 
 from snsfilter.addresses import parse_address
 from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
+from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import Cause, CauseKind, listed, shown
 from snsfilter.explanation.slips import Slip, surest_slip
 from snsfilter.policy import Condition
 from snsfilter.policy import matchers as m
+from snsfilter.policy.limits import MAX_STARS
 from snsfilter.policy.printer import print_matcher
-from snsfilter.reference import Scalar, accepts
+from snsfilter.reference import Scalar
 from snsfilter.text import quoted
 
 MOST_EXAMINED = 200
@@ -26,24 +27,28 @@ _Diagnosis = tuple[CauseKind, str]
 def mismatch_cause(condition: Condition, values: Sequence[Scalar]) -> Cause:
     """`values` is not empty, and the condition accepts none of them."""
     matchers, examined = condition.matchers, values[:MOST_EXAMINED]
-    pairs = [(matcher, value) for value in examined for matcher in matchers]
     kind, text = (
-        next(filter(None, starmap(_other_type, pairs)), None)
-        or next(filter(None, starmap(_trap, pairs)), None)
+        _other_type(matchers, examined)
+        or _plain_star(matchers, examined)
+        or _too_precise(matchers, examined)
         or _other_spelling(matchers, examined)
         or _plain_miss(matchers, values)
     )
     return Cause(kind, f"{quoted(condition.path)} {text}", condition.path)
 
 
-def _other_type(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
-    """The value would pass if it had been sent as another type."""
-    if value is None or isinstance(matcher, m.AnythingBut):
+def _other_type(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
+    """A value would pass if it had been sent as another type."""
+    if any(isinstance(matcher, m.AnythingBut) for matcher in matchers):
         return None
-    other = decoded(value) if isinstance(value, str) else json.dumps(value)
-    for element in other[:MOST_EXAMINED] if isinstance(other, list) else [other]:
-        if isinstance(element, Scalar) and accepts(matcher, element):
-            wanted = "an array" if isinstance(other, list) else _typed(element)
+    accepts = acceptor(matcher for matcher in matchers if not isinstance(matcher, m.Exists))
+    for value in values:
+        other = decoded(value) if isinstance(value, str) else json.dumps(value)
+        scalars = [
+            x for x in (other if isinstance(other, list) else [other]) if isinstance(x, Scalar)
+        ]
+        if value is not None and accepts(scalars):
+            wanted = "an array" if isinstance(other, list) else _typed(scalars[0])
             return CauseKind.WRONG_TYPE, f"is {_typed(value)}, and would match as {wanted}"
     return None
 
@@ -56,21 +61,26 @@ def _other_spelling(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> 
     return kind, f"has {shown(miss.value)}; the policy has {written}, which {miss.how}"
 
 
-def _trap(matcher: m.Matcher, value: Scalar) -> _Diagnosis | None:
-    """The policy looks as if it took the value."""
-    match matcher, value:
-        case m.Equals(text), str() if accepts(m.Wildcard(tuple(text.split("*"))), value):
+def _plain_star(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
+    for text in (matcher.text for matcher in matchers if isinstance(matcher, m.Equals)):
+        is_pattern = 0 < text.count("*") <= MAX_STARS and "**" not in text
+        if is_pattern and acceptor([m.Wildcard(tuple(text.split("*")))])(values):
             trap = f"the `*` in {shown(text)} is a plain character outside a `wildcard`"
-        case m.Numeric(), int() if accepts(matcher, float(value)) and not isinstance(value, bool):
+            return CauseKind.OTHER_VALUE, f"{_has(values)}; {trap}"
+    return None
+
+
+def _too_precise(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
+    ranges = [matcher for matcher in matchers if isinstance(matcher, m.Numeric)]
+    for value in values:
+        if isinstance(value, int) and float(value) != value and acceptor(ranges)(float(value)):
             trap = "`numeric` takes no integer that a double cannot hold exactly"
-        case _:
-            return None
-    return CauseKind.OTHER_VALUE, f"is {shown(value)}; {trap}"
+            return CauseKind.OTHER_VALUE, f"has {value}; {trap}"
+    return None
 
 
 def _plain_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis:
-    has = f"is {shown(values[0])}" if len(values) == 1 else f"holds {listed(values)}"
-    tested = tested_kinds(matchers)
+    has, tested = _has(values), tested_kinds(matchers)
     if not tested:
         return CauseKind.PRESENT_KEY, f"{has}, and the policy wants it absent"
     if any(isinstance(matcher, m.AnythingBut) for matcher in matchers):
@@ -85,6 +95,10 @@ def _plain_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Dia
     ):
         return CauseKind.OTHER_VALUE, f"{has}, and `cidr` wants an IP address"
     return CauseKind.OTHER_VALUE, f"{has}, which the policy does not accept"
+
+
+def _has(values: Sequence[Scalar]) -> str:
+    return f"is {shown(values[0])}" if len(values) == 1 else f"holds {listed(values)}"
 
 
 def _typed(value: Scalar) -> str:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import orjson
 
 from snsfilter.attributes import Attributes, typed_texts
 from snsfilter.explanation.fields import Document, all_fields, find
+from snsfilter.explanation.probes import clause_router
 from snsfilter.explanation.result import Cause, CauseKind, shown
 from snsfilter.metrics import FilteredOut
-from snsfilter.policy import Clause, Policy, Scope
+from snsfilter.policy import Clause, Scope
 from snsfilter.reference import Scalar, attribute_value
-from snsfilter.router import Router
 from snsfilter.text import quoted
 
 _EXCERPT = 20
@@ -47,8 +47,7 @@ class Reading:
         return self._values[path]
 
     def meets(self, clause: Clause) -> bool:
-        """The engine's verdict, since the reference is slow on large arrays."""
-        return bool(_router(clause, self.scope).route(self.body, self.attributes))
+        return bool(clause_router(self.scope, clause).route(self.body, self.attributes))
 
     @cached_property
     def paths(self) -> list[str]:
@@ -60,16 +59,6 @@ class Reading:
         """By path, the objects that are written as JSON text inside strings."""
         inner = ((path, decoded(value)) for path, value in all_fields(self.document))
         return {path: document for path, document in inner if isinstance(document, dict)}
-
-
-def probe(scope: Scope, *clauses: Clause) -> Policy:
-    """A policy that puts a question to the engine. SNS never sees it, so it needs no text."""
-    return Policy("", scope, keys=1, combinations=len(clauses), clauses=clauses)
-
-
-@lru_cache(maxsize=1024)
-def _router(clause: Clause, scope: Scope) -> Router:
-    return Router({"": probe(scope, clause)})
 
 
 def read(scope: Scope, body: str | bytes, attributes: Attributes | None) -> Reading | Unreadable:

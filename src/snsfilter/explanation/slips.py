@@ -13,8 +13,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from snsfilter.explanation.probes import acceptor
 from snsfilter.policy import matchers as m
-from snsfilter.reference import accepts
 from snsfilter.text import nearest, quoted
 
 _MOST_CHOICES = 12
@@ -99,7 +99,7 @@ def _matcher_slip(matcher: m.Matcher, value: str) -> Slip | None:
             ends += [value[cut:] for cut in _cuts(value, len(value) - len(text))]
         case m.Wildcard(parts):
             lowered = m.Wildcard(tuple(map(str.lower, parts)))
-            return Slip.CASE if accepts(lowered, value.lower()) else None
+            return Slip.CASE if acceptor([lowered])(value.lower()) else None
         case _:
             return None
     return next(filter(None, (slip(text, end) for end in ends)), None)

@@ -38,8 +38,10 @@ def one_or_more(node: Node | None) -> Sequence[Node]:
 def text(node: Node, what: str) -> str:
     """A scalar as it is typed, so that `NO` and `010` stay what they look like."""
     found = text_of(node)
-    if not isinstance(node, Scalar) or found is None:
-        raise InputError(f"{what} must be a piece of text", node.span)
+    if not isinstance(node, Scalar):
+        raise InputError(f"{what} must be one piece of text", node.span)
+    if found is None:
+        raise InputError(f"{what} is empty or null; give it a value, or leave it out", node.span)
     return node.spelling or found
 
 

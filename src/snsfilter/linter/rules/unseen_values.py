@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
+from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import shown
 from snsfilter.explanation.slips import suggestion, surest_slip
@@ -16,7 +17,6 @@ from snsfilter.linter.samples.census import named
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import print_matcher
 from snsfilter.policy.syntax import leaves
-from snsfilter.reference import accepts
 from snsfilter.text import counted, nearest, quoted
 
 
@@ -86,7 +86,7 @@ def _accepts_any(matcher: m.Matcher, known: Sequence[str]) -> bool:
     """A list is text, so `404` in it may stand for the number."""
     if isinstance(matcher, m.EqualsNumber):
         return matcher.number in (n for n in map(decoded, known) if not isinstance(n, bool))
-    return any(accepts(matcher, text) for text in known)
+    return acceptor([matcher])(known)
 
 
 def _has_hole(matcher: m.Matcher) -> bool:

@@ -11,7 +11,8 @@ from snsfilter.attributes import Attributes
 from snsfilter.errors import Span
 from snsfilter.explanation import Cause
 from snsfilter.explanation.fields import Document, all_fields, find
-from snsfilter.explanation.reading import Unreadable, probe, read
+from snsfilter.explanation.probes import probe
+from snsfilter.explanation.reading import Unreadable, read
 from snsfilter.explanation.scopes import OTHER_SCOPE
 from snsfilter.linter.samples.profile import Profile
 from snsfilter.message import Message

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import filterfalse
 from math import log
 
 from snsfilter.explanation.kinds import Kind, kind_of, tested_kinds
+from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.scopes import OTHER_SCOPE
 from snsfilter.explanation.slips import NearMiss, Slip, similar_keys, surest_slip
@@ -15,7 +17,6 @@ from snsfilter.linter.samples.census import PRESENT, Census, named
 from snsfilter.linter.samples.profile import Form, Profile
 from snsfilter.policy import Condition, Scope
 from snsfilter.policy import matchers as m
-from snsfilter.reference import accepts
 
 # Were a policy as likely to match as is assumed below, one topic in 20 would get a false warning.
 _FALSE_ALARM_CHANCE = 0.05
@@ -105,7 +106,7 @@ class ConditionEvidence:
         if len(hit) == len(listed):
             return []
         # A policy that lists two spellings means both.
-        strays = [value for value in self.profile.values if not any(accepts(x, value) for x in hit)]
+        strays = list(filterfalse(acceptor(hit), self.profile.values))
         unseen = (UnseenValue(i, x, surest_slip([x], strays)) for i, x in listed if x not in hit)
         return [each for each in unseen if each.slip or self._is_overdue(each)]
 
