@@ -122,6 +122,10 @@ def test_subscriptions_and_routers_are_explained_by_name():
     assert str(explain(subscriptions[0], "hi")) == "delivered (no filter policy)"
 
 
+def test_body_may_be_any_buffer_as_when_routing():
+    assert explain(snsfilter.compile({"a": [1]}, "MessageBody"), memoryview(b'{"a": 1}')).matched
+
+
 def test_wrong_shapes_are_type_errors():
     with pytest.raises(TypeError, match="DataType"):
         explain(None, "hi", {"amount": 640})

@@ -127,7 +127,8 @@ def test_variables_and_scope_reach_the_source(run, write):
     write('{"tier": ["gold"]}', "gold.json")
     bare = "source: gold.json\nscope: MessageBody\ntests: [{message: {tier: gold}, to: gold}]"
     write(
-        "Parameters: {Env: {Type: String}}\nResources:\n  Queue:\n    Type: AWS::SNS::Subscription\n"
+        "Parameters: {Env: {Type: String}}\n"
+        "Resources:\n  Queue:\n    Type: AWS::SNS::Subscription\n"
         "    Properties: {TopicArn: t, Protocol: sqs, FilterPolicy: {env: [!Ref Env]}}",
         "stack.yaml",
     )

@@ -34,8 +34,8 @@ class Explainer:
     def __init__(self, body: str | bytes, attributes: Attributes | None) -> None:
         # A wrong shape is an error whatever the policy, as it is when routing.
         typed_texts(attributes)
-        if not isinstance(body, str | bytes):
-            raise TypeError(f"the body must be str or bytes, not {type(body).__name__}")
+        if not isinstance(body, str | bytes | bytearray | memoryview):
+            raise TypeError(f"a body is text, as str or bytes, not {type(body).__name__}")
         self._read = cache(lambda scope: read(scope, body, attributes))
         self._checks: dict[tuple[Scope, Condition], tuple[Check, Cause | None]] = {}
 

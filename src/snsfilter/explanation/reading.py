@@ -80,7 +80,7 @@ def _read_body(body: str | bytes) -> Document | Unreadable:
     kind = CauseKind.INVALID_BODY
     try:
         # orjson gives no position for a fault of encoding.
-        text = (body.encode() if isinstance(body, str) else body).decode()
+        text = str(body.encode() if isinstance(body, str) else body, "utf-8")
         document = orjson.loads(text)
     except (UnicodeDecodeError, UnicodeEncodeError) as error:
         before = error.object[: error.start]
