@@ -132,7 +132,7 @@ def command(
     """
     from snsfilter import cost
     from snsfilter.cost.estimation import prices_for
-    from snsfilter.cost.samples import from_tally
+    from snsfilter.cost.samples import from_tally, refuse_metrics
     from snsfilter.cost.volume import scale_to_month
     from snsfilter.replay import Job
     from snsfilter.report import cost_json
@@ -143,10 +143,11 @@ def command(
     of_one_topic = _under_one_name(subscriptions)
     if messages:
         _refuse_beside("MESSAGES", "message_bytes", "match_rates", "metrics")
+        reader, parts = message_options.open(messages, subscriptions)
         # Fail before a long replay, not after it.
+        refuse_metrics(parts)
         scale_to_month(0, monthly_messages, covers)
         prices_for(of_one_topic, region, prices)
-        reader, parts = message_options.open(messages, subscriptions)
         job = Job(subscriptions, reader, message_options.max_size, measure=True)
         tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
         traffic = from_tally(subscriptions, tally, monthly_messages=monthly_messages, covers=covers)

@@ -12,11 +12,11 @@ from snsfilter.cost.consumers import ALLOWANCES, Consumer, consumer_of, delivery
 from snsfilter.cost.prices import MILLION, Item
 from snsfilter.cost.settings import chunks
 from snsfilter.cost.topic import Topic, protocol_of
+from snsfilter.publish import DEFAULT_MAX_SIZE
 from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
 
 BODY_FILTERING = "Body filtering"
-_LARGEST_BATCH_BYTES = 262_144
 _GB = "GB"
 
 
@@ -75,7 +75,7 @@ def delivery_line(consumer: Consumer) -> str:
 
 def _requests(size: int, batch_size: Decimal) -> Decimal:
     """One message's share of a batch of its like, which must fit the limit of one call."""
-    together = min(batch_size, Decimal(max(1, _LARGEST_BATCH_BYTES // max(size, 1))))
+    together = min(batch_size, Decimal(max(1, DEFAULT_MAX_SIZE // max(size, 1))))
     return chunks(ceil(size * together)) / together
 
 

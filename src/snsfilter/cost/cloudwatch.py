@@ -35,7 +35,8 @@ _DRIFT = timedelta(minutes=5)
 @dataclass(frozen=True, slots=True)
 class _Point:
     total: Decimal
-    calls: Decimal | None
+    calls: Decimal
+    """0 when `SampleCount` was not asked for."""
 
 
 def from_cloudwatch(
@@ -65,9 +66,7 @@ def from_cloudwatch(
         sizes=spread,
         body_sizes=spread,
         match_rates=parse_match_rates(match_rate),
-        batch_size=_batch_size(count, sizes.values())
-        or _batch_size(count, published.values())
-        or Decimal(1),
+        batch_size=_batch_size(count, sizes.values(), published.values()),
         sizes_vary_unseen=True,
         assumptions=(
             f"Traffic is CloudWatch's: {counted(count, 'message')} of {size:,} bytes in all, "
@@ -78,13 +77,12 @@ def from_cloudwatch(
     )
 
 
-def _batch_size(count: int, points: Iterable[_Point]) -> Decimal | None:
-    """Both metrics take one sample for each call."""
-    calls = [point.calls for point in points]
-    if not all(calls):
-        return None
-    mean = Decimal(count) / sum(filter(None, calls))
-    return max(Decimal(1), min(mean, Decimal(MAX_BATCH)))
+def _batch_size(count: int, *metrics: Iterable[_Point]) -> Decimal:
+    """Both metrics take one sample for each call, so either will do."""
+    for points in metrics:
+        if all(calls := [point.calls for point in points]):
+            return max(Decimal(1), min(count / sum(calls, Decimal(0)), Decimal(MAX_BATCH)))
+    return Decimal(1)
 
 
 def _time_covered(times: list[datetime], covers: str | None) -> str:
@@ -165,6 +163,6 @@ def _read_point(point: object, path: Path) -> tuple[datetime, _Point]:
     except ValueError:
         cause = f"{quoted(str(point.get('Timestamp')))} is not a `Timestamp`"
         raise InputError(cause, Span(str(path))) from None
-    calls = amount(point["SampleCount"], "`SampleCount`", path) if "SampleCount" in point else None
+    calls = amount(point.get("SampleCount", Decimal(0)), "`SampleCount`", path)
     zoned = time.replace(tzinfo=time.tzinfo or UTC)
     return zoned, _Point(amount(point["Sum"], "`Sum`", path), calls)

@@ -65,7 +65,7 @@ class Mirrors:
         fresh = next(name for name in _spellings(path) if self._is_free(name))
         if comparisons:
             name, found = next(iter(comparisons.items()))
-            return fresh, found and False, self._why_not(name, found)
+            return fresh, False if found else None, self._why_not(name, found)
         if survey.shows_attributes:
             return fresh, False, f"not sent in {self._samples}"
         if path in self._read_by_policies:

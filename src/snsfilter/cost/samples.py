@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from os import PathLike
+from os import PathLike, fspath
 
 from snsfilter.cost.quantities import Quantity
 from snsfilter.cost.volume import Traffic, scale_to_month
-from snsfilter.errors import InputError
+from snsfilter.errors import InputError, Span
 from snsfilter.message import Message
 from snsfilter.publish import DEFAULT_MAX_SIZE
 from snsfilter.replay import Job, Tally
 from snsfilter.subscription import Subscription
 from snsfilter.text import counted
 from snsfilter.traffic import Part, Reader, find_parts
+
+_METRIC = re.compile(rb'"Label": *"(NumberOfMessagesPublished|PublishSize)"')
 
 
 def from_samples(
@@ -33,7 +36,8 @@ def from_samples(
     subscriptions = tuple(subscriptions)
     scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
     if isinstance(messages, str | PathLike):
-        parts = find_parts([messages])
+        parts = find_parts([fspath(messages)])
+        refuse_metrics(parts)
         reader = Reader().for_topics({each.topic for each in subscriptions if each.topic}, parts)
         tally = run(Job(subscriptions, reader, max_size, measure=True), parts)
         reader.require_one_topic(tally.log)
@@ -52,8 +56,6 @@ def from_tally(
     """`tally` is that of a job with `measure`, on these subscriptions."""
     if not tally.routed:
         raise InputError("no message was routed, so there are no sizes to estimate from")
-    if all(map(_is_metric, tally.examples)):
-        raise InputError("these are CloudWatch's figures; give each file with `--cloudwatch`")
     monthly, scaling = scale_to_month(tally.routed, monthly_messages, covers)
     return Traffic(
         monthly_messages=monthly,
@@ -72,8 +74,11 @@ def from_tally(
     )
 
 
-def _is_metric(message: Message) -> bool:
-    return message.lost_attributes and '"Datapoints"' in message.body and '"Label"' in message.body
+def refuse_metrics(parts: Sequence[Part]) -> None:
+    """CloudWatch's output would pass for one small message."""
+    if _METRIC.search(next(parts[0].blocks(looking_ahead=True), b"")[:200]):
+        cause = "these are CloudWatch's figures, not messages; give each file with `--cloudwatch`"
+        raise InputError(cause, Span(parts[0].file))
 
 
 def _gaps(tally: Tally) -> Iterator[str]:

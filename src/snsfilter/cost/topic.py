@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 
 from snsfilter.cost.prices import Prices
 from snsfilter.cost.settings import Settings
-from snsfilter.cost.volume import Measure, Traffic
+from snsfilter.cost.volume import Measure, Sizes, Traffic
 from snsfilter.errors import InputError
 from snsfilter.policy import Scope, parse_scope
 from snsfilter.subscription import Subscription
@@ -37,12 +37,15 @@ class Topic:
     def batch_size(self) -> Decimal:
         return Decimal(self.settings.batch_size or self.traffic.batch_size)
 
+    @property
+    def scanned_sizes(self) -> Sizes:
+        return self.traffic.sizes if self.settings.scan_attributes else self.traffic.body_sizes
+
     @cached_property
     def scan_gb(self) -> Decimal:
         """What one scan of the month's messages is billed as."""
-        traffic, settings = self.traffic, self.settings
-        sizes = traffic.sizes if settings.scan_attributes else traffic.body_sizes
-        return traffic.monthly(sizes, settings.scanned_bytes) / settings.gigabyte
+        scanned = self.traffic.monthly(self.scanned_sizes, self.settings.scanned_bytes)
+        return scanned / self.settings.gigabyte
 
     @cached_property
     def published(self) -> Callable[[Measure], Decimal]:

@@ -10,8 +10,9 @@ from snsfilter.cost import quantities
 from snsfilter.cost.quantities import Quantity
 from snsfilter.errors import InputError
 from snsfilter.message import Message
+from snsfilter.publish import MAX_SIZES
 
-LARGEST_MESSAGE = 2**20
+LARGEST_MESSAGE = MAX_SIZES[-1]
 
 Sizes = Mapping[int, int]
 """How many messages have each size, in bytes."""

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import matplotlib
 import numpy as np
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter, StrMethodFormatter
@@ -16,7 +16,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter, StrMethodFormatter
 from snsfilter.cost import Estimate, Payoff
 from snsfilter.cost.consumers import Consumer, break_even_share
 from snsfilter.cost.payoff import Basis
-from snsfilter.cost.volume import LARGEST_MESSAGE
+from snsfilter.cost.volume import LARGEST_MESSAGE, total
 from snsfilter.policy import Scope
 from snsfilter.report.cost_sections import dollars
 from snsfilter.text import printable
@@ -24,6 +24,7 @@ from snsfilter.text import printable
 _MOST_BARS = 20
 _LONGEST_LABEL = 40
 _COST, _SAVING, _GUIDE = "#d1600d", "#1b6ca8", "#555555"
+_COMMON_CONSUMERS = [Consumer.QUEUE, Consumer.LAMBDA, Consumer.HTTP]
 _STYLE = {
     "text.parse_math": False,  # a name or an amount with `$` is text
     "svg.fonttype": "none",  # the browser has fonts for every script
@@ -51,9 +52,7 @@ def charts(estimate: Estimate) -> Iterator[Chart]:
 def _chart(
     title: str, draw: Callable[[Axes, Estimate], str], estimate: Estimate, height: float
 ) -> Chart:
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
+    with style.context(_STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(9, height), layout="constrained")
         caption = draw(figure.subplots(), estimate)
@@ -93,7 +92,7 @@ def _avoided_label(payoff: Payoff) -> str:
 
 def _draw_sizes(axes: Axes, estimate: Estimate) -> str:
     traffic, settings = estimate.topic.traffic, estimate.topic.settings
-    sizes = traffic.sizes if settings.scan_attributes else traffic.body_sizes
+    sizes = estimate.topic.scanned_sizes
     shares = [count / traffic.seen for count in sizes.values()]
     bins = np.geomspace(1, LARGEST_MESSAGE + 1, 121)
     axes.hist(list(sizes), list(bins), weights=shares, color=_SAVING)
@@ -112,13 +111,8 @@ def _draw_break_even(axes: Axes, estimate: Estimate) -> str:
     topic = estimate.topic
     filters = [p for p in estimate.subscriptions if p.scope is Scope.BODY]
     used = {payoff.consumer for payoff in filters or estimate.subscriptions}
-    consumers = [c for c in Consumer if c in used] or [
-        Consumer.QUEUE,
-        Consumer.LAMBDA,
-        Consumer.HTTP,
-    ]
-    scanned = topic.traffic.sizes if topic.settings.scan_attributes else topic.traffic.body_sizes
-    mean = sum(size * count for size, count in scanned.items()) / topic.traffic.seen
+    consumers = [each for each in Consumer if each in used] or _COMMON_CONSUMERS
+    mean = float(total(topic.scanned_sizes, int)) / topic.traffic.seen
     sizes = np.unique(np.geomspace(1, LARGEST_MESSAGE, 600).astype(int)).tolist()
     priced = [p for p in filters if p.consumer and p.match_rate.basis is not Basis.ASSUMED]
     for consumer in consumers:
@@ -146,8 +140,7 @@ def _label_dots(axes: Axes, size: float, payoffs: list[Payoff]) -> None:
     free_from = -1.0
     for payoff in sorted(payoffs, key=lambda p: -p.match_rate.share):
         if (rejected := 1 - float(payoff.match_rate.share)) >= free_from:
-            place = {"xytext": (7, 0), "textcoords": "offset points", "va": "center"}
-            axes.annotate(_label(payoff.name), (size, rejected), fontsize=8, **place)
+            axes.text(size * 1.08, rejected, _label(payoff.name), fontsize=8, va="center")
             free_from = rejected + 0.05
 
 

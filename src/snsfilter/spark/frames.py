@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 import orjson
@@ -67,7 +67,7 @@ def _as_json(messages: DataFrame, name: str) -> Column:
 
 def _route_batches(
     router: Router, body_index: int, headings: list[str], batches: Iterable[pa.RecordBatch]
-) -> Iterable[pa.RecordBatch]:
+) -> Iterator[pa.RecordBatch]:
     """Runs once in each task, which builds the router as it unpickles it."""
     for batch in batches:
         *columns, texts = batch.columns
