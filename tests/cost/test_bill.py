@@ -154,3 +154,26 @@ def test_the_python_api_refuses_two_topics():
         cost.estimate(
             [Subscription("a", topic="x"), Subscription("b", topic="y")], cost.guess(1, 1)
         )
+
+
+TEMPLATE = """
+Parameters: {Tier: {Type: String}}
+Resources:
+  Orders: {Type: "AWS::SNS::Topic", Properties: {FifoTopic: true}}
+  Gold:
+    Type: AWS::SNS::Subscription
+    Properties:
+      {TopicArn: !Ref Orders, Protocol: sqs, FilterPolicyScope: MessageBody, FilterPolicy: POLICY}
+"""
+
+
+@pytest.mark.parametrize("policy", ["{tier: [!Ref Tier]}", """!Sub '{"tier": ["${Tier}"]}'"""])
+def test_a_template_is_priced_before_its_names_and_values_are_known(run, tmp_path, policy):
+    (path := tmp_path / "template.yaml").write_text(TEMPLATE.replace("POLICY", policy))
+    result = json.loads(run("cost", path, *guess("10M", 4000, "--format", "json")).stdout)
+    assert (result["fifo"], result["total_usd"], result["advice"]) == (True, 7.42, [])
+
+
+def test_a_policy_that_may_be_empty_is_not_priced(run, tmp_path):
+    (path := tmp_path / "template.yaml").write_text(TEMPLATE.replace("POLICY", "!Ref Tier"))
+    assert "--var Tier=VALUE" in run("cost", path, *guess(1, 1)).stderr

@@ -34,7 +34,7 @@ class Names:
     def __init__(self, resources: Iterable[Resource], evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         self.by_logical_id = {
-            each.name: self._text(child(each.properties, key), each.bound) or each.name
+            each.name: self._text(child(each.properties, key), each.bound) or self._stand_in(each)
             for each in resources
             if (key := _NAME_PROPERTIES.get(each.kind or ""))
         }
@@ -68,6 +68,11 @@ class Names:
         if isinstance(value, Text) and not str(value.parts[0]).startswith("arn:"):
             return None
         return self.of_arn(endpoint, bound)
+
+    def _stand_in(self, resource: Resource) -> str:
+        """The logical ID, with the suffix that the real name of a FIFO topic has."""
+        is_fifo = self._text(child(resource.properties, "FifoTopic"), resource.bound) or ""
+        return resource.name + (".fifo" if is_fifo.lower() == "true" else "")
 
     def _of_reference(self, reference: str) -> str:
         logical_id = reference.removesuffix(".TopicArn").removesuffix(".Arn")
