@@ -5,19 +5,23 @@ Run it through `fuzz/run`. Each target turns bytes into policies and one message
 
 import json
 import sys
+from functools import cache
 from pathlib import Path
 from random import Random
 
 import atheris
 
-with atheris.instrument_imports(
-    include=["snsfilter.policy", "snsfilter.tree", "snsfilter.addresses"]
-):
+# Coverage of Python code is slow, and of use only where the input is a policy.
+INSTRUMENTED = ["snsfilter.policy", "snsfilter.tree"] if sys.argv[1] == "policy" else ["nothing"]
+with atheris.instrument_imports(include=INSTRUMENTED):
     import snsfilter
-
-from tests.corpus import cases
-from tests.engine.comparison import assert_agreement
-from tests.strategies import random_case
+    from snsfilter import Scope, reference
+    from snsfilter._native.engine import Engine
+    from snsfilter.tree.build import build_trees
+    from snsfilter.tree.lower import lower
+    from tests.corpus import cases
+    from tests.engine.comparison import assert_agreement
+    from tests.strategies import random_case
 
 SEPARATOR = b"\x1e"
 TOPICS = [random_case(Random(seed), most_policies=25, message_count=20) for seed in range(32)]
@@ -27,30 +31,51 @@ def text(data):
     return data.decode(errors="surrogateescape")
 
 
-def policies(data):
-    return TOPICS[data[0] % len(TOPICS) if data else 0].policies
+@cache
+def compiled_topic(index, scope):
+    policies = [each for each in TOPICS[index].policies.values() if each and each.scope is scope]
+    trees = build_trees(policies)
+    return policies, [lower(trees[each]) if each in trees else None for each in Scope]
+
+
+def compare(data, scope, *spellings):
+    """The first byte picks the topic. Each of `spellings` is the same message."""
+    policies, programs = compiled_topic(sum(data[:1]) % len(TOPICS), scope)
+    fields = reference.read(scope, *spellings[0])
+    expected = [
+        index
+        for index, each in enumerate(policies)
+        if isinstance(fields, list) and any(reference.holds(c, fields) for c in each.clauses)
+    ]
+    for message in spellings:
+        # A new engine's buffers fit the message exactly, so the sanitizer sees any overrun.
+        engine = Engine(tuple(range(len(policies))), [], *programs)
+        _, indexes, faults = engine._route_indexes([message[0]], [message[1]])
+        assert list(memoryview(indexes).cast("I")) == expected
+        assert any(faults) == bool(policies and not isinstance(fields, list))
 
 
 def body(data):
-    assert_agreement(policies(data), [(data[1:], None), (text(data[1:]), None)])
+    compare(data, Scope.BODY, (data[1:], None), (text(data[1:]), None))
 
 
 def attributes(data):
     fields = list(map(text, data[1:].split(SEPARATOR)))
     triples = zip(fields[::3], fields[1::3], fields[2::3], strict=False)
     given = {name: {"DataType": kind, "StringValue": value} for name, kind, value in triples}
-    assert_agreement(policies(data), [("{}", given)])
+    compare(data, Scope.ATTRIBUTES, ("{}", given))
 
 
 def policy(data):
     """Several policies, so that the tree has something to switch on, and then a body."""
     *texts, message = data.split(SEPARATOR)
-    compiled = {}
+    compiled, refusals = {}, []
     for index, each in enumerate(texts):
         try:
             compiled[index] = snsfilter.compile(text(each), "MessageBody")
         except snsfilter.PolicyError as error:
-            assert str(error).isprintable()
+            refusals.append(str(error))
+    assert all(map(str.isprintable, refusals))
     assert_agreement(compiled, [(message, None)])
 
 

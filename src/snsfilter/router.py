@@ -145,7 +145,7 @@ def _by_name(
         for name, policy in subscriptions.items():
             if not isinstance(policy, Policy | None):
                 raise TypeError(
-                    f"the policy of {quoted(str(name))} must come from snsfilter.compile, or be None"
+                    f"the policy of {quoted(str(name))} must be None or from snsfilter.compile"
                 )
         return dict(subscriptions)
     named: dict[str, Policy | None] = {}

@@ -1,4 +1,4 @@
-"""The engine gives the reference's verdicts, and the comparison is strong enough to notice if not."""
+"""The engine gives the reference's verdicts, and the comparison would notice if it did not."""
 
 from collections import Counter
 from random import Random

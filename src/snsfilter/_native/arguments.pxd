@@ -22,7 +22,9 @@ cdef extern from "Python.h":
     # These take borrowed pointers, which the declarations in `cpython` would count references to.
     bint is_dict "PyDict_CheckExact"(PyObject* candidate)
     bint is_str "PyUnicode_CheckExact"(PyObject* candidate)
-    int next_item "PyDict_Next"(PyObject* items, Py_ssize_t* place, PyObject** key, PyObject** value)
+    int next_item "PyDict_Next"(
+        PyObject* items, Py_ssize_t* place, PyObject** key, PyObject** value
+    )
     bint PyUnicode_IS_ASCII(PyObject* text)
     void* PyUnicode_DATA(PyObject* text)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject* text)

@@ -31,7 +31,9 @@ cdef inline bint is_within(const Value* value, const Range* bounds) noexcept nog
     return not (is_below(value.key, bounds.lowest) | is_below(bounds.highest, value.key))
 
 
-cdef inline bint accepts(const Program* program, const Matcher* matcher, Value* value) noexcept nogil:
+cdef inline bint accepts(
+    const Program* program, const Matcher* matcher, Value* value
+) noexcept nogil:
     if matcher.test == SYMBOL_SET:
         return (
             find_transition(&program.transitions, matcher.first, symbol_of(program, value)).state
@@ -101,7 +103,7 @@ cdef inline bint clause_holds(
 cdef inline bint hold_together(
     const Program* program, Scratch* scratch, const Clause* clause
 ) noexcept nogil:
-    """Given that each condition holds, whether those that pass through one array do in one element."""
+    """Given that each condition holds, whether those that share an array do in one element."""
     cdef const Condition* in_arrays[MAX_CONDITIONS]
     cdef const Condition* condition
     cdef Container* containers = <Container*>scratch.containers.data

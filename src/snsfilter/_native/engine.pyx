@@ -45,7 +45,15 @@ from .program cimport (
 from .scratch cimport Scratch, free_scratch, grown_size, new_scratch
 from .simd cimport VECTOR_KIND
 from .strings cimport Characters
-from .tables cimport Dictionary, Entry, Transition, Transitions, find_entry, find_transition, head_of
+from .tables cimport (
+    Dictionary,
+    Entry,
+    Transition,
+    Transitions,
+    find_entry,
+    find_transition,
+    head_of,
+)
 
 from array import array
 
@@ -123,7 +131,9 @@ cdef class Engine:
             view_body(pinned[index], &batch.messages[index].body)
         return self.run(batch, attributes)
 
-    def _route_packed(self, const uint8_t[::1] data not None, const int64_t[::1] offsets not None, attributes):
+    def _route_packed(
+        self, const uint8_t[::1] data not None, const int64_t[::1] offsets not None, attributes
+    ):
         cdef Batch batch = Batch(max(len(offsets), 1) - 1)
         cdef const uint8_t* text = &data[0] if len(data) else <const uint8_t*>b""
         cdef int64_t start, end

@@ -31,8 +31,10 @@ cdef inline uint32_t path_of_dotted_key(
         key = dot + 1
 
 
-cdef inline bint start_text(Scratch* scratch, const uint8_t* start, const uint8_t* end) noexcept nogil:
-    """Get ready to scan a body, or all of a message's attributes. False when memory runs out."""
+cdef inline bint start_text(
+    Scratch* scratch, const uint8_t* start, const uint8_t* end
+) noexcept nogil:
+    """Get ready to scan a body, or a message's attributes. False when memory runs out."""
     if reserve(&scratch.bitmap, (end - start) // 8 + 24) == NULL:
         return False
     scratch.specials = map_specials(scratch.bitmap.data, start, end)
@@ -68,7 +70,7 @@ cdef inline uint32_t add_container(Scratch* scratch, uint32_t parent, bint is_ar
 
 
 cdef inline bint add_member(Scratch* scratch, uint32_t path, uint32_t first_member) noexcept nogil:
-    """Note a key of the object whose members start at `first_member`. Of a repeat, the last wins."""
+    """Note a key of the object whose members start at `first_member`. A repeat wins."""
     cdef Member* member = <Member*>append(&scratch.members, sizeof(Member))
     if member == NULL:
         return False

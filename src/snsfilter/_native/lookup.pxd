@@ -43,7 +43,9 @@ cdef inline uint32_t step(const Program* program, uint32_t state, uint8_t byte) 
     return find_transition(&program.transitions, state, byte).target
 
 
-cdef inline void follow(const Program* program, Scratch* scratch, const Switch* switch) noexcept nogil:
+cdef inline void follow(
+    const Program* program, Scratch* scratch, const Switch* switch
+) noexcept nogil:
     cdef Value* value = scratch.first_value[switch.path]
     cdef uint32_t symbol
     if switch.lookup >= BY_PRESENCE:

@@ -56,7 +56,9 @@ cdef inline Status scan_attribute(
     if attribute.type == STRING_TYPE:
         if read_string(scratch.specials, text, is_tested, &size) != end:
             return INVALID
-        return OUT_OF_MEMORY if is_tested and not add_value(scratch, path, 0, STRING, text, size) else OK
+        if is_tested and not add_value(scratch, path, 0, STRING, text, size):
+            return OUT_OF_MEMORY
+        return OK
     text = skip_space(text)
     if attribute.type == ARRAY_TYPE or (
         attribute.type == NUMBER_TYPE and (is_digit(text[0]) or text[0] == c'-')
@@ -77,8 +79,10 @@ cdef inline Status scan_attributes(
     return status
 
 
-cdef inline Status scan_body(const Program* program, Scratch* scratch, Characters body) noexcept nogil:
-    """Scans a copy, which can be padded and unescaped in place, and which no other thread changes."""
+cdef inline Status scan_body(
+    const Program* program, Scratch* scratch, Characters body
+) noexcept nogil:
+    """Scans a copy, which can be padded and unescaped, and which no other thread changes."""
     cdef uint8_t* text = reserve(&scratch.text, most_bytes(body) + PADDING)
     if text == NULL:
         return OUT_OF_MEMORY
@@ -89,7 +93,9 @@ cdef inline Status scan_body(const Program* program, Scratch* scratch, Character
     return scan(program, scratch, text, end, 0) if skip_space(text)[0] == c'{' else INVALID
 
 
-cdef inline int route_message(const Topic* topic, Scratch* scratch, const Message* message) noexcept nogil:
+cdef inline int route_message(
+    const Topic* topic, Scratch* scratch, const Message* message
+) noexcept nogil:
     """Fill `scratch.subscribers`. Returns the message's flags, or -1 when memory runs out."""
     cdef Status attributes = OK, body = OK
     cdef int faults = 0

@@ -93,7 +93,7 @@ cdef inline Scratch* new_scratch(size_t paths, size_t nodes, size_t subscription
 cdef inline size_t grown_size(const Scratch* scratch) noexcept nogil:
     return (
         scratch.text.capacity + scratch.attributes.capacity + scratch.values.capacity
-        + scratch.containers.capacity + scratch.members.capacity
+        + scratch.bitmap.capacity + scratch.containers.capacity + scratch.members.capacity
     )
 
 

@@ -1,4 +1,4 @@
-"""What a value is as a number, an address or a symbol. Each is worked out once, when first asked."""
+"""What a value is as a number, an address or a symbol. Each is worked out once, on demand."""
 
 from libc.stdint cimport uint8_t, uint32_t
 

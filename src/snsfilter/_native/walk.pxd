@@ -10,7 +10,9 @@ from .scratch cimport Scratch
 from .simd cimport lowest_bit
 
 
-cdef inline void deliver(Scratch* scratch, const uint32_t* subscribers, size_t count) noexcept nogil:
+cdef inline void deliver(
+    Scratch* scratch, const uint32_t* subscribers, size_t count
+) noexcept nogil:
     cdef size_t index, word
     for index in range(count):
         word = subscribers[index] >> 6

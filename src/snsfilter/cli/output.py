@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import click
@@ -12,8 +12,6 @@ import click
 from snsfilter.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-
-_UNLIMITED_WIDTH = 100_000
 
 
 def format_option(*others: str) -> Callable[[Command], Command]:
@@ -37,20 +35,15 @@ def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[str] = ()
 ) -> None:
     """Cells are plain text and are never cut short. `right` names the columns of numbers."""
-    # rich takes longer to import than most commands take to run.
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    # Laying out a rich.Table takes seconds for 10,000 subscriptions, so rich only measures.
+    from rich.cells import cell_len
 
-    table = Table(box=None, pad_edge=False)
-    for heading in headings:
-        justify_right = heading in right
-        table.add_column(
-            Text(heading), justify="right" if justify_right else "left", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-    with console.capture() as capture:
-        console.print(table)
-    click.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    lines = [list(headings), *(list(map(printable, row)) for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip_longest(*lines, fillvalue="")]
+
+    def padded(cell: str, heading: str, width: int) -> str:
+        padding = " " * (width - cell_len(cell))
+        return padding + cell if heading in right else cell + padding
+
+    first, *others = ("  ".join(map(padded, line, headings, widths)).rstrip() for line in lines)
+    click.echo("\n".join([click.style(first, bold=True), *others]))

@@ -50,7 +50,9 @@ def decode(text: str) -> object:
     try:
         return _DECODER.decode(text or "{}")
     except json.JSONDecodeError as error:
-        raise _not_json(f"{error.msg} (line {error.lineno}, column {error.colno})") from error
+        raise _not_json(
+            f"{error.msg[0].lower()}{error.msg[1:]} (line {error.lineno}, column {error.colno})"
+        ) from error
     except ValueError as error:
         raise _not_json(str(error).partition(";")[0]) from None
     except RecursionError:
@@ -60,7 +62,7 @@ def decode(text: str) -> object:
 def _not_json(detail: str) -> PolicyError:
     return PolicyError(
         Refusal.JSON,
-        f"policy is not valid JSON: {detail[0].lower()}{detail[1:]}",
+        f"policy is not valid JSON: {detail}",
         "write one JSON object, with double quotes and no trailing commas or comments",
         f"failed to parse JSON. {detail}",
     )

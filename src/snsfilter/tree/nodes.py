@@ -27,7 +27,7 @@ class Switch:
 
 @dataclass(slots=True)
 class Tree:
-    """Equal conditions are stored once, and so are equal clauses, with all who subscribe to them."""
+    """Equal conditions are stored once, and so are equal clauses, with all their subscribers."""
 
     conditions: list[Condition]
     clauses: list[tuple[int, ...]]

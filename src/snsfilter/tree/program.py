@@ -68,7 +68,7 @@ class Program:
         return self._path_ids[path]
 
     def symbol_id(self, symbol: tuple[Kind, str | float]) -> int:
-        """Each literal gets a number, so a message's value is hashed once however often it is tested."""
+        """Each literal gets a number, so a value is hashed once however often it is tested."""
         if symbol not in self._symbol_ids:
             self._symbol_ids[symbol] = len(self._symbol_ids) + 1
             kind, value = symbol

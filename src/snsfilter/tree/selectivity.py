@@ -12,7 +12,7 @@ _INTERVALS = (Lookup.NUMBER, Lookup.ADDRESS)
 
 
 class Selectivity:
-    """Takes a path's literals to be equally likely, and its values to be spread as its bounds are."""
+    """Takes a path's literals as equally likely, and its values as spread like its bounds."""
 
     def __init__(self, guards: Iterable[tuple[str, Iterable[Guard]]]) -> None:
         self._operands: defaultdict[tuple[str, Lookup], set[object]] = defaultdict(set)
