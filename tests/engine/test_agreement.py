@@ -1,5 +1,6 @@
 """The engine gives the reference's verdicts, and the comparison would notice if it did not."""
 
+import json
 from collections import Counter
 from random import Random
 
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snsfilter import FilteredOut
+from snsfilter import FilteredOut, compile
 from snsfilter.tree import build, indexes, lower_matchers
 from snsfilter.tree.guards import guard_of
 from tests.engine.comparison import assert_agreement
@@ -68,3 +69,22 @@ def test_a_planted_bug_is_noticed(monkeypatch, module, name, bug):
     monkeypatch.setattr(module, name, bug)
     with pytest.raises(AssertionError):
         compare_seeded_cases(1000)
+
+
+def nested_arrays(rng, keys, depth):
+    element = {key: 1 for key in keys if rng.random() < 0.6}
+    if depth:
+        for name in "ab":
+            element[name] = [nested_arrays(rng, keys, depth - 1) for _ in range(rng.randint(0, 3))]
+    return element
+
+
+def test_joins_of_five_conditions_over_nested_arrays():
+    rng = Random(1)
+    paths = [f"r.{parent}{key}" for parent in ("", "a.", "b.", "a.a.", "a.b.") for key in "xyz"]
+    policies = {
+        i: compile({p: [1] for p in rng.sample(paths, 5)}, "MessageBody") for i in range(30)
+    }
+    bodies = [json.dumps({"r": [nested_arrays(rng, "xyz", 2) for _ in "12"]}) for _ in range(60)]
+    reasons = assert_agreement(policies, [(body, None) for body in bodies])
+    assert 0.15 < sum(map(len, reasons)) / (30 * 60) < 0.85
