@@ -112,7 +112,7 @@ def _draw_break_even(axes: Axes, estimate: Estimate) -> str:
     filters = [p for p in estimate.subscriptions if p.scope is Scope.BODY]
     used = {payoff.consumer for payoff in filters or estimate.subscriptions}
     consumers = [each for each in Consumer if each in used] or _COMMON_CONSUMERS
-    mean = float(total(topic.scanned_sizes, int)) / topic.traffic.seen
+    mean = float(total(topic.scanned_sizes, topic.settings.scanned_bytes)) / topic.traffic.seen
     sizes = np.unique(np.geomspace(1, LARGEST_MESSAGE, 600).astype(int)).tolist()
     priced = [p for p in filters if p.consumer and p.match_rate.basis is not Basis.ASSUMED]
     for consumer in consumers:
@@ -122,13 +122,13 @@ def _draw_break_even(axes: Axes, estimate: Estimate) -> str:
         rejected = [1 - float(p.match_rate.share) for p in priced if p.consumer is consumer]
         axes.plot([mean] * len(rejected), rejected, "o", color=line.get_color(), clip_on=False)
     _label_dots(axes, mean, priced)
-    axes.axvline(mean, color=_GUIDE, linestyle=":", label="Mean size")
+    axes.axvline(mean, color=_GUIDE, linestyle=":", label="Mean billed size")
     _size_axis(axes, mean, mean)
     axes.set_ylim(0, 1)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_ylabel("Share of messages rejected")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1.02), ncols=4)
-    dots = " Each dot is a body filter, at the mean size." if priced else ""
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1.02), ncols=5)
+    dots = " Each dot is a body filter, at the mean billed size." if priced else ""
     return (
         "A body filter pays above its consumer's curve, and never once the curve has left the "
         f"chart. The curves leave free deliveries out.{dots}"
@@ -140,7 +140,7 @@ def _label_dots(axes: Axes, size: float, payoffs: list[Payoff]) -> None:
     free_from = -1.0
     for payoff in sorted(payoffs, key=lambda p: -p.match_rate.share):
         if (rejected := 1 - float(payoff.match_rate.share)) >= free_from:
-            axes.text(size * 1.08, rejected, _label(payoff.name), fontsize=8, va="center")
+            axes.text(size / 1.08, rejected, _label(payoff.name), size=8, ha="right", va="center")
             free_from = rejected + 0.05
 
 
