@@ -8,13 +8,18 @@ from time import perf_counter
 import pytest
 
 import snsfilter
-from bench.test_replay import DISTINCT, python, report, topic  # noqa: F401
+from bench.test_replay import DISTINCT, python, topic  # noqa: F401
 
 pytest.importorskip("pyspark")
 
 MESSAGES = 2_000_000
 CORES = 2
 MASTER = f"local[{CORES}]"
+TABLE = f"Archives: {MESSAGES:,} messages of body-200"
+
+
+def throughput(seconds, cores):
+    return {"seconds": seconds, "messages_per_core_second": MESSAGES / seconds / cores}
 
 
 def timed(*arguments):
@@ -25,7 +30,7 @@ def timed(*arguments):
 
 
 @pytest.mark.parametrize("command", [["route"], ["cost", "--covers=month"]], ids=lambda c: c[0])
-def test_spark_beside_local_jobs(benchmark, report, topic, command):  # noqa: F811
+def test_spark_beside_local_jobs(benchmark, record, topic, command):  # noqa: F811
     arguments = ["-m", "snsfilter", *command, topic.source, topic.path, "--format=json"]
     topic.write(DISTINCT)
     _, start_up = timed(*arguments, "--spark", MASTER)
@@ -34,19 +39,13 @@ def test_spark_beside_local_jobs(benchmark, report, topic, command):  # noqa: F8
     printed, seconds = benchmark.pedantic(timed, (*arguments, "--spark", MASTER), rounds=1)
     assert printed == one.stdout == two.stdout
     assert json.loads(printed)["messages" if "route" in command else "sample_messages"] == MESSAGES
-    report(
-        f"{command[0]}, {MESSAGES:,} messages",
-        two_jobs_speedup=one.seconds / two.seconds,
-        two_jobs_megabytes=two.megabytes,
-        one_job_messages_per_core_second=MESSAGES / one.seconds,
-        two_jobs_messages_per_core_second=MESSAGES / two.seconds / CORES,
-        spark_messages_per_core_second=MESSAGES / seconds / CORES,
-        spark_seconds=seconds,
-        spark_start_up_seconds=start_up,
-    )
+    for row, cores, run in [("one job", 1, one), ("two jobs", CORES, two)]:
+        figures = throughput(run.seconds, cores) | {"speedup": one.seconds / run.seconds}
+        record(TABLE, f"{command[0]}, {row}", **figures, megabytes=run.megabytes)
+    record(TABLE, f"{command[0]}, Spark", **throughput(seconds, CORES), start_up_seconds=start_up)
 
 
-def test_a_dataframe(benchmark, report, topic):  # noqa: F811
+def test_a_dataframe(benchmark, record, topic):  # noqa: F811
     pytest.importorskip("pandas")
     from snsfilter.spark import with_subscriptions
     from snsfilter.spark.session import start
@@ -67,4 +66,4 @@ def test_a_dataframe(benchmark, report, topic):  # noqa: F811
         deliveries(CORES)
         count, seconds = benchmark.pedantic(deliveries, (copies,), rounds=1)
     assert count == copies * sum(map(len, router.route_batch(bodies)))
-    report(f"DataFrame, {MESSAGES:,} rows", messages_per_core_second=MESSAGES / seconds / CORES)
+    record(TABLE, "DataFrame, Spark already running", **throughput(seconds, CORES))

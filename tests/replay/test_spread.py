@@ -80,5 +80,5 @@ def test_sizes_are_collected_on_request():
     assert not Job(SUBSCRIPTIONS).run(parts).sizes.total
     tally = Job(SUBSCRIPTIONS, measure=True).run(parts)
     assert tally.sizes.body == Counter([176, 144, 160])
-    assert tally.delivered_sizes[2].total == Counter([240, 224])
+    assert tally.delivered_sizes[2] == Counter([240, 224])
     assert len(tally.examples) == 3

@@ -62,7 +62,7 @@ def from_tally(
         sizes=tally.sizes.total,
         body_sizes=tally.sizes.body,
         delivered={
-            subscription.name: tally.delivered_sizes[index].total
+            subscription.name: tally.delivered_sizes[index]
             for index, subscription in enumerate(subscriptions)
         },
         examples=tally.examples,

@@ -51,7 +51,10 @@ class Tally:
     # Only a job with `measure` fills these.
     sizes: Sizes = field(default_factory=Sizes)
     """Of all the routed messages."""
-    delivered_sizes: defaultdict[int, Sizes] = field(default_factory=lambda: defaultdict(Sizes))
+    delivered_sizes: defaultdict[int, Counter[int]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
+    """With the attributes."""
     examples: list[Message] = field(default_factory=list)
     """The first of the routed messages."""
     _example_bytes: int = 0
@@ -77,9 +80,10 @@ class Tally:
     def add_sizes(self, message: Message, receivers: Iterable[int]) -> None:
         body = text_size(message.body)
         total = size(message) if message.attributes else body
-        for sizes in (self.sizes, *map(self.delivered_sizes.__getitem__, receivers)):
-            sizes.body[body] += 1
-            sizes.total[total] += 1
+        self.sizes.body[body] += 1
+        self.sizes.total[total] += 1
+        for index in receivers:
+            self.delivered_sizes[index][total] += 1
 
     def add_examples(self, messages: Iterable[Message]) -> None:
         for message in messages:
@@ -100,7 +104,7 @@ class Tally:
         self.structured_faults.update(later.structured_faults)
         self.sizes.merge(later.sizes)
         for index, sizes in later.delivered_sizes.items():
-            self.delivered_sizes[index].merge(sizes)
+            self.delivered_sizes[index].update(sizes)
         self.add_examples(
             replace(message, line=(message.line or 0) + lines_before) for message in later.examples
         )
