@@ -9,7 +9,7 @@ from snsfilter.errors import InputError, PolicyError, Span
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.decode import encode
 from snsfilter.text import quoted
-from snsfilter.written import Node, plain
+from snsfilter.written import Node, Unresolved, joined, plain, unresolved_in
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Subscription:
     """The key or argument that gives it its policy, which may be written somewhere else."""
     deployed: bool = True
     """False when its condition does not hold. Lint still checks it; `load` leaves it out."""
+    unknown_existence: Unresolved | None = None
+    """Why it may not be deployed at all, or more than once. It counts as one."""
+    unknown_raw_delivery: Unresolved | None = None
+    """Why `raw_delivery`, which is then False, may be wrong."""
 
     @cached_property
     def policy_text(self) -> str | None:
@@ -62,8 +66,7 @@ class Subscription:
     def _known(self, written: Node | str | None, what: str) -> object:
         if written is None or isinstance(written, str):
             return written
-        try:
-            return plain(written)
-        except InputError as error:
-            cause = f"the {what} of {quoted(self.name)} is not fully known: {error.cause}"
-            raise InputError(cause, error.span) from None
+        if unknown := joined(unresolved_in(written)):
+            cause = f"the {what} of {quoted(self.name)} is not fully known: {unknown}"
+            raise InputError(cause, unknown.span)
+        return plain(written)

@@ -60,9 +60,13 @@ class Unresolved:
     span: Span
     variables: tuple[str, ...] = ()
 
-    def __str__(self) -> str:
+    @property
+    def mend(self) -> str | None:
         options = " ".join(f"--var {name}=VALUE" for name in self.variables)
-        return f"{self.reason}; give `{options}`" if options else self.reason
+        return f"give `{options}`" if options else None
+
+    def __str__(self) -> str:
+        return f"{self.reason}; {self.mend}" if self.mend else self.reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +167,11 @@ def text_of(node: Node | None) -> str | None:
     return node.value if isinstance(node.value, str) else json.dumps(node.value)
 
 
+def spelling_of(node: Node | None) -> str | None:
+    """As `text_of`, for what is always a string: an unquoted `010` or `NO` stays as it is."""
+    return (isinstance(node, Scalar) and node.value is not None and node.spelling) or text_of(node)
+
+
 def unresolved_in(node: Node) -> Iterator[Unresolved]:
     """All that keeps `plain` from giving the node's value."""
     if is_deferred(node):
@@ -184,6 +193,13 @@ def unresolved_in(node: Node) -> Iterator[Unresolved]:
             yield undecided
         case Choice():
             yield from unresolved_in(node.then if node.holds else node.otherwise)
+
+
+def joined(unknowns: Iterable[Unresolved]) -> Unresolved | None:
+    """The first reason, with the variables of them all."""
+    every = list(unknowns)
+    variables = tuple(dict.fromkeys(name for each in every for name in each.variables))
+    return Unresolved(every[0].reason, every[0].span, variables) if every else None
 
 
 def plain(node: Node) -> Any:

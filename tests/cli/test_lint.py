@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -84,3 +86,18 @@ def test_users_text_stays_text(run, folder):
     assert "\\x1b[2J%25\\n::error::" in annotation
     assert summary.startswith("1 policy checked")
     assert "\x1b" not in run("lint", "a,b.json").stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "status"), [(b"# caf\xe9", 0), (b"tool.snsfilter = 3", 2), (b"[tool.snsfilter]", 0)]
+)
+def test_pyproject_matters_only_if_it_has_settings(run, folder, content, status):
+    write(folder, {"pyproject.toml": content})
+    assert run("lint", "odd.yaml").exit_code == status
+
+
+def test_run_imports_only_the_readers_and_rules_that_it_needs():
+    script = "import snsfilter, sys; snsfilter.lint('odd.yaml'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    unneeded = ["snsfilter.sources.serverless", "snsfilter.linter.samples", "tree_sitter"]
+    assert set(loaded).isdisjoint(unneeded)

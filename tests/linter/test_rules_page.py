@@ -5,7 +5,7 @@ import re
 import pytest
 
 from snsfilter import lint
-from snsfilter.linter.registry import RULES
+from snsfilter.linter.rules import all_rules
 from tests.corpus import ROOT
 from tests.projects import rules, template, write
 
@@ -14,7 +14,7 @@ EXAMPLES = re.findall(r"### `([a-z-]+)`\n[^#]*# Before\n(.*?)# After\n(.*?)```",
 
 
 def test_every_rule_is_named():
-    assert [name for name in RULES if f"`{name}`" not in PAGE] == []
+    assert [name for name in all_rules() if f"`{name}`" not in PAGE] == []
     assert len(EXAMPLES) == PAGE.count("# Before")
 
 

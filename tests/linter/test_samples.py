@@ -9,8 +9,10 @@ import snsfilter
 from bench import workloads
 from snsfilter import InputError, Message
 from snsfilter.linter.registry import sample_rule
+from snsfilter.linter.rules import all_rules
 from tests.corpus import CORPUS, SHOP
 
+all_rules()
 RULES = {rule.name for rule, _ in sample_rule.checks}
 PARCELS = CORPUS / "parcels"
 EVENTS = ["order.created", "order.paid", "order.shipped"]

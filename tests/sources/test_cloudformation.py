@@ -191,3 +191,59 @@ def test_resource_that_is_switched_off_is_not_checked_with_its_placeholder(tmp_p
     """
     text = template("FilterPolicy: !Ref Policy", head) + "    Condition: IsWanted\n"
     assert rules(lint(write(tmp_path, {"t.yaml": text}))) == ["unresolved-policy"]
+
+
+def test_serverless_variable_in_other_text_does_not_change_how_yaml_is_read(tmp_path):
+    write(tmp_path, {"t.yaml": template("FilterPolicy: {k: [NO]}", "Description: ${env:TEMP}\n")})
+    assert policies(load(tmp_path)) == {"Sub": {"k": [False]}}
+
+
+@pytest.mark.parametrize(
+    ("properties", "mend"),
+    [
+        ("FilterPolcy: {k: [a]}", "did you mean `FilterPolicy`?"),
+        ("FilterPolicy:\nk: [a]", "indent the policy's keys under it"),
+        (
+            "FilterPolicy: {k: [a]}\nFilterPolicy: {j: [b]}",
+            "the one on line 6 replaces it; keep one of them",
+        ),
+    ],
+)
+def test_slip_that_loses_a_policy(tmp_path, properties, mend):
+    [finding] = lint(write(tmp_path, {"t.yaml": template(properties)}))
+    assert (finding.rule, finding.line, finding.help) == ("misplaced-policy", 5, mend)
+
+
+def test_computed_sam_event_is_unresolved(tmp_path):
+    events = {"E": {"Fn::If": ["C", {"Type": "SNS"}, {"Ref": "AWS::NoValue"}]}}
+    function = {"Type": "AWS::Serverless::Function", "Properties": {"Events": events}}
+    write(tmp_path, {"t.json": {"Resources": {"F": function}}})
+    assert lint(tmp_path).policies["unresolved"] == 1
+
+
+def test_size_of_a_partly_known_policy_is_checked(tmp_path):
+    write(tmp_path, {"t.yaml": template(f"FilterPolicy: {{k: [!Ref A, {'x' * 2**18}]}}")})
+    assert {each.rule for each in lint(tmp_path)} == {"partly-checked", "policy-too-large"}
+
+
+def test_commands_say_what_they_assume_of_a_subscription(tmp_path, run):
+    text = """
+        Parameters: {On: {Type: String}, Raw: {Type: String}}
+        Conditions: {IsOn: !Equals [!Ref "On", "true"]}
+        Resources:
+          Topic:
+            Type: AWS::SNS::Topic
+            Properties: {Subscription: [!If [IsOn, {Protocol: sqs}, !Ref AWS::NoValue]]}
+          Sub:
+            Type: AWS::SNS::Subscription
+            Condition: IsOn
+            Properties: {TopicArn: !Ref Topic, RawMessageDelivery: !Ref Raw}
+    """
+    write(tmp_path, {"t.yaml": text})
+    assert run("tree", tmp_path).stderr.splitlines() == [
+        "each of `Topic.Subscription[0]`, `Sub` may not exist, and is counted: "
+        "parameter `On` has no value; give `--var On=VALUE`",
+        "`Sub` is taken to have no raw delivery: "
+        "parameter `Raw` has no value; give `--var Raw=VALUE`",
+    ]
+    assert run("tree", tmp_path, "--var", "On=true", "--var", "Raw=true").stderr == ""

@@ -1,10 +1,11 @@
+import json
 import os
 
 import pytest
 
 from snsfilter import InputError, Subscription, lint, load
 from snsfilter.cli.source_options import SourceOptions
-from tests.projects import policies, rules, template, write
+from tests.projects import policies, rules, service, template, write
 
 ARN = "arn:aws:sns:eu-west-1:111122223333:orders"
 LISTED = {"SubscriptionArn": f"{ARN}:1", "Owner": "1", "Protocol": "sqs", "TopicArn": ARN}
@@ -52,6 +53,7 @@ def test_named_file(tmp_path, name, content, expected):
         ("", "file is empty"),
         ([{"FilterPolicy": {}}], "2:2: a subscription is an object with `Name`"),
         ([{"Name": "a", "filter_policy": {}}], "did you mean `FilterPolicy`"),
+        ([{"Name": "a", "Scope": "MessageBody"}], "did you mean `FilterPolicyScope`"),
         ({"name": "app", "scripts": {"test": "x"}}, "no source of subscriptions"),
     ],
 )
@@ -98,6 +100,7 @@ def test_broken_file_that_mentions_a_policy_is_an_error(tmp_path):
     ("line", "rule"),
     [
         ("{{- if .Values.on }}", "skipped-file"),
+        ('{{ include "labels" . }}', "skipped-file"),
         ("name: {{ .Release.Name }}-orders", "skipped-file"),
         ("name: {{resolve:ssm:name}}-orders", "unreadable-file"),
     ],
@@ -145,3 +148,75 @@ def test_like_names_in_two_stacks_are_kept_apart(tmp_path):
         names("other")
     assert names("b.yaml:Topic") == ["b.yaml:Sub"]
     assert names("Topic", "orders") == ["a.yaml:Sub", "b.yaml:Sub", f"{ARN}:1"]
+
+
+def test_saved_outputs_may_follow_one_another(tmp_path):
+    outputs = [
+        {"Attributes": {**LISTED, "SubscriptionArn": f"{ARN}:{n}", "FilterPolicy": policy}}
+        for n, policy in enumerate(['{"k": [1]}', '{"k": 1}'])
+    ]
+    file = write(tmp_path, {"all.txt": "\n".join(map(json.dumps, outputs))}) / "all.txt"
+    assert policies(load(file)) == {f"{ARN}:0": {"k": [1]}, f"{ARN}:1": {"k": 1}}
+    assert [(each.rule, each.line) for each in lint(file)] == [("invalid-syntax", 2)]
+
+
+def test_listed_subscription_without_an_owner_is_not_unfiltered(tmp_path):
+    write(tmp_path, {"l.json": {"Subscriptions": [{"SubscriptionArn": "s", "TopicArn": ARN}]}})
+    assert rules(lint(tmp_path)) == ["unresolved-policy"]
+
+
+def test_names_and_protocols_are_read_as_text(tmp_path):
+    [read] = load(write(tmp_path, {"s.yaml": "- {Name: 010, Protocol: SQS}"}) / "s.yaml")
+    assert (read.name, read.protocol) == ("010", "sqs")
+
+
+@pytest.mark.parametrize("text", ['Description: "Dear {{ name }}"', "Description: 50%{x}"])
+def test_tag_that_is_mere_text_does_not_excuse_a_broken_file(tmp_path, text):
+    write(tmp_path, {"t.yaml": template("FilterPolicy: {k: [a]", f"{text}\n")})
+    assert rules(lint(tmp_path)) == ["unreadable-file"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("serverless.ts", "export default {sns: {filterPolicy: {k: 1}}}"),
+        ("s.yaml", "apiVersion: sns.services.k8s.aws/v1alpha1\nspec: {filterPolicy: '{}'}"),
+    ],
+)
+def test_source_that_no_reader_takes_is_reported(tmp_path, name, text):
+    assert rules(lint(write(tmp_path, {name: text}))) == ["skipped-file"]
+
+
+def test_other_json_with_comments_is_no_broken_policy(tmp_path):
+    write(tmp_path, {"tsconfig.json": '{ // strict\n"compilerOptions": {}}'})
+    assert rules(lint(tmp_path / "tsconfig.json")) == ["skipped-file"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "is_home", "is_read"),
+    [("README.md", False, True), ("README.md", True, False), ("notes.txt", False, False)],
+)
+def test_outside_git_the_project_being_worked_in_is_the_repository(
+    tmp_path, monkeypatch, mark, is_home, is_read
+):
+    included = service("filterPolicy: ${file(../../policy.json)}")
+    write(tmp_path, {mark: "", "policy.json": {"k": [1]}, "envs/prod/serverless.yml": included})
+    monkeypatch.chdir(tmp_path)
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path if is_home else tmp_path.parent))
+    assert rules(lint("envs/prod")) == ([] if is_read else ["unresolved-policy"])
+
+
+@pytest.mark.parametrize("text", ["Kind=paid", 'Kind = "paid" # why', '{"Kind": "paid"}'])
+def test_variable_file_of_any_name_gives_parameters(tmp_path, text):
+    write(tmp_path, {"t.yaml": template("FilterPolicy: {k: [!Ref Kind]}"), "prod.env": text})
+    assert policies(load(tmp_path, var_files=tmp_path / "prod.env")) == {"Sub": {"k": ["paid"]}}
+
+
+def test_variables_need_not_be_strings(tmp_path):
+    write(tmp_path, {"t.yaml": template("FilterPolicy: {k: [!Ref A, !Ref B]}")})
+    assert policies(load(tmp_path, variables={"A": 5, "B": True})) == {"Sub": {"k": ["5", "true"]}}
+    with pytest.raises(TypeError, match="give variable 'A' as a string"):
+        load(tmp_path, variables={"A": [5]})
+    with pytest.raises(InputError, match="give `--var A=VALUE --var B=VALUE`"):
+        _ = load(tmp_path)[0].policy

@@ -112,3 +112,18 @@ def test_long_chain_of_variables_is_refused(tmp_path):
     write(tmp_path, {"serverless.yml": service("filterPolicy: ${self:custom.a0}", head)})
     with pytest.raises(InputError, match="nest deeper"):
         load(tmp_path)
+
+
+def test_broken_file_that_is_the_policy_is_an_error(tmp_path):
+    files = {"serverless.yml": service("filterPolicy: ${file(p.json)}"), "p.json": '{"k": [1],}'}
+    errors = [each for each in lint(write(tmp_path, files)) if each.severity == "error"]
+    assert [(each.rule, each.file) for each in errors] == [
+        ("unreadable-file", str(tmp_path / "p.json"))
+    ]
+
+
+def test_file_of_functions_is_read_with_or_without_its_service(tmp_path):
+    functions = {"work": {"events": [{"sns": {"topicName": "t", "filterPolicy": {"k": [1]}}}]}}
+    minified = '{"org": "o", "service": "s", "provider": {}, "functions": "${file(f.json)}"}'
+    for files in ({"f.json": functions}, {"serverless.json": minified}):
+        assert policies(load(write(tmp_path, files))) == {"work": {"k": [1]}}

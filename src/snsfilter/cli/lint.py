@@ -75,7 +75,7 @@ def command(
         config=config,
         endpoint_url=source_options.endpoint_url,
         samples=partial(message_options.read, samples, refuse_lost=False) if samples else None,
-        known_values=_known_values(known_values),
+        known_values=_known_values(known_values) if known_values else None,
         max_message_size=message_options.max_size,
     )
     _print(findings, output_format)
@@ -105,7 +105,7 @@ def _print(findings: Findings, output_format: str) -> None:
         case "json":
             print_json(lint_json.document(findings))
         case "sarif":
-            from snsfilter.report import sarif  # Finding our own version is slow.
+            from snsfilter.report import sarif  # It is slow to import.
 
             print_json(sarif.document(findings))
         case "github":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
@@ -10,9 +11,12 @@ from typing import Any
 
 import click
 
+from snsfilter.cli.output import remark
 from snsfilter.errors import InputError, Span
 from snsfilter.policy import Scope
 from snsfilter.subscription import Subscription
+from snsfilter.text import listed
+from snsfilter.written import Unresolved
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +39,12 @@ class SourceOptions:
             var_files=self.var_files,
             endpoint_url=self.endpoint_url,
         )
-        return on_topics(found, self.topics) if self.topics and found else found
+        chosen = on_topics(found, self.topics) if self.topics and found else found
+        _announce("may not exist, and is counted", {s.name: s.unknown_existence for s in chosen})
+        _announce(
+            "is taken to have no raw delivery", {s.name: s.unknown_raw_delivery for s in chosen}
+        )
+        return chosen
 
     def load_topic(self, source: str | Path) -> list[Subscription]:
         """The subscriptions of one topic. There is at least one."""
@@ -47,6 +56,17 @@ class SourceOptions:
         if not self.topics:
             require_one_topic(subscriptions)
         return subscriptions
+
+
+def _announce(assumption: str, doubts: Mapping[str, Unresolved | None]) -> None:
+    """Says what a result rests on, once for each reason."""
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    for name, doubt in doubts.items():
+        if doubt:
+            names[str(doubt)].append(name)
+    for reason, sharing in names.items():
+        subject = f"each of {listed(sharing)}" if len(sharing) > 1 else listed(sharing)
+        remark(f"{subject} {assumption}: {reason}")
 
 
 def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import snsfilter.linter.rules  # noqa: F401  (registers the rules)
 from snsfilter.linter.collector import Collector
 from snsfilter.linter.finding import Coverage, Finding, Findings, Severity
 from snsfilter.linter.places import SourceLines
 from snsfilter.linter.reading import Reading, readings
 from snsfilter.linter.registry import Topic
-from snsfilter.linter.samples import GivenSamples, take_samples
 from snsfilter.linter.settings import find_settings, read_settings, rule_names
 from snsfilter.publish import DEFAULT_MAX_SIZE
-from snsfilter.sources import StrPath
-from snsfilter.sources.survey import take_inventory
+from snsfilter.sources.survey import StrPath, as_list, take_inventory
 from snsfilter.sources.topics import on_topics
 from snsfilter.sources.walk import Exclusions
 from snsfilter.subscription import Subscription
+
+if TYPE_CHECKING:
+    from snsfilter.linter.samples import GivenSamples
 
 __all__ = ["Finding", "Findings", "Severity", "lint"]
 
@@ -31,7 +31,7 @@ def lint(
     scope: str | None = None,
     variables: Mapping[str, str] | None = None,
     var_files: Iterable[StrPath] = (),
-    topics: Collection[str] = (),
+    topics: Iterable[str] = (),
     ignore: Iterable[str] = (),
     exclude: Iterable[str] = (),
     config: StrPath | None = None,
@@ -45,16 +45,14 @@ def lint(
     `ignore` names rules, and `exclude` has patterns of paths; both add to the config file's.
     `samples` has files, folders, events or `Message`s; `known_values` a file or a list by key.
     """
-    paths = list(map(Path, [source] if isinstance(source, str | os.PathLike) else source))
+    paths = list(map(Path, as_list(source)))
     settings = read_settings(Path(config)) if config else find_settings(next(iter(paths), Path()))
-    ignored = {*settings.ignore, *rule_names(ignore)}
-    exclusions = Exclusions([(settings.folder, settings.exclude), (Path(), tuple(exclude))])
-    inventory = take_inventory(
-        paths, scope, variables or {}, list(map(Path, var_files)), exclusions, endpoint_url
-    )
+    ignored = {*settings.ignore, *rule_names(as_list(ignore))}
+    exclusions = Exclusions([(settings.folder, settings.exclude), (Path(), as_list(exclude))])
+    inventory = take_inventory(paths, scope, variables, var_files, exclusions, endpoint_url)
     subscriptions = inventory.subscriptions
     if topics:
-        subscriptions = on_topics(subscriptions, topics)
+        subscriptions = on_topics(subscriptions, as_list(topics))
 
     sources = SourceLines()
     arms = {each.name: readings(each, sources) for each in subscriptions}
@@ -62,13 +60,15 @@ def lint(
     collector.check_sources(inventory)
     for reading in chain.from_iterable(arms.values()):
         collector.check_policy(reading)
-    for topic in _topics(subscriptions, arms):
+    deployed_topics = _topics(subscriptions, arms)
+    for topic in deployed_topics:
         collector.check_topic(topic)
     if samples is not None or known_values:
-        from snsfilter.linter.samples.known_values import read_known_values  # Loads PyYAML.
+        from snsfilter.linter.samples import take_samples
+        from snsfilter.linter.samples.known_values import read_known_values
 
         known = {key: read_known_values(given) for key, given in (known_values or {}).items()}
-        deployed = [reading for each in _topics(subscriptions, arms) for reading in each.readings]
+        deployed = [reading for each in deployed_topics for reading in each.readings]
         collector.check_samples(
             take_samples(deployed, known, samples, max_message_size, is_one_topic=bool(topics))
         )
@@ -81,7 +81,7 @@ def _coverage(arms: list[Reading]) -> Coverage | None:
     return Coverage.PARTIAL if len(kinds) > 1 else next(iter(kinds), None)
 
 
-def _topics(subscriptions: list[Subscription], arms: dict[str, list[Reading]]) -> Iterable[Topic]:
+def _topics(subscriptions: list[Subscription], arms: dict[str, list[Reading]]) -> list[Topic]:
     """Subscriptions that name no topic share one with the others of their file."""
     topics: dict[tuple[str | None, str | None], Topic] = {}
     for each in subscriptions:
@@ -90,4 +90,4 @@ def _topics(subscriptions: list[Subscription], arms: dict[str, list[Reading]]) -
             topic = topics.setdefault((each.topic, file), Topic(each.topic, [], []))
             topic.subscriptions.append(each)
             topic.readings.extend(reading for reading in arms[each.name] if reading.has_policy)
-    return topics.values()
+    return list(topics.values())

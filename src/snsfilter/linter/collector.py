@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from snsfilter.errors import Span
 from snsfilter.linter.finding import Finding, Problem
 from snsfilter.linter.places import SourceLines
 from snsfilter.linter.reading import Reading
 from snsfilter.linter.registry import Check, Rule, Topic, rule, sample_rule, source_rule, topic_rule
-from snsfilter.linter.samples import Samples
+from snsfilter.linter.rules import all_rules
 from snsfilter.linter.settings import is_ignored_at
 from snsfilter.sources.inventory import Inventory
+
+if TYPE_CHECKING:
+    from snsfilter.linter.samples import Samples
 
 _Subject = TypeVar("_Subject")
 
@@ -38,6 +41,7 @@ class Collector:
         self._add_by_name(self._problems(topic_rule.checks, topic), topic.readings)
 
     def check_samples(self, samples: Samples) -> None:
+        all_rules()
         self._add_by_name(self._problems(sample_rule.checks, samples), samples.readings)
 
     def _add_by_name(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import Any
 
@@ -55,6 +56,15 @@ def partial_document(policy: Node) -> object:
         if _WHOLE_VALUE in text:
             return Unknown()
         raise
+
+
+def known_text(policy: Node) -> str:
+    """The policy's text without what is not known, which can only add to it."""
+    if isinstance(policy, Text):
+        return "".join(part for part in policy.parts if isinstance(part, str))
+    values = _values(policy.value if isinstance(policy, Encoded) else policy)
+    text = json.dumps(values, separators=(",", ":"), ensure_ascii=False, default=lambda _: 0)
+    return text.replace(HOLE, "")
 
 
 def _values(node: Node) -> Any:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from snsfilter.errors import InputError, Pointer, PolicyError, Span
 from snsfilter.linter.arms import MAX_OUTCOMES, Outcome, outcomes
-from snsfilter.linter.document import json_text, partial_document
+from snsfilter.linter.document import json_text, known_text, partial_document
 from snsfilter.linter.finding import Coverage
 from snsfilter.linter.places import SourceLines, string_locator
 from snsfilter.policy import Policy, Scope, parse_scope
@@ -74,7 +74,7 @@ class Reading:
 
     def _read_policy(self) -> None:
         try:
-            document = partial_document(self.written_policy) if self.unresolved else self._decode()
+            document = self._decode_partly() if self.unresolved else self._decode()
         except PolicyError as fault:
             self.faults.append(fault)
             return
@@ -85,6 +85,11 @@ class Reading:
         self.syntax, faults = parse(document)
         # Body scope refuses the least, so it stands in for a scope that is not known.
         self.faults += [*faults, *limit_faults(self.syntax, self.scope or Scope.BODY)]
+
+    def _decode_partly(self) -> object:
+        if fault := size_fault(known_text(self.written_policy)):
+            self.faults.append(fault)
+        return partial_document(self.written_policy)
 
     def _decode(self) -> object:
         value = plain(self.written_policy)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.reading import Reading
-from snsfilter.linter.samples import Samples
 from snsfilter.sources.inventory import Inventory
 from snsfilter.subscription import Subscription
+
+if TYPE_CHECKING:
+    from snsfilter.linter.samples import Samples
 
 _Subject = TypeVar("_Subject")
 Check = Callable[[_Subject], Iterable[Problem]]
@@ -46,9 +48,8 @@ class _Checks(Generic[_Subject]):
     ) -> Callable[[Check[_Subject]], Check[_Subject]]:
         def register(check: Check[_Subject]) -> Check[_Subject]:
             summary = (check.__doc__ or name).partition("\n")[0]
-            self.checks.append(
-                (RULES.setdefault(str(name), Rule(str(name), severity, summary)), check)
-            )
+            RULES[name] = Rule(str(name), severity, summary)
+            self.checks.append((RULES[name], check))
             return check
 
         return register
@@ -60,7 +61,7 @@ rule = _Checks[Reading]()
 topic_rule = _Checks[Topic]()
 """For a rule over the subscriptions of one topic."""
 
-sample_rule = _Checks[Samples]()
+sample_rule: _Checks[Samples] = _Checks()
 """For a rule over sample messages or known values. It runs only when some are given."""
 
 source_rule = _Checks[Inventory]()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,8 @@ from typing import Any
 from snsfilter.errors import InputError, Span
 from snsfilter.linter.places import SourceLines
 from snsfilter.linter.registry import RULES
-from snsfilter.sources.repository import Repository, read_text
+from snsfilter.linter.rules import all_rules
+from snsfilter.sources.repository import Repository, decode_text, read_text
 from snsfilter.text import nearest, quoted
 
 _FILES = (".snsfilter.toml", "snsfilter.toml", "pyproject.toml")
@@ -31,14 +31,14 @@ class Settings:
 
 
 def find_settings(source: Path) -> Settings:
-    """Those of the nearest config file at or above `source`, within its repository."""
+    """Those of the nearest config file at or above `source`, up to the top of a Git work tree."""
     start = Path(os.path.realpath(source if source.is_dir() else source.parent))
     for folder in (start, *start.parents):
         for file in (folder / name for name in _FILES):
             if os.path.isfile(file):
-                text = Repository(folder).read_text(file)
-                if file.name != "pyproject.toml" or "tool.snsfilter" in text:
-                    return _parse(text, file)
+                data = Repository(folder).read_bytes(file)
+                if file.name != "pyproject.toml" or b"tool.snsfilter" in data.replace(b"\0", b""):
+                    return _parse(decode_text(data, file), file)
         if os.path.exists(folder / ".git"):
             break
     return Settings(start)
@@ -49,13 +49,16 @@ def read_settings(file: Path) -> Settings:
 
 
 def _parse(text: str, file: Path) -> Settings:
+    import tomllib  # Most runs have no config file.
+
     place = Span(os.path.relpath(file))
     try:
         table: Any = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}", place) from None
-    if file.name == "pyproject.toml":
-        table = table.get("tool", {}).get("snsfilter", {})
+    for key in ("tool", "snsfilter") if file.name == "pyproject.toml" else ():
+        if not isinstance(table := table.get(key, {}), dict):
+            raise InputError("write the settings under `[tool.snsfilter]`", place)
     for key, value in table.items():
         if key not in ("ignore", "exclude"):
             raise InputError(f"{quoted(key)} is not a setting; use `ignore` or `exclude`", place)
@@ -69,7 +72,7 @@ def rule_names(given: Iterable[str], place: Span | None = None) -> tuple[str, ..
     """Splits at commas. Raises `InputError` for a name that no rule has."""
     names = tuple(name for text in given for name in text.replace(",", " ").split())
     for name in names:
-        if name not in RULES:
+        if name not in RULES and name not in all_rules():
             close = nearest(name, RULES)
             mend = f"did you mean `{close}`?" if close else "the rules are " + ", ".join(RULES)
             raise InputError(f"no rule is called {quoted(name)}; {mend}", place)

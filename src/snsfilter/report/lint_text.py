@@ -11,7 +11,7 @@ from click import style
 from snsfilter.errors import Span
 from snsfilter.linter import Finding, Findings, Severity
 from snsfilter.linter.places import SourceLines
-from snsfilter.text import counted, printable, quoted
+from snsfilter.text import counted, listed, printable
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 _WIDEST_LINE = 140
@@ -38,9 +38,8 @@ def summary(findings: Findings) -> str:
 def remarks(finding: Finding) -> Iterator[str]:
     """What follows a finding's message."""
     if names := finding.subscriptions:
-        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         label = "subscription" if len(names) == 1 else "subscriptions"
-        yield f"{label}: {', '.join(map(quoted, names[:_NAMES_SHOWN]))}{more}"
+        yield f"{label}: {listed(names, _NAMES_SHOWN)}"
     if finding.aws_message:
         yield f"SNS says: {printable(finding.aws_message)}"
     if finding.help:

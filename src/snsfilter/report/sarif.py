@@ -8,7 +8,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from snsfilter.linter import Finding, Findings
-from snsfilter.linter.registry import RULES, Rule
+from snsfilter.linter.registry import Rule
+from snsfilter.linter.rules import all_rules
 from snsfilter.report.lint_text import remarks
 
 _SCHEMA = (
@@ -17,7 +18,7 @@ _SCHEMA = (
 
 
 def document(findings: Findings) -> dict[str, object]:
-    rules = list(map(_rule, RULES.values()))
+    rules = list(map(_rule, all_rules().values()))
     run = {
         "tool": {"driver": {"name": "snsfilter", "version": version("snsfilter"), "rules": rules}},
         "columnKind": "unicodeCodePoints",

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from snsfilter.sources.survey import take_inventory
+from snsfilter.sources.survey import StrPath, take_inventory
 from snsfilter.subscription import Subscription
 
-StrPath = str | os.PathLike[str]
+__all__ = ["StrPath", "load"]
 
 
 def load(
@@ -26,13 +25,9 @@ def load(
     Raises `InputError` if a file that mentions a filter policy cannot be read. A policy that is
     invalid or not fully known raises it only when its `policy` is asked for.
     """
-    inventory = take_inventory(
-        [Path(source)],
-        scope,
-        variables or {},
-        list(map(Path, var_files)),
-        endpoint_url=endpoint_url,
-    )
-    for error in inventory.broken or (() if inventory.subscriptions else inventory.skipped):
-        raise error
+    inventory = take_inventory([Path(source)], scope, variables, var_files, None, endpoint_url)
+    if inventory.broken:
+        raise inventory.broken[0]
+    if inventory.skipped and not inventory.subscriptions:
+        raise inventory.skipped[0]
     return [subscription for subscription in inventory.subscriptions if subscription.deployed]

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from snsfilter.sources.json_reader import read_json
+from snsfilter.sources.json_reader import read_json, read_json_documents
 from snsfilter.written import Node
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
 def parse_documents(text: str, path: Path, *, yaml_1_2: bool = False) -> list[Node]:
-    """Raises `InputError` if the text is broken. A YAML file may hold any number of documents."""
+    """Raises `InputError` if the text is broken. A file may hold any number of documents."""
     if is_json(text, path):
-        return [read_json(text, str(path))]
+        return read_json_documents(text, str(path))
     # A repository with no YAML to read does not pay for the import.
     from snsfilter.sources.yaml_reader import read_yaml_documents
 

@@ -9,7 +9,8 @@ from typing import Self
 
 from snsfilter.errors import InputError, Span
 from snsfilter.subscription import Subscription
-from snsfilter.written import Node, entries_of
+from snsfilter.text import nearest
+from snsfilter.written import Entries, Items, Node, Scalar, entries_of
 
 _POLICY_KEY = re.compile(r"filter[-_]?polic(?:y|ies)(?:[-_]?scope)?", re.IGNORECASE)
 
@@ -47,9 +48,23 @@ def misplaced_in(node: Node | None, mend: str) -> Iterator[Misplaced]:
             yield Misplaced(key, entry.key_span, mend)
 
 
-def misspelled_in(node: Node | None, policy_key: str) -> Iterator[Misplaced]:
-    """Other spellings, in an object that takes `policy_key` and the same with `Scope` added."""
-    for found in misplaced_in(node, ""):
-        right = policy_key + ("Scope" if found.key.lower().endswith("scope") else "")
-        if found.key != right:
-            yield Misplaced(found.key, found.span, f"did you mean `{right}`?")
+def meant_key(key: str, policy_key: str) -> str | None:
+    """`policy_key`, or the same with `Scope` added, if `key` is it or is close to it."""
+    return nearest(key, (policy_key, f"{policy_key}Scope")) if key[:2].lower() == "fi" else None
+
+
+def slips_in(node: Node | None, policy_key: str) -> Iterator[Misplaced]:
+    """What keeps a policy or scope from being read, in the object that takes them."""
+    counting = entries_of(node)
+    has_loose_lists = any(isinstance(entry.value, Items) for entry in counting.values())
+    for entry in node.entries if isinstance(node, Entries) else ():
+        if not (meant := meant_key(entry.key, policy_key)):
+            continue
+        is_blank = isinstance(entry.value, Scalar) and entry.value.spelling == ""
+        if entry.key != meant:
+            yield Misplaced(entry.key, entry.key_span, f"did you mean `{meant}`?")
+        elif (last := counting[meant]) is not entry:
+            mend = f"the one on line {last.key_span.line} replaces it; keep one of them"
+            yield Misplaced(entry.key, entry.key_span, mend)
+        elif meant == policy_key and is_blank and has_loose_lists:
+            yield Misplaced(entry.key, entry.key_span, "indent the policy's keys under it")

@@ -24,6 +24,7 @@ Locate = Callable[[int, int], Span]
 
 _Member = TypeVar("_Member")
 _DECODER = json.JSONDecoder()
+_BEFORE_NEXT_OUTPUT = re.compile(r"""\}\s*(?=\{\s*"(?:Attributes|Subscription))""")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
@@ -32,9 +33,20 @@ def read_json(text: str, file: str) -> Node:
     return read_located_json(text, line_locator(text, file))
 
 
+def read_json_documents(text: str, file: str) -> list[Node]:
+    """One value, or the outputs of `get-subscription-attributes` that a loop saved in one file."""
+    locate = line_locator(text, file)
+    starts = [0, *(found.end() for found in _BEFORE_NEXT_OUTPUT.finditer(text))]
+
+    def read(start: int, end: int) -> Node:
+        return read_located_json(text[start:end], lambda a, b: locate(start + a, start + b))
+
+    _limit_values(text, locate)
+    return list(map(read, starts, [*starts[1:], len(text)]))
+
+
 def read_located_json(text: str, locate: Locate) -> Node:
-    if sum(map(text.count, ",[{")) > MAX_VALUES:
-        raise InputError(f"the file is past the limit of {MAX_VALUES:,} values", locate(0, 1))
+    _limit_values(text, locate)
     try:
         is_too_deep = _is_too_deep(_DECODER.decode(text))
     except json.JSONDecodeError as error:
@@ -61,9 +73,16 @@ def line_locator(text: str, file: str) -> Locate:
     return locate
 
 
+def _limit_values(text: str, locate: Locate) -> None:
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise InputError(f"the file is past the limit of {MAX_VALUES:,} values", locate(0, 1))
+
+
 def _is_too_deep(document: object) -> bool:
     level = [document] if isinstance(document, dict | list) else []
     for _ in range(MAX_DEPTH):
+        if not level:
+            break
         level = [
             member
             for parent in level

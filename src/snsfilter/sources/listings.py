@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from snsfilter.errors import InputError, Span
+from snsfilter.sources.inventory import meant_key
 from snsfilter.subscription import Subscription
-from snsfilter.text import nearest, quoted
+from snsfilter.text import quoted
 from snsfilter.written import (
     Entries,
     Entry,
@@ -15,7 +16,10 @@ from snsfilter.written import (
     Unresolved,
     child,
     entries_of,
+    joined,
+    spelling_of,
     text_of,
+    unresolved_in,
 )
 
 _POLICY_FIELDS = ("FilterPolicy", "FilterPolicyScope")
@@ -26,6 +30,7 @@ _SETTINGS = {
     "ReturnSubscriptionArn",
 }
 """What `aws sns subscribe` takes, as `--attributes` or as `--cli-input-json`."""
+_SHORT_NAMES = {"filter": "FilterPolicy", "policy": "FilterPolicy", "scope": "FilterPolicyScope"}
 _TELLING = re.compile(r"Name|(?i:subscription_?arn|filter_?policy)")
 _NO_POLICY_LISTED = (
     "a list of subscriptions does not show their policies; "
@@ -36,15 +41,16 @@ _NO_POLICY_LISTED = (
 def from_properties(name: str, properties: dict[str, Entry], span: Span) -> Subscription:
     """A subscription from fields that are named as in SNS's API."""
     fields = {key: entry.value for key, entry in properties.items()}
-    policy = properties.get("FilterPolicy")
+    policy, raw = properties.get("FilterPolicy"), fields.get("RawMessageDelivery")
     return Subscription(
         name,
         fields.get("FilterPolicy"),
         fields.get("FilterPolicyScope"),
         topic=text_of(fields.get("TopicArn")),
-        protocol=text_of(fields.get("Protocol")),
+        protocol=(text_of(fields.get("Protocol")) or "").lower() or None,
         endpoint=text_of(fields.get("Endpoint")),
-        raw_delivery=(text_of(fields.get("RawMessageDelivery")) or "").lower() == "true",
+        raw_delivery=(text_of(raw) or "").lower() == "true",
+        unknown_raw_delivery=joined(unresolved_in(raw)) if raw else None,
         span=span,
         policy_span=policy.key_span if policy else None,
     )
@@ -59,7 +65,7 @@ def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subs
     """None if it is no listing. In a file that the user `named`, less is needed to tell."""
     listed = child(document, "Subscriptions")
     if isinstance(listed, Items) and all(map(_is_subscription, listed.items)):
-        document = listed
+        return [_subscription(item, None, is_listed=True) for item in listed.items]
     if isinstance(document, Items):
         items = document.items
         if named and items:
@@ -93,30 +99,30 @@ def _is_subscription(item: Node) -> bool:
     return "Name" in keys and not keys.isdisjoint(_OWN_FIELDS)
 
 
-def _subscription(item: Node, default_name: str | None) -> Subscription:
+def _subscription(item: Node, default_name: str | None, *, is_listed: bool = False) -> Subscription:
     properties = _properties(item)
-    names = (text_of(properties[k].value) for k in ("Name", "SubscriptionArn") if k in properties)
-    name = next(filter(None, names), default_name)
+    names = (properties[key].value for key in ("Name", "SubscriptionArn") if key in properties)
+    name = next(filter(None, map(spelling_of, names)), default_name)
     if name is None or not isinstance(item, Entries):
         raise InputError("a subscription is an object with `Name` or `SubscriptionArn`", item.span)
-    if "FilterPolicy" not in properties and _is_summary(properties):
+    if "FilterPolicy" not in properties and _is_summary(properties, is_listed):
         unresolved = Unresolved(_NO_POLICY_LISTED, item.span)
         properties["FilterPolicy"] = Entry("FilterPolicy", item.span, unresolved)
     _refuse_misspelling(properties)
     return from_properties(name, properties, item.span)
 
 
-def _is_summary(properties: dict[str, Entry]) -> bool:
+def _is_summary(properties: dict[str, Entry], is_listed: bool) -> bool:
     """Whether this is from `list-subscriptions`, or sets some other attribute of a subscription."""
     shows_attributes = not properties.keys().isdisjoint(("Attributes", "RawMessageDelivery"))
-    return "AttributeName" in properties or ("Owner" in properties and not shows_attributes)
+    is_from_aws = "Owner" in properties or (is_listed and "Name" not in properties)
+    return "AttributeName" in properties or (is_from_aws and not shows_attributes)
 
 
 def _refuse_misspelling(properties: dict[str, Entry]) -> None:
     """Passing over a misspelled policy would deliver every message."""
     for key, entry in properties.items():
-        if key not in _POLICY_FIELDS and key[:3].lower() == "fil":
-            close = nearest(key, _POLICY_FIELDS)
-            if close and close not in properties:
-                cause = f"{quoted(key)} is not a field of a subscription; did you mean `{close}`?"
-                raise InputError(cause, entry.key_span)
+        meant = _SHORT_NAMES.get(key.lower()) or meant_key(key, "FilterPolicy")
+        if meant and meant not in properties:
+            cause = f"{quoted(key)} is not a field of a subscription; did you mean `{meant}`?"
+            raise InputError(cause, entry.key_span)

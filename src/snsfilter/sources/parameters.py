@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from snsfilter.errors import InputError
-from snsfilter.sources.documents import parse_document
+from snsfilter.sources.documents import YAML_SUFFIXES, is_json, parse_document
 from snsfilter.sources.repository import read_text
-from snsfilter.written import Entries, Items, Node, Scalar, child, fields_of, text_of
+from snsfilter.written import Entries, Items, Node, Scalar, child, fields_of, spelling_of, text_of
 
 _SHAPES = "expected an object of values, or a list of `ParameterKey` and `ParameterValue`"
+# `NAME=VALUE`, in an environment file or in `.tfvars`. Terraform's other values are its own.
+_LINE = re.compile(
+    r"""^([\w.:-]+) *= *(?:"([^"\\$\n]*)"|(?!null\b)([\w.,:/@+-]+)) *(?: #.*)?$""", re.MULTILINE
+)
 
 
 def read_parameters(variables: Mapping[str, str], files: Iterable[Path]) -> dict[str, str]:
-    """A later file beats an earlier, and `variables` beat both. `.tfvars` are Terraform's alone."""
+    """A later file beats an earlier, and `variables` beat both."""
     parameters: dict[str, str] = {}
     for file in files:
         text = read_text(file)
-        if file.suffix.lower() in (".json", ".yaml", ".yml"):
+        if is_json(text, file) or file.suffix.lower() in YAML_SUFFIXES:
             for name, value in _assignments(parse_document(text, file)):
                 if (spelled := parameter_text(value)) is not None:
                     parameters[name] = spelled
+        else:
+            parameters |= {name: inside or bare for name, inside, bare in _LINE.findall(text)}
     return parameters | dict(variables)
 
 
@@ -29,7 +36,7 @@ def parameter_text(value: Node | None) -> str | None:
     """Every parameter is a string, and a list is one with commas."""
     if isinstance(value, Items):
         return ",".join(parameter_text(item) or "" for item in value.items)
-    return (isinstance(value, Scalar) and value.spelling) or text_of(value)
+    return spelling_of(value)
 
 
 def _assignments(document: Node) -> Iterator[tuple[str, Node | None]]:

@@ -12,6 +12,11 @@ from snsfilter.errors import InputError, Span
 
 MAX_FILE_BYTES = 32 * 2**20
 
+_PROJECT_MARKS = (
+    *(".snsfilter.toml", "snsfilter.toml", ".gitignore", ".pre-commit-config.yaml", "README.md"),
+    *("modules", "package.json", "pyproject.toml", "serverless-compose.yml"),
+)
+
 
 def read_text(path: Path) -> str:
     """A file that the user named, in UTF-8, UTF-16 or UTF-32, with `\\n` ending every line."""
@@ -47,10 +52,13 @@ class Repository:
 
     @classmethod
     def around(cls, source: Path) -> Self:
-        """The Git work tree that holds `source`, or else `source`'s own folder."""
+        """What holds `source`: a Git work tree, the project being worked in, or its own folder."""
         folder = Path(os.path.realpath(source if source.is_dir() else source.parent))
         work_trees = (f for f in (folder, *folder.parents) if os.path.exists(f / ".git"))
-        return cls(next(work_trees, folder))
+        if work_tree := next(work_trees, None):
+            return cls(work_tree)
+        here = Path(os.path.realpath(os.curdir))
+        return cls(here if here in folder.parents and _is_project(here) else folder)
 
     def holds(self, path: Path) -> bool:
         """Links are followed. `.git` is left out because CI systems keep a token there."""
@@ -71,3 +79,11 @@ class Repository:
         if not os.path.isfile(path):
             raise InputError("there is no such file", Span(str(path)))
         return read_bytes(path)
+
+
+def _is_project(folder: Path) -> bool:
+    """A folder of downloads or of checkouts is none: there, one must not read its neighbours."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    if folder == folder.parent or home.is_relative_to(folder):
+        return False
+    return any(os.path.exists(folder / name) for name in _PROJECT_MARKS)

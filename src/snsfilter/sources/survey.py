@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from snsfilter.errors import InputError, Span
-from snsfilter.sources.data_files import SUFFIXES, DataFiles
+from snsfilter.sources.data_files import DataFiles, is_data_file
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.live import is_arn, read_topic
 from snsfilter.sources.naming import join_stacks
@@ -18,23 +20,37 @@ from snsfilter.sources.repository import Repository, read_bytes
 from snsfilter.sources.terraform import is_terraform, read_modules, without_planned
 from snsfilter.sources.walk import Exclusions, walk
 
+StrPath = str | os.PathLike[str]
+
+
+def as_list(given: Any) -> list[Any]:
+    """Where several names or paths may be given, one may stand alone."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
 
 def take_inventory(
     sources: Sequence[Path],
     scope: str | None,
-    variables: Mapping[str, str],
-    var_files: Sequence[Path],
+    variables: Mapping[str, str] | None,
+    var_files: Iterable[StrPath],
     exclusions: Exclusions | None = None,
     endpoint_url: str | None = None,
 ) -> Inventory:
     """Raises `InputError` if a source is missing, or is itself a broken file."""
-    survey = _Survey(scope, variables, var_files, exclusions or Exclusions())
+    texts = {name: _variable_text(name, value) for name, value in (variables or {}).items()}
+    survey = _Survey(scope, texts, list(map(Path, as_list(var_files))), exclusions or Exclusions())
     for source in sources:
         if is_arn(source):
             survey.add_deployed(source, endpoint_url)
         else:
             survey.add(source)
     return survey.inventory(sources[0] if len(sources) == 1 else Path())
+
+
+def _variable_text(name: str, value: object) -> str:
+    if not isinstance(value, str | int | float):
+        raise TypeError(f"give variable {name!r} as a string, as it would follow `--var {name}=`")
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 class _Survey:
@@ -67,7 +83,7 @@ class _Survey:
             return
         for folder, names in walk(source, self._exclusions, self._cannot_list):
             self._terraform[repository] += (folder / name for name in names if is_terraform(name))
-            for path in (folder / name for name in names if name.lower().endswith(SUFFIXES)):
+            for path in (folder / name for name in names if is_data_file(name)):
                 if not is_terraform(path.name) and (real := _real(path)) not in self._files:
                     self._files[real] = path, self._data_files.read_found(path, repository)
 

@@ -1,25 +1,15 @@
 """The rules. Importing a module registers those in it."""
 
-from snsfilter.linter.rules import (
-    attributes,
-    coverage,
-    mistakes,
-    proofs,
-    refusals,
-    samples,
-    topics,
-    unseen_values,
-    unverified,
-)
+from importlib import import_module
 
-__all__ = [
-    "attributes",
-    "coverage",
-    "mistakes",
-    "proofs",
-    "refusals",
-    "samples",
-    "topics",
-    "unseen_values",
-    "unverified",
-]
+from snsfilter.linter.registry import RULES, Rule
+
+for _module in ("attributes", "coverage", "mistakes", "proofs", "refusals", "topics", "unverified"):
+    import_module(f"{__name__}.{_module}")
+
+
+def all_rules() -> dict[str, Rule]:
+    """Adds the rules over samples, which are slow to import and which most runs do not need."""
+    for module in ("samples", "unseen_values"):
+        import_module(f"{__name__}.{module}")
+    return RULES

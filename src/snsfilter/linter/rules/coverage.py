@@ -9,6 +9,7 @@ from snsfilter.linter.finding import Coverage, Problem, Severity
 from snsfilter.linter.reading import Reading
 from snsfilter.linter.registry import rule, source_rule
 from snsfilter.sources.inventory import Inventory
+from snsfilter.written import joined
 
 _REASONS_SHOWN = 4
 
@@ -31,12 +32,9 @@ def _unknown(verdict: str, reading: Reading) -> Problem:
     reasons = list(dict.fromkeys(unresolved.reason for unresolved in reading.unresolved))
     if len(reasons) > _REASONS_SHOWN:
         reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
-    variables = dict.fromkeys(name for each in reading.unresolved for name in each.variables)
-    options = " ".join(f"--var {name}=VALUE" for name in variables)
+    unknown = joined(reading.unresolved)
     span = reading.subscription.policy_span or reading.unresolved[0].span
-    return Problem(
-        span, f"{verdict}: {'; '.join(reasons)}", f"give `{options}`" if options else None
-    )
+    return Problem(span, f"{verdict}: {'; '.join(reasons)}", unknown.mend if unknown else None)
 
 
 @source_rule("unreadable-file", Severity.ERROR)

@@ -42,7 +42,7 @@ def _doubted_refusals(reading: Reading) -> Iterator[str]:
         ):
             yield "SNS may accept a blank policy, or ignore text after the policy's object"
     only_size = [fault.rule for fault in reading.faults] == [Refusal.SIZE]
-    if only_size and reading.syntax.members and not size_fault(encode(decode(text))):
+    if only_size and text and reading.syntax.members and not size_fault(encode(decode(text))):
         yield f"without its white space the policy fits in {MAX_BYTES:,} bytes, which may be enough"
 
 

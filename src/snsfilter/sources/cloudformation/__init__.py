@@ -9,8 +9,8 @@ from snsfilter.errors import Span
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.intrinsics import Evaluator, function_call
 from snsfilter.sources.cloudformation.names import Names
-from snsfilter.sources.cloudformation.resources import LOOP, Resource, resources_in
-from snsfilter.sources.inventory import Inventory, misplaced_in, misspelled_in
+from snsfilter.sources.cloudformation.resources import Resource, resources_in
+from snsfilter.sources.inventory import Inventory, misplaced_in, slips_in
 from snsfilter.sources.listings import from_properties, unchecked
 from snsfilter.subscription import Subscription
 from snsfilter.written import (
@@ -19,12 +19,10 @@ from snsfilter.written import (
     Entry,
     Items,
     Node,
-    Scalar,
     Text,
     Unresolved,
     child,
     entries_of,
-    fields_of,
     items_of,
     taken,
     text_of,
@@ -33,14 +31,6 @@ from snsfilter.written import (
 _PROPERTIES = ("FilterPolicy", "FilterPolicyScope", "Protocol", "RawMessageDelivery")
 _UNDER_PROPERTIES = "move it under `Properties`"
 _ON_A_SUBSCRIPTION = "move it to an `AWS::SNS::Subscription` resource"
-
-
-def is_template(document: Node) -> bool:
-    resources = fields_of(child(document, "Resources"))
-    return isinstance(child(document, "AWSTemplateFormatVersion"), Scalar) or any(
-        name.startswith(LOOP) or "::" in (text_of(child(resource, "Type")) or "")
-        for name, resource in resources.items()
-    )
 
 
 class Template:
@@ -54,13 +44,12 @@ class Template:
         conditions = self._evaluator.conditions
         for resource in self._resources:
             condition = text_of(child(resource.body, "Condition"))
-            if condition and conditions.holds(condition, resource.span, {}) is False:
+            holds = conditions.holds(condition, resource.span, {}) if condition else True
+            if condition and holds is False:
                 assumed = conditions.leading_to(True, condition, resource.span)
-                switched_on = replace(resource, bound={**resource.bound, **assumed})
-                subscriptions = self._subscriptions(switched_on, found)
-                found.subscriptions += (replace(each, deployed=False) for each in subscriptions)
-            else:
-                found.subscriptions += self._subscriptions(resource, found)
+                resource = replace(resource, bound={**resource.bound, **assumed})
+            for each in self._subscriptions(resource, found):
+                found.subscriptions.append(_only_if(holds, each))
         return found
 
     def _subscriptions(self, resource: Resource, found: Inventory) -> Iterator[Subscription]:
@@ -69,7 +58,7 @@ class Template:
         match resource.kind:
             case "AWS::SNS::Subscription":
                 found.misplaced += misplaced_in(resource.body, _UNDER_PROPERTIES)
-                found.misplaced += misspelled_in(properties, "FilterPolicy")
+                found.misplaced += slips_in(properties, "FilterPolicy")
                 topic = self.names.of_arn(child(properties, "TopicArn"), resource.bound)
                 yield self.subscription(
                     resource.name, properties, resource.span, topic, resource.bound
@@ -80,7 +69,11 @@ class Template:
             case "AWS::Serverless::Function":
                 found.misplaced += misplaced_in(properties, "move it into the `SNS` event")
                 for event in entries_of(child(properties, "Events")).values():
-                    yield from self._sam_event(resource, event, found)
+                    if event.key.startswith("Fn::") or function_call(event.value):
+                        why = Unresolved("the event is known only at deploy time", event.key_span)
+                        yield unchecked(f"{resource.name}.{event.key}", why)
+                    else:
+                        yield from self._sam_event(resource, event, found)
             case "AWS::SQS::Queue" | "AWS::Lambda::Permission" | "AWS::Lambda::EventSourceMapping":
                 found.misplaced += misplaced_in(properties, _ON_A_SUBSCRIPTION)
             case None if isinstance(resource.body, Unresolved):
@@ -103,13 +96,15 @@ class Template:
     def _inline_subscriptions(self, topic: Resource, found: Inventory) -> Iterator[Subscription]:
         """These take only `Endpoint` and `Protocol`, so they get every message."""
         written = child(topic.properties, "Subscription")
-        listed = written and _present(self._evaluator.value(written, topic.bound))
+        if written is None:
+            return
+        listed, is_listed = _present(self._evaluator.value(written, topic.bound))
         # Evaluating an endpoint loses which resource it refers to.
         endpoints = {item.span: child(item, "Endpoint") for item in items_of(written)}
-        for index, item in enumerate(map(_present, items_of(listed))):
+        for index, (item, is_present) in enumerate(map(_present, items_of(listed))):
             if isinstance(item, Entries):
                 found.misplaced += misplaced_in(item, _ON_A_SUBSCRIPTION)
-                yield Subscription(
+                subscription = Subscription(
                     f"{topic.name}.Subscription[{index}]",
                     topic=self.names.by_logical_id[topic.name],
                     protocol=text_of(child(item, "Protocol")),
@@ -117,6 +112,7 @@ class Template:
                     or self.names.of_endpoint(endpoints.get(item.span), topic.bound),
                     span=item.span,
                 )
+                yield _only_if(is_listed, _only_if(is_present, subscription))
 
     def _sam_event(
         self, function: Resource, event: Entry, found: Inventory
@@ -128,7 +124,7 @@ class Template:
         queue = child(properties, "SqsSubscription")
         found.misplaced += misplaced_in(event.value, _UNDER_PROPERTIES)
         found.misplaced += misplaced_in(queue, "move it out of `SqsSubscription`")
-        found.misplaced += misspelled_in(properties, "FilterPolicy")
+        found.misplaced += slips_in(properties, "FilterPolicy")
         name, bound = f"{function.name}.{event.key}", function.bound
         topic = self.names.of_arn(child(properties, "Topic"), bound)
         subscription = self.subscription(name, properties, event.key_span, topic, bound)
@@ -146,10 +142,16 @@ def _is_computed(node: Node) -> bool:
     return isinstance(node, Unresolved | Text) or function_call(node) is not None
 
 
-def _present(node: Node) -> Node | None:
-    """The arm that is taken. While that is undecided, the first that has any content."""
+def _only_if(holds: bool | Unresolved, subscription: Subscription) -> Subscription:
+    if isinstance(holds, Unresolved):
+        return replace(subscription, unknown_existence=holds)
+    return subscription if holds else replace(subscription, deployed=False)
+
+
+def _present(node: Node) -> tuple[Node | None, bool | Unresolved]:
+    """The arm that is taken, and True; or else the first that has any content, and the doubt."""
     choice = taken(node)
     if not isinstance(choice, Choice):
-        return choice
-    then = _present(choice.then)
-    return then if isinstance(then, Items | Entries) else _present(choice.otherwise)
+        return choice, True
+    arms = (_present(arm)[0] for arm in (choice.then, choice.otherwise))
+    return next((arm for arm in arms if isinstance(arm, Items | Entries)), None), choice.holds

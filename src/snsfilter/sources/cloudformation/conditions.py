@@ -19,6 +19,7 @@ from snsfilter.written import (
     child,
     fields_of,
     items_of,
+    joined,
     plain,
     text_of,
     unresolved_in,
@@ -135,9 +136,7 @@ class Conditions:
                     decisive = function == "Fn::Or"
                     if decisive in results:
                         return decisive
-                    return (
-                        _any_of([r for r in results if isinstance(r, Unresolved)]) or not decisive
-                    )
+                    return joined(r for r in results if isinstance(r, Unresolved)) or not decisive
             return Unresolved("a condition cannot be read", test.span)
 
 
@@ -146,15 +145,9 @@ def _texts(nodes: Iterable[Node]) -> Iterator[str]:
 
 
 def _equal(left: Node, right: Node) -> bool | Unresolved:
-    if unknown := _any_of([*unresolved_in(left), *unresolved_in(right)]):
+    if unknown := joined([*unresolved_in(left), *unresolved_in(right)]):
         return unknown
     if text_of(left) is None:
         return bool(plain(left) == plain(right))
     # A default of `yes` and a constant of `yes` are equal, whatever YAML makes of them.
     return text_of(left) == text_of(right) or parameter_text(left) == parameter_text(right)
-
-
-def _any_of(unknown: list[Unresolved]) -> Unresolved | None:
-    """One reason that names the variables of them all."""
-    variables = tuple({name: None for each in unknown for name in each.variables})
-    return Unresolved(unknown[0].reason, unknown[0].span, variables) if unknown else None

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from snsfilter.errors import Span
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.intrinsics import Evaluator
+from snsfilter.sources.kinds import LOOP
 from snsfilter.text import quoted
 from snsfilter.written import (
     Items,
@@ -22,8 +23,6 @@ from snsfilter.written import (
     text_of,
     unresolved_in,
 )
-
-LOOP = "Fn::ForEach::"
 
 _LOOP_VARIABLE = re.compile(r"([$&])\{(\w+)\}")
 

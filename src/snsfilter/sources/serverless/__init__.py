@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from snsfilter.errors import Span
 from snsfilter.sources.cloudformation import Template
-from snsfilter.sources.inventory import Inventory, misplaced_in, misspelled_in
+from snsfilter.sources.inventory import Inventory, misplaced_in, slips_in
 from snsfilter.sources.listings import unchecked
 from snsfilter.sources.serverless.variables import Variables
 from snsfilter.subscription import Subscription
@@ -18,25 +18,17 @@ from snsfilter.written import (
     Entry,
     Items,
     Node,
-    Scalar,
     Unresolved,
     child,
     entries_of,
     fields_of,
     text_of,
+    unresolved_in,
 )
-
-VARIABLE = re.compile(r"\$\{\s*(?:(?:self|opt|env|sls|param|ssm|cf):(?!:)|file\()")
 
 _AS_PROPERTIES = {"filterPolicy": "FilterPolicy", "filterPolicyScope": "FilterPolicyScope"}
 _SECTIONS = ("Resources", "Conditions", "Mappings", "Parameters", "extensions")
 _UNDER_SNS = "indent it under `sns`"
-
-
-def is_service(document: Node) -> bool:
-    service, provider = child(document, "service"), child(document, "provider")
-    is_named = isinstance(child(service, "name") or service, Scalar)
-    return is_named and (provider is not None or child(document, "functions") is not None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,12 +80,10 @@ def read_service(service: Node, variables: Variables, parameters: Mapping[str, s
             subscription = replace(subscription, name=f"{event.function}.{topic}")
         found.subscriptions.append(subscription)
     found += template.inventory()
+    for policy in (each.written_policy for each in found.subscriptions):
+        unknown = unresolved_in(policy) if isinstance(policy, Node) else ()
+        found.broken += (variables.broken[each] for each in unknown if each in variables.broken)
     return found
-
-
-def read_fragment(fragment: Node, variables: Variables, parameters: Mapping[str, str]) -> Inventory:
-    """A file of resources that some service includes, when that service is not at hand."""
-    return Template(variables.deep(fragment), parameters).inventory()
 
 
 def _subscription(event: _Event, amendment: Entry | None, template: Template) -> Subscription:
@@ -125,7 +115,7 @@ def _events(service: Node, variables: Variables, found: Inventory) -> Iterator[_
                 found.misplaced += misplaced_in(child(event, "sqs"), "only `sns` events take one")
                 if sns := entries_of(event).get("sns"):
                     settings = variables.deep(sns.value)
-                    found.misplaced += misspelled_in(settings, "filterPolicy")
+                    found.misplaced += slips_in(settings, "filterPolicy")
                     yield _Event(
                         name, sns.key_span, settings, text_of(variables.at(function, "name"))
                     )

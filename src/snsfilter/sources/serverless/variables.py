@@ -51,6 +51,8 @@ class Variables:
         self._fields: dict[int, tuple[Node, dict[str, Node]]] = {}
         self.included: dict[Path, Node] = {}
         """The files that `${file(...)}` has read."""
+        self.broken: dict[Unresolved, InputError] = {}
+        """The values that stand for files which are not valid, and the fault of each."""
 
     def deep(self, node: Node) -> Node:
         """The node with every variable in it resolved."""
@@ -181,7 +183,10 @@ class Variables:
             try:
                 self.included[path] = self._read(path)
             except InputError as error:
-                return Unresolved(f"{quoted(name)} cannot be read: {error.cause}", span)
+                unread = Unresolved(f"{quoted(name)} cannot be read: {error.cause}", span)
+                if error.span and error.span.line:
+                    self.broken[unread] = error
+                return unread
         return self.included[path]
 
     def _read(self, path: Path) -> Node:
