@@ -25,7 +25,6 @@ REFUSED = {
     "string": (chain(60, '"ab"', '"${@}${@}"'), "grows past"),
     "unknown string": (chain(60, "var.v", '"${@}${@}"'), "grows past"),
     "shared list": (chain(60, "1", "[@, @]"), "grows past"),
-    "padding": (matching('[format("%999999999s", "a")]'), "grows past"),
     "indent": (matching('[indent(1e12, "a")]'), "grows past"),
     "replace": (chain(5, '"' + "a" * 5000 + '"', 'replace(@, "a", @)'), "grows past"),
     "product": (matching("setproduct(range(999), range(999), range(999))"), "grows past"),

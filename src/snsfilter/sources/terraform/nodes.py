@@ -40,17 +40,13 @@ def policy_node(value: Value) -> Node:
     if isinstance(value, Either):
         return _choice(value, value.arms)
     budget.handle(size_of(value))
-    if isinstance(value, PartialJson) and isinstance(value.encodes, Either):
-        return Encoded(policy_node(value.encodes), value.span)
-    if isinstance(value, Primitive) and value.encodes is not None:
-        # SNS measures the text, which the nodes do not spell as `jsonencode` does.
-        is_long = len(str(value.value).encode(errors="replace")) > MAX_BYTES
-        return Scalar(str(value.value), value.span) if is_long else _encoded(value.encodes, value)
-    return _encoded(value.encodes, value) if isinstance(value, PartialJson) else to_node(value)
-
-
-def _encoded(document: Value, text: Value) -> Node:
-    return Encoded(to_node(document), text.span)
+    if not isinstance(value, Primitive | PartialJson) or value.encodes is None:
+        return to_node(value)
+    # SNS measures the text, which the nodes do not spell as `jsonencode` does.
+    if isinstance(value, Primitive) and len(str(value.value).encode(errors="replace")) > MAX_BYTES:
+        return to_node(value)
+    convert = policy_node if isinstance(value.encodes, Either) else to_node
+    return Encoded(convert(value.encodes), value.span)
 
 
 def _choice(either: Either, arms: Sequence[Value]) -> Node:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from snsfilter.errors import Span
 from snsfilter.sources.terraform.instances import Instance
 from snsfilter.sources.terraform.values import (
-    Named,
     PartialText,
     Primitive,
     Unknown,
@@ -65,23 +65,24 @@ def resource_attribute(instance: Instance, name: str, span: Span) -> Value:
 
 def sns_module_output(call: Instance, name: str, span: Span) -> Value:
     """An output of `terraform-aws-modules/sns`."""
-    if name not in ("topic_arn", "topic_id", "topic_name"):
-        return at_deploy_time(call, name, span, is_filled=False)
+    is_of_topic = name in ("topic_arn", "topic_id", "topic_name")
+    unknown = at_deploy_time(call, name, span, is_filled=is_of_topic)
+    if not is_of_topic:
+        return unknown
     if is_off(call.argument("create")):
         return wrap(None, span)
     topic = known_text(call.argument("name"))
-    flags = call.argument("use_name_prefix"), call.argument("fifo_topic")
-    if not topic or is_on(flags[0]) or any(isinstance(flag, Unknown) for flag in flags):
+    is_prefix, is_fifo = call.argument("use_name_prefix"), call.argument("fifo_topic")
+    if is_on(is_prefix) or isinstance(is_prefix, Unknown) or isinstance(is_fifo, Unknown):
         topic = None
-    else:
-        topic = topic.removesuffix(".fifo") + (".fifo" if is_on(flags[1]) else "")
+    elif topic:
+        topic = topic.removesuffix(".fifo") + (".fifo" if is_on(is_fifo) else "")
     if name == "topic_name":
-        return wrap(topic, span) if topic else at_deploy_time(call, name, span, is_filled=True)
-    unknown = at_deploy_time(call, name, span, is_filled=True)
+        return wrap(topic, span) if topic else unknown
     return _topic_arn(call, unknown, topic)
 
 
-def _topic_arn(topic: Instance, arn: Unknown, name: str | None) -> Named:
+def _topic_arn(topic: Instance, arn: Unknown, name: str | None) -> Unknown:
     if name:
         return _named(arn, name)
     given = topic.argument("name")
@@ -91,5 +92,5 @@ def _topic_arn(topic: Instance, arn: Unknown, name: str | None) -> Named:
     return _named(arn, topic.address + (".fifo" if is_fifo else ""))
 
 
-def _named(arn: Unknown, name: str) -> Named:
-    return Named(arn.reason, arn.span, name, label=arn.label, is_filled=True)
+def _named(arn: Unknown, name: str) -> Unknown:
+    return replace(arn, label=name, is_filled=True)

@@ -27,7 +27,6 @@ from snsfilter.sources.terraform.resources import (
 from snsfilter.sources.terraform.values import (
     Candidates,
     Either,
-    Named,
     PartialText,
     Series,
     Table,
@@ -180,8 +179,6 @@ def _text(value: Value | None, name: str) -> Value | None:
 
 
 def _spelled(value: Value | None) -> str | None:
-    if isinstance(value, Named):
-        return value.name
     if isinstance(value, PartialText):
         return "".join(p if isinstance(p, str) else f"${{{p.label or '?'}}}" for p in value.parts)
     return value.label if isinstance(value, Unknown) else known_text(value)

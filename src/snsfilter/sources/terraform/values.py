@@ -71,7 +71,7 @@ class Unknown:
     variables: tuple[str, ...] = ()
     """Each `--var` that it waits for."""
     label: str | None = None
-    """An expression for it. Two unknowns of one root module with the same label are equal."""
+    """An expression for it, or the name in an ARN. It tells topics and endpoints apart."""
     is_filled: bool = False
     """It is certainly a string that is not empty, as an ARN is."""
     is_single: bool = False
@@ -108,13 +108,6 @@ class Lazy(Unknown):
     """A namespace, resource or module, whose attributes are worked out when they are asked for."""
 
     attribute: Callable[[str, Span], Value]
-
-
-@dataclass(slots=True, eq=False)
-class Named(Unknown):
-    """An ARN that is not known, of a topic, queue or function whose name is."""
-
-    name: str
 
 
 Value = Primitive | Series | Table | Unknown

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
-from inspect import CO_VARARGS
+from functools import lru_cache
+from inspect import signature
 
 from snsfilter.errors import Span
 from snsfilter.sources.terraform import budget
+from snsfilter.sources.terraform.functions import (  # noqa: F401 (they fill `FUNCTIONS`)
+    collections,
+    encodings,
+    formatting,
+    patterns,
+    primitives,
+    sets,
+)
 from snsfilter.sources.terraform.functions.registry import FUNCTIONS, Function
 from snsfilter.sources.terraform.values import (
     InvalidError,
@@ -28,7 +36,7 @@ _PICKING = frozenset(["element", "length", "lookup"])
 
 
 def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None = None) -> Value:
-    function = own or _built_in(name)
+    function = own or FUNCTIONS.get(name)
     if function is None:
         return Unknown(f"the function {quoted(name)} is not evaluated", span)
     if not _takes(function, len(arguments)):
@@ -45,16 +53,10 @@ def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None
     return result
 
 
-def _built_in(name: str) -> Function | None:
-    # Most projects call only `jsonencode`, so a group registers itself when it is first needed.
-    for group in ("encodings", "primitives", "collections", "patterns"):
-        if name not in FUNCTIONS:
-            import_module(f"{__name__}.{group}")
-    return FUNCTIONS.get(name)
-
-
+@lru_cache(maxsize=256)
 def _takes(function: Function, count: int) -> bool:
-    code = function.__code__
-    most = code.co_argcount - 1 - hasattr(function, "__self__")
-    least = most - len(function.__defaults__ or ())
-    return least <= count and (count <= most or bool(code.co_flags & CO_VARARGS))
+    try:
+        signature(function).bind("span", *range(count))
+    except TypeError:
+        return False
+    return True

@@ -1,11 +1,9 @@
-"""Functions on lists, sets, maps and objects."""
+"""Functions on lists, maps and objects."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import product
-from math import prod
 
 from snsfilter.errors import Span
 from snsfilter.sources.terraform import budget
@@ -13,6 +11,7 @@ from snsfilter.sources.terraform.conversion import (
     as_list,
     as_map,
     as_set,
+    as_string,
     boolean,
     identity,
     integer,
@@ -25,7 +24,7 @@ from snsfilter.sources.terraform.conversion import (
     string,
     unify,
 )
-from snsfilter.sources.terraform.functions.primitives import characters, strings
+from snsfilter.sources.terraform.functions.primitives import characters
 from snsfilter.sources.terraform.functions.registry import function
 from snsfilter.sources.terraform.values import (
     ARITHMETIC,
@@ -40,7 +39,6 @@ from snsfilter.sources.terraform.values import (
     Value,
     is_null,
     series,
-    size_of,
     table,
     wrap,
 )
@@ -211,7 +209,7 @@ def _distinct(span: Span, values: Value) -> Value:
 @function
 def _compact(span: Span, values: Value) -> Value:
     kept = [item for item in items(values) if not _is_blank(item)]
-    return series(strings(kept), span, "list")
+    return series(map(as_string, kept), span, "list")
 
 
 def _is_blank(value: Value) -> bool:
@@ -238,7 +236,7 @@ def _coalescelist(span: Span, *lists: Value) -> Value:
 
 @function
 def _sort(span: Span, values: Value) -> Value:
-    return series(sorted(strings(items(values)), key=string), span, "list")
+    return series(sorted(map(as_string, items(values)), key=string), span, "list")
 
 
 @function
@@ -288,36 +286,3 @@ def _alltrue(span: Span, values: Value) -> bool:
 @function
 def _anytrue(span: Span, values: Value) -> bool:
     return any(not is_null(item) and boolean(item) for item in items(values))
-
-
-def _in_common_type(sets: tuple[Value, ...]) -> list[dict[object, Value]]:
-    pooled = iter(unify([item for values in sets for item in items(values)]))
-    rows = [[next(pooled) for _ in items(values)] for values in sets]
-    return [{identity(item): item for item in row} for row in rows]
-
-
-@function
-def _setunion(span: Span, first: Value, *others: Value) -> Value:
-    return as_set((item for values in (first, *others) for item in items(values)), span)
-
-
-@function
-def _setintersection(span: Span, first: Value, *others: Value) -> Value:
-    kept, *rest = _in_common_type((first, *others))
-    return as_set([kept[key] for key in set(kept).intersection(*rest)], span)
-
-
-@function
-def _setsubtract(span: Span, first: Value, second: Value) -> Value:
-    kept, removed = _in_common_type((first, second))
-    return as_set([item for key, item in kept.items() if key not in removed], span)
-
-
-@function
-def _setproduct(span: Span, first: Value, second: Value, *others: Value) -> Value:
-    factors = (first, second, *others)
-    lists = [unify(items(factor)) for factor in factors]
-    widest = sum(max(map(size_of, values), default=0) for values in lists)
-    budget.handle(prod(map(len, lists)) * widest)
-    rows = [series(row, span) for row in product(*lists)]
-    return as_set(rows, span) if "set" in map(_kind, factors) else series(rows, span, "list")

@@ -6,7 +6,7 @@ import math
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from decimal import Decimal
 from functools import reduce
 
@@ -39,10 +39,6 @@ _JOINS_CHARACTERS = re.compile(
 )
 
 
-def strings(values: Iterable[Value]) -> list[Value]:
-    return [as_string(value) for value in values]
-
-
 def characters(value: Value) -> str:
     """A string in which each code point is a character, which is what Terraform counts."""
     text = string(value)
@@ -64,10 +60,6 @@ def _title(text: str) -> str:
     return re.sub(word_start, lambda letter: _recased(letter[0], str.title), text)
 
 
-def _directory(path: str) -> str:
-    return posixpath.normpath(posixpath.dirname(path))
-
-
 FUNCTIONS.update(
     upper=lambda _, text: _recased(string(text), str.upper),
     lower=lambda _, text: _recased(string(text).replace("İ", "i"), str.lower),
@@ -82,11 +74,10 @@ FUNCTIONS.update(
     basename=lambda _, path: (
         posixpath.basename(string(path).rstrip("/")) or string(path)[:1] or "."
     ),
-    dirname=lambda _, path: _directory(string(path)),
+    dirname=lambda _, path: posixpath.normpath(posixpath.dirname(string(path))),
     abs=lambda _, value: number(value).copy_abs(),
     ceil=lambda _, value: math.ceil(number(value)),
     floor=lambda _, value: math.floor(number(value)),
-    signum=lambda _, value: number(value).compare(0),
     min=lambda _, first, *others: min(map(number, (first, *others))),
     max=lambda _, first, *others: max(map(number, (first, *others))),
     tostring=lambda _, value: as_string(value),
@@ -149,23 +140,3 @@ def _sum(span: Span, values: Value) -> Decimal:
     if not items(values):
         raise InvalidError("`sum` cannot take an empty list")
     return reduce(ARITHMETIC.add, map(number, items(values)))
-
-
-@function
-def _pow(span: Span, base: Value, exponent: Value) -> float:
-    operands = number(base), number(exponent)
-    try:
-        return math.pow(*operands)
-    except ValueError:
-        give_up("a number is out of range", span)
-
-
-@function
-def _parseint(span: Span, value: Value, base: Value) -> int:
-    text = string(value)
-    if not 2 <= integer(base) <= 36 or len(text) > ARITHMETIC.prec:
-        give_up("this use of `parseint` is not evaluated", span)
-    digits = "0123456789abcdefghijklmnopqrstuvwxyz"[: integer(base)]
-    if not re.fullmatch(f"[-+]?[{digits}]+", text, re.IGNORECASE | re.ASCII):
-        raise InvalidError("`parseint` is given no whole number")
-    return int(text, integer(base))
