@@ -23,10 +23,11 @@ from snsfilter.publish import MAX_RAW_ATTRIBUTES
 from snsfilter.text import counted, listed, quoted
 
 HOW_TO_SEND = (
-    "Leave an attribute out when the body has no such field. Send it as a String.Array, holding "
-    "the values as a JSON array, when there are several, or one is true, false, null or empty, or "
-    "has a quote, backslash, control character or emoji. Start sending it before you change the "
-    "policy. One malformed attribute makes every attribute policy drop the message."
+    "Send a string as a String and a number as a Number, and leave the attribute out when the body "
+    "has no such field. Send a String.Array, with the values as a JSON array, when there are "
+    "several, or one is true, false, null or empty, or has a quote, backslash, control character "
+    "or emoji. Start sending it before you change the policy. One malformed attribute makes every "
+    "attribute policy drop the message."
 )
 _ABSENT = Exists(False)
 
