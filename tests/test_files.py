@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from snsfilter.files import replacing
@@ -33,6 +35,34 @@ def test_writes_through_a_link(tmp_path):
     with replacing(tmp_path / "link") as file:
         file.write("new")
     assert (tmp_path / "report").read_text() == "new"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/fd"), reason="needs /dev/fd")
+def test_joins_a_stream_that_is_redirected_to_a_file(tmp_path, capfd):
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    with (tmp_path / "log").open("w") as log:
+        for path, descriptor in [
+            ("/dev/stdout", 1),
+            (tmp_path / "link", 1),
+            ("/dev/stderr", 2),
+            (f"/dev/fd/{log.fileno()}", log.fileno()),
+        ]:
+            os.write(descriptor, b"<")
+            with replacing(path) as file:
+                file.write("new")
+            os.write(descriptor, b">")
+    assert capfd.readouterr() == ("<new><new>", "<new>")
+    assert (tmp_path / "log").read_text() == "<new>"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_writes_into_a_named_pipe(tmp_path):
+    os.mkfifo(path := tmp_path / "pipe")
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        with replacing(path) as file:
+            file.write("new")
+        assert reader.read() == "new"
+    assert path.is_fifo()
 
 
 def test_an_error_names_the_file_and_not_the_draft(tmp_path):
