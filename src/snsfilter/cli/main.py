@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 import click
 
@@ -45,37 +46,61 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"snsfilter.cli.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_cleanly():  # `--help` and `--version` print here.
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> None:
-        # Left to click, Ctrl-C and a closed pipe would exit with 1, which means a negative answer.
+        with _ending_cleanly():
+            super().invoke(ctx)
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """Left to click, Ctrl-C and a failed write would exit with 1, which means a negative answer."""
+    try:
         try:
-            try:
-                super().invoke(ctx)
-            finally:
+            yield
+        finally:
+            if not isinstance(sys.exception(), KeyboardInterrupt):
                 sys.stdout.flush()
-        except (InputError, PolicyError, MissingExtraError) as error:
-            _fail(str(error), _COULD_NOT_RUN)
-        except BrokenPipeError:
-            _discard_output()
-            sys.exit(_PIPE_CLOSED)
-        except OSError as error:
-            _discard_output()
-            place = f"{error.filename}: " if error.filename else ""
-            _fail(f"{place}{error.strerror or error}", _COULD_NOT_RUN)
-        except MemoryError:
-            _fail("out of memory", _COULD_NOT_RUN)
-        except KeyboardInterrupt:
-            _fail("interrupted", _INTERRUPTED)
+    except click.ClickException as error:
+        with suppress(OSError):
+            error.show()
+        _exit(_COULD_NOT_RUN)
+    except (InputError, PolicyError, MissingExtraError) as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        _exit(_PIPE_CLOSED)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}")
+    except MemoryError:
+        _fail("out of memory")
+    except KeyboardInterrupt:
+        _discard(sys.stdout)  # Its reader may have stalled, and a flush would wait for it.
+        _fail("interrupted", _INTERRUPTED)
 
 
-def _fail(cause: str, status: int) -> NoReturn:
-    click.echo("error: " + "\n".join(map(printable, cause.split("\n"))), err=True)
+def _fail(cause: str, status: int = _COULD_NOT_RUN) -> NoReturn:
+    with suppress(OSError):
+        click.echo("error: " + "\n".join(map(printable, cause.split("\n"))), err=True)
+    _exit(status)
+
+
+def _exit(status: int) -> NoReturn:
+    # Python flushes both streams on exit, and a second failure would change the status.
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            _discard(stream)
     sys.exit(status)
 
 
-def _discard_output() -> None:
-    """Python flushes standard output on exit, and would report the same failure again."""
-    if sys.__stdout__ and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
+def _discard(stream: TextIO) -> None:
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -90,6 +115,16 @@ def cli() -> None:
 def main() -> None:
     # SIGTERM unwinds as Ctrl-C does, so that unfinished output is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        click.echo("error: standard output is closed", err=True)
+        sys.exit(_COULD_NOT_RUN)
+    # Always buffered: under PYTHONUNBUFFERED, a write that a full disk cuts short raises no error.
+    sys.stdout = open(  # noqa: SIM115
+        sys.stdout.fileno(),
+        "w",
+        encoding=sys.stdout.encoding,
+        errors="backslashreplace",
+        closefd=False,
+    )
     cli(prog_name="snsfilter")

@@ -14,7 +14,7 @@ from snsfilter.cli.source_options import SourceOptions, source_options
 from snsfilter.errors import InputError
 from snsfilter.message import Message
 from snsfilter.subscription import Subscription
-from snsfilter.text import nearest, quoted
+from snsfilter.text import json_line, nearest, quoted
 
 
 @click.command()
@@ -53,13 +53,18 @@ def command(
     reader, parts = message_options.open(messages, subscriptions)
     job = Job(subscriptions, reader, message_options.max_size)
     is_terminal = sys.stdout.isatty()
+    is_live = is_terminal or any(part.pipe for part in parts)
 
     def show(message: Message, receivers: Sequence[int]) -> None:
-        if bool(receivers) != invert_match:
-            line = _line(message)
-            sys.stdout.buffer.write(_escaped(line) if is_terminal else line)
-            if is_terminal:
-                sys.stdout.buffer.flush()
+        if bool(receivers) == invert_match:
+            return
+        line = _line(message)
+        # JSON lets some control characters and direction marks stand unescaped in a string.
+        if is_terminal and not line.decode().rstrip().isprintable():
+            line = f"{json_line(json.loads(line))}\n".encode()
+        sys.stdout.buffer.write(line)
+        if is_live:
+            sys.stdout.buffer.flush()
 
     # One at a time, so that a message from a live pipe is not kept waiting for others.
     tally = job.run(parts) if count else job.run(parts, sink=show, batch_size=1)
@@ -87,9 +92,3 @@ def _line(message: Message) -> bytes:
     if message.record is None:
         return published_line(message)
     return b"".join(line.strip() for line in message.record.splitlines()) + b"\n"
-
-
-def _escaped(line: bytes) -> bytes:
-    """JSON lets some control characters and direction marks stand unescaped in a string."""
-    text = line.decode().rstrip("\n").replace("\t", " ")
-    return ("".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text) + "\n").encode()
