@@ -95,16 +95,6 @@ def topic(tmp_path):
     topic.path.unlink()
 
 
-@pytest.fixture
-def report(benchmark, capsys):
-    def record(title, **figures):
-        benchmark.extra_info.update(figures)
-        with capsys.disabled():
-            print(f"\n{title}:", ", ".join(f"{k} {value:.2f}" for k, value in figures.items()))
-
-    return record
-
-
 def best_of_turns(benchmark, *commands, rounds):
     """The commands take turns, so that a busy spell on the machine slows all of them."""
     turns = []
@@ -112,14 +102,15 @@ def best_of_turns(benchmark, *commands, rounds):
     return map(min, zip(*turns, strict=True))
 
 
-def test_route_beside_a_bare_loop(benchmark, report, topic):
+def test_route_beside_a_bare_loop(benchmark, record, topic):
     topic.write(500_000)
     route, bare = best_of_turns(
         benchmark, topic.route, lambda: python("-c", BARE_LOOP, topic.path), rounds=3
     )
     topic.check(route)
     assert bare.status == 0, bare.stderr
-    report(
+    record(
+        "`route` as a process, beside a bare loop of orjson.loads",
         "500,000 messages",
         route_seconds=route.seconds,
         bare_seconds=bare.seconds,
@@ -130,12 +121,13 @@ def test_route_beside_a_bare_loop(benchmark, report, topic):
     assert route.megabytes < 150
 
 
-def test_two_jobs_beside_one(benchmark, report, topic):
+def test_two_jobs_beside_one(benchmark, record, topic):
     topic.write(2_000_000)
     one, two = best_of_turns(benchmark, topic.route, lambda: topic.route("--jobs", 2), rounds=2)
     topic.check(two)
     assert two.stdout == one.stdout
-    report(
+    record(
+        "`route --jobs 2` beside one job",
         "2,000,000 messages",
         one_job_seconds=one.seconds,
         two_jobs_seconds=two.seconds,
@@ -156,9 +148,9 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("name", HOSTILE)
-def test_refusal_of_hostile_input(benchmark, report, topic, name):
+def test_refusal_of_hostile_input(benchmark, record, topic, name):
     topic.path.write_bytes(HOSTILE[name]())
     run = benchmark.pedantic(topic.route, rounds=1)
     assert run.status == 2
     assert "gzip bomb" in run.stderr or "over the limit" in run.stderr
-    report(name, seconds=run.seconds, megabytes=run.megabytes)
+    record("Refusing hostile input", name, seconds=run.seconds, megabytes=run.megabytes)
