@@ -21,7 +21,7 @@ MAX_RAW_ATTRIBUTES = 10
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _NUMBER_DIGITS = 38
 _NUMBER_EXPONENTS = range(-128, 126)
-_LONGEST_NAME = 256
+LONGEST_NAME = 256
 _LONGEST_SUBJECT = 100
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.-]")
 _RESERVED_NAME = re.compile(r"(?i:aws|amazon)\.(?!SNS\.(?:MOBILE|SMS)\.|MM\.SMS\.)")
@@ -53,7 +53,8 @@ def refusal(message: Message, max_size: int = DEFAULT_MAX_SIZE) -> str | None:
 
 def check(message: Message, max_size: int = DEFAULT_MAX_SIZE) -> int:
     """Raise `PublishError` if Publish would refuse the message; otherwise return its size."""
-    if message.topic is not None and (elements := message.topic.count(":") + 1) < 6:
+    if message.topic is not None and not is_arn(message.topic):
+        elements = message.topic.count(":") + 1
         raise _invalid(f"TopicArn Reason: An ARN must have at least 6 elements, not {elements}")
     if not message.body:
         raise _invalid("Empty message")
@@ -71,6 +72,10 @@ def check(message: Message, max_size: int = DEFAULT_MAX_SIZE) -> int:
     if message.structure == "json":
         protocol_texts(message)
     return total
+
+
+def is_arn(topic: str) -> bool:
+    return topic.count(":") >= 5
 
 
 def size(message: Message) -> int:
@@ -113,7 +118,7 @@ def name_refusal(name: str) -> str | None:
     """SNS's error text, if no attribute can have this name."""
     if not name:
         return "The message attribute name must be non-empty."
-    if len(name) > _LONGEST_NAME:
+    if len(name) > LONGEST_NAME:
         return "Length of message attribute name must be less than 256 bytes."
     if found := _NOT_IN_A_NAME.search(name):
         return (
@@ -164,7 +169,7 @@ def _base_type(name: str, data_type: str | None) -> str:
     if text := name_refusal(name):
         raise PublishError(text)
     found = _DATA_TYPE.fullmatch(data_type)
-    if not found or text_size(data_type) > _LONGEST_NAME:
+    if not found or text_size(data_type) > LONGEST_NAME:
         raise PublishError(
             f"The message attribute '{name}' has an invalid message attribute type, "
             "the set of supported type prefixes is Binary, Number, and String."

@@ -55,6 +55,23 @@ def test_a_lost_fact_stops_the_run_until_its_remedy_is_given(route, name, remedy
     assert delivered(route(FORMATS / name, *remedy))["fraud-check"] == fraud
 
 
+def test_array_text_that_no_policy_names_is_read_as_an_array_with_a_remark(route):
+    fraud = [{"Name": "fraud", "FilterPolicy": {"amount": [{"numeric": [">=", 500]}]}}]
+    arguments = (FORMATS / LOSSY[1], "--attribute-type", "amount=Number")
+    result = route(*arguments, subscriptions=fraud)
+    assert delivered(result) == {"fraud": 2}
+    assert "took the array text of `tags`" in result.stderr
+    assert "the type of `tags`" in route(*arguments).stderr  # One of the shop's policies names it.
+    result = route(*arguments, "--attribute-type", "tags=String", subscriptions=fraud)
+    assert delivered(result) == {"fraud": 0}
+    assert "took" not in result.stderr
+
+
+def test_a_test_event_with_a_made_up_topic_is_routed(route):
+    event = {"Records": [{"Sns": {"TopicArn": "arn:aws:sns:EXAMPLE", "Message": "hello"}}]}
+    assert delivered(route(lines(event)))["email"] == 1
+
+
 def test_counts_the_reasons_and_lists_what_reached_nobody(route):
     subscriptions = [{"Name": "a", "FilterPolicy": {"n": [1]}}, {"Name": "b", **GOLD}]
     messages = lines(request(n=1), request("{}", n=2), request("{}"), request(n=1, s='"'))

@@ -143,8 +143,9 @@ def test_a_format_can_be_forced():
     ],
 )
 def test_a_malformed_record_is_an_error(event, input_format, cause):
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match=cause) as caught:
         bodies(event, input_format=input_format)
+    assert "--skip-unreadable" not in str(caught.value)
 
 
 def test_a_folder_is_read_in_name_order_without_hidden_files_or_loops(tmp_path):

@@ -54,14 +54,12 @@ class MessageOptions:
         With `refuse_lost`, it stops where a verdict depends on a lost fact. At the end of the
         input, it says on standard error what it read.
         """
-        reader, parts = self.open(arguments, subscriptions)
-        log, guard = ReadLog(), None
-        for message in reader.read(parts, log):
-            if refuse_lost and (message.lost_attributes or message.lost_types):
-                from snsfilter.replay.guard import LostFactGuard
+        from snsfilter.replay.guard import LostFactGuard
 
-                guard = guard or LostFactGuard(subscriptions)
-                guard.check(message)
+        reader, parts = self.open(arguments, subscriptions)
+        log, guard = ReadLog(), LostFactGuard(subscriptions if refuse_lost else [])
+        for message in reader.read(parts, log):
+            guard.check(message, log)
             yield message
         reader.require_one_topic(log)
         announce(log)

@@ -2,42 +2,115 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cached_property
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import combinations
 
+from snsfilter.attributes import Attributes
+from snsfilter.errors import InputError
 from snsfilter.message import Message
 from snsfilter.policy import Scope
 from snsfilter.router import Router
 from snsfilter.subscription import Subscription
-from snsfilter.traffic.lost import lost_fact, names_read, readings
+from snsfilter.text import listed, printable, quoted
+from snsfilter.traffic import ReadLog
+from snsfilter.traffic.lost import names_read, other_type
+
+# The work is exponential in the first, and quadratic in the second.
+_MOST_COMBINED = 8
+_MOST_LOST = 200
 
 
 class LostFactGuard:
-    """`lost_fact` for a whole topic, with the engine to find the few subscriptions to ask about."""
+    """Routes a message in each way that it may have been sent, and compares the verdicts."""
 
     def __init__(self, subscriptions: Sequence[Subscription]) -> None:
         self._subscriptions = [
             each for each in subscriptions if each.policy and each.policy.scope is Scope.ATTRIBUTES
         ]
 
-    def check(self, message: Message) -> None:
-        """Raises `InputError`, with the cause and the remedy."""
-        suspects = self._subscriptions
-        if suspects and not message.lost_attributes:
-            verdicts = [
-                set(self._router.route("", attributes))
-                for attributes in readings(message, self._name_sets)
-            ]
-            unsure = set.union(*verdicts) - set.intersection(*verdicts)
-            suspects = [suspects[index] for index in sorted(map(int, unsure))]
-        for subscription in suspects:
-            if error := lost_fact(subscription, message):
-                raise error
+    def check(self, message: Message, log: ReadLog) -> None:
+        """Raises `InputError`, with the cause and the remedy. What it assumes goes to `log`."""
+        if not self._subscriptions:
+            return
+        if message.lost_attributes:
+            raise _lost_attributes(self._subscriptions[0], message)
+        given = message.attributes
+        # An attribute that no policy names matters only if it was sent malformed. That is so
+        # unlikely that it keeps the well-formed type that it was read with.
+        for name in message.lost_types:
+            if name not in self._names and given[name]["DataType"] != "String":
+                log.add_assumed_array(name)
+        in_doubt = tuple(name for name in message.lost_types if name in self._names)
+        if not in_doubt:
+            return
+        as_read = set(self._receivers(given))
+        for names in _swaps(in_doubt, self._name_sets):
+            other = {**given, **{name: _swapped(given[name]) for name in names}}
+            if unsure := as_read.symmetric_difference(self._receivers(other)):
+                raise InputError(
+                    f"the verdict of {quoted(self._subscriptions[min(unsure)].name)} depends on "
+                    f"the type of {listed(names)}, which this record has lost, as Lambda's SNS "
+                    "events turn Number and String.Array into String; "
+                    + type_remedy(message, in_doubt),
+                    message.place,
+                )
+
+    def _receivers(self, attributes: Attributes) -> Sequence[int]:
+        return self._router.route_indexes([""], [attributes]).indexes
 
     @cached_property
     def _router(self) -> Router:
-        return Router({str(index): each.policy for index, each in enumerate(self._subscriptions)})
+        return Router(self._subscriptions)
 
     @cached_property
     def _name_sets(self) -> frozenset[frozenset[str]]:
         return frozenset(names_read(each.policy) for each in self._subscriptions if each.policy)
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset().union(*self._name_sets)
+
+
+def type_remedy(message: Message, names: Iterable[str]) -> str:
+    """The options that would settle the types of these attributes."""
+    types = (f"{name}={other_type(message.attributes[name]['StringValue'])}" for name in names)
+    options = " ".join(f"--attribute-type {shlex.quote(printable(each))}" for each in types)
+    return (
+        f"say what the publisher sent, as in `{options}`, "
+        "with `=String` for one that really is a string"
+    )
+
+
+def _lost_attributes(subscription: Subscription, message: Message) -> InputError:
+    cause = (
+        f"{quoted(subscription.name)} filters on attributes, and this record has lost them: a bare "
+        "body or a raw archive keeps none, and SQS returns them only with "
+        "`--message-attribute-names All`; use a capture that has them, or pass `--no-attributes` "
+        "if there really were none"
+    )
+    if '"MessageAttributes"' in message.body:
+        cause += "; if it is no body but a request or an envelope, say so with `--input-format`"
+    return InputError(cause, message.place)
+
+
+@lru_cache(maxsize=256)
+def _swaps(lost: tuple[str, ...], name_sets: frozenset[frozenset[str]]) -> list[tuple[str, ...]]:
+    """Enough groups of attributes to give their other types, to show every possible verdict.
+
+    Those that a policy does not name reach it only by being malformed, and one is enough for that.
+    """
+    swaps: set[tuple[str, ...]] = set()
+    for names in {tuple(name for name in lost if name in names) for names in name_sets}:
+        if len(names) > _MOST_COMBINED or len(lost) > _MOST_LOST:
+            raise InputError("too many attributes have lost their types; pass `--attribute-type`")
+        for count in range(1, len(names) + 1):
+            swaps.update(combinations(names, count))
+    return sorted(swaps, key=lambda names: (len(names), names))
+
+
+def _swapped(attribute: Mapping[str, str]) -> dict[str, str | None]:
+    text = attribute["StringValue"]
+    data_type = other_type(text) if attribute["DataType"] == "String" else "String"
+    return {"DataType": data_type, "StringValue": text}

@@ -68,7 +68,7 @@ class Job:
                 tally.refused.add(message.place, error.text)
                 continue
             if message.lost_attributes or message.lost_types:
-                self._guard.check(message)
+                self._guard.check(message, tally.log)
             batch.append(message)
             batch_bytes += len(message.record or b"")
             if len(batch) == batch_size or batch_bytes > _BATCH_BYTES:

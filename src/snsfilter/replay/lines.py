@@ -13,9 +13,9 @@ import orjson
 from snsfilter.errors import InputError
 from snsfilter.message import Message
 from snsfilter.publish import text_for
+from snsfilter.replay.guard import type_remedy
 from snsfilter.replay.job import is_raw_queue
 from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
 
 _UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
 
@@ -44,14 +44,11 @@ def delivered_line(message: Message, subscription: Subscription) -> bytes:
     if subscription.raw_delivery and not is_raw_queue(subscription):
         return _bare_line(text)
     if message.lost_attributes or message.lost_types:
-        lost, remedy = "attributes", "--no-attributes"
+        lost, remedy = "attributes", "pass `--no-attributes` if there really were none"
         if message.lost_types:
-            lost, remedy = f"type of {quoted(message.lost_types[0])}", "--attribute-type NAME=TYPE"
-        raise InputError(
-            f"`--as-delivered` needs the {lost}, which this record has lost; "
-            f"say what the publisher sent, with `{remedy}`",
-            message.place,
-        )
+            lost, remedy = "attribute types", type_remedy(message, message.lost_types)
+        cause = f"`--as-delivered` needs the {lost}, which this record has lost; {remedy}"
+        raise InputError(cause, message.place)
     if subscription.raw_delivery:
         return _line(_sqs_message(text) | {"MessageAttributes": message.attributes})
     has_arn = (subscription.topic or "").startswith("arn:")

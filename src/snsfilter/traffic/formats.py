@@ -11,6 +11,7 @@ import orjson
 
 from snsfilter.errors import InputError
 from snsfilter.message import Message
+from snsfilter.publish import is_arn
 from snsfilter.text import quoted
 from snsfilter.traffic.spellings import boto3_attributes
 
@@ -145,10 +146,14 @@ def _envelope(record: object, _: bytes) -> Found:
 def _notification(envelope: Json, kind: Kind) -> tuple[Kind, Message | None]:
     if envelope.get("Type") in _CONFIRMATIONS:
         return Kind.CONFIRMATION, None
+    topic = _optional(envelope, "TopicArn") or None
+    if topic and not is_arn(topic):
+        # Publish took what was delivered, so this is a test event's `arn:aws:sns:EXAMPLE`.
+        topic = f"arn:aws:sns:::{topic.rpartition(':')[2]}"
     return kind, Message(
         _text(envelope, "Message"),
         boto3_attributes(envelope.get("MessageAttributes")),
-        _optional(envelope, "TopicArn") or None,
+        topic,
         _optional(envelope, "Subject") or None,
         message_id=_optional(envelope, "MessageId"),
         timestamp=_optional(envelope, "Timestamp"),

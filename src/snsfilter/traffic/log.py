@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from snsfilter.errors import InputError, Span
 from snsfilter.message import Message
-from snsfilter.text import counted, printable
+from snsfilter.text import counted, listed, printable
 from snsfilter.traffic.formats import Kind
 
 MOST_LISTED = 1000
@@ -61,8 +61,14 @@ class ReadLog:
     skipped: Listing = field(default_factory=Listing)
     first_body: Span | None = None
     """A bare body among other formats is often a record with a misspelt field."""
+    assumed_arrays: set[str] = field(default_factory=set)
+    """Attributes that have lost their type, and were taken for a String.Array unasked."""
     line_breaks: int = 0
     """In the part that was read last."""
+
+    def add_assumed_array(self, name: str) -> None:
+        if len(self.assumed_arrays) < MOST_LISTED:
+            self.assumed_arrays.add(name)
 
     def merge(self, later: ReadLog, lines_before: int = 0) -> None:
         self.kinds += later.kinds
@@ -70,6 +76,8 @@ class ReadLog:
         self.left_out += later.left_out
         self.skipped.merge(later.skipped, lines_before)
         self.first_body = self.first_body or _moved(later.first_body, lines_before)
+        for name in later.assumed_arrays:
+            self.add_assumed_array(name)
 
     def remarks(self) -> Iterator[str]:
         """The formats that were recognised, and all that was read but not passed on."""
@@ -91,6 +99,11 @@ class ReadLog:
         if self.left_out:
             count = counted(self.left_out.total(), "message")
             yield f"left out {count} of other topics: {_some(self.left_out)}"
+        if self.assumed_arrays:
+            yield (
+                f"took the array text of {listed(sorted(self.assumed_arrays))}, which no policy "
+                "names, for a String.Array; `--attribute-type` can say otherwise"
+            )
 
 
 def several_topics(topics: Iterable[str], place: Span | None = None) -> InputError:

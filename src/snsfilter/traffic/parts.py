@@ -41,7 +41,7 @@ class Part:
             with _naming(self.file):
                 yield from self.pipe.blocks(looking_ahead)
             return
-        with _naming(self.file), self._open() as stream:
+        with _naming(self.file), self._open(self.size) as stream:
             stream.seek(self.start)
             left = self.size
             while left and (block := stream.read(min(left, _BLOCK))):
@@ -58,7 +58,7 @@ class Part:
         if self.size < 2 * size:
             return [self]
         cuts = [0]
-        with _naming(self.file), self._open() as stream:
+        with _naming(self.file), self._open(_BOUNDARY_WINDOW) as stream:
             head = stream.read(1024)
             is_utf8 = json.detect_encoding(head).startswith("utf-8")
             if not is_utf8 or not head.decode("utf-8-sig", "replace").lstrip().startswith("{"):
@@ -71,9 +71,9 @@ class Part:
         stretches = pairwise([*cuts, self.size])
         return [Part(self.file, end - start, start, len(cuts) == 1) for start, end in stretches]
 
-    def _open(self) -> io.BufferedReader:
+    def _open(self, wanted: int) -> io.BufferedReader:
         is_object = self.file.startswith(s3.SCHEME)
-        return s3.open_object(self.file) if is_object else open(self.file, "rb")
+        return s3.open_object(self.file, wanted) if is_object else open(self.file, "rb")
 
 
 @dataclass(slots=True)

@@ -15,6 +15,7 @@ import orjson
 
 from snsfilter.errors import InputError, Span
 from snsfilter.message import Message
+from snsfilter.publish import is_arn
 from snsfilter.traffic.decoding import utf8_blocks
 from snsfilter.traffic.formats import INPUT_FORMATS, Found, Kind
 from snsfilter.traffic.log import ReadLog, several_topics
@@ -25,6 +26,7 @@ from snsfilter.traffic.records import Record, Records
 Progress = Callable[[int], object]
 """Is told of each further count of stored bytes that were read."""
 
+_EVENT = "<event>"
 _LOOK_AHEAD_BYTES = 16 << 20
 _LOOK_AHEAD_FILES = 100
 _LOOK_AHEAD_RECORDS = 1000
@@ -61,7 +63,7 @@ class Reader:
         if self.topics or not topics:
             return self
         # A source with several stacks puts the stack's name and a colon before a topic's.
-        names = {topic if _is_arn(topic) else topic.rpartition(":")[2] for topic in topics}
+        names = {topic if is_arn(topic) else topic.rpartition(":")[2] for topic in topics}
         choosy, log = replace(self, topics=names), ReadLog()
         budget = _LOOK_AHEAD_BYTES
 
@@ -85,7 +87,7 @@ class Reader:
         """Call with the log of the whole input."""
         if len(log.topics) > max(len(self.topics), 1):
             raise several_topics(log.topics)
-        if len(log.left_out) > 1 and not log.topics and not any(map(_is_arn, self.topics)):
+        if len(log.left_out) > 1 and not log.topics and not any(map(is_arn, self.topics)):
             raise several_topics(log.left_out)
 
     def _read(
@@ -144,13 +146,16 @@ class Reader:
         yield from _decide(undecided, Kind.EMPTY)
 
     def _unreadable(self, log: ReadLog, error: InputError) -> None:
-        if not self.skip_unreadable:
+        if self.skip_unreadable:
+            log.skipped.add(error.span, error.cause)
+        elif error.span and error.span.file == _EVENT:
+            raise error
+        else:
             raise InputError(f"{error.cause} (`--skip-unreadable` skips such lines)", error.span)
-        log.skipped.add(error.span, error.cause)
 
     def _admits(self, topic: str, message: Message, log: ReadLog) -> bool:
         # A message with a malformed ARN is of no topic: it goes on, for Publish to refuse.
-        if topic in log.topics or not _is_arn(topic):
+        if topic in log.topics or not is_arn(topic):
             return True
         if self.topics and topic not in self.topics and topic.rpartition(":")[2] not in self.topics:
             log.left_out[topic] += 1
@@ -178,7 +183,7 @@ def messages(
         event = event.encode(errors="surrogatepass")
     text = event if isinstance(event, bytes) else orjson.dumps(event, default=_jsonable)
     reader = Reader(input_format, attribute_types or {})
-    return reader._read(Part("<event>"), iter([text]), ReadLog(), any_topic=True)
+    return reader._read(Part(_EVENT), iter([text]), ReadLog(), any_topic=True)
 
 
 def _jsonable(value: object) -> object:
@@ -188,10 +193,6 @@ def _jsonable(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     raise TypeError
-
-
-def _is_arn(topic: str) -> bool:
-    return topic.count(":") >= 5
 
 
 def _reporting(blocks: Iterator[bytes], progress: Progress | None) -> Iterator[bytes]:

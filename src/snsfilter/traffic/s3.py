@@ -10,6 +10,7 @@ from typing import Any
 from snsfilter.extras import require_extra
 
 SCHEME = "s3://"
+_LARGEST_REQUEST = 8 << 20
 
 
 def list_objects(url: str) -> list[tuple[str, int]]:
@@ -27,10 +28,10 @@ def list_objects(url: str) -> list[tuple[str, int]]:
     return sorted((SCHEME + entry.path, entry.size) for entry in found if entry.is_file)
 
 
-def open_object(url: str) -> io.BufferedReader:
+def open_object(url: str, wanted: int) -> io.BufferedReader:
+    """`wanted` is how many bytes will be read in a row."""
     files, path = _locate(url)
-    # Each read is a request, so they are few and large.
-    return io.BufferedReader(files.open_input_file(path), buffer_size=8 << 20)
+    return io.BufferedReader(files.open_input_file(path), max(1, min(wanted, _LARGEST_REQUEST)))
 
 
 def _locate(url: str) -> tuple[Any, str]:
