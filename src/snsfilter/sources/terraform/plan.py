@@ -95,6 +95,7 @@ class _Plan:
             return None
 
         topic = text_of(values.get("topic_arn")) or self.topic(prefix, expressions.get("topic_arn"))
+        raw = written("raw_message_delivery", is_computed=False)
         return Subscription(
             resource.address,
             written("filter_policy", is_computed=False),
@@ -103,6 +104,7 @@ class _Plan:
             protocol=text_of(values.get("protocol")),
             endpoint=text_of(values.get("endpoint")),
             raw_delivery=text_of(values.get("raw_message_delivery")) == "true",
+            unknown_raw_delivery=raw if isinstance(raw, Unresolved) else None,
             span=resource.values.span,
             policy_span=entries["filter_policy"].key_span if "filter_policy" in entries else None,
         )

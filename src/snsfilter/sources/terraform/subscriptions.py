@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from json import dumps
 
 from snsfilter.errors import Span
@@ -37,7 +37,7 @@ from snsfilter.sources.terraform.values import (
 )
 from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
-from snsfilter.written import Entries, Entry, Scalar
+from snsfilter.written import Entries, Entry, Scalar, Unresolved, joined
 
 _POLICY, _SCOPE = "filter_policy", "filter_policy_scope"
 _POLICY_INPUT = re.compile(r"filter_?polic(y|ies)(?!_?scope)", re.IGNORECASE)
@@ -59,19 +59,41 @@ def subscriptions_of(module: Module) -> Iterator[Found | Misplaced]:
     for block in folder.subscription_blocks:
         spans = {name: argument.span for name, argument in block.arguments.items()}
         yield from _misspelled(spans)
-        for each in module.expansion(block).instances:
-            yield _found(module, each.address, each.argument, block.span, spans.get(_POLICY))
+        expansion = module.expansion(block)
+        for each in expansion.instances:
+            found = _found(module, each.address, each.argument, block.span, spans.get(_POLICY))
+            yield from _doubted([found], expansion.unknown)
     for block in folder.calls:
         if SNS_MODULE.fullmatch(folder.source_of(block)):
             spans = {name: argument.span for name, argument in block.arguments.items()}
             yield from _misplaced(spans, "move it into an entry of `subscriptions`")
             for call in module.expansion(block).instances:
-                yield from _of_sns_module(module, call)
+                switches = map(call.argument, ("create", "create_subscription", "subscriptions"))
+                doubts = module.expansion(block).unknown, *switches
+                yield from _doubted(_of_sns_module(module, call), *doubts)
         elif (child := folder.called(block)) is None:
             yield from _of_unread_module(module, block)
         elif child.may_subscribe:
             for call in module.expansion(block).instances:
-                yield from subscriptions_of(module.child(call, child))
+                inner = subscriptions_of(module.child(call, child))
+                yield from _doubted(inner, module.expansion(block).unknown)
+
+
+def _doubted(
+    found: Iterable[Found | Misplaced], *deciding: Value | None
+) -> Iterator[Found | Misplaced]:
+    """Marks subscriptions whose existence hangs on a value that is not known."""
+    doubt = joined(filter(None, map(_doubt, deciding)))
+    for each in found:
+        if doubt and isinstance(each, Found):
+            each = replace(each, subscription=replace(each.subscription, unknown_existence=doubt))
+        yield each
+
+
+def _doubt(value: Value | None) -> Unresolved | None:
+    if not isinstance(value, Unknown):
+        return None
+    return Unresolved(value.reason, value.span, value.variables)
 
 
 def _misplaced(keys: Mapping[str, Span], mend: str) -> Iterator[Misplaced]:
@@ -164,6 +186,7 @@ def _found(
         protocol=(known_text(argument("protocol")) or "").lower() or None,
         endpoint=_spelled(argument("endpoint")),
         raw_delivery=is_on(argument("raw_message_delivery")),
+        unknown_raw_delivery=_doubt(argument("raw_message_delivery")),
         span=span,
         policy_span=policy_span,
     )
