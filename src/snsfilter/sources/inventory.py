@@ -32,12 +32,15 @@ class Inventory:
     """Files that mention a filter policy and cannot be read."""
     skipped: list[InputError] = field(default_factory=list)
     """Files that may hold a policy, and are not read through no fault of theirs."""
+    switched_off: list[Span] = field(default_factory=list)
+    """Policies that cannot be worked out, since their subscription has no instance."""
 
     def __iadd__(self, other: Self) -> Self:
         self.subscriptions += other.subscriptions
         self.misplaced += other.misplaced
         self.broken += other.broken
         self.skipped += other.skipped
+        self.switched_off += other.switched_off
         return self
 
 

@@ -96,17 +96,18 @@ class _Survey:
     def inventory(self, top: Path) -> Inventory:
         whole = Inventory(skipped=self._unlisted)
         stacks = {}
+        modules = list(self._terraform_modules())  # They add to the included files.
         for real, (path, found) in self._files.items():
             if real not in self._data_files.included:
                 whole += replace(found, subscriptions=[])
                 stacks[path] = found.subscriptions
-        for folder, found in self._terraform_modules():
+        for folder, found in modules:
             whole += replace(found, subscriptions=[])
             stacks.setdefault(folder, found.subscriptions)
         return replace(whole, subscriptions=join_stacks(without_planned(stacks), top))
 
     def _terraform_modules(self) -> Iterator[tuple[Path, Inventory]]:
-        given = self._variables, self._var_files, self._named_terraform
+        given = self._variables, self._var_files, self._named_terraform, self._data_files.included
         # Outside Git each source has its own repository, and one may hold a module of another.
         merged: dict[Path, list[Path]] = {}
         for repository in sorted(self._terraform, key=lambda each: each.root):

@@ -4,7 +4,7 @@ import pytest
 
 from snsfilter.errors import InputError
 from tests.projects import rules
-from tests.sources.terraform.project import lint, load, matching, places, subscription
+from tests.sources.terraform.project import call, lint, load, matching, places, subscription
 
 NESTED = 'jsonencode({ a = { b = ["x"] } })'
 
@@ -46,6 +46,57 @@ def test_unknown_scope_gives_no_false_error(tmp_path):
 def test_object_for_a_policy_says_to_encode_it(tmp_path):
     (note,) = lint(tmp_path, {"main.tf": subscription('{ k = ["a"] }')})
     assert "wrap it in `jsonencode`" in note.message
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ('filter_policy {\nk = ["a"]\n}', "is a block"),
+        ('filter_policy = "{"\nfilter_policy = "{}"', "is set twice"),
+    ],
+)
+def test_malformed_argument_is_not_taken_for_no_policy(tmp_path, body, cause):
+    main = f'resource "aws_sns_topic_subscription" "s" {{\n{body}\n}}'
+    (note,) = lint(tmp_path, {"main.tf": main})
+    assert cause in note.message
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        'resource "aws_sns_topic" "t" {\nfifo_topic = true\nfilter_policy = "{}"\n}',
+        'resource "aws_sqs_queue" "q" {\nredrive_policy = "{}"\nfilter_policy_scope = "x"\n}',
+        call("terraform-aws-modules/sns/aws", 'subscriptions = { a = { filter_polcy = "{}" } }'),
+        subscription("null", 'FilterPolicy = "{}"', 'delivery_policy = "{}"', topic='"t"'),
+    ],
+)
+def test_misplaced_policy(tmp_path, main):
+    assert rules(lint(tmp_path, {"main.tf": main})) == ["misplaced-policy"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.tf": matching("[]", "count = var.on ? 1 : 0")},
+        {"main.tf": matching("[]", "for_each = { for k, v in { a = 1 } : k => v if var.on }")},
+        {"call.tf": call("./m", "count = var.on ? 1 : 0"), "m/main.tf": matching("[]")},
+    ],
+)
+def test_policy_that_a_default_switches_off_is_not_passed_in_silence(tmp_path, files):
+    files = {**files, "on.tf": 'variable "on" { default = false }'}
+    assert places(lint(tmp_path, files)) == [("no-instances", "main.tf", 2)]
+    assert load(tmp_path, files) == []
+    assert rules(lint(tmp_path, files, variables={"on": "true"})) == ["invalid-syntax"]
+
+
+def test_no_note_for_a_count_of_zero_or_a_module_that_one_call_switches_on(tmp_path):
+    files = {
+        "main.tf": matching("[]", "count = 0")
+        + call("./m", "n = 0")
+        + call("./m", "n = 1", name="n"),
+        "m/main.tf": matching("[1]", "count = var.n"),
+    }
+    assert not rules(lint(tmp_path, files))
 
 
 def test_size_counts_the_escapes_of_jsonencode(tmp_path):

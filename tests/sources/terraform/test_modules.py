@@ -76,6 +76,20 @@ def test_template_file_data_source(tmp_path):
     assert values(load(tmp_path, {"main.tf": main, "t.tpl": '{"k": ["${v}"]}'})) == [["a"]]
 
 
+def test_template_in_a_string(tmp_path):
+    main = 'locals {\nt = <<E\n{"k": [$${v}]}\nE\n}\n' + subscription(
+        "templatestring(local.t, { v = 1 })"
+    )
+    assert values(load(tmp_path, {"main.tf": main})) == [[1]]
+
+
+def test_template_with_the_name_of_a_json_file_is_not_broken_json(tmp_path):
+    main = subscription('templatefile("p.json", { filter_policy = [1] })')
+    files = {"main.tf": main, "p.json": '{"k": ${jsonencode(filter_policy)}}'}
+    assert values(load(tmp_path, files)) == [[1]]
+    assert not rules(lint(tmp_path, files))
+
+
 def test_local_file_data_source(tmp_path):
     main = 'data "local_file" "p" { filename = "p" }\n' + subscription("data.local_file.p.content")
     assert values(load(tmp_path, {"main.tf": main, "p": '{"k": [1]}'})) == [[1]]
@@ -164,6 +178,7 @@ def test_delivery_settings(tmp_path):
         ("data.aws_ssm_parameter.p.value", "ssm:/topic"),
         ('var.arns["orders"]', "var.arns.orders"),
         ("module.remote.arn", "module.remote.arn"),
+        ("local.arn", "local.arn"),
     ],
 )
 def test_topic_is_the_same_through_a_module_input(tmp_path, arn, topic):
@@ -176,6 +191,7 @@ def test_topic_is_the_same_through_a_module_input(tmp_path, arn, topic):
             resource "aws_sns_topic" "unnamed" { fifo_topic = true }
             data "aws_sns_topic" "t" { name = "orders" }
             data "aws_ssm_parameter" "p" { name = "/topic" }
+            locals { arn = var.a && var.b ? var.arn : var.other }
         """,
         "modules.tf": call(REGISTRY, 'name = "orders"', "fifo_topic = true")
         + call("example/topic/aws", name="remote"),
@@ -199,12 +215,20 @@ def test_registry_module(tmp_path):
         ("example/queue/aws", 'sns_filter_policy = "{}"', ["unresolved-policy"]),
         ("example/queue/aws", 'topics = [{ filter_policy = "{}" }]', ["unresolved-policy"]),
         ("example/queue/aws", "filter_policy = null", []),
+        ("example/queue/aws", "subscriptions = local.filtered", ["unresolved-policy"]),
+        ("example/queue/aws", "subscriptions = local.unfiltered", []),
+        ("${local.source}", 'filter_policy = "{}"', ["unresolved-policy"]),
         ("./missing", 'topic_arn = "t"', ["unresolved-policy"]),
         ("./missing", 'cidr = "10.0.0.0/8"', []),
     ],
 )
 def test_policy_for_a_module_that_is_not_read(tmp_path, source, argument, expected):
-    assert rules(lint(tmp_path, {"main.tf": call(source, argument)})) == expected
+    files = {
+        "main.tf": call(source, argument),
+        "a.tf": 'locals { filtered = { a = [{ filter_policy = "{}" }] } }',
+        "b.tf": "locals { unfiltered = { a = [{ filter_policy = null }] } }",
+    }
+    assert rules(lint(tmp_path, files)) == expected
 
 
 def test_named_file_gives_what_it_declares_calls_or_writes(tmp_path):

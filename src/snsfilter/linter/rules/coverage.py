@@ -37,6 +37,14 @@ def _unknown(verdict: str, reading: Reading) -> Problem:
     return Problem(span, f"{verdict}: {'; '.join(reasons)}", unknown.mend if unknown else None)
 
 
+@source_rule("no-instances", Severity.NOTE)
+def no_instances(inventory: Inventory) -> Iterator[Problem]:
+    """`count` or `for_each` makes no instance of a subscription, so it was not checked."""
+    for span in inventory.switched_off:
+        message = "policy is not checked: `count` or `for_each` makes no instance of it"
+        yield Problem(span, message, "give the values that deploy it, with `--var` or `--var-file`")
+
+
 @source_rule("unreadable-file", Severity.ERROR)
 def unreadable_file(inventory: Inventory) -> Iterator[Problem]:
     """A file that mentions a filter policy is broken, or past a limit."""

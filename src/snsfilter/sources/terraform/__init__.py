@@ -31,14 +31,15 @@ def read_modules(
     repository: Repository,
     variables: Mapping[str, str],
     var_files: Sequence[Path],
-    named: Collection[Path] = (),
+    named: Collection[Path],
+    included: set[Path],
 ) -> dict[Path, Inventory]:
     """By folder. Each file's whole module is evaluated, and what touches `files` is kept.
 
-    A file in `named` counts as broken even if it mentions no policy. Raises `InputError` only if
-    one of `var_files` cannot be read.
+    A file in `named` counts as broken even if it mentions no policy. `included` gains each file
+    that is read as a template. Raises `InputError` only if one of `var_files` cannot be read.
     """
     # A repository with no Terraform does not pay for the import.
     from snsfilter.sources.terraform.roots import read_roots
 
-    return read_roots(files, repository, variables, var_files, named)
+    return read_roots(files, repository, variables, var_files, named, included)

@@ -13,6 +13,8 @@ from snsfilter.sources.terraform.expressions import Constant, Expression, Object
 from snsfilter.sources.terraform.native_syntax import read_expression, read_template
 from snsfilter.sources.terraform.nodes import from_node
 from snsfilter.sources.terraform.parsing import Excerpt, Parsed, placed_at, significant, whole_file
+from snsfilter.sources.terraform.values import Unknown
+from snsfilter.text import quoted
 from snsfilter.written import Entries, Items, Node, Scalar, items_of, plain
 
 _LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
@@ -67,12 +69,20 @@ def native_arguments(excerpt: Excerpt, *, is_block: bool = False) -> Arguments:
     parent = next(parsed.members(parsed.root)) if is_block else parsed.root
     arguments = {}
     for node in parsed.members(parent):
-        if node.type == "attribute":
-            name, *_, value = significant(node)
-            written = parsed.excerpt(value)
-            read = partial(read_expression, written)
-            arguments[parsed.text(name)] = Argument(parsed.span(name), read, written.text)
+        first, *_, last = significant(node)
+        name, span = parsed.text(first), parsed.span(first)
+        if node.type == "block":
+            arguments[name] = _unknown(f"{quoted(name)} is a block, not an argument with `=`", span)
+        elif name in arguments:
+            arguments[name] = _unknown(f"Terraform would fail: {quoted(name)} is set twice", span)
+        else:
+            written = parsed.excerpt(last)
+            arguments[name] = Argument(span, partial(read_expression, written), written.text)
     return arguments
+
+
+def _unknown(reason: str, span: Span) -> Argument:
+    return Argument(span, lambda: Constant(Unknown(reason, span), span))
 
 
 def json_blocks(text: str, file: str) -> Iterator[Block]:

@@ -19,11 +19,11 @@ from snsfilter.sources.terraform.expressions import Expression
 from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.native_syntax import read_template
-from snsfilter.sources.terraform.parsing import Excerpt, whole_file
-from snsfilter.sources.terraform.values import InvalidError, Primitive, Value, wrap
+from snsfilter.sources.terraform.parsing import placed_at, whole_file
+from snsfilter.sources.terraform.values import InvalidError, Primitive, Value, is_file, wrap
 from snsfilter.text import quoted
 
-_NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile")
+_NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile", "templatestring")
 _LONGEST_PATH = 4096
 
 
@@ -34,8 +34,10 @@ class Files:
     root: Path
     """The root module's folder, where relative paths start."""
     repository: Repository
-    _templates: dict[Path, Expression] = field(default_factory=dict)
-    _rendering: set[Path] = field(default_factory=set)
+    included: set[Path]
+    """Gains each file that is rendered, which need not be JSON or YAML whatever its name says."""
+    _templates: dict[tuple[str, Span], Expression] = field(default_factory=dict)
+    _rendering: set[tuple[str, Span]] = field(default_factory=set)
 
     def function(self, name: str) -> Function | None:
         return getattr(self, name) if name in _NAMES else None
@@ -47,7 +49,12 @@ class Files:
         return os.path.abspath(self.root / string(name))
 
     def file(self, span: Span, name: Value) -> Value:
-        excerpt = self._read(self._path(name), name)
+        path = self._path(name)
+        try:
+            excerpt = whole_file(self.repository.read_text(path), str(path))
+        except InputError as error:
+            give_up(f"{quoted(str(path))} is not read: {error.cause}", name.span)
+        budget.spend(len(excerpt.text) // budget.SIZE_PER_STEP + excerpt.text.count("\n") // 8)
         whole = excerpt.locate(0, len(excerpt.text))
         return Primitive(string(wrap(excerpt.text, whole)), whole, is_file=True)
 
@@ -82,20 +89,24 @@ class Files:
                     yield from self._glob(path / name, rest)
 
     def templatefile(self, span: Span, name: Value, variables: Value) -> Value:
-        path = self._path(name)
-        if path in self._rendering:
-            give_up(f"the template {quoted(string(name))} includes itself", span)
-        if path not in self._templates:
-            self._templates[path] = read_template(self._read(path, name))
-        self._rendering.add(path)
-        try:
-            return self.render(self._templates[path], variables)
-        finally:
-            self._rendering.remove(path)
+        return self.templatestring(span, self.file(span, name), variables)
 
-    def render(self, template: Expression, variables: Value) -> Value:
+    def templatestring(self, span: Span, template: Value, variables: Value) -> Value:
+        key = text, place = string(template), template.span
+        if key in self._rendering:
+            give_up("a template includes itself", span)
+        if key not in self._templates:
+            excerpt = placed_at(text, place)
+            if is_file(template):
+                excerpt = whole_file(text, place.file)
+                self.included.add(Path(place.file).resolve())
+            self._templates[key] = read_template(excerpt)
         names = {member.key: member.value for member in members(variables)}
-        return Evaluator(self, names).evaluate(template)
+        self._rendering.add(key)
+        try:
+            return Evaluator(self, names).evaluate(self._templates[key])
+        finally:
+            self._rendering.remove(key)
 
     def _path(self, name: Value) -> Path:
         text = string(name)
@@ -104,11 +115,3 @@ class Files:
         if text.startswith("~") or not self.repository.holds(path):
             give_up(f"{quoted(text)} is outside the repository, so it is not read", name.span)
         return path
-
-    def _read(self, path: Path, name: Value) -> Excerpt:
-        try:
-            excerpt = whole_file(self.repository.read_text(path), str(path))
-        except InputError as error:
-            give_up(f"{quoted(str(path))} is not read: {error.cause}", name.span)
-        budget.spend(len(excerpt.text) // budget.SIZE_PER_STEP + excerpt.text.count("\n") // 8)
-        return excerpt

@@ -21,6 +21,7 @@ from snsfilter.sources.terraform.values import Primitive
 
 _CONFIGURATION_FILE = re.compile(r"[^.#].*\.(tf|tofu)(\.json)?", re.IGNORECASE | re.DOTALL)
 _RELATED = re.compile("|".join([r"ilter[-_]?[pP]olic", *SUBSCRIPTION_TYPES]))
+_NEIGHBOUR_TYPES = ("aws_sns_topic", "aws_sqs_queue")
 _FOLLOWED_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.|[^"\n]*sns)')
 
 
@@ -31,6 +32,8 @@ class Folders:
     repository: Repository
     named: Collection[Path]
     """Files that the user named, which matter whatever they mention."""
+    included: set[Path]
+    """Gains each file that is read as a template."""
     _read: dict[str, Folder] = field(default_factory=dict)
 
     def at(self, path: Path) -> Folder:
@@ -49,7 +52,7 @@ class Folder:
         self.folders = folders
         self.unread: dict[Path, InputError] = {}
         self.problems = Inventory()
-        """The unread files that matter."""
+        """The unread files that matter, and the policies that are not evaluated."""
         self._sources: dict[Block, str] = {}
         self._called: dict[str, Folder | None] = {}
         self._named: dict[tuple[Header, str], list[Block]] = {}
@@ -74,6 +77,11 @@ class Folder:
             if name not in hidden and (text := self._read_text(path)) is not None:
                 files.append(SourceFile(path, text, self.report))
         return files
+
+    @cached_property
+    def _related(self) -> dict[SourceFile, None]:
+        """The files that mention a subscription or policy."""
+        return dict.fromkeys(file for file in self._files if _RELATED.search(file.text))
 
     def _read_text(self, path: Path) -> str | None:
         try:
@@ -104,7 +112,7 @@ class Folder:
     def check_syntax(self) -> None:
         """Parses each file that would matter if it were broken."""
         for file in self._files:
-            if file.path in self.folders.named or _RELATED.search(file.text):
+            if file.path in self.folders.named or file in self._related:
                 file.parse()
 
     @cached_property
@@ -151,9 +159,16 @@ class Folder:
     @cached_property
     def calls(self) -> list[Block]:
         """Its `module` blocks, unless none of them could lead to a subscription."""
-        texts = (file.text for file in self._files if "module" in file.text)
-        could = any(_FOLLOWED_SOURCE.search(text) or _RELATED.search(text) for text in texts)
+        could = self._related or any(_FOLLOWED_SOURCE.search(file.text) for file in self._files)
         return self.blocks(("module",)) if could else []
+
+    @cached_property
+    def neighbours(self) -> list[Block]:
+        """The topics and queues that may have been given a subscription's policy by mistake."""
+        found = (
+            file.blocks(("resource", kind)) for file in self._related for kind in _NEIGHBOUR_TYPES
+        )
+        return [block for by_name in found for blocks in by_name.values() for block in blocks]
 
     def source_of(self, call: Block) -> str:
         if call not in self._sources:
@@ -188,7 +203,7 @@ class Folder:
     def may_subscribe(self) -> bool:
         """Other modules are not evaluated. One that is not read, or is in a cycle, could."""
         return self in self.descendants or any(
-            folder.subscription_blocks or len(folder.children) < len(folder.calls)
+            folder._related or len(folder.children) < len(folder.calls)
             for folder in (self, *self.descendants)
         )
 

@@ -9,14 +9,11 @@ from pathlib import Path
 
 from snsfilter.errors import InputError, Span
 from snsfilter.sources.terraform.blocks import Block
-from snsfilter.sources.terraform.conversion import string
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.file_functions import Files
 from snsfilter.sources.terraform.folders import Folder
 from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.instances import Expansion, Instance, Memo, expand
-from snsfilter.sources.terraform.native_syntax import read_template
-from snsfilter.sources.terraform.parsing import placed_at
 from snsfilter.sources.terraform.resources import (
     SNS_MODULE,
     at_deploy_time,
@@ -46,8 +43,9 @@ class Module:
         self.parent = parent
         self.call = call
         self.prefix = f"{call.address}." if call else ""
+        shared = folder.folders
         self.files: Files = (
-            parent.files if parent else Files(folder.path, folder.folders.repository)
+            parent.files if parent else Files(folder.path, shared.repository, shared.included)
         )
         self._evaluator = Evaluator(self)
         self._memo = Memo()
@@ -105,9 +103,13 @@ class Module:
     def _local(self, name: str, span: Span) -> Value:
         if (argument := self.folder.locals.get(name)) is None:
             return self._undeclared(f"local.{name}", span)
-        return self._memo.get(
-            f"local.{name}", argument.span, lambda: self._evaluator.evaluate(argument.expression)
+        label = f"local.{name}"
+        value = self._memo.get(
+            label, argument.span, lambda: self._evaluator.evaluate(argument.expression)
         )
+        if isinstance(value, Unknown) and not value.label:
+            value.label = self.prefix + label
+        return value
 
     def _variable(self, name: str, span: Span) -> Value:
         return self._memo.get(f"var.{name}", span, partial(self._typed_input, name, span))
@@ -172,8 +174,9 @@ class Module:
             return self.files.file(span, path)
         is_rendered = wanted == ("data", "template_file", "rendered")
         if is_rendered and (text := instance.argument("template")):
-            template = read_template(placed_at(string(text), text.span))
-            return self.files.render(template, instance.argument("vars") or wrap({}, span))
+            return self.files.templatestring(
+                span, text, instance.argument("vars") or wrap({}, span)
+            )
         return resource_attribute(instance, name, span)
 
     def _output(self, call: Instance, name: str, span: Span) -> Value:

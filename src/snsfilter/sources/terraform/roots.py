@@ -11,6 +11,7 @@ from snsfilter.sources.inventory import Inventory, Misplaced
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.folders import Folder, Folders
+from snsfilter.sources.terraform.misplaced import POLICY
 from snsfilter.sources.terraform.modules import Module
 from snsfilter.sources.terraform.subscriptions import Found, subscriptions_of
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
@@ -26,9 +27,10 @@ def read_roots(
     variables: Mapping[str, str],
     var_files: Sequence[Path],
     named: Collection[Path],
+    included: set[Path],
 ) -> dict[Path, Inventory]:
     from_files = read_variable_files(var_files)
-    folders = Folders(repository, named)
+    folders = Folders(repository, named, included)
     given = [folders.at(path) for path in dict.fromkeys(file.parent for file in files)]
     for folder in given:
         folder.check_syntax()
@@ -40,11 +42,26 @@ def read_roots(
     inventories = {
         root.path: _inventory(Inputs(root, variables, from_files), wanted) for root in _roots(given)
     }
+    if not any(inventory.broken for inventory in inventories.values()):
+        made = {each.span for found in inventories.values() for each in found.subscriptions}
+        for folder in given:
+            folder.problems.switched_off += _switched_off(folder, made, wanted)
     for folder in folders.read():
-        if folder.problems.broken or folder.problems.skipped:
+        if folder.problems != Inventory():
             inventory = inventories.setdefault(folder.path, Inventory())
             inventory += folder.problems
     return inventories
+
+
+def _switched_off(
+    folder: Folder, made: Collection[Span | None], wanted: Collection[str]
+) -> Iterator[Span]:
+    """The policies of blocks that have no instance, unless `count = 0` says that is meant."""
+    for block in folder.subscription_blocks:
+        if block.span not in made and os.path.abspath(block.span.file) in wanted:
+            policy, count = block.arguments.get(POLICY), block.arguments.get("count")
+            if policy and not (count and count.text == "0"):
+                yield policy.span
 
 
 def _is_left_out(name: str) -> bool:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from json import dumps
 
 from snsfilter.errors import Span
-from snsfilter.sources.inventory import Misplaced, misplaced_in
+from snsfilter.sources.inventory import Misplaced
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.conversion import string
 from snsfilter.sources.terraform.evaluator import pairs
 from snsfilter.sources.terraform.folders import is_local
 from snsfilter.sources.terraform.instances import Instance, switched_on
+from snsfilter.sources.terraform.misplaced import POLICY, SCOPE, misplaced_in, misspelled_in
 from snsfilter.sources.terraform.modules import Module
 from snsfilter.sources.terraform.nodes import policy_node, to_node
 from snsfilter.sources.terraform.resources import (
@@ -37,9 +38,8 @@ from snsfilter.sources.terraform.values import (
 )
 from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
-from snsfilter.written import Entries, Entry, Scalar, Unresolved, joined
+from snsfilter.written import Unresolved, joined
 
-_POLICY, _SCOPE = "filter_policy", "filter_policy_scope"
 _POLICY_INPUT = re.compile(r"filter_?polic(y|ies)(?!_?scope)", re.IGNORECASE)
 _SNS_INPUT = re.compile(r"sns|topic|subscri|filter", re.IGNORECASE)
 _STEPS_PER_SUBSCRIPTION = 30
@@ -56,17 +56,18 @@ class Found:
 
 def subscriptions_of(module: Module) -> Iterator[Found | Misplaced]:
     folder = module.folder
+    for block in folder.neighbours:
+        yield from misplaced_in(block, "move it to the `aws_sns_topic_subscription`")
     for block in folder.subscription_blocks:
         spans = {name: argument.span for name, argument in block.arguments.items()}
-        yield from _misspelled(spans)
+        yield from misspelled_in(spans)
         expansion = module.expansion(block)
         for each in expansion.instances:
-            found = _found(module, each.address, each.argument, block.span, spans.get(_POLICY))
+            found = _found(module, each.address, each.argument, block.span, spans.get(POLICY))
             yield from _doubted([found], expansion.unknown)
     for block in folder.calls:
         if SNS_MODULE.fullmatch(folder.source_of(block)):
-            spans = {name: argument.span for name, argument in block.arguments.items()}
-            yield from _misplaced(spans, "move it into an entry of `subscriptions`")
+            yield from misplaced_in(block, "move it into an entry of `subscriptions`")
             for call in module.expansion(block).instances:
                 switches = map(call.argument, ("create", "create_subscription", "subscriptions"))
                 doubts = module.expansion(block).unknown, *switches
@@ -96,18 +97,6 @@ def _doubt(value: Value | None) -> Unresolved | None:
     return Unresolved(value.reason, value.span, value.variables)
 
 
-def _misplaced(keys: Mapping[str, Span], mend: str) -> Iterator[Misplaced]:
-    for key, span in keys.items():
-        yield from misplaced_in(Entries([Entry(key, span, Scalar(None, span))], span), mend)
-
-
-def _misspelled(keys: Mapping[str, Span]) -> Iterator[Misplaced]:
-    for key, span in keys.items():
-        right = _SCOPE if key.lower().endswith("scope") else _POLICY
-        if key != right:
-            yield from _misplaced({key: span}, f"did you mean `{right}`?")
-
-
 def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced]:
     given = call.argument("subscriptions")
     if given is None or is_null(given):
@@ -120,12 +109,12 @@ def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced
         arguments = {name: member.value for name, member in members.items()}
         if not isinstance(entry, Table):
             malformed = Unknown("an entry of `subscriptions` is not an object", span)
-            arguments[_POLICY] = following(entry) if isinstance(entry, Unknown) else malformed
+            arguments[POLICY] = following(entry) if isinstance(entry, Unknown) else malformed
         spans = {name: member.key_span for name, member in members.items()}
-        yield from _misspelled(spans)
+        yield from misspelled_in(spans)
         name = f"{call.address}.aws_sns_topic_subscription.this[{key}]"
         argument = {**arguments, "topic_arn": topic}.get
-        yield _found(module, name, argument, span, spans.get(_POLICY), call.block.span)
+        yield _found(module, name, argument, span, spans.get(POLICY), call.block.span)
 
 
 def _entries(given: Value) -> list[tuple[str, Span, Value]]:
@@ -145,20 +134,38 @@ def _of_unread_module(module: Module, block: Block) -> Iterator[Found]:
     """A module that seems to be given a policy is reported as unchecked, not passed over."""
     source = module.folder.source_of(block)
     where = "missing or outside the repository" if is_local(source) else "not local"
-    pattern = _SNS_INPUT if is_local(source) else _POLICY_INPUT
-    names = [
-        name
+    reason = f"the module {quoted(source)} is {where}, so it is not read"
+    if not source:
+        reason = "the module's `source` is not a plain string, so it is not read"
+    # By name, and whether the source alone shows that it may lead to a policy.
+    inputs = {
+        name: is_local(source) or bool(_POLICY_INPUT.search(f"{name} {argument.text}"))
         for name, argument in block.arguments.items()
-        if pattern.search(name) or _POLICY_INPUT.search(argument.text)
-    ]
-    for call in module.expansion(block).instances if names else ():
-        values = ((name, call.argument(name)) for name in names)
-        if name := next((n for n, v in values if v and not is_null(v) and known_text(v) != ""), ""):
-            span = block.arguments[name].span
-            policy = Unknown(f"the module {quoted(source)} is {where}, so it is not read", span)
-            topic = call.argument("topic_arn") or call.argument("sns_topic_arn")
-            argument = {_POLICY: policy, "topic_arn": topic}.get
-            yield _found(module, call.address, argument, block.span, span)
+        if _SNS_INPUT.search(name) or _POLICY_INPUT.search(argument.text)
+    }
+    for call in module.expansion(block).instances if inputs else ():
+        for name, is_evident in inputs.items():
+            value = call.argument(name)
+            if value and (_is_given(value) if is_evident else _holds_policy(value)):
+                span = block.arguments[name].span
+                topic = call.argument("topic_arn") or call.argument("sns_topic_arn")
+                argument = {POLICY: Unknown(reason, span), "topic_arn": topic}.get
+                yield _found(module, call.address, argument, block.span, span)
+                break
+
+
+def _is_given(value: Value) -> bool:
+    return not is_null(value) and known_text(value) != ""
+
+
+def _holds_policy(value: Value) -> bool:
+    budget.spend()
+    if isinstance(value, Table):
+        return any(
+            _is_given(member.value) if _POLICY_INPUT.search(key) else _holds_policy(member.value)
+            for key, member in value.members.items()
+        )
+    return isinstance(value, Series) and any(map(_holds_policy, value.items))
 
 
 def _found(
@@ -170,7 +177,7 @@ def _found(
     call_span: Span | None = None,
 ) -> Found:
     budget.spend(_STEPS_PER_SUBSCRIPTION)
-    policy, scope = _text(argument(_POLICY), _POLICY), _text(argument(_SCOPE), _SCOPE)
+    policy, scope = _text(argument(POLICY), POLICY), _text(argument(SCOPE), SCOPE)
     files = [(call_span or span).file]
     caller: Module | None = module
     while caller:
@@ -196,7 +203,7 @@ def _found(
 def _text(value: Value | None, name: str) -> Value | None:
     for arm in value.arms if isinstance(value, Either) else [value]:
         if isinstance(arm, Series | Table):
-            mend = "; wrap it in `jsonencode`" if name == _POLICY else ""
+            mend = "; wrap it in `jsonencode`" if name == POLICY else ""
             return Unknown(f"Terraform would fail: `{name}` must be a string{mend}", arm.span)
     return value
 

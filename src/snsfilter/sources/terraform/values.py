@@ -193,6 +193,10 @@ def is_null(value: Value) -> bool:
     return isinstance(value, Primitive) and value.value is None
 
 
+def is_file(value: Value) -> bool:
+    return isinstance(value, Primitive) and value.is_file
+
+
 def unknowns_in(value: Value) -> Iterator[Unknown]:
     if isinstance(value, Unknown):
         yield value

@@ -24,6 +24,7 @@ from snsfilter.sources.terraform.values import (
     Value,
     following,
     in_order,
+    is_file,
     is_null,
     unknowns_in,
     wrap,
@@ -55,17 +56,13 @@ def _jsonencode(span: Span, value: Value) -> Value:
     return Primitive(to_json(value), span, value)
 
 
-def _is_file(value: Value) -> bool:
-    return isinstance(value, Primitive) and value.is_file
-
-
 @function
 def _jsondecode(span: Span, value: Value) -> Value:
     if isinstance(value, PartialJson):
         return value.encodes
     text, place = string(value), value.span
     budget.spend(len(text) // 16)
-    locate = line_locator(text, place.file) if _is_file(value) else lambda *_: place
+    locate = line_locator(text, place.file) if is_file(value) else lambda *_: place
     try:
         node = read_located_json(text, locate)
     except InputError as error:
@@ -82,8 +79,8 @@ def _yamldecode(span: Span, value: Value) -> Value:
     try:
         node = read_yaml(text, place.file)
     except InputError as error:
-        give_up(error.cause, error.span if error.span and _is_file(value) else place)
-    return from_node(node, None if _is_file(value) else place, is_yaml=True)
+        give_up(error.cause, error.span if error.span and is_file(value) else place)
+    return from_node(node, None if is_file(value) else place, is_yaml=True)
 
 
 @function

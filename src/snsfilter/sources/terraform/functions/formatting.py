@@ -95,5 +95,4 @@ def _spelled(verb: str, value: Value, span: Span) -> str | Unknown:
         # Terraform writes larger and smaller numbers with an exponent.
         case "%v" if not isinstance(scalar, Decimal) or -4 <= scalar.adjusted() < 6:
             return scalar if isinstance(scalar, str) else to_json(value)
-        case _:
-            give_up(f"`format` with {quoted(verb)} is not evaluated", span)
+    return give_up(f"`format` with {quoted(verb)} is not evaluated", span)
