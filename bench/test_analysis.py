@@ -7,16 +7,17 @@ import json
 import os
 import subprocess
 import sys
-from collections import Counter
 from random import Random
-from statistics import median
-from time import perf_counter
 
 from bench import hard_pair, workloads
 from snsfilter import Policy, reference
 from snsfilter.analysis import Relation, diff
 
 PAIRS = 10_000
+
+
+def median_ms(benchmark):
+    return benchmark.stats["median"] * 1000
 
 
 def workload_policies():
@@ -29,32 +30,27 @@ def workload_policies():
     ]
 
 
-def test_diff_of_random_pairs(benchmark):
+def test_diff_of_random_pairs(benchmark, record):
     rng, pools = Random(1), workload_policies()
     # One pair in ten may be from two workloads, and so change its scope.
     chosen = [(rng.choice(pools), rng.choice(pools), rng.random()) for _ in range(PAIRS)]
     pairs = [(rng.choice(a), rng.choice(b if roll < 0.1 else a)) for a, b, roll in chosen]
-    pending, changes, seconds = iter(pairs), [], []
-
-    def next_pair():
-        start = perf_counter()
-        changes.append(diff(*next(pending)))
-        seconds.append(perf_counter() - start)
-
-    benchmark.pedantic(next_pair, rounds=PAIRS)
-    for (old, new), change in zip(pairs, changes, strict=False):
+    pending, changes = iter(pairs), []
+    benchmark.pedantic(lambda: changes.append(diff(*next(pending))), rounds=PAIRS)
+    for (old, new), change in zip(pairs, changes, strict=True):
         for message, passes, stops in ((change.lost, old, new), (change.gained, new, old)):
             if message:
                 assert reference.matches(passes, message.body, message.attributes)
                 assert not reference.matches(stops, message.body, message.attributes)
-    relations = Counter(change.relation.value for change in changes)
-    benchmark.extra_info.update(relations)
-    print(f"\n{dict(relations)}; median {median(seconds) * 1000:.2f} ms")
-    assert relations[Relation.UNKNOWN] < len(changes) / 1000
+    unknown = sum(change.relation is Relation.UNKNOWN for change in changes)
+    row = f"diff of {len(changes):,} random pairs"
+    record("Analysis", row, median_ms=median_ms(benchmark), unknown=unknown)
+    assert unknown < len(changes) / 1000
 
 
-def test_diff_of_a_pair_built_to_be_hard(benchmark):
+def test_diff_of_a_pair_built_to_be_hard(benchmark, record):
     change = benchmark.pedantic(diff, (hard_pair.OLD, hard_pair.NEW), rounds=3)
+    record("Analysis", "diff of a pair built to be hard", median_ms=median_ms(benchmark))
     assert change.relation is Relation.UNKNOWN
 
 
@@ -67,13 +63,15 @@ def generated_topic():
     return [{"Name": f"s{i}", "FilterPolicy": {"eventType": each}} for i, each in enumerate(lists)]
 
 
-def test_topic_command(benchmark, tmp_path):
+def test_topic_command(benchmark, record, tmp_path):
     source = os.environ.get("SNSFILTER_BENCH_SUBSCRIPTIONS")
     if not source:
         source = tmp_path / "subscriptions.json"
         source.write_text(json.dumps(generated_topic()))
     command = [sys.executable, "-m", "snsfilter", "topic", source, "--format", "json"]
     overview = json.loads(benchmark.pedantic(subprocess.check_output, (command,), rounds=3))
+    row = f"snsfilter topic, {overview['policies']} policies"
+    record("Analysis", row, median_ms=median_ms(benchmark), unknown=len(overview["undecided"]))
     assert overview["compared"]
     assert overview["overlaps"]
     assert not overview["undecided"]

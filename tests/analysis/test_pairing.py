@@ -37,6 +37,12 @@ def test_other_names_pair_by_endpoint(deployed, written, is_paired):
     assert relations([at("a", deployed)], [at("b", written)]) == expected
 
 
+@pytest.mark.parametrize(("endpoint", "is_noted"), [("r", True), ("q", False), (f"{SQS}x", False)])
+def test_a_new_endpoint_under_one_name_is_noted(endpoint, is_noted):
+    (change,) = diff_subscriptions([at("a", "q")], [at("a", endpoint)])
+    assert any("endpoint changes" in note for note in change.notes) == is_noted
+
+
 def test_an_ambiguous_endpoint_pairs_nothing_and_says_so():
     changes = diff_subscriptions([at("a", "q")], [at("b", "q"), at("c", "q")])
     assert [change.relation for change in changes] == ["added", "added", "removed"]
@@ -52,6 +58,13 @@ def test_a_move_to_another_topic_is_no_same():
     old, new = [at("a", "q", "orders")], [at("a", "q", "stock")]
     assert relations(old, new) == ["added", "removed"]
     assert relations(old, new, one_topic=True) == ["same"]
+
+
+def test_a_new_stack_with_the_same_names_is_only_added(tmp_path):
+    for stack in ("old/prod", "new/prod", "new/test"):
+        (tmp_path / stack / "sns").mkdir(parents=True)
+        (tmp_path / stack / "sns" / "main.tf").write_text(TEMPLATES["main.tf"])
+    assert relations(load(tmp_path / "old"), load(tmp_path / "new")) == ["same", "added"]
 
 
 TEMPLATES = {

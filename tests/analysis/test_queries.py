@@ -113,3 +113,11 @@ def test_a_hard_pair_is_unknown_and_may_lose():
 def test_one_policy_in_place_of_a_list_is_a_type_error():
     with pytest.raises(TypeError, match="lists of policies"):
         find({"k": ["a"]})
+
+
+def test_an_edit_to_an_attribute_that_publish_refuses_is_the_same_and_says_why():
+    old, new = {"event type": ["a", "b"]}, {"event type": ["a"]}
+    change = diff(old, new)
+    assert change.relation is Relation.SAME
+    assert change.notes[0].startswith("no message has `event type`")
+    assert diff(old, new, BODY).notes == ()

@@ -115,6 +115,12 @@ def test_one_source_alone_is_a_usage_error(run):
     assert run("diff", OLD).exit_code == 2
 
 
+def commit():
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "old"]):
+        subprocess.run(["git", *command], check=True, capture_output=True)
+
+
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 class TestAgainst:
     @pytest.fixture(autouse=True)
@@ -124,9 +130,8 @@ class TestAgainst:
         write("prod.tfvars", 'kind = "a"')
         write("gone.json", {"k": [1]})
         write(".gitattributes", "policy.json export-ignore")
-        author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        for command in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "old"]):
-            subprocess.run(["git", *command], check=True, capture_output=True)
+        write(".gitignore", "terraform.tfvars\nbuild")
+        commit()
 
     def test_files_outside_the_source_are_old_too(self, write, changes):
         arguments = ("--against", "HEAD", "infra", "--var-file", "prod.tfvars")
@@ -140,6 +145,52 @@ class TestAgainst:
         (tmp_path / "gone.json").rename("new.json")
         assert changes("--against", "HEAD", "new.json", status=0)[0]["relation"] == "added"
         assert changes("--against", "HEAD", "gone.json", status=1)[0]["relation"] == "removed"
+
+    def test_ignored_variables_apply_to_both_sides(self, write, changes):
+        write("infra/terraform.tfvars", 'kind = "a"')
+        assert changes("--against", "HEAD", "infra", status=0)[0]["relation"] == "same"
+
+    def test_ignored_variables_are_not_copied_through_an_old_link(
+        self, write, changes, tmp_path, tmp_path_factory
+    ):
+        outside = tmp_path_factory.mktemp("outside")
+        (tmp_path / "link").symlink_to(outside)
+        commit()
+        (tmp_path / "link").unlink()
+        write("link/terraform.tfvars", 'kind = "a"')
+        changes("--against", "HEAD", "gone.json", status=0)
+        assert not list(outside.iterdir())
+
+    def test_an_ignored_file_is_unknown_and_not_added(self, write, changes):
+        source = write("build/subscriptions.json", [{"Name": "a", "FilterPolicy": {"k": [1]}}])
+        samples = ("--samples", SHOP / "orders.jsonl")
+        (change,) = changes("--against", "HEAD", source, *samples, status=1)
+        assert (change["relation"], change["samples_lost"]) == ("unknown", None)
+
+    def test_a_submodule_is_unknown_and_not_added(self, write, changes, monkeypatch):
+        write("inner/main.tf", TERRAFORM % "jsonencode({ k = [1] })")
+        with monkeypatch.context() as inside:
+            inside.chdir("inner")
+            commit()
+        commit()
+        found = changes("--against", "HEAD", "--var", "kind=a", status=1)
+        assert [change["relation"] for change in found] == ["same", "unknown"]
+
+    def test_it_works_inside_a_hook(self, changes, monkeypatch):
+        monkeypatch.setenv("GIT_DIR", ".git")
+        (change,) = changes("--against", "HEAD", "infra", "--var", "kind=a", status=0)
+        assert change["relation"] == "same"
+
+    def test_the_repository_is_left_untouched(self, write, changes, tmp_path):
+        def files():
+            return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+        hook = write(".git/hooks/post-index-change", "#!/bin/sh\ntouch hook-ran")
+        (tmp_path / hook).chmod(0o755)
+        write("gone.json", {"k": [2]})
+        before = files()
+        changes("--against", "HEAD", "gone.json", status=1)
+        assert files() == before
 
     def test_old_places_are_named_by_their_revision(self, changes):
         assert changes("--against", "HEAD", status=1)[0]["notes"][0].startswith("old: HEAD:")

@@ -46,6 +46,19 @@ def test_each_event_name_has_its_receivers(topic):
     ]
 
 
+def test_thousands_of_event_names_are_all_decided(topic):
+    names = [f"event-{number:04}" for number in range(2000)]
+    policies = {f"s{n}": {"event": [{"anything-but": names[n::40]}]} for n in range(40)}
+    events = topic(policies, "--format", "json")["events"]
+    assert [each["always"] for each in events] == [
+        [f"s{n}" for n in range(40) if n != number % 40] for number in range(2000)
+    ]
+
+
+def test_a_key_too_long_to_publish_is_no_error(topic):
+    assert topic({"a": {"k" * 262_130: ["a"]}}, "--format", "json")["never_match"] == ["a"]
+
+
 def test_text_says_which_claims_assume_single_values(topic):
     text = topic(POLICIES)
     assert "Identical (arrays included)\n  orders, twin\n" in text

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from snsfilter.analysis.budget import DEFAULT_STEPS, Budget
-from snsfilter.analysis.pairing import Pair, pair
+from snsfilter.analysis.pairing import Pair, changes_endpoint, pair
 from snsfilter.analysis.queries import IMPOSSIBLE, Answer, PolicyLike, Prover, as_policy, unknown
 from snsfilter.analysis.reading import Unusable, read_policy
+from snsfilter.analysis.witness import can_hold
 from snsfilter.message import Message
 from snsfilter.policy import Policy, Scope
 from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
+from snsfilter.text import listed, quoted
 
 
 class Relation(StrEnum):
@@ -87,11 +88,32 @@ def _compare(old: Policy | None, new: Policy | None, budget: int) -> Change:
         relation = Relation.DIFFERENT if gained.witness else Relation.NARROWER
     else:
         relation = Relation.WIDER if gained.witness else Relation.SAME
-    return _change(relation, lost, gained)
+    return _change(relation, lost, gained, *_policy_notes(old, new))
 
 
-def _change(relation: Relation, lost: Answer, gained: Answer) -> Change:
-    notes = tuple(
+def _policy_notes(old: Policy | None, new: Policy | None) -> Iterator[str]:
+    if old and new and old.scope is not new.scope:
+        yield f"the scope changes from {old.scope} to {new.scope}"
+    elif (old is None) != (new is None):
+        yield f"its filter policy is {'added' if new else 'removed'}"
+    # Otherwise an edit to such a key would be called `same` with no hint of why.
+    never_sent = {
+        condition.path
+        for policy in (old, new)
+        if policy and policy.scope is Scope.ATTRIBUTES
+        for clause in policy.clauses
+        for condition in clause
+        if not can_hold(policy.scope, condition.path)
+    }
+    if never_sent:
+        yield (
+            f"no message has {listed(sorted(never_sent))}, since Publish refuses an attribute "
+            f"of that name; a policy on the body needs the scope {Scope.BODY}"
+        )
+
+
+def _change(relation: Relation, lost: Answer, gained: Answer, *notes: str) -> Change:
+    notes += tuple(
         f"could not tell whether messages are {verb}: {answer.reason}"
         for verb, answer in (("lost", lost), ("gained", gained))
         if answer.is_unknown
@@ -117,10 +139,6 @@ def _compare_pair(pair: Pair, budget: int) -> Change:
         sides = {"old": old, "new": new}.items()
         notes += [f"{side}: {each.error}" for side, each in sides if isinstance(each, Unusable)]
         return Change(Relation.UNKNOWN, None, None, True, tuple(notes))
-    if old and new and old.scope is not new.scope:
-        notes.append(f"the scope changes from {old.scope} to {new.scope}")
-    elif (old is None) != (new is None):
-        notes.append(f"its filter policy is {'added' if new else 'removed'}")
     change = _compare(old, new, budget)
     return replace(change, notes=(*notes, *change.notes))
 
@@ -136,6 +154,9 @@ def _pairing_notes(pair: Pair, added: dict[str, Subscription]) -> Iterator[str]:
     if old and new and by_endpoint:
         endpoints = dict.fromkeys(each.endpoint or "" for each in (old, new))
         yield f"paired with {quoted(old.name)} by endpoint, {' and '.join(map(quoted, endpoints))}"
+    elif old and new and changes_endpoint(old, new):
+        before, after = (quoted(each.endpoint or "") for each in (old, new))
+        yield f"its endpoint changes from {before} to {after}; only the policies are compared"
     elif old and not new and added:
         namesake = added.get(old.name)
         if namesake and namesake.topic != old.topic:

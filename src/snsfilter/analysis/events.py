@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from snsfilter.analysis.automata import is_sendable
 from snsfilter.analysis.budget import Budget, OutOfBudgetError
-from snsfilter.analysis.queries import Answer, Prover
+from snsfilter.analysis.queries import Prover
 from snsfilter.analysis.sets import ValueSet
-from snsfilter.policy import Policy, Scope
-from snsfilter.policy.matchers import AnythingBut, Equals
+from snsfilter.policy import Condition, Policy, Scope
+from snsfilter.policy.matchers import AnythingBut, Equals, Matcher
 
 _SOUNDS_LIKE_AN_EVENT = re.compile("event|type|action|kind|subject", re.IGNORECASE)
 
@@ -44,33 +45,41 @@ def receivers(
     names = sorted({text for each in filters for path, text in _strings(each) if path == key})
     found = {name: Receivers() for name in names}
     for subscriber, policy in policies.items():
-        clauses = policy.clauses if policy else ((),)
-        gates = [ValueSet(c.matchers) for clause in clauses for c in clause if c.path == key]
-        answers: tuple[Answer, Answer] | None = None
-        for name, each in found.items():
-            if len(gates) == len(clauses) and not _may_pass(name, gates, budget):
+        for alike in _alike(names, key, policy, budget):
+            event = requiring(key, Equals(alike[0]), policy.scope if policy else Scope.BODY)
+            passes = prover.find([event, policy], [], budget, arrays=False)
+            if passes.is_impossible:
                 continue
-            # A policy that never looks at the key treats all names alike.
-            if gates or answers is None:
-                event = Policy.parse({key: [name]}, policy.scope if policy else Scope.BODY)
-                answers = (
-                    prover.find([event, policy], [], budget, arrays=False),
-                    prover.find([event], [policy], budget, arrays=False),
-                )
-            passes, fails = answers
-            if passes.is_unknown or fails.is_unknown:
-                each.undecided.append(subscriber)
-            elif passes.witness:
-                (each.sometimes if fails.witness else each.always).append(subscriber)
+            fails = prover.find([event], [policy], budget, arrays=False)
+            for each in map(found.__getitem__, alike):
+                if passes.is_unknown or fails.is_unknown:
+                    each.undecided.append(subscriber)
+                else:
+                    (each.sometimes if fails.witness else each.always).append(subscriber)
     return found
 
 
-def _may_pass(name: str, gates: list[ValueSet], budget: Budget) -> bool:
-    """A quick test that spares most questions."""
+def requiring(key: str, matcher: Matcher, scope: Scope) -> Policy:
+    """A policy of one condition. It is never sent, so no limit applies and any text names it."""
+    condition = Condition(key, (matcher,))
+    return Policy(repr(condition), scope, 1, 1, ((condition,),))
+
+
+def _alike(
+    names: list[str], key: str, policy: Policy | None, budget: Budget
+) -> Iterable[list[str]]:
+    """Names that pass the same lists of a policy have one answer, and so need one question."""
+    clauses = policy.clauses if policy else ()
+    conditions = dict.fromkeys(each for clause in clauses for each in clause if each.path == key)
+    gates = [ValueSet(each.matchers) for each in conditions]
+    groups = defaultdict(list)
     try:
-        return any(gate.has(name, budget) for gate in gates)
+        for name in names:
+            groups[tuple([gate.has(name, budget) for gate in gates])].append(name)
     except OutOfBudgetError:
-        return True
+        # With nothing left to spend, the one question about them all stays undecided.
+        return [names]
+    return groups.values()
 
 
 def _strings(policy: Policy) -> Iterator[tuple[str, str]]:
@@ -78,5 +87,5 @@ def _strings(policy: Policy) -> Iterator[tuple[str, str]]:
         for condition in clause:
             for matcher in condition.matchers:
                 for named in matcher.excluded if isinstance(matcher, AnythingBut) else [matcher]:
-                    if isinstance(named, Equals):
+                    if isinstance(named, Equals) and is_sendable(named.text):
                         yield condition.path, named.text

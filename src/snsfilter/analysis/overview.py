@@ -8,12 +8,13 @@ from itertools import product
 from typing import NamedTuple
 
 from snsfilter.analysis.budget import DEFAULT_STEPS, Budget
-from snsfilter.analysis.events import Receivers, likeliest_key, receivers
+from snsfilter.analysis.events import Receivers, likeliest_key, receivers, requiring
 from snsfilter.analysis.queries import Answer, Prover, unknown
 from snsfilter.analysis.reading import Unusable, read_policy
 from snsfilter.message import Message
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
+from snsfilter.policy.matchers import Exists
 from snsfilter.subscription import Subscription
 from snsfilter.text import counted
 
@@ -90,7 +91,7 @@ def _unrouted(policies: list[Policy | None], key: str | None, prover: Prover) ->
     if key is not None:
         used = [each for each in policies if each]
         scopes = {p.scope for p in used for clause in p.clauses for c in clause if c.path == key}
-        named = [Policy.parse({key: [{"exists": True}]}, s) for s in Scope if s in scopes]
+        named = [requiring(key, Exists(True), s) for s in Scope if s in scopes]
         if (answer := prover.find(named, policies, Budget(), arrays=False)).witness:
             return answer
     return prover.find([], policies, Budget())

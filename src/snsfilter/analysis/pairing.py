@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from pathlib import PurePath
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from snsfilter.subscription import Subscription
@@ -15,6 +16,7 @@ _GENERATED_NAME = re.compile(r".+-([A-Za-z0-9]+)-[A-Za-z0-9]{12,13}(?:\.fifo)?")
 _REFERENCE = re.compile(r"(?:.*\baws_\w+\.|module\.)?([\w-]+)(?:\.fifo|\.\w*[aA]rn)?")
 # A source puts a stack's path before the names that two stacks use.
 _STACK_PATH = re.compile(r'^(?!arn:)[^:"]*:')
+_PATH_STEPS = 6
 
 
 class Pair(NamedTuple):
@@ -32,8 +34,10 @@ def pair(old: Sequence[Subscription], new: Sequence[Subscription], one_topic: bo
     unpaired = dict(enumerate(old))
     pairs = [Pair(None, each) for each in new]
     topics = _Topics(old, new)
-    for keys in (_name, _name_in_file, _endpoint, _resource_name, _resource_labels, _name_in_arn):
-        by_endpoint = keys not in (_name, _name_in_file, _name_in_arn)
+    endpoint_keys = (_endpoint, _resource_name, _resource_labels)
+    name_keys = [_name, *(partial(_name_in_file, steps) for steps in range(_PATH_STEPS, 0, -1))]
+    for keys in (*name_keys, *endpoint_keys, _name_in_arn):
+        by_endpoint = keys in endpoint_keys
         holders: dict[str, list[int]] = defaultdict(list)
         for i, before in unpaired.items():
             for key in keys(before):
@@ -59,6 +63,13 @@ def possibly_on(topic_arn: str, subscriptions: Sequence[Subscription]) -> list[S
     return [each for each in subscriptions if not topics.differ(topic_arn, each.topic)]
 
 
+def changes_endpoint(old: Subscription, new: Subscription) -> bool:
+    """An ARN and a template's reference may be one endpoint, so those are no change."""
+    if not old.endpoint or not new.endpoint:
+        return False
+    return old.endpoint != new.endpoint and _is_arn(old.endpoint) == _is_arn(new.endpoint)
+
+
 class _Topics:
     def __init__(self, old: Sequence[Subscription], new: Sequence[Subscription]) -> None:
         topics = [{each.topic for each in side if each.topic} for side in (old, new)]
@@ -79,7 +90,7 @@ class _Topics:
 def _is_bare(subscription: Subscription) -> bool:
     """A policy alone in a file has only the file's name."""
     span = subscription.span
-    return bool(span and not subscription.topic and subscription.name == PurePath(span.file).stem)
+    return bool(span and not subscription.topic and subscription.name == Path(span.file).stem)
 
 
 def _could_share_endpoint(old: Subscription, new: Subscription) -> bool:
@@ -98,9 +109,10 @@ def _name(subscription: Subscription) -> set[str]:
     return {subscription.name}
 
 
-def _name_in_file(subscription: Subscription) -> set[str]:
+def _name_in_file(steps: int, subscription: Subscription) -> set[str]:
+    """With the last `steps` of its file's path, since a new stack can rename the others."""
     span, name = subscription.span, _STACK_PATH.sub("", subscription.name)
-    return {f"{PurePath(span.file).name}:{name}"} if span else set()
+    return {"/".join((*Path(span.file).absolute().parts[-steps:], name))} if span else set()
 
 
 def _name_in_arn(subscription: Subscription) -> set[str]:

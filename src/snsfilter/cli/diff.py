@@ -135,7 +135,7 @@ def _against(
     with checked_out(ref, source) as revision:
         old_source = revision.find(source)
         if old_source is None and source.exists():
-            remark(f"{quoted(str(source))} is not in {quoted(ref)}, so all of it is added")
+            remark(f"{quoted(str(source))} is not in {quoted(ref)}")
         after = new.load(source) if source.exists() or old_source is None else []
         old = replace(old, var_files=tuple(revision.find(each) or each for each in old.var_files))
         try:
@@ -143,7 +143,25 @@ def _against(
         except InputError as error:
             raise InputError(revision.named(str(error))) from None
         changes = _compare(before, after, topics)
-        return [replace(each, notes=tuple(map(revision.named, each.notes))) for each in changes]
+    unversioned = revision.unversioned(each.span.file for each in after if each.span)
+    return [
+        _doubted(replace(each, notes=tuple(map(revision.named, each.notes))), unversioned)
+        for each in changes
+    ]
+
+
+def _doubted(change: Change, unversioned: set[str]) -> Change:
+    """What Git never had only looks added: it may replace a subscription that received more."""
+    from snsfilter.analysis import Relation
+
+    span = change.new.span if change.new else None
+    if change.old or not span or span.file not in unversioned:
+        return change
+    note = (
+        f"{quoted(span.file)} is ignored by Git or in a submodule, so its old version is not "
+        "known; give both versions as OLD and NEW"
+    )
+    return replace(change, relation=Relation.UNKNOWN, gained=None, may_lose=True, notes=(note,))
 
 
 def _sample(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from snsfilter.analysis import Change
+from snsfilter.analysis import Change, Relation
 from snsfilter.analysis.reading import Unusable, read_policy
 from snsfilter.errors import Span
 from snsfilter.message import Message
@@ -43,7 +43,8 @@ class Effects:
         for change in changes:
             sides = [each for each in (change.old, change.new) if each]
             can_run = not any(isinstance(read_policy(each), Unusable) for each in sides)
-            self.by_change.append(self._watch(change) if can_run else None)
+            lacks_old = change.relation is Relation.UNKNOWN and change.old is None
+            self.by_change.append(self._watch(change) if can_run and not lacks_old else None)
 
     def _watch(self, change: Change) -> Effect:
         effect, start = Effect(), len(self.subscriptions)
