@@ -10,13 +10,13 @@ from snsfilter.errors import InputError, PolicyError
 from snsfilter.message import Message
 from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Policy, Scope
-from snsfilter.router import CompiledPolicy, Router, compile
 from snsfilter.subscription import Subscription
 
 if TYPE_CHECKING:
     from snsfilter.analysis import diff, shrink
     from snsfilter.explanation import explain
     from snsfilter.linter import lint
+    from snsfilter.router import CompiledPolicy, Router, compile
     from snsfilter.sources import load
     from snsfilter.traffic import messages
 
@@ -40,8 +40,11 @@ __all__ = [
     "shrink",
 ]
 
-# Imported on first use, so that a program that only routes never loads YAML or HCL code.
-_LAZY_FUNCTIONS = {
+# Imported on first use, so that routing loads no YAML or HCL code, and linting no engine.
+_LAZY_NAMES = {
+    "CompiledPolicy": "router",
+    "Router": "router",
+    "compile": "router",
     "diff": "analysis",
     "explain": "explanation",
     "lint": "linter",
@@ -49,13 +52,17 @@ _LAZY_FUNCTIONS = {
     "messages": "traffic",
     "shrink": "analysis",
 }
-_LAZY_MODULES = ("analysis", "cost", "moto", "spark")
+_LAZY_MODULES = ("analysis", "cost", "moto", "router", "spark")
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in _LAZY_MODULES:
             return import_module(f"{__name__}.{name}")
-        if name not in _LAZY_FUNCTIONS:
+        if name not in _LAZY_NAMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LAZY_FUNCTIONS[name]}"), name)
+        globals()[name] = getattr(import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -113,6 +114,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Imports and parsed files make many objects that all stay, so frequent collection is wasted.
+    gc.set_threshold(50_000)
     # SIGTERM unwinds as Ctrl-C does, so that unfinished output is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115

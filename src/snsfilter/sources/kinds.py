@@ -25,7 +25,7 @@ _SERVERLESS_VARIABLE = re.compile(r"\$\{\s*(?:(?:self|opt|env|sls|param|ssm|cf):
 # Names and keys that give away a JSON file which a shell's wildcard swept in with the sources.
 _OTHER_JSON = {
     *("package.json", "cdk.json", "$schema", "Statement", "compilerOptions", "lockfileVersion"),
-    *("dependencies", "devDependencies", "scripts", "ParameterKey"),
+    *("dependencies", "devDependencies", "scripts", "ParameterKey", "TemplateBody"),
 }
 
 
