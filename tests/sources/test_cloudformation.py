@@ -247,3 +247,11 @@ def test_commands_say_what_they_assume_of_a_subscription(tmp_path, run):
         "parameter `Raw` has no value; give `--var Raw=VALUE`",
     ]
     assert run("tree", tmp_path, "--var", "On=true", "--var", "Raw=true").stderr == ""
+
+
+@pytest.mark.parametrize(("operand", "mend"), [("!Ref N", "`Fn::Sub`"), ('"5"', "without quotes")])
+def test_mend_of_a_number_that_is_a_string_fits_its_cause(tmp_path, operand, mend):
+    head = "Parameters: {N: {Type: Number, Default: 5}}\n"
+    text = template(f'FilterPolicy: {{k: [{{numeric: [">", {operand}]}}]}}', head)
+    [finding] = lint(write(tmp_path, {"t.yaml": text}))
+    assert finding.help.endswith(mend)

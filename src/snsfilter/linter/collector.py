@@ -41,7 +41,7 @@ class Collector:
         self._add_by_name(self._problems(topic_rule.checks, topic), topic.readings)
 
     def check_samples(self, samples: Samples) -> None:
-        all_rules()
+        all_rules()  # Registers those over samples.
         self._add_by_name(self._problems(sample_rule.checks, samples), samples.readings)
 
     def _add_by_name(

@@ -39,9 +39,10 @@ class SourceLines:
         if self.line(span.file, first) is None:
             return ""
         lines = self._files[span.file][first - 1 : span.end_line]
-        if span.end_column:
-            lines[-1] = lines[-1][: span.end_column - 1]
-        return "\n".join(lines)[start:]
+        end = span.end_column - 1 if span.end_column else None
+        if len(lines) <= 1:
+            return "".join(lines)[start:end]  # One slice, since a minified file is one long line.
+        return "\n".join([lines[0][start:], *lines[1:-1], lines[-1][:end]])
 
 
 def string_locator(text: str, span: Span, sources: SourceLines) -> Locate:

@@ -56,7 +56,7 @@ class Reading:
         self.scope: Scope | None = None
         self.syntax = AllOf(())
         self.faults: list[PolicyError] = []
-        self._sources = sources
+        self.sources = sources
         self._entries: dict[int, dict[str, Entry]] = {}
         self._shape_is_known = True
         self._read_scope()
@@ -134,7 +134,7 @@ class Reading:
     @cached_property
     def locate(self) -> Locate:
         """Places by offset, in a policy that is written as a string."""
-        return string_locator(self._json or "", self.written_policy.span, self._sources)
+        return string_locator(self._json or "", self.written_policy.span, self.sources)
 
     @cached_property
     def span(self) -> Span:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,6 +13,9 @@ from snsfilter.linter.reading import Reading
 from snsfilter.linter.registry import rule
 from snsfilter.linter.rules.mistakes import operators_used_as_keys
 from snsfilter.linter.rules.proofs import with_rewrite
+
+_REF = re.compile(r"""!Ref |\bRef["']? *:""")
+_REF_IS_A_STRING = "`Ref` always gives a string; write the policy as JSON text in `Fn::Sub`"
 
 
 def _refused(reading: Reading, refusal: Refusal) -> Iterator[Problem]:
@@ -39,7 +43,10 @@ def invalid_json(reading: Reading) -> Iterator[Problem]:
 @rule(Refusal.SYNTAX, Severity.ERROR)
 def invalid_syntax(reading: Reading) -> Iterator[Problem]:
     """The policy breaks the grammar of filter policies."""
-    return _refused(reading, Refusal.SYNTAX)
+    for problem in _refused(reading, Refusal.SYNTAX):
+        blames_quotes = (problem.help or "").endswith("without quotes")
+        is_ref = blames_quotes and _REF.search(reading.sources.text(problem.span))
+        yield replace(problem, help=_REF_IS_A_STRING) if is_ref else problem
 
 
 @rule(Refusal.SCOPE, Severity.ERROR)
