@@ -40,6 +40,7 @@ def test_json_nodes_pickle():
     ("read", "text", "message"),
     [
         (read_json, '{\n"a" 1}', "f:2:5: not valid JSON"),
+        (read_yaml, "é:\n\tb: 1", "f:2:1: not valid YAML: this line is indented with a tab"),
         (read_json, "9" * 5000, "too many digits"),
         (read_json, "[" * (MAX_DEPTH + 1) + "]" * (MAX_DEPTH + 1), "nesting is deeper"),
         (read_json, "[" * 100_000, "nesting is deeper"),

@@ -57,6 +57,8 @@ def read_yaml_documents(text: str, file: str, *, yaml_1_2: bool = False) -> list
         mark = error.problem_mark
         place = Span(file, mark.line + 1, mark.column + 1) if mark else Span(file)
         cause = " ".join(filter(None, (error.problem, error.context)))
+        if mark and text[mark.index : mark.index + 1] == "\t":
+            cause = "this line is indented with a tab; use spaces"
         raise InputError(f"not valid YAML: {cause}", place) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
