@@ -195,8 +195,10 @@ class TestAgainst:
     def test_old_places_are_named_by_their_revision(self, changes):
         assert changes("--against", "HEAD", status=1)[0]["notes"][0].startswith("old: HEAD:")
 
-    @pytest.mark.parametrize("arguments", [("nope",), ("--all",), ("HEAD", "never.json")])
+    @pytest.mark.parametrize(
+        "arguments", [("nope",), ("--all",), ("HEAD", "never.json"), ("HEAD", "-")]
+    )
     def test_what_git_does_not_have_is_an_error(self, run, arguments):
         result = run("diff", "--against", *arguments)
         assert result.exit_code == 2
-        assert arguments[-1] in result.stderr
+        assert f"`{arguments[-1]}` is not" in result.stderr

@@ -134,9 +134,12 @@ def _against(
 
     with checked_out(ref, source) as revision:
         old_source = revision.find(source)
-        if old_source is None and source.exists():
-            remark(f"{quoted(str(source))} is not in {quoted(ref)}")
-        after = new.load(source) if source.exists() or old_source is None else []
+        if old_source is None:
+            absent = f"{quoted(str(source))} is not in {quoted(ref)}"
+            if not source.exists():
+                raise InputError(f"{absent}, and is no file or folder now")
+            remark(absent)
+        after = new.load(source) if source.exists() else []
         old = replace(old, var_files=tuple(revision.find(each) or each for each in old.var_files))
         try:
             before = old.load(old_source) if old_source else []
