@@ -7,6 +7,9 @@ loses messages. It crashes on the `$or` policies of `body-200`, hence `body-200-
 
 import json
 from contextlib import nullcontext
+from functools import partial
+from statistics import median
+from timeit import timeit
 
 import pytest
 
@@ -38,9 +41,14 @@ def workload(name):
     return workloads.subscriptions(name), list(workloads.messages(name, MESSAGES))
 
 
+def publish_each(sns, topic, messages):
+    """The seconds that each Publish takes."""
+    return [timeit(partial(sns.publish, TopicArn=topic, **each), number=1) for each in messages]
+
+
 @pytest.mark.parametrize("patched", [False, True], ids=["moto", "patched"])
 @pytest.mark.parametrize("name", ["one-tenant-each", "attrs-200", "body-200-basic"])
-def test_publish_to_200_policies(benchmark, name, patched):
+def test_publish_to_200_policies(benchmark, record, name, patched):
     import boto3
 
     subscriptions, messages = workload(name)
@@ -72,22 +80,17 @@ def test_publish_to_200_policies(benchmark, name, patched):
                     TopicArn=topic, Protocol="sqs", Endpoint=queue.queue_arn, Attributes=attributes
                 )
 
-        waiting = iter(messages)
         with snsfilter.moto.patch() if patched else nullcontext():
-            benchmark.group = f"one Publish, {name}"
-            benchmark.pedantic(
-                lambda: sns.publish(TopicArn=topic, **next(waiting)), rounds=MESSAGES
-            )
-            for message in waiting:  # With timing disabled, only one round has run.
-                sns.publish(TopicArn=topic, **message)
+            seconds = benchmark.pedantic(publish_each, (sns, topic, messages), rounds=1)
         delivered = {(i, m.body) for i, queue in enumerate(queues) for m in queue.messages}
 
-    counts = {
-        "expected": len(expected),
-        "lost": len(expected - delivered),
-        "unwanted": len(delivered - expected),
-    }
-    benchmark.extra_info.update(counts)
-    print(f"\n{name}, {'patched' if patched else 'moto'}: deliveries {counts}")
+    record(
+        "Publishing to 200 policies through boto3",
+        f"{name}, {'patched' if patched else 'moto alone'}",
+        median_ms=median(seconds) * 1000,
+        deliveries_due=len(expected),
+        lost=len(expected - delivered),
+        unwanted=len(delivered - expected),
+    )
     if patched or name == "one-tenant-each":
         assert delivered == expected

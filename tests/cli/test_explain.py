@@ -1,6 +1,7 @@
 """`snsfilter explain`."""
 
 import json
+import re
 
 import pytest
 
@@ -38,6 +39,21 @@ def test_limit_and_subscription_narrow_the_output(run):
         "    cause: `amount` is 640, outside the policy's range",
         "    metric: NumberOfNotificationsFilteredOut-MessageAttributes",
     ]
+    assert result.stderr == "read 1 Publish request\n"
+
+
+def test_messages_of_one_line_are_told_apart(run):
+    result = run("explain", SOURCE, "-", "-s", "gold-customers", stdin='{"a": 1}{"a": 2}\n{"a": 3}')
+    places = re.findall(r":(\d.*): goes to", result.stdout)
+    assert places == ["1", "1 (message 2 of that line)", "2"]
+
+
+@pytest.mark.parametrize(("count", "receivers"), [(10, 2), (11, 1)])
+def test_raw_queue_drops_a_message_with_more_than_10_attributes(run, count, receivers):
+    result = run("explain", SOURCE, "-m", "hi", *(f"--attribute=a{n}=x" for n in range(count)))
+    assert f"goes to {receivers} of 6" in result.stdout
+    dropped = "email: dropped (no filter policy)\n    cause: raw delivery to SQS carries at most 10"
+    assert (dropped in result.stdout) is (count == 11)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 """Each miss names its own cause, and no other."""
 
 import json
+from itertools import product
 
 import pytest
 
 import snsfilter
 from snsfilter import FilteredOut, explain
+from snsfilter.explanation import near_misses
+from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.slips import Slip, slip
+from snsfilter.policy.matchers import Equals, Prefix, Suffix
 from tests.corpus import SHOP
 
 
@@ -42,6 +46,8 @@ def kinds(result):
         ({"n": [{"numeric": [">", 5]}]}, {"n": 2**53 + 1}, "other-value", "a double cannot hold"),
         ({"a": ["gold"]}, {"a": ["gild", "Gold"]}, "letter-case", '"Gold"'),
         ({"a": [{"prefix": "ord"}]}, {"a": "ORDER"}, "letter-case", '"ORDER"'),
+        ({"a": [{"suffix": "df"}]}, {"a": "A.PDF"}, "letter-case", '"A.PDF"'),
+        ({"a": [{"suffix": ".shiped"}]}, {"a": "order.shipped"}, "near-spelling", '".shiped"'),
         ({"a": [{"wildcard": "*.pdf"}]}, {"a": "A.PDF"}, "letter-case", '"A.PDF"'),
         ({"a": ["order.shiped"]}, {"a": "order.shipped"}, "near-spelling", '"order.shiped"'),
         ({"a": [{"prefix": "orders."}]}, {"a": "order.paid"}, "near-spelling", '"orders."'),
@@ -56,6 +62,8 @@ def kinds(result):
         ({"a": ["x"]}, [{"a": "x"}], "invalid-body", "an array"),
         ({"a": ["x"]}, json.dumps('{"a": "x"}'), "encoded-twice", "encoded twice"),
         ({"a": {"b": [1]}}, {"a": '{"b": 1}'}, "encoded-twice", "`a` is encoded twice"),
+        ({"a": {"b": [1]}}, {"a": '[{"b": 1}]'}, "encoded-twice", "`a` is encoded twice"),
+        ({"a": ["x"]}, {"a": '"x"'}, "encoded-twice", "which is encoded twice"),
         ({"b": [1]}, {"Message": '{"b": 1}'}, "encoded-twice", "`Message` is encoded twice"),
     ],
 )
@@ -155,6 +163,14 @@ def test_large_and_deep_bodies_give_a_short_explanation():
         ("recieved", "received", Slip.LETTER),
         ("order.canceled", "order.cancelled", Slip.LETTER),
         ("ordr.create", "order.created", Slip.LETTER),
+        ("order.canceld", "order.cancelled", Slip.LETTER),
+        ("Straße", "STRASSE", Slip.CASE),
+        ("a" * 20 + "bc", "a" * 20 + "cb", Slip.LETTER),
+        ("ax" + "bc" * 9, "a" + "bc" * 9, Slip.LETTER),
+        ("roder", "order", Slip.LETTER),
+        ("user.deactivated", "user.reactivated", None),
+        ("user.locked", "user.blocked", None),
+        ("job.stopped", "job.stored", None),
         ("order.paid", "order.unpaid", None),
         ("activated", "deactivated", None),
         ("us-east-1", "us-west-1", None),
@@ -167,3 +183,15 @@ def test_large_and_deep_bodies_give_a_short_explanation():
 )
 def test_slips_are_told_from_other_names(first, second, how):
     assert slip(first, second) is slip(second, first) is how
+    for written, seen in [(first, second), (second, first)]:
+        miss = Candidates([7, "other", seen]).surest_miss(Equals(written))
+        assert miss == (how and (Equals(written), seen, how))
+
+
+@pytest.mark.parametrize("kind", [Equals, Prefix, Suffix])
+def test_long_list_is_not_compared_with_every_value(monkeypatch, kind):
+    names = [f"tenant.{''.join(letters)}" for letters in product("abcdefghij", repeat=3)]
+    candidates, compared = Candidates(names), []
+    monkeypatch.setattr(near_misses, "slip", lambda *pair: compared.append(pair) or slip(*pair))
+    assert candidates.surest_miss(kind("tenant.jjjx")).value == "tenant.jjj"
+    assert len(compared) < len(names) / 10

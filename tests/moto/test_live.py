@@ -85,6 +85,13 @@ def test_lint_and_route_take_an_arn(run, topic):
     assert [each["name"] for each in routed["subscriptions"]] == [arn]
 
 
+def test_routing_tests_take_an_arn(run, topic, tmp_path):
+    arn = topic.subscribe("office", CIDR)
+    tests = [{"attributes": {"ip": ip}, "to": arn} for ip in ("10.0.0.1", "10.0.1.1")]
+    (tmp_path / "tests.json").write_text(json.dumps({"source": topic.arn, "tests": tests}))
+    assert run("test", tmp_path / "tests.json").stdout.endswith("1 passed, 1 failed\n")
+
+
 def test_diff_shows_drift_from_the_shop_template(run, topic):
     elsewhere = {
         "fraud-check": f"{FUNCTIONS}:fraud-check",

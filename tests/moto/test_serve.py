@@ -140,6 +140,13 @@ def test_every_protocol_gets_a_queue_and_its_endpoint_is_never_called(tmp_path):
             webhook.accept()
 
 
+def test_topic_that_goes_by_several_names_is_served_as_one(tmp_path):
+    source = write(tmp_path, {"Name": "a", "TopicArn": "orders"}, {"Name": "b", "TopicArn": "Ref"})
+    with serve(source, "--topic", "orders", "--topic", "Ref") as served:
+        served.sns.publish(TopicArn=f"{TOPICS}:orders", Message="hello")
+        assert served.stop()[0].endswith(" -> a, b")
+
+
 def test_closed_output_ends_the_server():
     with serve(SHOP / "subscriptions.json") as served:
         served.process.stdout.close()

@@ -59,6 +59,19 @@ def test_junit_report_is_xml_whatever_the_names(run, write, tmp_path):
     assert (passed.get("name"), len(passed)) == ("test 2", 0)
 
 
+def test_message_that_raw_delivery_drops_is_not_received(run, write):
+    attributes = json.dumps(dict.fromkeys("abcdefghijk", "x"))
+    result = run("test", write(HEAD + f"- {{attributes: {attributes}, to: [email, analytics]}}"))
+    assert result.exit_code == 1
+    assert "`email` must receive the message\n  email: dropped" in result.stdout
+
+
+def test_folder_of_the_junit_report_is_made(run, tmp_path):
+    report = tmp_path / "build" / "reports" / "routing.xml"
+    assert run("test", SHOP / "routing-tests.yaml", "--junit", report).exit_code == 0
+    assert ElementTree.parse(report).getroot().get("tests") == "4"
+
+
 def test_junit_report_never_replaces_a_test_file(run, write):
     first, second = write(HEAD + "- to: email", "a.yaml"), write(HEAD + "- to: email", "b.yaml")
     assert run("test", "--junit", first, second).exit_code == 2

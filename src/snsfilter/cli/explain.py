@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import click
@@ -62,19 +61,23 @@ def command(
 
     Give MESSAGES as files, folders or -, or give one message with --message and --attribute.
     """
+    from snsfilter.report.explanation import json_lines, text_lines
+
     if bool(messages) == (body is not None or bool(attributes)):
         raise click.UsageError("give either MESSAGES, or one message with --message or --attribute")
     subscriptions = _chosen(source, names, source_options)
     found: Iterable[Message]
     if messages:
-        found = islice(message_options.read(messages, subscriptions), limit)
+        found = message_options.read(messages, subscriptions, limit=limit)
     else:
         if body is None and any(s.policy and s.policy.scope is Scope.BODY for s in subscriptions):
             remark("no --message was given, so the body is {}")
         types = message_options.reader.attribute_types
         found = [Message("{}" if body is None else body, _attributes(attributes, types))]
 
-    _print(_reports(found, subscriptions, message_options.max_size), output_format)
+    lines = json_lines if output_format == "json" else text_lines
+    for text in lines(_reports(found, subscriptions, message_options.max_size)):
+        click.echo(text)
 
 
 def _reports(
@@ -90,13 +93,6 @@ def _reports(
         yield MessageReport(message, refusal, results)
     if message is None:
         raise InputError("there is no message to explain")
-
-
-def _print(reports: Iterator[MessageReport], output_format: str) -> None:
-    from snsfilter.report.explanation import json_lines, text_lines
-
-    for lines in json_lines(reports) if output_format == "json" else text_lines(reports):
-        click.echo(lines)
 
 
 def _chosen(source: str, names: Sequence[str], options: SourceOptions) -> list[Subscription]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
+from itertools import islice
 from typing import Any
 
 import click
@@ -48,6 +49,7 @@ class MessageOptions:
         subscriptions: Sequence[Subscription],
         *,
         refuse_lost: bool = True,
+        limit: int | None = None,
     ) -> Iterator[Message]:
         """The messages of these subscriptions' topic, also those that Publish would refuse.
 
@@ -58,7 +60,7 @@ class MessageOptions:
 
         reader, parts = self.open(arguments, subscriptions)
         log, guard = ReadLog(), LostFactGuard(subscriptions if refuse_lost else [])
-        for message in reader.read(parts, log):
+        for message in islice(reader.read(parts, log), limit):
             guard.check(message, log)
             yield message
         reader.require_one_topic(log)

@@ -79,7 +79,8 @@ def command(
 
     server = Server(host, port, policy_quota)
     with server.patched():
-        _print_provided(provide(subscriptions, region), server.url)
+        provided = provide(subscriptions, region, is_one_topic=bool(source_options.topics))
+        _print_provided(provided, server.url)
         # Printing from this thread lets a closed pipe or a full disk end the command.
         with suppress(KeyboardInterrupt), server.serving():
             click.echo("Topics, queues and messages live in memory, and are lost when this stops.")

@@ -48,6 +48,7 @@ def command(files: tuple[Path, ...], junit: Path | None, output_format: str) -> 
 
     outcomes = [outcome for file in files for outcome in run_file(file)]
     if junit:
+        junit.parent.mkdir(parents=True, exist_ok=True)
         with replacing(junit) as report:
             report.write(outcomes_junit(outcomes))
     if output_format == "json":

@@ -32,7 +32,7 @@ class Found(NamedTuple):
         return "".join(reversed(steps)).removeprefix(".")
 
 
-def find(document: Document, path: str) -> Iterator[Found]:
+def find(document: Document | list[Any], path: str) -> Iterator[Found]:
     """The scalars, objects and empty arrays at a dot-joined path, in text order."""
     pending = [(Found(document), 0)]
     while pending:

@@ -1,4 +1,4 @@
-"""Explain a published message, with its text for each protocol and the facts that it has lost."""
+"""Explain a published message: its text for each protocol, its lost facts, its delivery."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from snsfilter.explanation.explainer import Explainer
 from snsfilter.explanation.result import Cause, CauseKind, Explanation
 from snsfilter.message import Message
 from snsfilter.policy import Scope
-from snsfilter.publish import text_for
+from snsfilter.publish import MAX_RAW_ATTRIBUTES, text_for
 from snsfilter.subscription import Subscription
 from snsfilter.text import quoted
 from snsfilter.traffic.lost import names_read
@@ -27,8 +27,21 @@ def explain_message(
         result = explainer(text_for(message, subscription.protocol)).explain(policy)
         if policy and message.lost_types:
             result = _without_guesses(result, names_read(policy).intersection(message.lost_types))
+        is_raw = result.matched and subscription.raw_delivery
+        if is_raw and (loss := raw_delivery_loss(message, subscription.protocol)):
+            result = replace(result, causes=(Cause(CauseKind.RAW_DELIVERY, loss),))
         results[subscription.name] = result
     return results
+
+
+def raw_delivery_loss(message: Message, protocol: str | None) -> str | None:
+    """Why a raw subscription loses a message that its policy lets through, if it does."""
+    if protocol != "sqs" or len(message.attributes) <= MAX_RAW_ATTRIBUTES:
+        return None
+    return (
+        f"raw delivery to SQS carries at most {MAX_RAW_ATTRIBUTES} attributes, "
+        f"and the message has {len(message.attributes)}"
+    )
 
 
 def _without_guesses(result: Explanation, lost: frozenset[str]) -> Explanation:

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from snsfilter.addresses import parse_address
 from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
+from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import decoded
-from snsfilter.explanation.result import Cause, CauseKind, listed, shown
-from snsfilter.explanation.slips import Slip, surest_slip
+from snsfilter.explanation.result import Cause, CauseKind, shown, shown_list
+from snsfilter.explanation.slips import Slip
 from snsfilter.policy import Condition
 from snsfilter.policy import matchers as m
 from snsfilter.policy.limits import MAX_STARS
@@ -48,13 +49,15 @@ def _other_type(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Dia
             x for x in (other if isinstance(other, list) else [other]) if isinstance(x, Scalar)
         ]
         if value is not None and accepts(scalars):
+            if isinstance(value, str) and isinstance(other, str):
+                return CauseKind.ENCODED_TWICE, f"is {shown(value)}, which is encoded twice"
             wanted = "an array" if isinstance(other, list) else _typed(scalars[0])
             return CauseKind.WRONG_TYPE, f"is {_typed(value)}, and would match as {wanted}"
     return None
 
 
 def _other_spelling(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
-    if (miss := surest_slip(matchers, values)) is None:
+    if (miss := Candidates(values).surest_miss(*matchers)) is None:
         return None
     kind = CauseKind.LETTER_CASE if miss.how is Slip.CASE else CauseKind.NEAR_SPELLING
     written = shown(print_matcher(miss.matcher))
@@ -98,7 +101,7 @@ def _plain_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Dia
 
 
 def _has(values: Sequence[Scalar]) -> str:
-    return f"is {shown(values[0])}" if len(values) == 1 else f"holds {listed(values)}"
+    return f"is {shown(values[0])}" if len(values) == 1 else f"holds {shown_list(values)}"
 
 
 def _typed(value: Scalar) -> str:

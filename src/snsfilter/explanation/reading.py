@@ -55,10 +55,10 @@ class Reading:
         return list(dict.fromkeys(path for path, _ in all_fields(self.document)))[:_MOST_PATHS]
 
     @cached_property
-    def inner_documents(self) -> dict[str, Document]:
-        """By path, the objects that are written as JSON text inside strings."""
+    def inner_documents(self) -> dict[str, Document | list[object]]:
+        """By path, the objects and arrays that are written as JSON text inside strings."""
         inner = ((path, decoded(value)) for path, value in all_fields(self.document))
-        return {path: document for path, document in inner if isinstance(document, dict)}
+        return {path: each for path, each in inner if isinstance(each, dict | list)}
 
 
 def read(scope: Scope, body: str | bytes, attributes: Attributes | None) -> Reading | Unreadable:

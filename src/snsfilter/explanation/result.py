@@ -32,6 +32,7 @@ class CauseKind(StrEnum):
     OTHER_ELEMENT = "other-element"
     OTHER_SCOPE = "other-scope"
     LOST_TYPE = "lost-type"
+    RAW_DELIVERY = "raw-delivery"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +54,8 @@ class Check:
 
     def __str__(self) -> str:
         mark = "ok  " if self.holds else "MISS"
-        wanted = listed(print_matchers(self.condition.matchers))
-        seen = listed(self.seen) or "nothing"
+        wanted = shown_list(print_matchers(self.condition.matchers))
+        seen = shown_list(self.seen) or "nothing"
         return f"{mark}  {printable(self.condition.path)}: wants [{wanted}], saw {seen}"
 
 
@@ -77,11 +78,16 @@ class Explanation:
     def matched(self) -> bool:
         return self.metric is None
 
+    @property
+    def delivered(self) -> bool:
+        """Raw delivery can still lose a message that has matched."""
+        return not self.causes
+
     def __str__(self) -> str:
         return "\n  ".join(self._lines())
 
     def _lines(self) -> Iterator[str]:
-        verdict = "delivered" if self.matched else "filtered out"
+        verdict = "delivered" if self.delivered else "dropped" if self.matched else "filtered out"
         context = f"scope {self.scope}" if self.scope else "no filter policy"
         if self.clause and self.clauses > 1:
             nearest = "" if self.matched else "nearest is "
@@ -99,7 +105,7 @@ def shown(value: object) -> str:
     return printable(text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "...")
 
 
-def listed(values: Sequence[object]) -> str:
+def shown_list(values: Sequence[object]) -> str:
     """As many values as fit on a line, and how many more there are."""
     texts: list[str] = []
     for value in values:

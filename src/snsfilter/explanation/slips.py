@@ -7,20 +7,20 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from functools import lru_cache
-from itertools import islice
-from typing import NamedTuple
+from itertools import groupby
 
-from snsfilter.explanation.probes import acceptor
-from snsfilter.policy import matchers as m
-from snsfilter.text import nearest, quoted
+from snsfilter.text import listed, nearest, quoted
 
 _MOST_CHOICES = 12
 _LONGEST_NAME = 300
 # One letter tells short words apart on purpose, as in `DE` and `DK`, or `plan-a` and `plan-b`.
 _SHORTEST_WORD = 4
+# In a word this long, a doubled letter may be wrong as well, as in `canceld`.
+_LONG_WORD = 8
+_INDEXED_LETTERS = 16
 
 
 class Slip(StrEnum):
@@ -31,11 +31,9 @@ class Slip(StrEnum):
     LETTER = "is spelt nearly alike"
     PARENT = "is nested differently"
 
-
-class NearMiss(NamedTuple):
-    matcher: m.Matcher
-    value: str
-    how: Slip
+    @property
+    def rank(self) -> int:
+        return list(Slip).index(self)
 
 
 def slip(first: str, second: str) -> Slip | None:
@@ -56,16 +54,17 @@ def slip(first: str, second: str) -> Slip | None:
     return None
 
 
-def surest_slip(matchers: Iterable[m.Matcher], values: Iterable[object]) -> NearMiss | None:
-    """The likeliest slip in any of the matchers, none of which accepts any of the values."""
-    texts = [value for value in values if isinstance(value, str)]
-    misses = (
-        NearMiss(matcher, text, how)
-        for matcher in matchers
-        for text in texts
-        if (how := _matcher_slip(matcher, text))
-    )
-    return min(misses, key=lambda miss: list(Slip).index(miss.how), default=None)
+def word_keys(name: str) -> list[set[str]]:
+    """Index keys for the whole name, then for each word.
+
+    A slip shares the key of the whole name, or else a key of every word.
+    """
+    digits, words = _digits_and_words(name[:_LONGEST_NAME])
+    parts = [{"".join(words)}]
+    for word in words:
+        starts = {word[:_INDEXED_LETTERS], _undoubled(word)[:_INDEXED_LETTERS]}
+        parts.append({each[:i] + each[i + 1 :] for each in starts for i in range(len(each) + 1)})
+    return [{f"{digits}{letters}" for letters in part} for part in parts]
 
 
 def similar_keys(path: str, others: Iterable[str]) -> list[tuple[str, Slip]]:
@@ -76,42 +75,14 @@ def similar_keys(path: str, others: Iterable[str]) -> list[tuple[str, Slip]]:
         for other in others
         if (how := slip(path, other)) or (other != path and other.rpartition(".")[2] == name)
     ]
-    return sorted(similar, key=lambda pair: list(Slip).index(pair[1]))
+    return sorted(similar, key=lambda pair: pair[1].rank)
 
 
 def suggestion(name: str, choices: Collection[str]) -> str:
     """What to say after a name that is not one of the choices."""
     if close := nearest(name, choices):
         return f"did you mean {quoted(close)}?"
-    more = f" and {len(choices) - _MOST_CHOICES:,} more" if len(choices) > _MOST_CHOICES else ""
-    return f"choose from {', '.join(map(quoted, islice(choices, _MOST_CHOICES)))}{more}"
-
-
-def _matcher_slip(matcher: m.Matcher, value: str) -> Slip | None:
-    match matcher:
-        case m.Equals(text) | m.EqualsIgnoreCase(text):
-            return slip(text, value)
-        case m.Prefix(text):
-            ends = [value[: len(text)]] if value.lower().startswith(text.lower()) else []
-            ends += [value[:cut] for cut in _cuts(value, len(text))]
-        case m.Suffix(text):
-            ends = [value[-len(text) :]] if value.lower().endswith(text.lower()) else []
-            ends += [value[cut:] for cut in _cuts(value, len(value) - len(text))]
-        case m.Wildcard(parts):
-            lowered = m.Wildcard(tuple(map(str.lower, parts)))
-            return Slip.CASE if acceptor([lowered])(value.lower()) else None
-        case _:
-            return None
-    return next(filter(None, (slip(text, end) for end in ends)), None)
-
-
-def _cuts(value: str, near: int) -> Iterator[int]:
-    """The places beside `near` that split no word, since half a word resembles many others."""
-    for cut in (near, near + 1, near - 1):
-        if cut in (0, len(value)) or (
-            0 < cut < len(value) and not value[cut - 1 : cut + 1].isalpha()
-        ):
-            yield cut
+    return f"choose from {listed(list(choices), _MOST_CHOICES)}"
 
 
 @lru_cache(maxsize=4096)
@@ -122,9 +93,23 @@ def _digits_and_words(name: str) -> tuple[list[str], list[str]]:
 
 
 def _is_same_word(first: str, second: str) -> bool:
-    """Equal, or one letter added, dropped, replaced or swapped with the next."""
-    if max(len(first), len(second)) < _SHORTEST_WORD:
+    longest = max(len(first), len(second))
+    if longest < _SHORTEST_WORD:
         return first == second
+    if first[0] != second[0]:
+        # The first letter is seldom mistyped, and tells `deactivated` from `reactivated`.
+        return first[1::-1] + first[2:] == second
+    return _is_one_letter_off(first, second) or (
+        longest >= _LONG_WORD and _is_one_letter_off(_undoubled(first), _undoubled(second))
+    )
+
+
+def _undoubled(word: str) -> str:
+    return "".join(letter for letter, _ in groupby(word))
+
+
+def _is_one_letter_off(first: str, second: str) -> bool:
+    """Equal, or one letter added, dropped, replaced or swapped with the next."""
     while first and first[:1] == second[:1]:
         first, second = first[1:], second[1:]
     swapped = first[1::-1] + first[2:]

@@ -12,11 +12,12 @@ from moto.sns.exceptions import InvalidParameterValue
 
 from snsfilter.attributes import Attributes
 from snsfilter.errors import PolicyError
+from snsfilter.explanation.messages import raw_delivery_loss
 from snsfilter.message import Message
 from snsfilter.moto.hooks import LOCK, Original, hook
 from snsfilter.moto.outcomes import Miss, Publication, Subscriber
 from snsfilter.moto.subscribing import filter_of, parse_policy
-from snsfilter.publish import MAX_RAW_ATTRIBUTES, text_for
+from snsfilter.publish import text_for
 from snsfilter.router import Router
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def fan_out(topic: Topic, message: Message, attributes: MotoAttributes) -> Publi
 
     publication = Publication(message, [], [])
     for subscription, policy in zip(subscriptions, router.policies, strict=True):
-        subscriber = Subscriber(subscription.arn, subscription.endpoint)
+        subscriber = Subscriber(subscription.arn, subscription.endpoint or "")
         protocol = STANDS_IN_FOR.get(subscription, subscription.protocol)
         chosen, filtered_out = judge(protocol)
         reason = filtered_out.get(subscription.arn) or _deliver(
@@ -85,11 +86,8 @@ def _deliver(
 ) -> str | None:
     """Why the delivery failed, if it did."""
     if subscription.attributes.get("RawMessageDelivery"):
-        if protocol == "sqs" and len(attributes) > MAX_RAW_ATTRIBUTES:
-            return (
-                f"raw delivery to SQS carries at most {MAX_RAW_ATTRIBUTES} attributes, "
-                f"and the message has {len(attributes)}"
-            )
+        if loss := raw_delivery_loss(message, protocol):
+            return loss
         # moto's queues need a Binary value as bytes, or the message can never be received.
         attributes = {
             name: each | {"Value": message.attributes[name].get("BinaryValue", each["Value"])}

@@ -76,10 +76,9 @@ def detach(user: User) -> None:
 
 def _replacement(method: str, function: Callable[..., Any]) -> tuple[type, str, Original]:
     original = _find(method)
-    if (
-        list(inspect.signature(original).parameters)[1:]
-        != (list(inspect.signature(function).parameters)[2:])
-    ):
+    _, *theirs = inspect.signature(original).parameters
+    _, _, *ours = inspect.signature(function).parameters
+    if theirs != ours:
         raise unsupported(f"`moto.sns.{method}` takes other parameters")
 
     @wraps(original)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
 from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.sns.exceptions import SNSException
-from moto.sns.models import sns_backends
+from moto.sns.models import SNSBackend, Topic, sns_backends
 from moto.sqs.models import sqs_backends
 
 from snsfilter.errors import InputError
@@ -35,44 +35,59 @@ class Provided(NamedTuple):
     """The queue's URL, after the server's."""
 
 
-def provide(subscriptions: Iterable[Subscription], region: str) -> list[Provided]:
-    """moto must be patched. A source's endpoint never reaches it, so it can never be called."""
+def provide(
+    subscriptions: Sequence[Subscription], region: str, *, is_one_topic: bool
+) -> list[Provided]:
+    """moto must be patched. A source's endpoint never reaches it, so it can never be called.
+
+    With `is_one_topic`, all go on the topic of the first, whatever the others call it.
+    """
     account = os.environ.get("MOTO_ACCOUNT_ID", DEFAULT_ACCOUNT_ID)
     try:
         sns, sqs = sns_backends[account][region], sqs_backends[account][region]
     except KeyError:
         raise InputError(f"{quoted(region)} is not a region that moto knows") from None
-    topics: dict[str | None, str] = {}
+    topics: dict[str | None, Topic] = {}
     provided = []
     for source in subscriptions:
-        suffix = _FIFO if (source.topic or "").endswith(_FIFO) else ""
-        if source.topic not in topics:
-            wanted = (source.topic or _UNNAMED_TOPIC).rpartition(":")[2]
-            topics[source.topic] = _free_name(wanted, suffix, _LONGEST_TOPIC_NAME, topics.values())
-        # Whether the real topic needs a deduplication ID is not known, so this one does not.
-        fifo = {"FifoTopic": "true", "ContentBasedDeduplication": "true"} if suffix else {}
-        topic = sns.create_topic(topics[source.topic], fifo)
-
+        called = subscriptions[0].topic if is_one_topic else source.topic
+        if called not in topics:
+            topics[called] = _create_topic(sns, called, [each.name for each in topics.values()])
+        topic = topics[called]
+        suffix = _FIFO if topic.name.endswith(_FIFO) else ""
         name = _free_name(_short_name(source), suffix, _LONGEST_QUEUE_NAME, sqs.queues)
         queue = sqs.create_queue(name, None, **({"FifoQueue": "true"} if suffix else {}))
-
-        subscription = sns.subscribe(topic.arn, queue.queue_arn, "sqs")
         # In place of a random ID, so that scripts can rely on it and reports are readable.
-        del sns.subscriptions[subscription.arn]
-        subscription.arn = subscription.attributes["SubscriptionArn"] = f"{topic.arn}:{name}"
-        sns.subscriptions[subscription.arn] = subscription
-        STANDS_IN_FOR[subscription] = source.protocol or "sqs"
-        attributes: dict[str, object] = {"RawMessageDelivery": source.raw_delivery}
-        if source.policy:
-            attributes |= {SCOPE: source.policy.scope.value, POLICY: source.policy.text}
-        try:
-            for attribute, value in attributes.items():
-                sns.set_subscription_attributes(subscription.arn, attribute, value)
-        except SNSException as error:
-            cause = f"SNS would refuse {quoted(source.name)}: {error.message}"
-            raise InputError(f"{cause}; raise `--policy-quota` if AWS has", source.span) from error
-        provided.append(Provided(source, topic.arn, subscription.arn, f"/{account}/{name}"))
+        arn = f"{topic.arn}:{name}"
+        _subscribe(topic, source, arn, queue.queue_arn)
+        provided.append(Provided(source, topic.arn, arn, f"/{account}/{name}"))
     return provided
+
+
+def _create_topic(sns: SNSBackend, called: str | None, taken: Container[str]) -> Topic:
+    wanted = (called or _UNNAMED_TOPIC).rpartition(":")[2]
+    suffix = _FIFO if wanted.endswith(_FIFO) else ""
+    # Whether the real topic needs a deduplication ID is not known, so this one does not.
+    fifo = {"FifoTopic": "true", "ContentBasedDeduplication": "true"} if suffix else {}
+    return sns.create_topic(_free_name(wanted, suffix, _LONGEST_TOPIC_NAME, taken), fifo)
+
+
+def _subscribe(topic: Topic, source: Subscription, arn: str, queue_arn: str) -> None:
+    sns = topic.sns_backend
+    subscription = sns.subscribe(topic.arn, queue_arn, "sqs")
+    sns.subscriptions[arn] = sns.subscriptions.pop(subscription.arn)
+    subscription.arn = subscription.attributes["SubscriptionArn"] = arn
+    STANDS_IN_FOR[subscription] = source.protocol or "sqs"
+    attributes: dict[str, object] = {"RawMessageDelivery": source.raw_delivery}
+    if source.policy:
+        attributes |= {SCOPE: source.policy.scope.value, POLICY: source.policy.text}
+    try:
+        for name, value in attributes.items():
+            sns.set_subscription_attributes(arn, name, value)
+    except SNSException as error:
+        cause = f"SNS would refuse {quoted(source.name)}: {error.message}"
+        mend = "if AWS has raised your quota, give `--policy-quota`"
+        raise InputError(f"{cause}; {mend}", source.span) from error
 
 
 def _short_name(source: Subscription) -> str:

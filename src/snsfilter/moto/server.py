@@ -7,7 +7,7 @@ import os
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from queue import SimpleQueue
 
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
@@ -31,7 +31,9 @@ class Server:
         with _listen(host, port) as listener:
             address, port = listener.getsockname()[:2]
             application = DomainDispatcherApplication(create_backend_app)
-            self._http = make_server(address, port, application, True, fd=listener.fileno())
+            self._http = make_server(
+                address, port, application, threaded=True, fd=listener.fileno()
+            )
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def record(self, publication: Publication) -> None:
@@ -39,11 +41,12 @@ class Server:
 
     @contextmanager
     def patched(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            stack.callback(self._http.server_close)
+        with self._http:
             attach(self)
-            stack.callback(hooks.detach, self)
-            yield
+            try:
+                yield
+            finally:
+                hooks.detach(self)
 
     @contextmanager
     def serving(self) -> Iterator[None]:

@@ -23,12 +23,16 @@ class MessageReport(NamedTuple):
 
 
 def text_lines(reports: Iterable[MessageReport]) -> Iterator[str]:
+    place, on_line = None, 0
     for index, (message, refusal, results) in enumerate(reports):
-        heading = ("\n" if index else "") + printable(str(message.place or "the message"))
+        place, on_line = message.place, on_line + 1 if message.place == place else 1
+        heading = ("\n" if index else "") + printable(str(place or "the message"))
+        if on_line > 1:
+            heading += f" (message {on_line:,} of that line)"
         if refusal:
             yield f"{heading}: Publish would refuse it, so nobody gets it: {printable(refusal)}"
         else:
-            delivered = sum(result.matched for result in results.values())
+            delivered = sum(result.delivered for result in results.values())
             yield f"{heading}: goes to {delivered:,} of {counted(len(results), 'subscription')}"
             yield indent(explanations_text(results), "  ")
 
@@ -57,6 +61,7 @@ def explanations_json(results: Mapping[str, Explanation]) -> list[dict[str, Any]
         {
             "name": name,
             "matched": result.matched,
+            "delivered": result.delivered,
             "scope": result.scope,
             "clause": result.clause,
             "clauses": result.clauses,

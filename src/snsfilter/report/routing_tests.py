@@ -72,6 +72,6 @@ def _failed(outcomes: Sequence[Outcome]) -> int:
 
 def _summary(outcome: Outcome) -> str:
     return "; ".join(
-        f"{quoted(name)} must {'not ' if result.matched else ''}receive the message"
+        f"{quoted(name)} must {'not ' if result.delivered else ''}receive the message"
         for name, result in outcome.failures.items()
     )

@@ -28,5 +28,5 @@ def run_file(path: Path) -> list[Outcome]:
 def _run(test: RoutingTest) -> Outcome:
     results = explain_message((*test.to, *test.not_to), test.message)
     wanted = {subscription.name for subscription in test.to}
-    failures = {name: each for name, each in results.items() if each.matched != (name in wanted)}
+    failures = {name: each for name, each in results.items() if each.delivered != (name in wanted)}
     return Outcome(test, failures)

@@ -14,6 +14,7 @@ from snsfilter.routing_tests.messages import read_message
 from snsfilter.routing_tests.shapes import mapping, one_or_more, text
 from snsfilter.sources import load
 from snsfilter.sources.json_reader import read_json
+from snsfilter.sources.live import is_arn
 from snsfilter.sources.repository import read_text
 from snsfilter.sources.topics import on_topics, require_one_topic
 from snsfilter.sources.yaml_reader import read_yaml
@@ -53,7 +54,8 @@ def read_suite(path: Path) -> list[RoutingTest]:
 
 def _load(fields: Mapping[str, Node], folder: Path) -> list[Subscription]:
     variables = mapping(fields["variables"], "`variables`") if "variables" in fields else {}
-    source = _path(fields["source"], "`source`", folder)
+    written = text(fields["source"], "`source`")
+    source = written if is_arn(written) else _path(fields["source"], "`source`", folder)
     subscriptions = load(
         source,
         scope=text(fields["scope"], "`scope`") if "scope" in fields else None,

@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from snsfilter.explanation.kinds import Kind, either, tested_kinds
-from snsfilter.explanation.result import listed, shown
+from snsfilter.explanation.result import shown, shown_list
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, scope_remedy
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
 from snsfilter.linter.samples import Sampled, Samples
 from snsfilter.linter.samples.conditions import ConditionEvidence
 from snsfilter.policy import Scope
-from snsfilter.text import counted, printable, quoted
-
-_NAMES_SHOWN = 5
+from snsfilter.text import counted, listed, printable, quoted
 
 
 @sample_rule("unseen-key", Severity.WARNING)
@@ -117,7 +115,7 @@ def _reason(conditions: Sequence[ConditionEvidence]) -> str:
         return "; each of its conditions is met by some"
     unmet = max(conditions, key=lambda condition: (condition.is_hopeless, not condition.met))
     values = [value for value, _ in unmet.profile.values.most_common()]
-    which_has = f", which has {listed(values)}" if values else ""
+    which_has = f", which has {shown_list(values)}" if values else ""
     return f"; none meets the condition on {quoted(unmet.path)}{which_has}"
 
 
@@ -176,6 +174,4 @@ def _readable(key: ConditionEvidence) -> str:
 
 
 def _names(sampled: Sequence[Sampled]) -> str:
-    names = ", ".join(quoted(each.reading.subscription.name) for each in sampled[:_NAMES_SHOWN])
-    more = len(sampled) - _NAMES_SHOWN
-    return f"{names} and {more:,} more" if more > 0 else names
+    return listed([each.reading.subscription.name for each in sampled])

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
+from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import shown
-from snsfilter.explanation.slips import suggestion, surest_slip
+from snsfilter.explanation.slips import suggestion
 from snsfilter.linter.document import HOLE
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
@@ -23,7 +25,8 @@ from snsfilter.text import counted, nearest, quoted
 @sample_rule("unseen-value", Severity.WARNING)
 def unseen_value(samples: Samples) -> Iterator[Problem]:
     """The samples, or the known values, lack a value that the policy names."""
-    yield from _not_known(samples)
+    for path, known in samples.known_values.items():
+        yield from _not_known(samples, path, known)
     for each in samples.sampled:
         for key in each.evidence.conditions.values():
             # A catalogue knows the rare events too, so it has the last word.
@@ -44,32 +47,36 @@ def unseen_value(samples: Samples) -> Iterator[Problem]:
                 yield each.problem(text, mend, key, unseen.index)
 
 
-def _not_known(samples: Samples) -> Iterator[Problem]:
-    @cache
-    def lookup(path: str) -> set[m.Matcher]:
-        return set(map(m.Equals, samples.known_values[path]))
+def _not_known(samples: Samples, path: str, known: Sequence[str]) -> Iterator[Problem]:
+    candidates = Candidates(known)
+    # A list is text, so `404` in it may stand for the number.
+    numbers: list[Any] = [each for each in map(decoded, known) if type(each) in (int, float)]
+    literals = {*map(m.Equals, known), *map(m.EqualsNumber, numbers)}
 
     @cache
-    def verdict(path: str, matcher: m.Matcher) -> tuple[str, str] | None:
-        known = samples.known_values[path]
-        if matcher in lookup(path) or _accepts_any(matcher, known):
+    def complaint(matcher: m.Matcher, is_excluded: bool) -> str | None:
+        is_literal = isinstance(matcher, m.Equals | m.EqualsNumber)
+        is_known = matcher in literals if is_literal else acceptor([matcher])(known)
+        if is_known or _has_hole(matcher):
             return None
         text = (
             f"{shown(print_matcher(matcher))} matches 0 of "
             f"{counted(len(known), 'known value')} of {quoted(path)}"
         )
-        slip = surest_slip([matcher], known)
-        if (near := slip.value if slip else _nearest(matcher, known)) is not None:
-            text += f"; the nearest is {shown(near)}"
-        return text, "correct it, or add it to the known values"
+        if slip := candidates.surest_miss(matcher):
+            return f"{text}; the nearest is {shown(slip.value)}"
+        # The wider search is slow, and only the lists of `anything-but` can be very long.
+        near = None if is_excluded else _nearest(matcher, known)
+        return text if near is None else f"{text}; the nearest is {shown(near)}"
 
+    mend = "correct it, or add it to the known values"
     for reading in samples.readings:
-        for leaf in leaves(reading.syntax):
+        for leaf in (each for each in leaves(reading.syntax) if each.path == path):
             for index, alternative in enumerate(leaf.matchers):
-                for matcher in named(alternative) if leaf.path in samples.known_values else ():
-                    if not _has_hole(matcher) and (found := verdict(leaf.path, matcher)):
+                for matcher in named(alternative):
+                    if text := complaint(matcher, isinstance(alternative, m.AnythingBut)):
                         span = reading.span_of((*leaf.pointer, index))
-                        yield Problem(span, *found, subscription=reading.subscription.name)
+                        yield Problem(span, text, mend, subscription=reading.subscription.name)
 
 
 @sample_rule("unchecked-samples", Severity.NOTE)
@@ -80,13 +87,6 @@ def unused_known_values(samples: Samples) -> Iterator[Problem]:
         if keys and key not in keys:
             text = f"no policy tests {quoted(key)}, so its known values checked nothing"
             yield Problem(samples.readings[0].span, text, suggestion(key, keys))
-
-
-def _accepts_any(matcher: m.Matcher, known: Sequence[str]) -> bool:
-    """A list is text, so `404` in it may stand for the number."""
-    if isinstance(matcher, m.EqualsNumber):
-        return matcher.number in (n for n in map(decoded, known) if not isinstance(n, bool))
-    return acceptor([matcher])(known)
 
 
 def _has_hole(matcher: m.Matcher) -> bool:

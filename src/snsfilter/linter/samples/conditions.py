@@ -9,10 +9,11 @@ from itertools import filterfalse
 from math import log
 
 from snsfilter.explanation.kinds import Kind, kind_of, tested_kinds
+from snsfilter.explanation.near_misses import Candidates, NearMiss
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.scopes import OTHER_SCOPE
-from snsfilter.explanation.slips import NearMiss, Slip, similar_keys, surest_slip
+from snsfilter.explanation.slips import Slip, similar_keys
 from snsfilter.linter.samples.census import PRESENT, Census, named
 from snsfilter.linter.samples.profile import Form, Profile
 from snsfilter.policy import Condition, Scope
@@ -106,23 +107,20 @@ class ConditionEvidence:
         if len(hit) == len(listed):
             return []
         # A policy that lists two spellings means both.
-        strays = list(filterfalse(acceptor(hit), self.profile.values))
-        unseen = (UnseenValue(i, x, surest_slip([x], strays)) for i, x in listed if x not in hit)
+        strays = Candidates(filterfalse(acceptor(hit), self.profile.values))
+        unseen = (UnseenValue(i, x, strays.surest_miss(x)) for i, x in listed if x not in hit)
         return [each for each in unseen if each.slip or self._is_overdue(each)]
 
     def _is_overdue(self, unseen: UnseenValue) -> bool:
         """No seen value is a slip for it, but by now a real value would have turned up."""
         if isinstance(self.matchers[unseen.index], m.AnythingBut):
             return False
-        if self.met:
-            rarity = _RARITY
-        else:
-            rarity = (
-                1 if _is_very_similar(unseen.matcher, self.profile) else _RARITY_IF_NONE_MATCHED
-            )
-        return self._expected / rarity >= self._needed
+        if self._expected >= self._needed * (_RARITY if self.met else _RARITY_IF_NONE_MATCHED):
+            return True
+        is_missed = not self.met and self._expected >= self._needed
+        return is_missed and _is_very_similar(unseen.matcher, self.profile)
 
-    @property
+    @cached_property
     def _expected(self) -> float:
         """How many samples would meet it, if it were as common as the average value of its key."""
         profile = self.profile
