@@ -1,5 +1,7 @@
 """Plans and state. These are model-written, in the shapes that Terraform documents."""
 
+import pytest
+
 import snsfilter
 from tests.projects import policies, rules, write
 from tests.sources.terraform.project import load, matching, values
@@ -43,19 +45,35 @@ def test_state_file(tmp_path):
     assert policies(found) == {f'module.m.{KIND}.s["a"]': {"k": [1]}}
 
 
-def test_scope_is_unknown_only_if_it_is_configured(tmp_path):
-    def findings(expressions):
-        configured = {"address": f"{KIND}.s", "type": KIND, "expressions": expressions}
-        change = {"after": NESTED, "after_unknown": {"filter_policy_scope": True}}
-        document = plan(
-            resource(f"{KIND}.s[0]", NESTED),
-            configuration={"resources": [configured]},
-            changes=[{"address": f"{KIND}.s[0]", "type": KIND, "change": change}],
-        )
-        return rules(snsfilter.lint(write(tmp_path, {"plan.json": document})))
+@pytest.mark.parametrize(
+    ("own", "given", "rule"),
+    [
+        ([], None, "nested-attribute-policy"),
+        (["var.scope"], None, "nested-attribute-policy"),
+        (["var.scope"], ["var.of_root"], "nested-attribute-policy"),
+        (["var.scope"], ["aws_ssm_parameter.p.value", "aws_ssm_parameter.p"], "partly-checked"),
+        (["var.scope", "local.scope"], None, "partly-checked"),
+        (["each.value"], None, "partly-checked"),
+    ],
+)
+def test_scope_is_unknown_only_if_it_may_wait_for_the_apply(tmp_path, own, given, rule):
+    def scope(name, references):
+        return {name: {"references": references}} if references else {}
 
-    assert findings({}) == ["nested-attribute-policy"]
-    assert findings({"filter_policy_scope": {"references": ["var.scope"]}}) == ["partly-checked"]
+    address = f"module.m.{KIND}.s[0]"
+    configured = {
+        "address": f"{KIND}.s",
+        "type": KIND,
+        "expressions": scope("filter_policy_scope", own),
+    }
+    module = {"expressions": scope("scope", given), "module": {"resources": [configured]}}
+    change = {"after": NESTED, "after_unknown": {"filter_policy_scope": True}}
+    document = plan(
+        resource(address, NESTED),
+        configuration={"module_calls": {"m": module}},
+        changes=[{"address": address, "type": KIND, "change": change}],
+    )
+    assert rules(snsfilter.lint(write(tmp_path, {"plan.json": document}))) == [rule]
 
 
 def test_new_topic_is_found_through_outputs_and_inputs(tmp_path):

@@ -55,7 +55,7 @@ def _choice(either: Either, arms: Sequence[Value]) -> Node:
         return policy_node(first)
     condition = f"{either.span}, {len(rest)} more"
     return Choice(
-        condition, _unresolved(either), policy_node(first), _choice(either, rest), either.span
+        condition, unresolved(either), policy_node(first), _choice(either, rest), either.span
     )
 
 
@@ -66,16 +66,16 @@ def to_node(value: Value) -> Node:
         listed = sorted([*value.replaced, *value.members.values()], key=lambda member: member.key)
         return Entries([Entry(m.key, m.key_span, to_node(m.value)) for m in listed], value.span)
     if isinstance(value, PartialText):
-        parts = [part if isinstance(part, str) else _unresolved(part) for part in value.parts]
+        parts = [part if isinstance(part, str) else unresolved(part) for part in value.parts]
         return Text(tuple(parts), value.span)
     if isinstance(value, Unknown):
-        return _unresolved(value)
+        return unresolved(value)
     if isinstance(scalar := value.value, Decimal):
         return Scalar(int(scalar) if scalar == int(scalar) else float(scalar), value.span)
     return Scalar(scalar, value.span, value.spelling)
 
 
-def _unresolved(value: Unknown) -> Unresolved:
+def unresolved(value: Unknown) -> Unresolved:
     return Unresolved(value.reason, value.span, value.variables)
 
 

@@ -26,6 +26,7 @@ SUBSCRIPTION_TYPES = ("aws_sns_topic_subscription", "awscc_sns_subscription")
 
 _INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 _LAST_CALL = re.compile(rf"module\.([\w-]+)(?:{_INSTANCE_KEY.pattern})?\.$")
+_VARIABLE = re.compile(r"var\.([\w-]+)")
 _CONTENTS = ("planned_values", "resource_changes", "values", "resources")
 _MOST_HOPS = 50
 
@@ -85,21 +86,23 @@ class _Plan:
         prefix, local = _split(resource)
         expressions = fields_of(self.expressions(prefix, local))
 
-        def written(name: str, *, is_computed: bool) -> Node | None:
-            # The provider computes a scope that is not given, so that one is always unknown.
+        def written(name: str) -> Node | None:
             is_unknown = text_of(child(self.unknown.get(resource.address), name)) == "true"
             if name in values and not is_unknown:
                 return values[name]
-            if name in expressions or (is_unknown and not is_computed):
+            # The provider computes a scope that is null, so the plan shows that one as unknown too.
+            if name == "filter_policy_scope" and self.is_settled(prefix, expressions.get(name)):
+                return None
+            if is_unknown or name in expressions:
                 return Unresolved(f"`{name}` is known only after apply", resource.values.span)
             return None
 
         topic = text_of(values.get("topic_arn")) or self.topic(prefix, expressions.get("topic_arn"))
-        raw = written("raw_message_delivery", is_computed=False)
+        raw = written("raw_message_delivery")
         return Subscription(
             resource.address,
-            written("filter_policy", is_computed=False),
-            written("filter_policy_scope", is_computed=True),
+            written("filter_policy"),
+            written("filter_policy_scope"),
             topic=topic or f"{resource.address}.topic_arn",
             protocol=text_of(values.get("protocol")),
             endpoint=text_of(values.get("endpoint")),
@@ -116,6 +119,23 @@ class _Plan:
 
     def expressions(self, prefix: str, local: str) -> Node | None:
         return self._configured.get(_keyless(prefix + local))
+
+    def is_settled(self, prefix: str, expression: Node | None) -> bool:
+        """It is a constant, or a variable that was given one, so it does not wait for the apply."""
+        for _ in range(_MOST_HOPS):
+            if not (references := _references(expression)):
+                return True
+            if not (variable := _VARIABLE.match(references[-1])) or not _is_lone(references):
+                return False
+            prefix, expression = self._input(prefix, variable[1])
+        return False
+
+    def _input(self, prefix: str, name: str) -> tuple[str, Node | None]:
+        """The caller of a module, and what it gives the variable. A root module has neither."""
+        if (call := _LAST_CALL.search(prefix)) is None:
+            return prefix, None
+        caller = prefix[: call.start()]
+        return caller, child(self.expressions(caller, f"module.{call[1]}"), name)
 
     @cached_property
     def _topics(self) -> dict[str, str]:
@@ -134,24 +154,31 @@ class _Plan:
     def topic(self, prefix: str, expression: Node | None) -> str | None:
         """Follows a lone reference through inputs and outputs, to a topic yet to be made."""
         for _ in range(_MOST_HOPS):
-            references = [text_of(item) or "" for item in items_of(child(expression, "references"))]
-            # Terraform lists a reference and then each of its prefixes.
-            if not references or not all(references[0].startswith(r) for r in references):
+            references = _references(expression)
+            if not references or not _is_lone(references):
                 return None
             if topic := next(
                 filter(None, (self._topics.get(prefix + r) for r in references)), None
             ):
                 return topic
             head, _, name = references[0].rpartition(".")
-            if head == "var" and (call := _LAST_CALL.search(prefix)):
-                prefix = prefix[: call.start()]
-                expression = child(self.expressions(prefix, f"module.{call[1]}"), name)
+            if head == "var" and prefix:
+                prefix, expression = self._input(prefix, name)
             elif head.startswith("module."):
                 prefix += f"{head}."
                 expression = self.expressions(prefix, f"output.{name}")
             else:
                 return prefix + references[0]
         return None
+
+
+def _references(expression: Node | None) -> list[str]:
+    return [text_of(item) or "" for item in items_of(child(expression, "references"))]
+
+
+def _is_lone(references: Sequence[str]) -> bool:
+    """Terraform lists a reference and then each of its prefixes."""
+    return all(map(references[0].startswith, references))
 
 
 def _split(resource: _Resource) -> tuple[str, str]:

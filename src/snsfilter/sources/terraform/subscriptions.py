@@ -17,7 +17,7 @@ from snsfilter.sources.terraform.folders import is_local
 from snsfilter.sources.terraform.instances import Instance, switched_on
 from snsfilter.sources.terraform.misplaced import POLICY, SCOPE, misplaced_in, misspelled_in
 from snsfilter.sources.terraform.modules import Module
-from snsfilter.sources.terraform.nodes import policy_node, to_node
+from snsfilter.sources.terraform.nodes import policy_node, to_node, unresolved
 from snsfilter.sources.terraform.resources import (
     SNS_MODULE,
     is_off,
@@ -92,9 +92,7 @@ def _doubted(
 
 
 def _doubt(value: Value | None) -> Unresolved | None:
-    if not isinstance(value, Unknown):
-        return None
-    return Unresolved(value.reason, value.span, value.variables)
+    return unresolved(value) if isinstance(value, Unknown) else None
 
 
 def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced]:
