@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,8 @@ _REFERENCE = re.compile(r"(?:.*\baws_\w+\.|module\.)?([\w-]+)(?:\.fifo|\.\w*[aA]
 # A source puts a stack's path before the names that two stacks use.
 _STACK_PATH = re.compile(r'^(?!arn:)[^:"]*:')
 _PATH_STEPS = 6
+
+_Keys = Callable[[Subscription], set[str]]
 
 
 class Pair(NamedTuple):
@@ -34,9 +36,10 @@ def pair(old: Sequence[Subscription], new: Sequence[Subscription], one_topic: bo
     unpaired = dict(enumerate(old))
     pairs = [Pair(None, each) for each in new]
     topics = _Topics(old, new)
-    endpoint_keys = (_endpoint, _resource_name, _resource_labels)
-    name_keys = [_name, *(partial(_name_in_file, steps) for steps in range(_PATH_STEPS, 0, -1))]
-    for keys in (*name_keys, *endpoint_keys, _name_in_arn):
+    in_file = [partial(_name_in_file, steps) for steps in range(_PATH_STEPS, 0, -1)]
+    endpoint_keys = [_endpoint, _resource_name, _resource_labels]
+    passes: list[_Keys] = [_name, *in_file, *endpoint_keys, _name_in_arn]
+    for keys in passes:
         by_endpoint = keys in endpoint_keys
         holders: dict[str, list[int]] = defaultdict(list)
         for i, before in unpaired.items():
