@@ -42,6 +42,7 @@ def test_batch_entries_are_filtered_one_by_one_and_an_invalid_one_fails_alone(to
         ([{"Message": "a"}] * 11, "TooManyEntriesInBatchRequest"),
         ([{"Message": "a", "Id": "same"}] * 2, "BatchEntryIdsNotDistinct"),
         ([{"Message": "a", "Id": "a.b"}], "InvalidBatchEntryId"),
+        ([{"Message": "a", "Id": "\x01"}], "InvalidBatchEntryId"),
         ([{"Message": "a", "Id": "a" * 81}], "InvalidBatchEntryId"),
         ([{"Message": "a" * 140_000}] * 2, "BatchRequestTooLong"),
         (

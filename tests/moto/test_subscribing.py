@@ -37,6 +37,13 @@ def test_unknown_scope_is_refused_even_without_a_policy(topic):
     )
 
 
+@pytest.mark.parametrize(("operator", "shown"), [("<\x01", "<\\x01"), ("\uffff", "\\uffff")])
+def test_error_may_quote_what_xml_forbids(topic, operator, shown):
+    code, text = refusal(topic.subscribe, "queue", {"a": [{operator: 1}]})
+    assert code == "InvalidParameter"
+    assert f"Unrecognized match type {shown}" in text
+
+
 def test_refused_policy_leaves_the_old_one_in_force(topic):
     arn = topic.subscribe("queue", {"a": ["x"]})
     assert refusal(topic.set, arn, "FilterPolicy", NESTED)[1] == NOT_NESTED

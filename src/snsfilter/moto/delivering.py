@@ -16,7 +16,7 @@ from snsfilter.explanation.messages import raw_delivery_loss
 from snsfilter.message import Message
 from snsfilter.moto.hooks import LOCK, Original, hook
 from snsfilter.moto.outcomes import Miss, Publication, Subscriber
-from snsfilter.moto.subscribing import filter_of, parse_policy
+from snsfilter.moto.subscribing import filter_of, for_xml, parse_policy
 from snsfilter.publish import text_for
 from snsfilter.router import Router
 
@@ -76,7 +76,7 @@ def _router(filters: tuple[tuple[str, tuple[str, str]], ...]) -> Router:
         except PolicyError as error:
             raise InvalidParameterValue(
                 f"snsfilter: {arn} was given its policy before the patch, and SNS would have "
-                f"refused it: {error.api_message()}"
+                f"refused it: {for_xml(error.api_message())}"
             ) from error
     return Router(policies)
 

@@ -15,7 +15,7 @@ from moto.sns.exceptions import InvalidParameterValue, SNSException
 from snsfilter.message import Message
 from snsfilter.moto.delivering import MotoAttributes, fan_out, from_moto
 from snsfilter.moto.hooks import USERS, Original, hook
-from snsfilter.moto.subscribing import find_topic
+from snsfilter.moto.subscribing import find_topic, for_xml
 from snsfilter.publish import DEFAULT_MAX_SIZE, PublishError, check, check_attribute, size
 
 if TYPE_CHECKING:
@@ -135,7 +135,8 @@ def _check_batch_id(entry_id: str) -> None:
     else:
         return
     raise SNSException(
-        "InvalidBatchEntryId", f"The Id of a batch entry in the batch request {fault}: {entry_id}"
+        "InvalidBatchEntryId",
+        f"The Id of a batch entry in the batch request {fault}: {for_xml(entry_id)}",
     )
 
 
@@ -154,4 +155,4 @@ def _as_moto_error() -> Iterator[None]:
         yield
     except PublishError as error:
         # Of any other class, moto would list a batch entry as neither sent nor failed.
-        raise InvalidParameterValue(error.code, error.text) from error
+        raise InvalidParameterValue(error.code, for_xml(error.text)) from error

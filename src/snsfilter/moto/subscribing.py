@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from snsfilter.errors import PolicyError
 from snsfilter.moto.hooks import LOCK, USERS, Original, hook
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.decode import decode
+from snsfilter.text import printable
 
 if TYPE_CHECKING:
     from moto.sns.models import SNSBackend, Subscription, Topic
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 POLICY, SCOPE = "FilterPolicy", "FilterPolicyScope"
 _ARN_ELEMENTS = 6
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 parse_policy = lru_cache(maxsize=1024)(Policy.parse)
 
@@ -27,6 +30,11 @@ def filter_of(attributes: Mapping[str, Any]) -> tuple[str, str]:
     """The text and scope. moto's own attributes are the only state, so they may predate us."""
     scope = attributes.get(SCOPE)
     return attributes.get(POLICY) or "", Scope.ATTRIBUTES if scope is None else scope
+
+
+def for_xml(text: str) -> str:
+    """An error may quote the request, and moto crashes on a character that XML forbids."""
+    return _NOT_IN_XML.sub(lambda found: printable(found[0]), text)
 
 
 def find_topic(backend: SNSBackend, arn: str | None) -> Topic:
@@ -100,7 +108,7 @@ def _accepted(attributes: Mapping[str, Any], *, subscribe: bool) -> Policy:
     try:
         return parse_policy(*filter_of(attributes))
     except PolicyError as error:
-        raise SNSInvalidParameter(error.api_message(subscribe=subscribe)) from error
+        raise SNSInvalidParameter(for_xml(error.api_message(subscribe=subscribe))) from error
 
 
 def _meaning(attributes: Mapping[str, Any]) -> dict[str, Any]:
