@@ -104,7 +104,7 @@ def test_ctrl_c(start, command, tmp_path):
     # Opening it waits for the command to do so, which then waits for its content.
     with fifo.open("w"):
         process.send_signal(signal.SIGINT)
-        assert ending(process) == (130, "error: interrupted")
+    assert ending(process) == (130, "error: interrupted")
 
 
 @pytest.mark.parametrize("arguments", [["--version"], ["route"], ["match", SOURCE, ORDERS]])

@@ -26,6 +26,11 @@ def test_no_match_is_status_1_and_an_error_is_2(run, policy):
     assert run("match", policy, "-", stdin=lines(request(amount=640)) + "oops").exit_code == 2
 
 
+def test_prints_the_matches_before_an_unreadable_line(run, policy, tmp_path):
+    result = run("match", policy, write(tmp_path / "messages", request(amount=640), 42))
+    assert (result.exit_code, result.stdout) == (2, lines(request(amount=640)))
+
+
 @pytest.mark.parametrize("name", LOSSLESS)
 def test_prints_a_line_for_each_message_that_route_can_read(run, policy, name):
     printed = run("match", policy, FORMATS / name).stdout

@@ -82,3 +82,8 @@ def test_sizes_are_collected_on_request():
     assert tally.sizes.body == Counter([176, 144, 160])
     assert tally.delivered_sizes[2] == Counter([240, 224])
     assert len(tally.examples) == 3
+
+
+def test_examples_do_not_keep_their_records():
+    tally = Job(SUBSCRIPTIONS, measure=True).run(find_parts([FORMATS / "sns-envelopes.txt"]))
+    assert [message.record for message in tally.examples] == [None] * 3

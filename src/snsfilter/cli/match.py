@@ -53,7 +53,7 @@ def command(
     reader, parts = message_options.open(messages, subscriptions)
     job = Job(subscriptions, reader, message_options.max_size)
     is_terminal = sys.stdout.isatty()
-    is_live = is_terminal or any(part.pipe for part in parts)
+    is_piped = any(part.pipe for part in parts)
 
     def show(message: Message, receivers: Sequence[int]) -> None:
         if bool(receivers) == invert_match:
@@ -63,11 +63,16 @@ def command(
         if is_terminal and not line.decode().rstrip().isprintable():
             line = f"{json_line(json.loads(line))}\n".encode()
         sys.stdout.buffer.write(line)
-        if is_live:
+        if is_terminal or is_piped:
             sys.stdout.buffer.flush()
 
-    # One at a time, so that a message from a live pipe is not kept waiting for others.
-    tally = job.run(parts) if count else job.run(parts, sink=show, batch_size=1)
+    if count:
+        tally = job.run(parts)
+    elif is_piped:
+        # The pipe may be live, and a message is not kept waiting for others.
+        tally = job.run(parts, sink=show, batch_size=1)
+    else:
+        tally = job.run(parts, sink=show)
     conclude(job, tally)
     selected = tally.unrouted.count if invert_match else tally.routed - tally.unrouted.count
     if count:

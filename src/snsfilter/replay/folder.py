@@ -32,7 +32,8 @@ class Deliveries:
         self._paths = paths
         self._subscriptions = subscriptions
         self._as_delivered = as_delivered
-        self._lines: defaultdict[int, list[bytes]] = defaultdict(list)
+        # Copied into one buffer, since each of orjson's results holds kilobytes, however short.
+        self._lines: defaultdict[int, bytearray] = defaultdict(bytearray)
         self._buffered = 0
 
     def add(self, message: Message, receivers: Sequence[int]) -> None:
@@ -45,7 +46,7 @@ class Deliveries:
         for index in receivers:
             if self._as_delivered:
                 line = delivered_line(message, self._subscriptions[index])
-            self._lines[index].append(line)
+            self._lines[index] += line
             self._buffered += len(line)
             if self._buffered > _BUFFER_SIZE:
                 self.flush()
@@ -53,7 +54,7 @@ class Deliveries:
     def flush(self) -> None:
         for index, lines in self._lines.items():
             with self._paths[index].open("ab") as file:
-                file.writelines(lines)
+                file.write(lines)
         self._lines.clear()
         self._buffered = 0
 

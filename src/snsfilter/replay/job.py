@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress, pairwise
@@ -10,6 +10,7 @@ from operator import eq
 from typing import Any
 
 from snsfilter import publish
+from snsfilter.errors import InputError
 from snsfilter.message import Message
 from snsfilter.replay.guard import LostFactGuard
 from snsfilter.replay.tally import Tally
@@ -59,26 +60,37 @@ class Job:
     ) -> None:
         """Add messages to a tally."""
         _ = self.router  # An invalid policy is an error even with no message to route.
-        batch: list[Message] = []
-        batch_bytes = 0
-        for message in messages:
-            try:
-                batch_bytes += publish.check(message, self.max_size)
-            except publish.PublishError as error:
-                tally.refused.add(message.place, error.text)
-                continue
-            if message.lost_attributes or message.lost_types:
-                self._guard.check(message, tally.log)
-            batch.append(message)
-            batch_bytes += len(message.record or b"")
-            if len(batch) == batch_size or batch_bytes > _BATCH_BYTES:
-                self._route_batch(batch, tally, sink)
-                batch, batch_bytes = [], 0
-        self._route_batch(batch, tally, sink)
+        for batch in self._batches(messages, tally, batch_size):
+            self._route_batch(batch, tally, sink)
 
     @cached_property
     def router(self) -> Router:
         return Router(self.subscriptions)
+
+    def _batches(
+        self, messages: Iterable[Message], tally: Tally, batch_size: int
+    ) -> Iterator[list[Message]]:
+        """The messages that Publish accepts. Those before an error are still passed on."""
+        batch: list[Message] = []
+        batch_bytes = 0
+        try:
+            for message in messages:
+                try:
+                    batch_bytes += publish.check(message, self.max_size)
+                except publish.PublishError as error:
+                    tally.refused.add(message.place, error.text)
+                    continue
+                if message.lost_attributes or message.lost_types:
+                    self._guard.check(message, tally.log)
+                batch.append(message)
+                batch_bytes += len(message.record or b"")
+                if len(batch) == batch_size or batch_bytes > _BATCH_BYTES:
+                    yield batch
+                    batch, batch_bytes = [], 0
+        except InputError:
+            yield batch
+            raise
+        yield batch
 
     def _route_batch(self, batch: list[Message], tally: Tally, sink: Sink | None) -> None:
         attributes = [message.attributes for message in batch]

@@ -89,7 +89,8 @@ class Tally:
         for message in messages:
             if len(self.examples) == _MOST_EXAMPLES or self._example_bytes > _MOST_EXAMPLE_BYTES:
                 return
-            self.examples.append(message)
+            # Its record can be far larger than it is.
+            self.examples.append(replace(message, record=None))
             self._example_bytes += size(message)
 
     def merge(self, later: Tally, lines_before: int = 0) -> None:
