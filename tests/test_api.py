@@ -4,7 +4,9 @@ import pickle
 import subprocess
 import sys
 from array import array
+from dataclasses import replace
 from importlib.machinery import EXTENSION_SUFFIXES
+from types import MappingProxyType
 
 import pytest
 
@@ -78,6 +80,18 @@ def test_a_wrong_shape_of_attributes_shows_the_right_one(policy, attributes):
     for matches in (policy.matches, lambda *message: snsfilter.reference.matches(policy, *message)):
         with pytest.raises(TypeError, match='"DataType": "Number", "StringValue": "640"'):
             matches(BODY, attributes)
+
+
+def test_a_policy_is_text_or_any_mapping():
+    assert snsfilter.compile(MappingProxyType({"k": ("v",)})).text == '{"k":["v"]}'
+    with pytest.raises(TypeError, match="a str of JSON, or as a dict of JSON values; got bytes"):
+        snsfilter.compile(b"{}")
+
+
+def test_a_policy_made_by_hand_cannot_overrun_the_engine():
+    clause = tuple(replace(FRAUD.clauses[0][0], path=key) for key in "abcdef")
+    with pytest.raises(ValueError, match="up to 5 keys"):
+        Router({"wide": replace(FRAUD, clauses=(clause,))})
 
 
 def test_a_parsed_body_is_refused():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -110,14 +111,15 @@ def flatten(document: dict[str, object]) -> Iterator[Field]:
 
 def holds(clause: Clause, fields: list[Field]) -> bool:
     """Every condition is met, and those that pass through one array are met in one element."""
-    choices = []
+    # Conditions under different top-level keys share no array, so they are judged apart.
+    choices: defaultdict[str, list[list[Position]]] = defaultdict(list)
     for condition in clause:
         found = [field for field in fields if field.path == condition.path]
         if found or m.Exists(False) not in condition.matchers:
-            choices.append(
-                [f.position for f in found if any(accepts(x, f.value) for x in condition.matchers)]
-            )
-    return all(choices) and _can_agree(choices, {})
+            met = [f for f in found if any(accepts(x, f.value) for x in condition.matchers)]
+            distinct = {tuple(field.position.items()): field.position for field in met}
+            choices[condition.path.partition(".")[0]].append(list(distinct.values()))
+    return all(all(group) and _can_agree(group, {}) for group in choices.values())
 
 
 def _can_agree(choices: list[list[Position]], chosen: Position) -> bool:
@@ -142,9 +144,13 @@ def accepts(matcher: m.Matcher, value: Scalar) -> bool:
         case m.EqualsIgnoreCase(text):
             return _spells(value, _any_case(text))
         case m.Prefix(text, ignore_case):
-            return _spells(value, (_any_case(text) if ignore_case else re.escape(text)) + ".*")
+            if ignore_case:
+                return _spells(value, _any_case(text) + ".*")
+            return isinstance(value, str) and value.startswith(text)
         case m.Suffix(text, ignore_case):
-            return _spells(value, ".*" + (_any_case(text) if ignore_case else re.escape(text)))
+            if ignore_case:
+                return _spells(value, ".*" + _any_case(text))
+            return isinstance(value, str) and value.endswith(text)
         case m.Wildcard(parts):
             return isinstance(value, str) and fnmatchcase(
                 value, "*".join(map(_literal_glob, parts))

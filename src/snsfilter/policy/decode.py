@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Mapping
 from typing import NoReturn
 
 from snsfilter.errors import PolicyError, Refusal
@@ -21,8 +22,15 @@ def _constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
+def _as_dict(value: object) -> dict[object, object]:
+    if not isinstance(value, Mapping):
+        kind = type(value).__name__
+        raise TypeError(f"give a policy as a str of JSON, or as a dict of JSON values; got {kind}")
+    return dict(value)
+
+
 _DECODER = json.JSONDecoder(parse_float=_decimal, parse_constant=_constant)
-_ENCODER = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False)
+_ENCODER = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=_as_dict)
 
 
 def encode(document: object) -> str:

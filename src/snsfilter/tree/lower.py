@@ -32,7 +32,10 @@ def lower(tree: Tree) -> Program:
 def _lower_clauses(program: Program, tree: Tree) -> None:
     unused = (NONE,) * MAX_KEYS
     for index, subscribers in enumerate(tree.subscribers):
-        program.clauses.extend((tree.clauses[index] + unused)[:MAX_KEYS])
+        clause = tree.clauses[index]
+        if len(clause) > MAX_KEYS:
+            raise ValueError(f"the engine takes only policies of up to {MAX_KEYS} keys")
+        program.clauses.extend(clause + unused[len(clause) :])
         first = len(program.subscribers)
         program.clauses.extend((tree.may_share_array(index), first, len(subscribers)))
         program.subscribers.extend(subscribers)
