@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
@@ -29,16 +29,15 @@ class SourceOptions:
 
     def load(self, source: str | Path) -> list[Subscription]:
         """The subscriptions of every topic, or of those that `--topic` names."""
-        from snsfilter.sources import load
+        from snsfilter.sources.survey import take_inventory
         from snsfilter.sources.topics import on_topics
 
-        found = load(
-            source,
-            scope=self.scope,
-            variables=self.variables,
-            var_files=self.var_files,
-            endpoint_url=self.endpoint_url,
-        )
+        given = self.scope, self.variables, self.var_files
+        inventory = take_inventory([Path(source)], *given, endpoint_url=self.endpoint_url)
+        found = inventory.deployed()
+        for error in inventory.skipped:
+            remark(f"left out, though it may hold subscriptions: {error}")
+        announce_unused(inventory.unused_variables)
         chosen = on_topics(found, self.topics) if self.topics and found else found
         _announce("may not exist, and is counted", {s.name: s.unknown_existence for s in chosen})
         _announce(
@@ -56,6 +55,11 @@ class SourceOptions:
         if not self.topics:
             require_one_topic(subscriptions)
         return subscriptions
+
+
+def announce_unused(variables: Sequence[str]) -> None:
+    if variables:
+        remark(f"no subscription depends on {listed(variables)}; check the spelling after `--var`")
 
 
 def _announce(assumption: str, doubts: Mapping[str, Unresolved | None]) -> None:

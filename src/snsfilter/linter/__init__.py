@@ -72,7 +72,8 @@ def lint(
         collector.check_samples(
             take_samples(deployed, known, samples, max_message_size, is_one_topic=bool(topics))
         )
-    return Findings(collector.findings(), filter(None, map(_coverage, arms.values())))
+    coverage = filter(None, map(_coverage, arms.values()))
+    return Findings(collector.findings(), coverage, inventory.unused_variables)
 
 
 def _coverage(arms: list[Reading]) -> Coverage | None:

@@ -69,7 +69,13 @@ class Finding:
 class Findings(list[Finding]):
     """Findings in file order. `policies` counts the policies by how far they were checked."""
 
-    def __init__(self, findings: Iterable[Finding] = (), coverage: Iterable[Coverage] = ()) -> None:
+    def __init__(
+        self,
+        findings: Iterable[Finding] = (),
+        coverage: Iterable[Coverage] = (),
+        unused_variables: Iterable[str] = (),
+    ) -> None:
         super().__init__(findings)
+        self.unused_variables = list(unused_variables)
         counts = Counter(coverage)
         self.policies = {kind.value: counts[kind] for kind in Coverage}

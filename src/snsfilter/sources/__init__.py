@@ -25,9 +25,6 @@ def load(
     Raises `InputError` if a file that mentions a filter policy cannot be read. A policy that is
     invalid or not fully known raises it only when its `policy` is asked for.
     """
-    inventory = take_inventory([Path(source)], scope, variables, var_files, None, endpoint_url)
-    if inventory.broken:
-        raise inventory.broken[0]
-    if inventory.skipped and not inventory.subscriptions:
-        raise inventory.skipped[0]
-    return [subscription for subscription in inventory.subscriptions if subscription.deployed]
+    return take_inventory(
+        [Path(source)], scope, variables, var_files, None, endpoint_url
+    ).deployed()

@@ -34,6 +34,16 @@ class Inventory:
     """Files that may hold a policy, and are not read through no fault of theirs."""
     switched_off: list[Span] = field(default_factory=list)
     """Policies that cannot be worked out, since their subscription has no instance."""
+    unused_variables: list[str] = field(default_factory=list)
+    """Those that were given, and that no subscription depends on."""
+
+    def deployed(self) -> list[Subscription]:
+        """Raises `InputError` if a file that mentions a filter policy could not be read."""
+        if self.broken:
+            raise self.broken[0]
+        if self.skipped and not self.subscriptions:
+            raise self.skipped[0]
+        return [subscription for subscription in self.subscriptions if subscription.deployed]
 
     def __iadd__(self, other: Self) -> Self:
         self.subscriptions += other.subscriptions

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap, UserDict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -18,7 +19,19 @@ _LINE = re.compile(
 )
 
 
-def read_parameters(variables: Mapping[str, str], files: Iterable[Path]) -> dict[str, str]:
+class GivenVariables(UserDict[str, str]):
+    """Notes which names are read, since a misspelt one would leave a default in force unseen."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        super().__init__(variables)
+        self.unused = set(variables)
+
+    def __getitem__(self, name: str) -> str:
+        self.unused.discard(name)
+        return super().__getitem__(name)
+
+
+def read_parameters(variables: GivenVariables, files: Iterable[Path]) -> Mapping[str, str]:
     """A later file beats an earlier, and `variables` beat both."""
     parameters: dict[str, str] = {}
     for file in files:
@@ -29,7 +42,7 @@ def read_parameters(variables: Mapping[str, str], files: Iterable[Path]) -> dict
                     parameters[name] = spelled
         else:
             parameters |= {name: inside or bare for name, inside, bare in _LINE.findall(text)}
-    return parameters | dict(variables)
+    return ChainMap(variables, parameters)
 
 
 def parameter_text(value: Node | None) -> str | None:

@@ -15,7 +15,7 @@ from snsfilter.sources.data_files import DataFiles, is_data_file
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.live import is_arn, read_topic
 from snsfilter.sources.naming import join_stacks
-from snsfilter.sources.parameters import read_parameters
+from snsfilter.sources.parameters import GivenVariables, read_parameters
 from snsfilter.sources.repository import Repository, read_bytes
 from snsfilter.sources.terraform import is_terraform, read_modules, without_planned
 from snsfilter.sources.walk import Exclusions, walk
@@ -38,7 +38,12 @@ def take_inventory(
 ) -> Inventory:
     """Raises `InputError` if a source is missing, or is itself a broken file."""
     texts = {name: _variable_text(name, value) for name, value in (variables or {}).items()}
-    survey = _Survey(scope, texts, list(map(Path, as_list(var_files))), exclusions or Exclusions())
+    survey = _Survey(
+        scope,
+        GivenVariables(texts),
+        list(map(Path, as_list(var_files))),
+        exclusions or Exclusions(),
+    )
     for source in sources:
         if is_arn(source):
             survey.add_deployed(source, endpoint_url)
@@ -57,7 +62,7 @@ class _Survey:
     def __init__(
         self,
         scope: str | None,
-        variables: Mapping[str, str],
+        variables: GivenVariables,
         var_files: Sequence[Path],
         exclusions: Exclusions,
     ) -> None:
@@ -94,9 +99,9 @@ class _Survey:
         self._unlisted.append(InputError(error.strerror or str(error), Span(error.filename)))
 
     def inventory(self, top: Path) -> Inventory:
-        whole = Inventory(skipped=self._unlisted)
-        stacks = {}
         modules = list(self._terraform_modules())  # They add to the included files.
+        whole = Inventory(skipped=self._unlisted, unused_variables=sorted(self._variables.unused))
+        stacks = {}
         for real, (path, found) in self._files.items():
             if real not in self._data_files.included:
                 whole += replace(found, subscriptions=[])
