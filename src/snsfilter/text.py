@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-_LONGEST_QUOTE = 80
+_LONGEST_QUOTE = 160  # Room for a subscription's ARN.
 
 
 def printable(text: str) -> str:
