@@ -11,6 +11,7 @@ import snsfilter
 
 TEMPLATES = Path(__file__).parent.parent / "corpus" / "templates"
 FILES_PER_FOLDER = 10
+TITLE = "snsfilter lint, start-up included"
 
 QUEUE = """
 resource "aws_sqs_queue" "queue_{n}" {{
@@ -55,13 +56,14 @@ def lint(source):
 
 
 @pytest.mark.parametrize("case", ["cfn-yaml-object-and-flow", "tf-jsonencode"])
-def test_one_template(benchmark, case):
+def test_one_template(benchmark, record, case):
     result = benchmark.pedantic(lint, [TEMPLATES / case], rounds=10, warmup_rounds=1)
+    record(TITLE, case, seconds=benchmark.stats["median"])
     assert result["policies"] == {"checked": 2, "partial": 0, "unresolved": 0}
 
 
 @pytest.mark.parametrize("files", [1_000, 10_000])
-def test_terraform_tree(benchmark, tmp_path, files):
+def test_terraform_tree(benchmark, record, tmp_path, files):
     """Each folder is a module with one policy, which takes its values from another file."""
     for n in range(files // FILES_PER_FOLDER):
         folder = tmp_path / f"namespace-{n}" / "resources"
@@ -71,14 +73,16 @@ def test_terraform_tree(benchmark, tmp_path, files):
         for queue in range(FILES_PER_FOLDER - 2):
             (folder / f"queue-{queue}.tf").write_text(QUEUE.format(n=queue))
     result = benchmark.pedantic(lint, [tmp_path], rounds=3)
+    record(TITLE, f"small modules, {files:,} files", seconds=benchmark.stats["median"])
     assert result["policies"]["checked"] == files // FILES_PER_FOLDER
     assert result["findings"] == []
 
 
-def test_load_subscriptions_file(benchmark, tmp_path):
+def test_load_subscriptions_file(benchmark, record, tmp_path):
     policies = ({"shop": [f"s{n}"], "amount": [{"numeric": [">", n]}]} for n in range(10_000))
     listed = [{"Name": f"s{n}", "FilterPolicy": policy} for n, policy in enumerate(policies)]
     file = tmp_path / "subscriptions.json"
     file.write_text(json.dumps(listed, indent=2))
     texts = benchmark.pedantic(lambda: [s.policy_text for s in snsfilter.load(file)], rounds=3)
+    record("snsfilter.load", "10,000 subscriptions", seconds=benchmark.stats["median"])
     assert list(map(json.loads, texts)) == [each["FilterPolicy"] for each in listed]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bench.test_lint import FILES_PER_FOLDER, QUEUE, SUBSCRIPTION, VARIABLES, lint
+from bench.test_lint import FILES_PER_FOLDER, QUEUE, SUBSCRIPTION, TITLE, VARIABLES, lint
 
 CALL = """
 module "events" {{
@@ -58,10 +58,11 @@ def plan(policies):
 
 @pytest.mark.parametrize("policies", [100, 1_000])
 @pytest.mark.parametrize("shape", [one_module, shared_module, plan])
-def test_shape(benchmark, tmp_path, shape, policies):
+def test_shape(benchmark, record, tmp_path, shape, policies):
     for name, text in shape(policies):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     result = benchmark.pedantic(lint, [tmp_path], rounds=3)
+    record(TITLE, f"{shape.__name__}, {policies:,} policies", seconds=benchmark.stats["median"])
     assert result["policies"] == {"checked": policies, "partial": 0, "unresolved": 0}
     assert [each for each in result["findings"] if each["severity"] == "error"] == []
