@@ -5,19 +5,18 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from snsfilter import reference
-from snsfilter.errors import InputError, PolicyError
-from snsfilter.message import Message
-from snsfilter.metrics import FilteredOut
-from snsfilter.policy import Policy, Scope
-from snsfilter.subscription import Subscription
-
 if TYPE_CHECKING:
+    from snsfilter import reference
     from snsfilter.analysis import diff, shrink
+    from snsfilter.errors import InputError, PolicyError
     from snsfilter.explanation import explain
     from snsfilter.linter import lint
+    from snsfilter.message import Message
+    from snsfilter.metrics import FilteredOut
+    from snsfilter.policy import Policy, Scope
     from snsfilter.router import CompiledPolicy, Router, compile
     from snsfilter.sources import load
+    from snsfilter.subscription import Subscription
     from snsfilter.traffic import messages
 
 __all__ = [
@@ -43,7 +42,14 @@ __all__ = [
 # Imported on first use, so that routing loads no YAML or HCL code, and linting no engine.
 _LAZY_NAMES = {
     "CompiledPolicy": "router",
+    "FilteredOut": "metrics",
+    "InputError": "errors",
+    "Message": "message",
+    "Policy": "policy",
+    "PolicyError": "errors",
     "Router": "router",
+    "Scope": "policy",
+    "Subscription": "subscription",
     "compile": "router",
     "diff": "analysis",
     "explain": "explanation",
@@ -52,7 +58,7 @@ _LAZY_NAMES = {
     "messages": "traffic",
     "shrink": "analysis",
 }
-_LAZY_MODULES = ("analysis", "cost", "moto", "router", "spark")
+_LAZY_MODULES = ("analysis", "cost", "moto", "reference", "router", "spark")
 
 if not TYPE_CHECKING:
 

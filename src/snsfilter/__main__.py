@@ -1,6 +1,16 @@
-"""`python -m snsfilter`."""
+"""The program's entry point, also for `python -m snsfilter`."""
 
-from snsfilter.cli.main import main
+import signal
+
+
+def main() -> None:
+    # During the imports there is nothing to clean up, and Ctrl-C should print no traceback.
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from snsfilter.cli.main import run
+
+    signal.signal(signal.SIGINT, on_interrupt)
+    run()
+
 
 if __name__ == "__main__":
     main()

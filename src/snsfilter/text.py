@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 _LONGEST_QUOTE = 160  # Room for a subscription's ARN.
+_MOST_CHOICES = 12
 
 
 def printable(text: str) -> str:
@@ -45,3 +46,10 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     """Users' names in backticks, and a count of those past the first few."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(quoted, names[:most])) + rest
+
+
+def suggestion(name: str, choices: Collection[str]) -> str:
+    """What to say after a name that is not one of the choices."""
+    if close := nearest(name, choices):
+        return f"did you mean {quoted(close)}?"
+    return f"choose from {listed(list(choices), _MOST_CHOICES)}"

@@ -65,7 +65,7 @@ def command(
 
     if bool(messages) == (body is not None or bool(attributes)):
         raise click.UsageError("give either MESSAGES, or one message with --message or --attribute")
-    subscriptions = _chosen(source, names, source_options)
+    subscriptions = source_options.load_topic(source, names)
     found: Iterable[Message]
     if messages:
         found = message_options.read(messages, subscriptions, limit=limit)
@@ -93,25 +93,6 @@ def _reports(
         yield MessageReport(message, refusal, results)
     if message is None:
         raise InputError("there is no message to explain")
-
-
-def _chosen(source: str, names: Sequence[str], options: SourceOptions) -> list[Subscription]:
-    """Naming subscriptions settles the topic too, and spares the others from being resolved."""
-    from snsfilter.explanation.slips import suggestion
-    from snsfilter.sources.topics import require_one_topic
-
-    by_name = {each.name: each for each in options.load(source)} if names else {}
-    if not by_name:
-        return options.load_topic(source)
-    for name in names:
-        if name not in by_name:
-            raise InputError(
-                f"no subscription is called {quoted(name)}; {suggestion(name, by_name)}"
-            )
-    chosen = [by_name[name] for name in dict.fromkeys(names)]
-    if not options.topics:
-        require_one_topic(chosen)
-    return chosen
 
 
 def _attributes(given: Iterable[str], types: Mapping[str, str]) -> dict[str, dict[str, str]]:

@@ -113,7 +113,7 @@ def cli() -> None:
     """
 
 
-def main() -> None:
+def run() -> None:
     # Imports and parsed files make many objects that all stay, so frequent collection is wasted.
     gc.set_threshold(50_000)
     # SIGTERM unwinds as Ctrl-C does, so that unfinished output is removed.

@@ -11,10 +11,8 @@ import click
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.replaying import conclude
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.errors import InputError
 from snsfilter.message import Message
-from snsfilter.subscription import Subscription
-from snsfilter.text import json_line, nearest, quoted
+from snsfilter.text import json_line
 
 
 @click.command()
@@ -49,7 +47,7 @@ def command(
     """
     from snsfilter.replay import Job
 
-    subscriptions = _chosen(source_options.load_topic(source), names)
+    subscriptions = source_options.load_topic(source, names)
     reader, parts = message_options.open(messages, subscriptions)
     job = Job(subscriptions, reader, message_options.max_size)
     is_terminal = sys.stdout.isatty()
@@ -79,15 +77,6 @@ def command(
         click.echo(selected)
     if not selected:
         sys.exit(1)
-
-
-def _chosen(subscriptions: list[Subscription], names: Sequence[str]) -> list[Subscription]:
-    known = {subscription.name for subscription in subscriptions}
-    for name in names:
-        if name not in known:
-            hint = f"; did you mean {quoted(close)}?" if (close := nearest(name, known)) else ""
-            raise InputError(f"no subscription is called {quoted(name)}{hint}")
-    return [each for each in subscriptions if each.name in names or not names]
 
 
 def _line(message: Message) -> bytes:

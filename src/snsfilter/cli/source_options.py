@@ -15,7 +15,7 @@ from snsfilter.cli.output import remark
 from snsfilter.errors import InputError, Span
 from snsfilter.policy import Scope
 from snsfilter.subscription import Subscription
-from snsfilter.text import listed
+from snsfilter.text import listed, quoted, suggestion
 from snsfilter.written import Unresolved
 
 
@@ -45,13 +45,20 @@ class SourceOptions:
         )
         return chosen
 
-    def load_topic(self, source: str | Path) -> list[Subscription]:
-        """The subscriptions of one topic. There is at least one."""
+    def load_topic(self, source: str | Path, names: Sequence[str] = ()) -> list[Subscription]:
+        """The subscriptions of one topic, at least one. `names` picks some, and so the topic."""
         from snsfilter.sources.topics import require_one_topic
 
         subscriptions = self.load(source)
         if not subscriptions:
             raise InputError("found no subscriptions", Span(str(source)))
+        if names:
+            by_name = {each.name: each for each in subscriptions}
+            for name in names:
+                if name not in by_name:
+                    cause = f"no subscription is called {quoted(name)}; {suggestion(name, by_name)}"
+                    raise InputError(cause)
+            subscriptions = [by_name[name] for name in dict.fromkeys(names)]
         if not self.topics:
             require_one_topic(subscriptions)
         return subscriptions

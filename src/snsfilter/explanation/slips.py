@@ -7,14 +7,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
 from itertools import groupby
 
-from snsfilter.text import listed, nearest, quoted
-
-_MOST_CHOICES = 12
 _LONGEST_NAME = 300
 # One letter tells short words apart on purpose, as in `DE` and `DK`, or `plan-a` and `plan-b`.
 _SHORTEST_WORD = 4
@@ -76,13 +73,6 @@ def similar_keys(path: str, others: Iterable[str]) -> list[tuple[str, Slip]]:
         if (how := slip(path, other)) or (other != path and other.rpartition(".")[2] == name)
     ]
     return sorted(similar, key=lambda pair: pair[1].rank)
-
-
-def suggestion(name: str, choices: Collection[str]) -> str:
-    """What to say after a name that is not one of the choices."""
-    if close := nearest(name, choices):
-        return f"did you mean {quoted(close)}?"
-    return f"choose from {listed(list(choices), _MOST_CHOICES)}"
 
 
 @lru_cache(maxsize=4096)

@@ -8,8 +8,7 @@ from typing import Any
 
 from snsfilter.errors import InputError
 from snsfilter.explanation.reading import decoded
-from snsfilter.explanation.slips import suggestion
-from snsfilter.text import quoted
+from snsfilter.text import quoted, suggestion
 from snsfilter.written import Entries, Items, Node, Scalar, text_of
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from snsfilter.errors import InputError, Span
-from snsfilter.explanation.slips import suggestion
 from snsfilter.message import Message
 from snsfilter.policy import Scope
 from snsfilter.routing_tests.messages import read_message
@@ -19,7 +18,7 @@ from snsfilter.sources.repository import read_text
 from snsfilter.sources.topics import on_topics, require_one_topic
 from snsfilter.sources.yaml_reader import read_yaml
 from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
+from snsfilter.text import quoted, suggestion
 from snsfilter.written import Items, Node, Scalar
 
 _FILE_FIELDS = ("source", "topic", "scope", "variables", "var_files", "tests")

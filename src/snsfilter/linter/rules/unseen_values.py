@@ -10,7 +10,6 @@ from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import shown
-from snsfilter.explanation.slips import suggestion
 from snsfilter.linter.document import HOLE
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
@@ -19,7 +18,7 @@ from snsfilter.linter.samples.census import named
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import print_matcher
 from snsfilter.policy.syntax import leaves
-from snsfilter.text import counted, nearest, quoted
+from snsfilter.text import counted, nearest, quoted, suggestion
 
 
 @sample_rule("unseen-value", Severity.WARNING)
