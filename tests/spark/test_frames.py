@@ -48,7 +48,7 @@ def test_null_empty_and_broken_bodies_in_small_batches(spark, large_types):
     [("map<string,struct<Type:string,Value:string>>", dict), ("string", json.dumps)],
 )
 def test_attributes_as_a_map_or_as_json(spark, kind, convert):
-    rows = [("x", convert({"amount": {"Type": "Number", "Value": v}})) for v in ("9", "1")]
+    rows = [("x", convert({"amount": {"Type": "Number", "Value": v}, "none": None})) for v in "91"]
     frame = spark.createDataFrame([*rows, ("x", None)], f"Message string, MessageAttributes {kind}")
     assert column(with_subscriptions(frame, LARGE)) == [["large"], [], []]
 

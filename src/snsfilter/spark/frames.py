@@ -90,5 +90,8 @@ def _route_batches(
 
 
 def _attributes(text: str | None) -> Attributes | None:
+    """A null in a map is an attribute that the row lacks, as it is in a struct."""
     attributes: Attributes | None = orjson.loads(text) if text else None
+    if isinstance(attributes, dict) and None in attributes.values():
+        return {name: value for name, value in attributes.items() if value is not None}
     return attributes
