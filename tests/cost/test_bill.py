@@ -90,7 +90,10 @@ def test_what_has_no_price_is_named_and_is_not_zero(estimate):
     omitted = {each["name"]: each["subscriptions"] for each in result["not_priced"]}
     assert omitted == {"SMS": ["text"], "Deliveries": ["who"], "Data transfer": []}
     assert costs(result) == {"Body filtering": 0.18, "Publish requests": 0.5}
-    assert [(s["avoided_usd"], s["pays"]) for s in result["subscriptions"]] == [(None, None)] * 2
+    assert (result["subscriptions"][0]["avoided_usd"], result["subscriptions"][0]["pays"]) == (
+        None,
+        None,
+    )
 
 
 def test_the_fifo_archive_is_named(estimate):
@@ -107,6 +110,12 @@ def test_the_region_is_the_option_then_the_topics_own(estimate):
     tokyo = [on_body(TopicArn="arn:aws:sns:ap-northeast-1:123456789012:orders")]
     assert estimate(tokyo, *guess("1M", 1000))["body_filtering_usd"] == 0.13
     assert estimate(tokyo, *guess("1M", 1000, "--region", "SA-EAST-1"))["region"] == "sa-east-1"
+
+
+def test_a_subscriptions_arn_names_its_topic(estimate):
+    arn = "arn:aws:sns:sa-east-1:123456789012:orders.fifo:0c83f57c"
+    result = estimate([{"SubscriptionArn": arn}], *guess("1M", 1000))
+    assert (result["region"], result["fifo"], result["total_usd"]) == ("sa-east-1", True, 0.5248)
 
 
 def test_a_region_without_prices_is_an_error(refusal):

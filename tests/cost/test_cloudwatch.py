@@ -1,8 +1,10 @@
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.cost.topics import costs, on_body
+from snsfilter import InputError, cost
+from tests.cost.topics import costs, on_body, plain
 
 START = datetime(2026, 10, 1, tzinfo=UTC)
 
@@ -32,7 +34,9 @@ def test_the_data_is_scaled_from_the_time_it_covers(estimate, files, covers, mil
     assert result["body_filtering_usd"] == pytest.approx(0.18 * millions)
 
 
-@pytest.mark.parametrize("days", [[0], range(7), [0, 29]])
+@pytest.mark.parametrize(
+    "days", [[0], range(3), [0, 1, 2, 3, 4, 5, 7], [hour / 24 for hour in range(8)], [0, 29]]
+)
 def test_a_short_stretch_is_never_taken_for_a_month(refusal, files, days):
     assert "does not say how much time it covers" in refusal([on_body()], *files(days))
 
@@ -41,6 +45,41 @@ def test_a_month_of_unsorted_points_speaks_for_itself_with_its_idle_days(estimat
     result = estimate([on_body()], *files([29, 0, 1, 15]))
     assert result["monthly_messages"] == 4e6
     assert "all the traffic of 30d" in result["assumptions"][0]
+
+
+@pytest.mark.parametrize(("days", "millions"), [(range(7), 30), ([h / 24 for h in range(24)], 720)])
+def test_a_topic_that_is_never_idle_is_scaled_from_its_points(estimate, files, days, millions):
+    assert estimate([on_body()], *files(days))["monthly_messages"] == millions * 1e6
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_the_output_is_recognised_however_it_is_passed(estimate, tmp_path, encoding, sort_keys):
+    documents = (
+        metric("NumberOfMessagesPublished", [0], Sum=1e8),
+        metric("PublishSize", [0], Sum=2e11),
+    )
+    texts = [json.dumps(each, indent=4, sort_keys=sort_keys) for each in documents]
+    (folder := tmp_path / "metrics").mkdir()
+    count, size, both = folder / "count", folder / "size", tmp_path / "both"
+    for path, text in zip((count, size, both), (*texts, "\n".join(texts)), strict=True):
+        path.write_text(text, encoding, newline="\r\n")
+    for arguments in [["--cloudwatch", count, size], [size, count], [folder], [both]]:
+        assert estimate([on_body()], *arguments, "--covers", "month")["total_usd"] == 68
+    assert cost.from_cloudwatch(both, covers="month").mean_size == 2000
+    with pytest.raises(InputError, match="from_cloudwatch"):
+        cost.from_samples([], both, covers="month")
+
+
+@pytest.mark.parametrize("text", ["PublishSize\nDATAPOINTS\t667.0", '{"Label": "PublishSize", "Da'])
+def test_output_that_is_text_or_cut_short_is_refused(refusal, files, tmp_path, text):
+    (path := tmp_path / "more.txt").write_text(text)
+    assert "more.txt:1: this is not the JSON" in refusal([on_body()], *files(), path, "--covers=1d")
+
+
+def test_the_high_figure_allows_for_the_spread_in_fifo_payloads_too(estimate, files):
+    result = estimate([plain()], *files(size=1000), "--covers", "month", "--fifo")
+    assert (result["total_usd"], result["high"]["total_usd"]) == (0.328, 0.346)
 
 
 def test_covers_cannot_be_less_than_the_points_span(refusal, files):
@@ -65,7 +104,7 @@ def test_the_high_figure_allows_for_any_spread_of_sizes(estimate, files):
 @pytest.mark.parametrize(
     ("document", "error"),
     [
-        (metric("PublishSize", [0], Average=2000), "size.json: a data point has no `Sum`"),
+        (metric("PublishSize", [0], Average=2000), "size.json:1: a data point has no `Sum`"),
         (metric("PublishSize", [0], Sum="many"), "`Sum` must be a number"),
         (metric("PublishSize", [0], Sum=5), "gives no message size"),
         (metric("PublishSize", [3], Sum=2e9), "different times"),
@@ -74,7 +113,7 @@ def test_the_high_figure_allows_for_any_spread_of_sizes(estimate, files):
         (metric("NumberOfMessagesPublished", [0], Sum=7), "two values"),
         (metric("NumberOfMessagesPublished", [1], Sum=7), "`PublishSize` is missing"),
         ({"MetricDataResults": []}, "which statistic"),
-        ([1], "not the JSON output"),
+        ({"a": 1}, "not the JSON output"),
     ],
 )
 def test_unusable_output_is_refused(refusal, files, document, error):

@@ -37,6 +37,21 @@ def test_whether_a_filter_pays(estimate, size, rate, expected):
     assert tuple(map(payoff.get, fields)) == expected
 
 
+def test_a_bare_policy_is_judged_as_a_queue_unless_a_protocol_is_given(estimate):
+    arguments = guess("100M", "2KB", "--match-rate", "10%", "--scope", "MessageBody")
+    result = estimate({"kind": ["a"]}, *arguments)
+    (payoff,) = result["subscriptions"]
+    assert (payoff["protocol"], payoff["priced_as"], payoff["net_usd"]) == (None, "SQS", 90)
+    assert any("those of an SQS queue" in text for text in result["assumptions"])
+    hook = estimate({"kind": ["a"]}, *arguments, "--protocol", "https")
+    assert (hook["total_usd"], hook["subscriptions"][0]["net_usd"]) == (73.94, 36)
+
+
+def test_the_protocol_option_leaves_known_protocols_alone(estimate):
+    result = estimate([plain("a"), plain("b", None)], *guess(1, 1, "--protocol", "lambda"))
+    assert [each["protocol"] for each in result["subscriptions"]] == ["sqs", "lambda"]
+
+
 def test_without_a_match_rate_all_are_delivered_and_there_is_no_verdict(estimate):
     result = estimate([on_body()], *guess("100M", 2000))
     (payoff,) = result["subscriptions"]

@@ -56,6 +56,35 @@ def test_samples_from_behind_a_filter_are_called_out(estimate, write):
     assert "Every sample matches `body`" in notes
 
 
+def test_a_given_rate_replaces_that_of_samples_from_behind_the_filter(estimate, write):
+    topic, samples = [on_body(), on_body("other")], write("m.jsonl", [request(2000)])
+    given, sampled = estimate(topic, samples, *MILLION, "--match-rate", "body=10%")["subscriptions"]
+    assert (given["match_rate_basis"], given["net_usd"]) == ("given", 0.9)
+    assert (sampled["match_rate_basis"], sampled["net_usd"]) == ("sampled", -0.18)
+
+
+@pytest.mark.parametrize(
+    ("topic", "expected"),
+    [
+        (None, ("sa-east-1", True)),
+        ("Orders", ("sa-east-1", True)),
+        ("arn:aws:sns:eu-west-1:123456789012:orders", ("eu-west-1", False)),
+    ],
+)
+def test_the_samples_name_the_topic_where_the_source_has_no_arn(estimate, write, topic, expected):
+    arn = "arn:aws:sns:sa-east-1:123456789012:orders.fifo"
+    samples = write("m.jsonl", [request(99) | {"TopicArn": arn, "MessageGroupId": "g"}])
+    result = estimate([on_body(TopicArn=topic)], samples, *MILLION)
+    assert (result["region"], result["fifo"]) == expected
+
+
+@pytest.mark.parametrize(("size", "limit", "count"), [(2045, "2KiB", 0), (262_140, "1MiB", 1)])
+def test_advice_goes_by_the_topics_own_size_limit(estimate, write, size, limit, count):
+    samples = write("m.jsonl", [request(size)])
+    result = estimate([on_body()], samples, *MILLION, "--max-message-size", limit)
+    assert len(result["advice"]) == count
+
+
 def test_an_archive_is_scaled_from_the_time_it_covers(estimate, refusal, write):
     archive = write("m.jsonl", [request(100)] * 5)
     assert estimate([plain()], archive, "--covers", "month")["monthly_messages"] == 5
@@ -88,18 +117,17 @@ def test_traffic_that_is_missing_or_mixed_is_refused(refusal, write):
         (guess("1,5M", 1), "is not a count"),
         (guess(1, 1, "--covers", "1h"), "--covers cannot go with a guess"),
         ([samples, *guess(1, 0)], "--message-bytes cannot go with MESSAGES"),
-        ([samples, *MILLION, "--match-rate", 0], "--match-rate cannot go with MESSAGES"),
         ([write("none.jsonl", []), *MILLION], "no message was routed"),
-        ([write("size.json", metric), *MILLION], "`--cloudwatch`"),
+        ([samples, write("size.json", metric), *MILLION], "m.jsonl:1: this is not the JSON output"),
     ]:
         assert error in refusal([on_body()], *arguments)
 
 
 def test_the_python_api_takes_a_file_or_messages():
     subscriptions, orders = snsfilter.load(SHOP / "subscriptions.json"), SHOP / "orders.jsonl"
-    from_file, from_memory = (
+    from_file, from_list, from_memory = (
         cost.estimate(subscriptions, cost.from_samples(subscriptions, each, monthly_messages="50M"))
-        for each in (orders, snsfilter.messages(orders.read_text()))
+        for each in (orders, [orders], snsfilter.messages(orders.read_text()))
     )
-    assert from_file.subscriptions == from_memory.subscriptions
+    assert from_file.subscriptions == from_list.subscriptions == from_memory.subscriptions
     assert from_file.body_filtering_usd == Decimal("4.5")

@@ -26,6 +26,17 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _WIDEST_PROSE = 100
+_PROTOCOLS = (
+    "sqs",
+    "lambda",
+    "http",
+    "https",
+    "firehose",
+    "email",
+    "email-json",
+    "application",
+    "sms",
+)
 
 
 def _print_prices(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -69,15 +80,15 @@ def _match_rates(
     multiple=True,
     metavar="[NAME=]RATE",
     callback=_match_rates,
-    help="Without samples: the share that filters let through, such as 10%. Can be repeated.",
+    help="The share that filters let through, such as 10%. Can be repeated.",
 )
 @click.option(
     "--cloudwatch",
     "metrics",
     multiple=True,
-    type=_FILE,
-    help="Output of `aws cloudwatch get-metric-statistics`. Give it once for "
-    "NumberOfMessagesPublished and once for PublishSize.",
+    metavar="FILE",
+    help="Output of `aws cloudwatch get-metric-statistics`, for NumberOfMessagesPublished and "
+    "PublishSize. Can be repeated.",
 )
 @click.option(
     "--covers",
@@ -95,6 +106,12 @@ def _match_rates(
     help="Print the built-in price file and exit.",
 )
 @click.option("--fifo", is_flag=True, help="The topic is FIFO, though SOURCE does not say so.")
+@click.option(
+    "--protocol",
+    type=click.Choice(_PROTOCOLS, case_sensitive=False),
+    metavar="PROTOCOL",
+    help="That of the subscriptions for which SOURCE gives none, such as sqs, lambda or https.",
+)
 @settings_options
 @source_options
 @message_options
@@ -108,11 +125,12 @@ def command(
     monthly_messages: int | None,
     message_bytes: int | None,
     match_rates: dict[str | None, Any],
-    metrics: tuple[Path, ...],
+    metrics: tuple[str, ...],
     covers: str | None,
     region: str | None,
     prices: Path | None,
     fifo: bool,
+    protocol: str | None,
     source_options: SourceOptions,
     message_options: MessageOptions,
     jobs: int,
@@ -128,44 +146,43 @@ def command(
       snsfilter cost SOURCE --monthly-messages 50M --message-bytes 2KB --match-rate 10%
       snsfilter cost SOURCE samples.jsonl --monthly-messages 50M
       snsfilter cost SOURCE s3://bucket/2026/10/ --covers 31d
-      snsfilter cost SOURCE --cloudwatch count.json --cloudwatch size.json --covers 7d
+      snsfilter cost SOURCE --cloudwatch count.json size.json --covers 7d
     """
     from snsfilter import cost
-    from snsfilter.cost.estimation import prices_for
-    from snsfilter.cost.samples import from_tally, refuse_metrics
+    from snsfilter.cost.cloudwatch import from_metrics, holds_metrics
+    from snsfilter.cost.estimation import check_prices
+    from snsfilter.cost.samples import from_tally
     from snsfilter.cost.volume import scale_to_month
     from snsfilter.replay import Job
     from snsfilter.report import cost_json
 
     if html:
         require_extra("html", "`--html`", "matplotlib")
-    subscriptions = source_options.load_topic(source)
-    of_one_topic = _under_one_name(subscriptions)
-    if messages:
-        _refuse_beside("MESSAGES", "message_bytes", "match_rates", "metrics")
-        reader, parts = message_options.open(messages, subscriptions)
-        # Fail before a long replay, not after it.
-        refuse_metrics(parts)
-        scale_to_month(0, monthly_messages, covers)
-        prices_for(of_one_topic, region, prices)
+    found = source_options.load_topic(source)
+    subscriptions = _completed(found, protocol)
+    check_prices(subscriptions, region, prices)
+    reader, parts = message_options.open([*metrics, *messages], found)
+    if metrics or (parts and reader.input_format == "auto" and holds_metrics(parts)):
+        _refuse_beside("CloudWatch's figures", "message_bytes", "spark")
+        traffic = from_metrics(parts, covers, monthly_messages, match_rates)
+    elif parts:
+        _refuse_beside("MESSAGES", "message_bytes")
+        scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
         job = Job(subscriptions, reader, message_options.max_size, measure=True)
         tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
-        traffic = from_tally(subscriptions, tally, monthly_messages=monthly_messages, covers=covers)
-    elif metrics:
-        _refuse_beside("--cloudwatch", "message_bytes", "spark")
-        traffic = cost.from_cloudwatch(
-            metrics, covers=covers, monthly_messages=monthly_messages, match_rate=match_rates
-        )
+        traffic = from_tally(job, tally, covers, monthly_messages, match_rates)
     elif monthly_messages is not None and message_bytes is not None:
         _refuse_beside("a guess", "covers", "spark")
         traffic = cost.guess(monthly_messages, message_bytes, match_rate=match_rates)
     else:
         raise click.UsageError(
             "give the traffic: --monthly-messages N with --message-bytes B or with sample "
-            "MESSAGES, or --cloudwatch FILE for each metric"
+            "MESSAGES, or --cloudwatch FILE..."
         )
     chosen = cost.Settings(**{name: value for name, value in settings.items() if value is not None})
-    estimate = cost.estimate(of_one_topic, traffic, chosen, region=region, prices=prices, fifo=fifo)
+    estimate = cost.estimate(
+        subscriptions, traffic, chosen, region=region, prices=prices, fifo=fifo
+    )
     if html:
         _write_page(estimate, html)
     if output_format == "json":
@@ -178,18 +195,15 @@ def _refuse_beside(kind: str, *names: str) -> None:
     """An option that belongs to another kind of traffic must not be silently ignored."""
     context = click.get_current_context()
     for parameter in context.command.params:
-        if parameter.name in names and context.params[parameter.name] not in (None, (), {}):
-            hint = "; give --cloudwatch before each file" if parameter.name == "metrics" else ""
-            raise click.UsageError(f"{parameter.opts[0]} cannot go with {kind}{hint}")
+        if parameter.name in names and context.params[parameter.name] is not None:
+            raise click.UsageError(f"{parameter.opts[0]} cannot go with {kind}")
 
 
-def _under_one_name(subscriptions: list[Subscription]) -> list[Subscription]:
+def _completed(subscriptions: list[Subscription], protocol: str | None) -> list[Subscription]:
     """`--topic` may join several names for a topic. Keep the one that says most about it."""
     names = sorted({each.topic for each in subscriptions if each.topic})
-    if len(names) < 2:
-        return subscriptions
-    best = max(names, key=lambda name: (name.endswith(".fifo"), name.startswith("arn:")))
-    return [replace(each, topic=best) for each in subscriptions]
+    best = max(names, key=lambda n: (n.endswith(".fifo"), n.startswith("arn:")), default=None)
+    return [replace(each, topic=best, protocol=each.protocol or protocol) for each in subscriptions]
 
 
 def _write_page(estimate: Estimate, path: Path) -> None:

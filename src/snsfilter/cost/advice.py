@@ -86,6 +86,7 @@ class _Adviser:
             if scope_of(each) is Scope.ATTRIBUTES and (not policy or _matches_absence(policy)):
                 self._stirred_by_any.append(each.name)
         self._survey = Survey(topic.traffic.examples, matchers[Scope.BODY])
+        self._room = topic.traffic.max_size - self._survey.largest_bytes
         chooser = Mirrors(self._survey, matchers[Scope.ATTRIBUTES])
         self._mirrors = {p: chooser.choose(p, found) for p, found in matchers[Scope.BODY].items()}
         self._raw_queues = [
@@ -154,7 +155,7 @@ class _Adviser:
                 f"new attributes could change what {listed(self._stirred_by_any)} receives, since "
                 "`exists: false` matches only a message that has some attribute"
             )
-        if sum(mirror.largest_bytes for mirror in added) > survey.room:
+        if sum(mirror.largest_bytes for mirror in added) > self._room:
             raise _MeaningWouldChange("new attributes could push a message past the size limit")
         if self._raw_queues:
             names = {mirror.name for mirror in added}

@@ -15,7 +15,7 @@ def assumptions(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:
     yield from _match_rates(topic, payoffs)
     yield from _scanning(topic)
     yield from _publishing(topic, payoffs)
-    yield from _downstream(topic, {p.consumer for p in payoffs if p.avoided_usd is not None})
+    yield from _downstream(topic, [p for p in payoffs if p.avoided_usd is not None])
     prices = topic.prices
     yield f"Prices are those of {prices.region} on {prices.date}. {prices.source}".strip()
 
@@ -26,16 +26,19 @@ def _match_rates(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:
             f"No match rate was given for {listed(assumed)}, so all messages are assumed to be "
             "delivered and nothing is avoided (`--match-rate`)."
         )
-    if topic.traffic.delivered is None:
+    sampled = [p for p in payoffs if p.match_rate.basis is Basis.SAMPLED]
+    if not sampled:
         return
     yield (
         "Match rates are the samples', with 95% Wilson intervals, and hold only for a fair sample "
         "of all that is published. A sample taken behind a filtered subscription gives no match "
         "rate: it holds only the messages that passed."
     )
-    sampled = [p for p in payoffs if p.match_rate.basis is Basis.SAMPLED]
     if total := [p.name for p in sampled if p.match_rate.share == 1]:
-        yield f"Every sample matches {listed(total)}: check that they were not taken behind it."
+        yield (
+            f"Every sample matches {listed(total)}: if they were taken behind it, give its "
+            "`--match-rate`."
+        )
 
 
 def _scanning(topic: Topic) -> Iterator[str]:
@@ -73,8 +76,13 @@ def _publishing(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:
         yield "The account's free deliveries go to this topic."
 
 
-def _downstream(topic: Topic, consumers: set[Consumer | None]) -> Iterator[str]:
-    settings = topic.settings
+def _downstream(topic: Topic, priced: Sequence[Payoff]) -> Iterator[str]:
+    settings, consumers = topic.settings, {payoff.consumer for payoff in priced}
+    if unknown := [payoff.name for payoff in priced if payoff.protocol is None]:
+        yield (
+            f"No protocol is known for {listed(unknown)}, so the cost avoided and the verdict are "
+            "those of an SQS queue (`--protocol`)."
+        )
     if consumers & {Consumer.QUEUE, Consumer.FIFO_QUEUE}:
         yield (
             "A queue pays for a send, a receive and a delete; its consumer takes "

@@ -61,7 +61,7 @@ def _standard_lines(topic: Topic) -> Iterator[Line]:
     yield Line("Publish requests", requests, "requests", prices[Item.REQUESTS_MILLION], free)
     counts: dict[Consumer, Decimal] = defaultdict(Decimal)
     for subscription in topic.subscriptions:
-        if consumer := consumer_of(subscription, topic):
+        if protocol_of(subscription) and (consumer := consumer_of(subscription, topic)):
             counts[consumer] += topic.delivered(subscription, chunks)
     for consumer, count in counts.items():
         free = prices[ALLOWANCES[consumer]] if consumer in ALLOWANCES else Decimal(0)
@@ -94,8 +94,8 @@ def _fifo_lines(topic: Topic) -> Iterator[Line]:
 def omissions(topic: Topic) -> tuple[Omission, ...]:
     names: dict[tuple[str, str], list[str]] = defaultdict(list)
     for subscription in topic.subscriptions:
-        if consumer_of(subscription, topic) is None:
-            names[_unpriced(subscription, topic.is_fifo)].append(subscription.name)
+        if unpriced := _unpriced(subscription, topic):
+            names[unpriced].append(subscription.name)
     found = [Omission(name, reason, tuple(group)) for (name, reason), group in names.items()]
     found.append(Omission("Data transfer", "it depends on where the subscribers are"))
     if topic.is_fifo:
@@ -103,11 +103,14 @@ def omissions(topic: Topic) -> tuple[Omission, ...]:
     return tuple(found)
 
 
-def _unpriced(subscription: Subscription, is_fifo: bool) -> tuple[str, str]:
+def _unpriced(subscription: Subscription, topic: Topic) -> tuple[str, str] | None:
+    """What is left out for this subscription, and why. FIFO rates do not depend on the protocol."""
     protocol = protocol_of(subscription)
+    if protocol is None:
+        return None if topic.is_fifo else ("Deliveries", "the protocol is not known")
     if protocol == "sms":
         return "SMS", "its price depends on the country"
-    what = "The downstream cost" if is_fifo else "Deliveries"
-    if protocol is None:
-        return what, "the protocol is not known"
-    return what, f"the protocol {quoted(protocol)} has no price"
+    if consumer_of(subscription, topic) is None:
+        what = "The downstream cost" if topic.is_fifo else "Deliveries"
+        return what, f"the protocol {quoted(protocol)} has no price"
+    return None

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
 from math import gcd
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath
+
+import orjson
 
 from snsfilter.cost import quantities
-from snsfilter.cost.documents import amount, read_json
 from snsfilter.cost.quantities import Quantity
 from snsfilter.cost.settings import MAX_BATCH
 from snsfilter.cost.volume import (
@@ -24,10 +26,15 @@ from snsfilter.cost.volume import (
 )
 from snsfilter.errors import InputError, Span
 from snsfilter.text import counted, quoted
+from snsfilter.traffic import Part, Reader, ReadLog, find_parts
+from snsfilter.traffic.decoding import utf8_blocks
 
 _PUBLISHED, _SIZE = _METRICS = ("NumberOfMessagesPublished", "PublishSize")
-# Points that span the shortest month leave little room for idle time at either end.
-_SPEAKS_FOR_A_MONTH = 28 * quantities.DAY
+_NOT_OUTPUT = "this is not the JSON output of `aws cloudwatch get-metric-statistics`"
+_START_OF_OUTPUT = re.compile(
+    rb'[^"]*"(Label"\s*:\s*"\w+"\s*,\s*")?(Datapoints|MetricDataResults)"\s*:\s*\['
+)
+_LARGEST_SUM = 10**18
 # Two commands that each start "30 days ago" get slightly different timestamps.
 _DRIFT = timedelta(minutes=5)
 
@@ -40,14 +47,26 @@ class _Point:
 
 
 def from_cloudwatch(
-    files: Iterable[str | PathLike[str]],
+    files: str | PathLike[str] | Iterable[str | PathLike[str]],
     *,
     covers: str | None = None,
     monthly_messages: Quantity | None = None,
     match_rate: MatchRates = None,
 ) -> Traffic:
     """`files` hold both metrics. `covers` is the time that they were asked for, such as `7d`."""
-    published, sizes = _read_metrics(map(Path, files))
+    names = [files] if isinstance(files, str | PathLike) else files
+    return from_metrics(
+        find_parts(fspath(name) for name in names), covers, monthly_messages, match_rate
+    )
+
+
+def from_metrics(
+    parts: Sequence[Part],
+    covers: str | None,
+    monthly_messages: Quantity | None,
+    match_rate: MatchRates,
+) -> Traffic:
+    published, sizes = _read_metrics(parts)
     count = round(sum(point.total for point in published.values()))
     size = round(sum(point.total for point in sizes.values()))
     if not 0 < count <= size <= count * LARGEST_MESSAGE:
@@ -77,6 +96,17 @@ def from_cloudwatch(
     )
 
 
+def holds_metrics(parts: Sequence[Part]) -> bool:
+    """Read as messages, CloudWatch's output would pass for a few small ones."""
+    for part in (parts[0], parts[-1]):
+        # Reading the part in earnest will report what is wrong with it.
+        with suppress(InputError):
+            blocks = utf8_blocks(part.blocks(looking_ahead=True), part.file)
+            if _START_OF_OUTPUT.match(next(blocks, b"")):
+                return True
+    return False
+
+
 def _batch_size(count: int, *metrics: Iterable[_Point]) -> Decimal:
     """Both metrics take one sample for each call, so either will do."""
     for points in metrics:
@@ -96,8 +126,11 @@ def _time_covered(times: list[datetime], covers: str | None) -> str:
                 f"which is more than `--covers {covers}`"
             )
         return covers
-    # A lone gap may be idle time and not the period.
-    if len(gaps) > 1 and sum(gaps) + quantities.DAY >= _SPEAKS_FOR_A_MONTH:
+    # Idle time may hide at either end, unless the points nearly fill a month, or show a topic that
+    # is never idle. A lone gap may be idle time and not the period.
+    fills_a_month = len(gaps) > 1 and sum(gaps) >= 27 * quantities.DAY
+    is_never_idle = len(times) >= 7 and len(set(gaps)) == 1 and shown >= quantities.DAY
+    if fills_a_month or is_never_idle:
         return quantities.spell_seconds(shown)
     evidence = f"{counted(len(times), 'data point')} from {times[0]:%Y-%m-%d %H:%M}"
     example = quantities.spell_seconds(shown) if shown else "1h"
@@ -107,21 +140,21 @@ def _time_covered(times: list[datetime], covers: str | None) -> str:
     )
 
 
-def _read_metrics(paths: Iterable[Path]) -> list[dict[datetime, _Point]]:
+def _read_metrics(parts: Sequence[Part]) -> list[dict[datetime, _Point]]:
     metrics: dict[str, dict[datetime, _Point]] = {}
-    for path in paths:
-        label, points = _read_file(path)
+    for document, place in _documents(parts):
+        label, points = _read_metric(document, place)
         known = metrics.setdefault(label, {})
         for time, point in points:
             if known.setdefault(time, point) != point:
                 raise InputError(
                     f"`{label}` has two values for {time.isoformat()}; "
                     "give one topic's data, for stretches that do not overlap",
-                    Span(str(path)),
+                    place,
                 )
     for label in _METRICS:
         if label not in metrics:
-            raise InputError(f"`{label}` is missing: give `--cloudwatch FILE` for each metric")
+            raise InputError(f"`{label}` is missing: give the output for both metrics")
         if not metrics[label]:
             raise InputError(f"`{label}` has no data points: check the topic, Region and dates")
     ours, theirs = (sorted(metrics[label]) for label in _METRICS)
@@ -135,10 +168,22 @@ def _read_metrics(paths: Iterable[Path]) -> list[dict[datetime, _Point]]:
     return [metrics[label] for label in _METRICS]
 
 
-def _read_file(path: Path) -> tuple[str, list[tuple[datetime, _Point]]]:
-    match read_json(path):
+def _documents(parts: Sequence[Part]) -> Iterator[tuple[object, Span | None]]:
+    log = ReadLog()
+    for record in Reader("body", skip_unreadable=True).read(parts, log):
+        try:
+            yield orjson.loads(record.body), record.place
+        except orjson.JSONDecodeError:
+            raise InputError(_NOT_OUTPUT, record.place) from None
+    if log.skipped.count:
+        place, cause = log.skipped.first[0]
+        raise InputError(f"{_NOT_OUTPUT}: {cause}", place)
+
+
+def _read_metric(document: object, place: Span | None) -> tuple[str, list[tuple[datetime, _Point]]]:
+    match document:
         case {"Label": str(label), "Datapoints": list(points)} if label in _METRICS:
-            return label, [_read_point(point, path) for point in points]
+            return label, [_read_point(point, place) for point in points]
         case {"Label": str(label), "Datapoints": list()}:
             cause = f"the metric is {quoted(label)}, not `{_PUBLISHED}` or `{_SIZE}`"
         case {"MetricDataResults": _}:
@@ -147,22 +192,28 @@ def _read_file(path: Path) -> tuple[str, list[tuple[datetime, _Point]]]:
                 "use `get-metric-statistics`"
             )
         case _:
-            cause = "this is not the JSON output of `aws cloudwatch get-metric-statistics`"
-    raise InputError(cause, Span(str(path)))
+            cause = _NOT_OUTPUT
+    raise InputError(cause, place)
 
 
-def _read_point(point: object, path: Path) -> tuple[datetime, _Point]:
+def _read_point(point: object, place: Span | None) -> tuple[datetime, _Point]:
     if not isinstance(point, dict) or "Sum" not in point:
         raise InputError(
             "a data point has no `Sum`; fetch it with `--statistics Sum SampleCount` "
             "(`Average` is for a call, which may hold ten messages)",
-            Span(str(path)),
+            place,
         )
+    stamp = str(point.get("Timestamp"))
     try:
-        time = datetime.fromisoformat(str(point.get("Timestamp")))
+        time = datetime.fromisoformat(stamp)
     except ValueError:
-        cause = f"{quoted(str(point.get('Timestamp')))} is not a `Timestamp`"
-        raise InputError(cause, Span(str(path))) from None
-    calls = amount(point.get("SampleCount", Decimal(0)), "`SampleCount`", path)
+        raise InputError(f"{quoted(stamp)} is not a `Timestamp`", place) from None
+
+    def statistic(name: str) -> Decimal:
+        value = point.get(name, 0)
+        if type(value) not in (int, float) or not 0 <= value <= _LARGEST_SUM:
+            raise InputError(f"`{name}` must be a number from 0 to 10^18", place)
+        return Decimal(str(value))
+
     zoned = time.replace(tzinfo=time.tzinfo or UTC)
-    return zoned, _Point(amount(point["Sum"], "`Sum`", path), calls)
+    return zoned, _Point(statistic("Sum"), statistic("SampleCount"))

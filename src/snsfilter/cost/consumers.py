@@ -45,7 +45,8 @@ ALLOWANCES = {
 
 
 def consumer_of(subscription: Subscription, topic: Topic) -> Consumer | None:
-    consumer = _BY_PROTOCOL.get(protocol_of(subscription) or "")
+    """Without a protocol it is taken for a queue, the most common subscriber."""
+    consumer = _BY_PROTOCOL.get(protocol_of(subscription) or "sqs")
     endpoint = subscription.endpoint or ""
     is_fifo = endpoint.endswith(".fifo") if endpoint.startswith("arn:") else topic.is_fifo
     return Consumer.FIFO_QUEUE if consumer is Consumer.QUEUE and is_fifo else consumer

@@ -12,7 +12,7 @@ from snsfilter.cost.advice import Advice, Withheld, advise
 from snsfilter.cost.assumptions import assumptions
 from snsfilter.cost.bill import Line, Omission
 from snsfilter.cost.payoff import Payoff, payoffs
-from snsfilter.cost.prices import DEFAULT_REGION, Prices, load_prices
+from snsfilter.cost.prices import DEFAULT_REGION, load_prices
 from snsfilter.cost.settings import Settings
 from snsfilter.cost.topic import Topic, scope_of
 from snsfilter.cost.volume import Traffic
@@ -62,13 +62,17 @@ def estimate(
 ) -> Estimate:
     """The monthly bill of one topic. `prices` is a file that replaces the built-in one.
 
-    The Region is `region`, else the topic's own, else us-east-1. `fifo` is for subscriptions
-    that do not name their topic.
+    The Region is `region`, else the topic's own, else us-east-1. `fifo` is for a topic that
+    neither the subscriptions nor the samples name.
     """
     subscriptions = tuple(subscriptions)
     _check_names(subscriptions, traffic)
-    is_fifo = fifo or _topic_name(subscriptions).endswith(".fifo")
-    price_list = prices_for(subscriptions, region, prices)
+    name = _topic_name(subscriptions)
+    # A bare policy or a template gives no ARN, but the samples may.
+    sampled = next((each.topic for each in traffic.examples if each.topic), "")
+    arn = name if _region_in(name) else sampled
+    is_fifo = fifo or name.endswith(".fifo") or arn.endswith(".fifo")
+    price_list = load_prices(region or _region_in(arn) or DEFAULT_REGION, prices)
     topic = Topic(subscriptions, is_fifo, traffic, price_list, settings or Settings())
     with localcontext(_ARITHMETIC):
         lines = bill.lines(topic)
@@ -93,18 +97,28 @@ def estimate(
         )
 
 
-def prices_for(
+def check_prices(
     subscriptions: Sequence[Subscription], region: str | None, file: str | PathLike[str] | None
-) -> Prices:
-    match _topic_name(subscriptions).split(":"):
-        case ["arn", _, "sns", own, _, _] if region is None and own[:1].isalpha():
-            return load_prices(own, file)
+) -> None:
+    """Fail on a Region without prices before a long replay, not after it."""
+    if region := region or _region_in(_topic_name(subscriptions)):
+        load_prices(region, file)
+
+
+def _region_in(topic: str) -> str | None:
+    match topic.split(":"):
+        case ["arn", _, "sns", region, _, _] if region[:1].isalpha():
+            return region
         case _:
-            return load_prices(DEFAULT_REGION if region is None else region, file)
+            return None
 
 
 def _topic_name(subscriptions: Sequence[Subscription]) -> str:
     topics = sorted({each.topic for each in subscriptions if each.topic})
+    if not topics:
+        # A subscription's ARN is its topic's, with an id at the end.
+        arns = (each.name for each in subscriptions if each.name.count(":") == 6)
+        topics = sorted({arn.rpartition(":")[0] for arn in arns if arn.startswith("arn:")})
     if len(topics) > 1:
         raise InputError(f"an estimate is for one topic, and these are of {listed(topics)}")
     return topics[0] if topics else ""
@@ -134,13 +148,13 @@ def _open_settings(topic: Topic) -> Iterator[Settings]:
 def _worst_spread(topic: Topic) -> Iterator[Reading]:
     """With only the mean known, a minimum can add up to its whole size to each message."""
     if topic.traffic.sizes_vary_unseen:
-        settings = replace(topic.settings, binary_units=False)
+        settings = replace(topic.settings, binary_units=False, scan_attributes=False)
         extra = max(settings.minimum, settings.kilobyte)
-        sizes = {size + extra: count for size, count in topic.traffic.body_sizes.items()}
-        traffic = replace(topic.traffic, body_sizes=sizes)
-        yield _reading(
-            replace(topic, traffic=traffic, settings=replace(settings, scan_attributes=False))
-        )
+        sizes = {size + extra: count for size, count in topic.traffic.sizes.items()}
+        # On a standard topic only scans have a minimum.
+        published = sizes if topic.is_fifo else topic.traffic.sizes
+        traffic = replace(topic.traffic, sizes=published, body_sizes=sizes)
+        yield _reading(replace(topic, traffic=traffic, settings=settings))
 
 
 def _reading(topic: Topic) -> Reading:

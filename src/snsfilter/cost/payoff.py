@@ -130,11 +130,12 @@ def _match_rate(subscription: Subscription, topic: Topic) -> MatchRate:
     traffic = topic.traffic
     if scope_of(subscription) is None:
         return MatchRate(Decimal(1), Basis.UNFILTERED)
+    if (given := topic.given_rate(subscription)) is not None:
+        return MatchRate(given, Basis.GIVEN)
     if traffic.delivered is not None:
         matched, seen = sum(traffic.delivered[subscription.name].values()), traffic.seen
         return MatchRate(Decimal(matched) / seen, Basis.SAMPLED, wilson_interval(matched, seen))
-    given = topic.given_rate(subscription)
-    return MatchRate(Decimal(1), Basis.ASSUMED) if given is None else MatchRate(given, Basis.GIVEN)
+    return MatchRate(Decimal(1), Basis.ASSUMED)
 
 
 def wilson_interval(matched: int, seen: int) -> tuple[Decimal, Decimal]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,13 +10,15 @@ from enum import StrEnum, auto
 from os import PathLike
 from pathlib import Path
 
-from snsfilter.cost.documents import amount, read_json
 from snsfilter.errors import InputError, Span
 from snsfilter.text import nearest, quoted
 
 PRICE_FILE = Path(__file__).with_name("prices.json")
 DEFAULT_REGION = "us-east-1"
 MILLION = 10**6
+
+_MAX_FILE_BYTES = 16 << 20
+_LARGEST_AMOUNT = 10**18
 
 
 class Item(StrEnum):
@@ -60,14 +63,13 @@ class Prices:
 
 def load_prices(region: str, file: str | PathLike[str] | None = None) -> Prices:
     path = Path(file or PRICE_FILE)
-    match document := read_json(path):
-        case {"date": str(date), "regions": dict(regions)}:
-            assert isinstance(document, dict)
+    place = Span(str(path))
+    match _read_json(path):
+        case {"date": str(date), "regions": dict(regions), **others}:
+            pass
         case _:
-            raise InputError(
-                "a price file needs a `date` and `regions`; `--print-prices` shows one",
-                Span(str(path)),
-            )
+            cause = "a price file needs a `date` and `regions`; `--print-prices` shows one"
+            raise InputError(cause, place)
     region = region.strip().lower()
     if region not in regions:
         close = nearest(region, regions)
@@ -76,16 +78,34 @@ def load_prices(region: str, file: str | PathLike[str] | None = None) -> Prices:
             + (f"did you mean {quoted(close)}? Otherwise " if close else "")
             + "choose one with `--region`, or give its prices with `--prices`"
         )
-    amounts = _row(document.get("every_region", {}), "every_region", path)
-    amounts |= _row(regions[region], region, path)
-    return Prices(region, date, str(document.get("source", "")), amounts)
+    amounts = _row(others.get("every_region", {}), "every_region", place)
+    amounts |= _row(regions[region], region, place)
+    return Prices(region, date, str(others.get("source", "")), amounts)
 
 
-def _row(row: object, name: str, path: Path) -> dict[Item, Decimal]:
+def _read_json(path: Path) -> object:
+    """With its numbers as decimals."""
+    with path.open("rb") as file:
+        content = file.read(_MAX_FILE_BYTES + 1)
+    if len(content) > _MAX_FILE_BYTES:
+        raise InputError(f"the file is larger than {_MAX_FILE_BYTES >> 20} MiB", Span(str(path)))
+    try:
+        return json.loads(content, parse_float=Decimal, parse_int=Decimal)
+    except json.JSONDecodeError as error:
+        span = Span(str(path), error.lineno, error.colno)
+        raise InputError(f"not valid JSON: {error.msg}", span) from None
+    except (UnicodeDecodeError, RecursionError, ArithmeticError):
+        raise InputError("the file cannot be read as JSON", Span(str(path))) from None
+
+
+def _row(row: object, name: str, place: Span) -> dict[Item, Decimal]:
     if not isinstance(row, dict):
-        raise InputError(f"{quoted(name)} must be an object of prices", Span(str(path)))
-    for key in row.keys() - set(Item):
-        close = nearest(key, Item)
-        hint = f"; did you mean `{close}`?" if close else ""
-        raise InputError(f"{quoted(key)} in {quoted(name)} is no price{hint}", Span(str(path)))
-    return {Item(k): amount(value, f"`{k}` in {quoted(name)}", path) for k, value in row.items()}
+        raise InputError(f"{quoted(name)} must be an object of prices", place)
+    for key, amount in row.items():
+        what = f"{quoted(key)} in {quoted(name)}"
+        if key not in set(Item):
+            hint = f"; did you mean `{close}`?" if (close := nearest(key, Item)) else ""
+            raise InputError(f"{what} is no price{hint}", place)
+        if not isinstance(amount, Decimal) or not 0 <= amount <= _LARGEST_AMOUNT:
+            raise InputError(f"{what} must be a number from 0 to 10^18", place)
+    return {Item(key): amount for key, amount in row.items()}

@@ -2,58 +2,69 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from os import PathLike, fspath
+from typing import Any
 
+from snsfilter.cost.cloudwatch import holds_metrics
 from snsfilter.cost.quantities import Quantity
-from snsfilter.cost.volume import Traffic, scale_to_month
-from snsfilter.errors import InputError, Span
+from snsfilter.cost.volume import MatchRates, Traffic, parse_match_rates, scale_to_month
+from snsfilter.errors import InputError
 from snsfilter.message import Message
 from snsfilter.publish import DEFAULT_MAX_SIZE
 from snsfilter.replay import Job, Tally
 from snsfilter.subscription import Subscription
 from snsfilter.text import counted
-from snsfilter.traffic import Part, Reader, find_parts
+from snsfilter.traffic import Part, find_parts
 
-_METRIC = re.compile(rb'"Label": *"(NumberOfMessagesPublished|PublishSize)"')
+Location = str | PathLike[str]
+"""A file, a folder or an `s3://` prefix."""
 
 
 def from_samples(
     subscriptions: Iterable[Subscription],
-    messages: str | PathLike[str] | Iterable[Message],
+    messages: Location | Iterable[Location] | Iterable[Message],
     *,
     monthly_messages: Quantity | None = None,
     covers: str | None = None,
+    match_rate: MatchRates = None,
     max_size: int = DEFAULT_MAX_SIZE,
     run: Callable[[Job, Sequence[Part]], Tally] = Job.run,
 ) -> Traffic:
-    """Route `messages`, which may be the name of a file, a folder or an `s3://` prefix.
+    """Route messages, or those that are stored at one or more locations.
 
     They are either typical of `monthly_messages`, or all the traffic of the time `covers`.
-    `run` reads the files, by default in this process.
+    A `match_rate` takes the place of theirs. `run` reads the files, by default in this process.
     """
     subscriptions = tuple(subscriptions)
     scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
-    if isinstance(messages, str | PathLike):
-        parts = find_parts([fspath(messages)])
-        refuse_metrics(parts)
-        reader = Reader().for_topics({each.topic for each in subscriptions if each.topic}, parts)
-        tally = run(Job(subscriptions, reader, max_size, measure=True), parts)
-        reader.require_one_topic(tally.log)
+    job = Job(subscriptions, max_size=max_size, measure=True)
+    given: Iterator[Any] = iter([messages] if isinstance(messages, str | PathLike) else messages)
+    first = list(islice(given, 1))
+    given = chain(first, given)
+    if all(isinstance(each, Message) for each in first):
+        job.route(given, tally := Tally())
     else:
-        Job(subscriptions, max_size=max_size, measure=True).route(messages, tally := Tally())
-    return from_tally(subscriptions, tally, monthly_messages=monthly_messages, covers=covers)
+        parts = find_parts(map(fspath, given))
+        if holds_metrics(parts):
+            raise InputError("these are CloudWatch's figures, not messages; use `from_cloudwatch`")
+        topics = {each.topic for each in subscriptions if each.topic}
+        job = replace(job, reader=job.reader.for_topics(topics, parts))
+        tally = run(job, parts)
+        job.reader.require_one_topic(tally.log)
+    return from_tally(job, tally, covers, monthly_messages, match_rate)
 
 
 def from_tally(
-    subscriptions: Sequence[Subscription],
+    job: Job,
     tally: Tally,
-    *,
-    monthly_messages: Quantity | None = None,
-    covers: str | None = None,
+    covers: str | None,
+    monthly_messages: Quantity | None,
+    match_rate: MatchRates,
 ) -> Traffic:
-    """`tally` is that of a job with `measure`, on these subscriptions."""
+    """The job must `measure`."""
     if not tally.routed:
         raise InputError("no message was routed, so there are no sizes to estimate from")
     monthly, scaling = scale_to_month(tally.routed, monthly_messages, covers)
@@ -63,22 +74,17 @@ def from_tally(
         body_sizes=tally.sizes.body,
         delivered={
             subscription.name: tally.delivered_sizes[index]
-            for index, subscription in enumerate(subscriptions)
+            for index, subscription in enumerate(job.subscriptions)
         },
         examples=tally.examples,
+        max_size=job.max_size,
+        match_rates=parse_match_rates(match_rate),
         assumptions=(
             f"Traffic is {counted(tally.routed, 'routed message')}, {scaling}. "
             "Minimums and chunks apply to each message.",
             *_gaps(tally),
         ),
     )
-
-
-def refuse_metrics(parts: Sequence[Part]) -> None:
-    """CloudWatch's output would pass for one small message."""
-    if _METRIC.search(next(parts[0].blocks(looking_ahead=True), b"")[:200]):
-        cause = "these are CloudWatch's figures, not messages; give each file with `--cloudwatch`"
-        raise InputError(cause, Span(parts[0].file))
 
 
 def _gaps(tally: Tally) -> Iterator[str]:

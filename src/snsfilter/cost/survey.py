@@ -59,7 +59,7 @@ class Survey:
         self.some_have_none = False
         self.structured = 0
         self.malformed = 0
-        self.room = publish.DEFAULT_MAX_SIZE
+        self.largest_bytes = 0
         for sample in samples:
             self._add_body(sample, paths)
             self._add_attributes(sample)
@@ -79,11 +79,7 @@ class Survey:
 
     def _add_body(self, sample: Message, paths: Collection[str]) -> None:
         self.structured += sample.structure == "json"
-        size = publish.size(sample)
-        limit = (
-            publish.MAX_SIZES[-1] if size > publish.DEFAULT_MAX_SIZE else publish.DEFAULT_MAX_SIZE
-        )
-        self.room = min(self.room, limit - size)
+        self.largest_bytes = max(self.largest_bytes, publish.size(sample))
         document = _document(sample.body)
         self.array_paths.update(_array_paths(document))
         for path, values in _values(document, paths).items():

@@ -53,10 +53,11 @@ class Topic:
         return cache(partial(self.traffic.monthly, self.traffic.sizes))
 
     def delivered(self, subscription: Subscription, measure: Measure) -> Decimal:
+        if (rate := self.given_rate(subscription)) is not None:
+            return self.published(measure) * rate
         if self.traffic.delivered is not None:
             return self.traffic.monthly(self.traffic.delivered[subscription.name], measure)
-        rate = self.given_rate(subscription)
-        return self.published(measure) * (1 if rate is None else rate)
+        return self.published(measure)
 
     def given_rate(self, subscription: Subscription) -> Decimal | None:
         if scope_of(subscription) is None:

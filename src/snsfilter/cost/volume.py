@@ -10,7 +10,7 @@ from snsfilter.cost import quantities
 from snsfilter.cost.quantities import Quantity
 from snsfilter.errors import InputError
 from snsfilter.message import Message
-from snsfilter.publish import MAX_SIZES
+from snsfilter.publish import DEFAULT_MAX_SIZE, MAX_SIZES
 
 LARGEST_MESSAGE = MAX_SIZES[-1]
 
@@ -33,8 +33,10 @@ class Traffic:
     """For samples: the sizes of those that each subscription receives."""
     examples: Sequence[Message] = ()
     """For samples: the first of them, which the advice is checked against."""
+    max_size: int = DEFAULT_MAX_SIZE
+    """For samples: the topic's size limit."""
     match_rates: Mapping[str | None, Decimal] = field(default_factory=dict)
-    """Without samples: by subscription, and under None for every other one with a policy."""
+    """As given: by subscription, and under None for every other one with a policy."""
     batch_size: Decimal = Decimal(1)
     sizes_vary_unseen: bool = False
     """The histograms have the right mean, but not the real spread."""

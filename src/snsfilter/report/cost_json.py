@@ -42,6 +42,7 @@ def _subscription(payoff: Payoff) -> dict[str, object]:
     return {
         "name": payoff.name,
         "protocol": payoff.protocol,
+        "priced_as": payoff.consumer,
         "scope": payoff.scope,
         "scanned_gb": payoff.scanned_gb,
         "scan_usd": payoff.scan_usd,

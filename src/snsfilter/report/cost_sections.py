@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
@@ -12,7 +11,7 @@ from snsfilter.cost.advice import HOW_TO_SEND
 from snsfilter.cost.bill import Line, Omission
 from snsfilter.cost.payoff import Basis, MatchRate
 from snsfilter.policy import Scope
-from snsfilter.text import listed, quoted
+from snsfilter.text import json_line, listed, quoted
 
 _UNPRICED = "not priced"
 
@@ -73,7 +72,7 @@ def _row(payoff: Payoff) -> list[str]:
     avoided = _UNPRICED if payoff.avoided_usd is None else dollars(payoff.avoided_usd)
     return [
         payoff.name,
-        payoff.protocol or "unknown",
+        payoff.protocol or ("unknown (as sqs)" if payoff.scope else "unknown"),
         {Scope.BODY: "body", Scope.ATTRIBUTES: "attributes (free)", None: "none"}[payoff.scope],
         _match_rate(payoff.match_rate),
         avoided if payoff.scope else "",
@@ -144,8 +143,7 @@ def _advice(advice: Advice) -> Iterator[Block]:
         f"{quoted(advice.subscription)} would save {dollars(advice.monthly_saving_usd)} a month "
         f"with this attribute policy{provided}:"
     )
-    # ASCII keeps the text valid JSON after a terminal's escaping.
-    yield Code(json.dumps(advice.policy))
+    yield Code(json_line(advice.policy))
     yield Table(
         ("Attribute to send", "Type", "Body field", "In the samples"),
         [(each.name, each.data_type, each.path, each.evidence) for each in advice.attributes],
