@@ -3,9 +3,11 @@
 import dataclasses
 import gc
 import json
+import sys
 import time
 import tracemalloc
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
@@ -43,11 +45,9 @@ def test_compile(benchmark, record, monkeypatch, count):
 
 
 def resident_megabytes():
-    status = Path("/proc/self/status")
-    if not status.exists():
-        pytest.skip("measures memory as Linux does")
     gc.collect()
-    return int(status.read_text().partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
 
 
 SUBSCRIPTIONS = workloads.subscriptions("attrs-200")[:10] + workloads.subscriptions("body-200")[:10]
@@ -80,12 +80,19 @@ def build(_, count):
             snsfilter.compile('{"k": [[]]}')
 
 
-@pytest.mark.parametrize(("work", "count"), [(call, 10_000_000), (build, 10_000)])
-def test_memory_is_flat(benchmark, record, work, count):
+def growth_in_megabytes(work, count):
     router = router_of(SUBSCRIPTIONS)
     work(router, count // 100)
     before = resident_megabytes()
-    benchmark.pedantic(work, (router, count), rounds=1)
-    growth = resident_megabytes() - before
+    work(router, count)
+    return resident_megabytes() - before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="measures memory as Linux does")
+@pytest.mark.parametrize(("work", "count"), [(call, 10_000_000), (build, 10_000)])
+def test_memory_is_flat(benchmark, record, work, count):
+    """In a new process, since memory that earlier benchmarks have freed could hide a leak."""
+    with get_context("spawn").Pool(1) as pool:
+        growth = benchmark.pedantic(pool.apply, (growth_in_megabytes, (work, count)), rounds=1)
     record("Growth of resident memory", f"{count:,} {work.__name__}s", MB=growth)
     assert growth < 2

@@ -79,10 +79,6 @@ cdef struct Bound:
     Key key
     uint64_t node
 
-cdef struct Check:
-    uint32_t clause
-    uint32_t unproved
-
 cdef struct Clause:
     uint32_t conditions[MAX_CONDITIONS]  # NONE after the last
     uint32_t may_share_array
@@ -94,6 +90,11 @@ cdef struct Condition:
     uint32_t first_matcher
     uint32_t matcher_count
     uint32_t holds_if_absent
+
+cdef struct Check:
+    Condition first  # copied here, since most checks end at it; no matchers if all are proved
+    uint32_t clause
+    uint32_t unproved  # a bit for each other condition that is left
 
 cdef struct Matcher:
     uint32_t test

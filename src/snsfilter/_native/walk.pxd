@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from .check cimport clause_holds
+from .check cimport clause_holds, condition_holds
 from .fields cimport link_values, unlink_values
 from .lookup cimport follow, reach
 from .program cimport Check, Clause, Node, Program
@@ -35,6 +35,8 @@ cdef inline void walk(const Program* program, Scratch* scratch) noexcept nogil:
             follow(program, scratch, &program.switches[index])
         for index in range(node[0].first_check, node[1].first_check):
             check = &program.checks[index]
+            if check.first.matcher_count and not condition_holds(program, scratch, &check.first):
+                continue
             clause = &program.clauses[check.clause]
             if clause_holds(program, scratch, clause, check.unproved):
                 deliver(

@@ -42,8 +42,11 @@ def _tree(policies: list[tuple[int, Policy]]) -> Tree:
         for clause in policy.clauses:
             ids = [condition_ids.setdefault(each, len(condition_ids)) for each in clause]
             subscribers[tuple(sorted(ids))].append(subscriber)
-    conditions, clauses = list(condition_ids), list(subscribers)
+    conditions = list(condition_ids)
     rated = _rated(conditions)
+    # A check tries a clause's conditions in order, so the one likeliest to fail goes first.
+    rates = [rate for rate, *_ in rated]
+    clauses = [tuple(sorted(ids, key=rates.__getitem__)) for ids in subscribers]
     pending: list[_Pending] = []
     for index, condition_list in enumerate(clauses):
         options = [

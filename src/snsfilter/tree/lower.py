@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from itertools import chain
+from collections.abc import Sequence
 from typing import Any
 
 from snsfilter.policy.limits import MAX_KEYS
@@ -25,7 +25,7 @@ def lower(tree: Tree) -> Program:
             (program.path_id(condition.path), *rows, _ABSENT in condition.matchers)
         )
     _lower_clauses(program, tree)
-    _lower_nodes(program, tree.root)
+    _lower_nodes(program, tree)
     return program
 
 
@@ -41,12 +41,14 @@ def _lower_clauses(program: Program, tree: Tree) -> None:
         program.subscribers.extend(subscribers)
 
 
-def _lower_nodes(program: Program, root: Node) -> None:
+def _lower_nodes(program: Program, tree: Tree) -> None:
     """Nodes are numbered breadth first, and each one's rows end where the next one's start."""
-    queue = [root]
+    queue = [tree.root]
     for node in queue:
-        program.nodes.extend((len(program.switches) // 3, len(program.checks) // 2))
-        program.checks.extend(chain.from_iterable(node.checks))
+        program.nodes.extend((len(program.switches) // 3, len(program.checks) // 6))
+        for clause, unproved in node.checks:
+            program.checks.extend(_first_unproved(program, tree.clauses[clause], unproved))
+            program.checks.extend((clause, unproved & (unproved - 1)))
         for switch in node.switches:
             by_lookup: defaultdict[Lookup, list[tuple[Any, int]]] = defaultdict(list)
             for (lookup, operand), child in switch.edges.items():
@@ -55,4 +57,12 @@ def _lower_nodes(program: Program, root: Node) -> None:
             for lookup, edges in by_lookup.items():
                 start = lower_index(program, lookup, edges)
                 program.switches.extend((program.path_id(switch.path), lookup, start))
-    program.nodes.extend((len(program.switches) // 3, len(program.checks) // 2))
+    program.nodes.extend((len(program.switches) // 3, len(program.checks) // 6))
+
+
+def _first_unproved(program: Program, clause: tuple[int, ...], unproved: int) -> Sequence[int]:
+    """The row of the condition at the lowest bit, or a row with no matchers."""
+    if not unproved:
+        return (0, 0, 0, 0)
+    start = 4 * clause[(unproved & -unproved).bit_length() - 1]
+    return program.conditions[start : start + 4]
