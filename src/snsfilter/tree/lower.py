@@ -11,7 +11,7 @@ from snsfilter.policy.matchers import Exists
 from snsfilter.tree.guards import Lookup
 from snsfilter.tree.indexes import lower_index
 from snsfilter.tree.lower_matchers import lower_matchers
-from snsfilter.tree.nodes import Node, Tree
+from snsfilter.tree.nodes import Tree
 from snsfilter.tree.program import NONE, Program
 
 _ABSENT = Exists(False)
