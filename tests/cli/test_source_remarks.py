@@ -31,3 +31,13 @@ def test_a_file_that_is_passed_over(run, tmp_path):
     assert result.exit_code == 0
     assert "left out, though it may hold subscriptions" in result.stderr
     assert "serverless.ts" in result.stderr
+
+
+def test_routing_tests_say_what_their_source_leaves_in_doubt(run, tmp_path):
+    (tmp_path / "main.tf").write_text(TERRAFORM)
+    (tmp_path / "serverless.ts").write_text("export default { filterPolicy: { a: ['b'] } }")
+    (tmp_path / "tests.yaml").write_text("{source: ., variables: {Asile: 2}, tests: [only_to: []]}")
+    result = run("test", tmp_path / "tests.yaml")
+    assert result.exit_code == 0
+    assert "serverless.ts" in result.stderr
+    assert "no subscription depends on `Asile`;" in result.stderr

@@ -94,7 +94,9 @@ def test_junit_report_never_replaces_a_test_file(run, write):
     ],
 )
 def test_attribute_takes_its_type_from_how_it_is_written(write, written, data_type, text):
-    (outcome,) = run_file(write(HEAD + f"- {{to: email, attributes: {{a: {written}}}}}"))
+    (outcome,) = run_file(
+        write(HEAD + f"- {{to: email, attributes: {{a: {written}}}}}"), pytest.fail
+    )
     assert outcome.test.message.attributes == {"a": {"DataType": data_type, "StringValue": text}}
 
 

@@ -11,7 +11,7 @@ import click
 
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
-from snsfilter.cli.source_options import SourceOptions, announce_unused, source_options
+from snsfilter.cli.source_options import SourceOptions, source_options
 
 if TYPE_CHECKING:
     from snsfilter.linter import Findings
@@ -63,6 +63,7 @@ def command(
     is an error.
     """
     from snsfilter.linter import Severity, lint
+    from snsfilter.sources.caveats import unused
 
     findings = lint(
         sources,
@@ -79,7 +80,8 @@ def command(
         max_message_size=message_options.max_size,
     )
     _print(findings, output_format)
-    announce_unused(findings.unused_variables)
+    for caveat in unused(findings.unused_variables):
+        remark(caveat)
     if output_format == "text" and not findings and not any(findings.policies.values()):
         remark("found no filter policy; a file that holds only a policy is read when you name it")
     failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)

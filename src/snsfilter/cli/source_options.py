@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
@@ -15,8 +14,7 @@ from snsfilter.cli.output import remark
 from snsfilter.errors import InputError, Span
 from snsfilter.policy import Scope
 from snsfilter.subscription import Subscription
-from snsfilter.text import listed, quoted, suggestion
-from snsfilter.written import Unresolved
+from snsfilter.text import quoted, suggestion
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,20 +27,16 @@ class SourceOptions:
 
     def load(self, source: str | Path) -> list[Subscription]:
         """The subscriptions of every topic, or of those that `--topic` names."""
+        from snsfilter.sources.caveats import caveats
         from snsfilter.sources.survey import take_inventory
         from snsfilter.sources.topics import on_topics
 
         given = self.scope, self.variables, self.var_files
         inventory = take_inventory([Path(source)], *given, endpoint_url=self.endpoint_url)
         found = inventory.deployed()
-        for error in inventory.skipped:
-            remark(f"left out, though it may hold subscriptions: {error}")
-        announce_unused(inventory.unused_variables)
         chosen = on_topics(found, self.topics) if self.topics and found else found
-        _announce("may not exist, and is counted", {s.name: s.unknown_existence for s in chosen})
-        _announce(
-            "is taken to have no raw delivery", {s.name: s.unknown_raw_delivery for s in chosen}
-        )
+        for caveat in caveats(inventory, chosen):
+            remark(caveat)
         return chosen
 
     def load_topic(self, source: str | Path, names: Sequence[str] = ()) -> list[Subscription]:
@@ -62,22 +56,6 @@ class SourceOptions:
         if not self.topics:
             require_one_topic(subscriptions)
         return subscriptions
-
-
-def announce_unused(variables: Sequence[str]) -> None:
-    if variables:
-        remark(f"no subscription depends on {listed(variables)}; check the spelling after `--var`")
-
-
-def _announce(assumption: str, doubts: Mapping[str, Unresolved | None]) -> None:
-    """Says what a result rests on, once for each reason."""
-    names: defaultdict[str, list[str]] = defaultdict(list)
-    for name, doubt in doubts.items():
-        if doubt:
-            names[str(doubt)].append(name)
-    for reason, sharing in names.items():
-        subject = f"each of {listed(sharing)}" if len(sharing) > 1 else listed(sharing)
-        remark(f"{subject} {assumption}: {reason}")
 
 
 def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

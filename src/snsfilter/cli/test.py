@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from snsfilter.cli.output import format_option, print_json
+from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.files import replacing
 
 
@@ -46,7 +46,7 @@ def command(files: tuple[Path, ...], junit: Path | None, output_format: str) -> 
     from snsfilter.report.routing_tests import outcomes_json, outcomes_junit, outcomes_text
     from snsfilter.routing_tests import run_file
 
-    outcomes = [outcome for file in files for outcome in run_file(file)]
+    outcomes = [outcome for file in files for outcome in run_file(file, remark)]
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)
         with replacing(junit) as report:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,9 +21,12 @@ class Outcome:
     failures: dict[str, Explanation]
 
 
-def run_file(path: Path) -> list[Outcome]:
-    """Raises `InputError` if the file, its source or a policy that it tests cannot be used."""
-    return [_run(test) for test in read_suite(path)]
+def run_file(path: Path, remark: Callable[[str], None]) -> list[Outcome]:
+    """Raises `InputError` if the file, its source or a policy that it tests cannot be used.
+
+    `remark` is told what the source leaves in doubt.
+    """
+    return [_run(test) for test in read_suite(path, remark)]
 
 
 def _run(test: RoutingTest) -> Outcome:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +11,11 @@ from snsfilter.message import Message
 from snsfilter.policy import Scope
 from snsfilter.routing_tests.messages import read_message
 from snsfilter.routing_tests.shapes import mapping, one_or_more, text
-from snsfilter.sources import load
+from snsfilter.sources.caveats import caveats
 from snsfilter.sources.json_reader import read_json
 from snsfilter.sources.live import is_arn
 from snsfilter.sources.repository import read_text
+from snsfilter.sources.survey import take_inventory
 from snsfilter.sources.topics import on_topics, require_one_topic
 from snsfilter.sources.yaml_reader import read_yaml
 from snsfilter.subscription import Subscription
@@ -34,7 +35,7 @@ class RoutingTest:
     not_to: tuple[Subscription, ...]
 
 
-def read_suite(path: Path) -> list[RoutingTest]:
+def read_suite(path: Path, remark: Callable[[str], None]) -> list[RoutingTest]:
     read = read_json if path.suffix.lower() == ".json" else read_yaml
     document = read(read_text(path), str(path))
     is_empty = isinstance(document, Scalar) and document.value is None
@@ -44,25 +45,30 @@ def read_suite(path: Path) -> list[RoutingTest]:
         raise InputError("the file has no test; list them under `tests`", (tests or document).span)
     if "source" not in fields:
         raise InputError("`source` is missing; name what holds the subscriptions", document.span)
-    subscriptions = _load(fields, path.parent)
+    subscriptions = _load(fields, path.parent, remark)
     return [
         _read_test(node, f"test {number}", subscriptions, fields.get("topic"))
         for number, node in enumerate(tests.items, 1)
     ]
 
 
-def _load(fields: Mapping[str, Node], folder: Path) -> list[Subscription]:
+def _load(
+    fields: Mapping[str, Node], folder: Path, remark: Callable[[str], None]
+) -> list[Subscription]:
     variables = mapping(fields["variables"], "`variables`") if "variables" in fields else {}
     written = text(fields["source"], "`source`")
     source = written if is_arn(written) else _path(fields["source"], "`source`", folder)
-    subscriptions = load(
-        source,
+    inventory = take_inventory(
+        [Path(source)],
         scope=text(fields["scope"], "`scope`") if "scope" in fields else None,
         variables={name: text(node, quoted(name)) for name, node in variables.items()},
         var_files=[
             _path(node, "a variable file", folder) for node in one_or_more(fields.get("var_files"))
         ],
     )
+    subscriptions = inventory.deployed()
+    for caveat in caveats(inventory, subscriptions):
+        remark(caveat)
     if not subscriptions:
         raise InputError(f"{quoted(str(source))} has no subscriptions", fields["source"].span)
     return subscriptions
