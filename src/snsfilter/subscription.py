@@ -63,6 +63,12 @@ class Subscription:
             raise InputError(cause, self.policy_span or self.span) from error
         return policy if policy.filters else None
 
+    @property
+    def implied_topic(self) -> str | None:
+        """`topic`, or the one in its name: a subscription's ARN is its topic's and an id."""
+        is_arn = self.name.startswith("arn:") and self.name.count(":") == 6
+        return self.topic or (self.name.rpartition(":")[0] if is_arn else None)
+
     def _known(self, written: Node | str | None, what: str) -> object:
         if written is None or isinstance(written, str):
             return written

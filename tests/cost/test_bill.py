@@ -186,3 +186,8 @@ def test_a_template_is_priced_before_its_names_and_values_are_known(run, tmp_pat
 def test_a_policy_that_may_be_empty_is_not_priced(run, tmp_path):
     (path := tmp_path / "template.yaml").write_text(TEMPLATE.replace("POLICY", "!Ref Tier"))
     assert "--var Tier=VALUE" in run("cost", path, *guess(1, 1)).stderr
+
+
+def test_a_routers_mapping_is_not_taken_for_subscriptions():
+    with pytest.raises(TypeError, match=r"snsfilter\.load"):
+        cost.estimate({"audit": None}, cost.guess("1M", "1KB"))

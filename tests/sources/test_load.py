@@ -220,3 +220,17 @@ def test_variables_need_not_be_strings(tmp_path):
         load(tmp_path, variables={"A": [5]})
     with pytest.raises(InputError, match="give `--var A=VALUE --var B=VALUE`"):
         _ = load(tmp_path)[0].policy
+
+
+@pytest.mark.parametrize("second", ["orders", "refunds"])
+def test_subscription_arns_keep_topics_apart(run, tmp_path, second):
+    account = "arn:aws:sns:us-east-1:111122223333"
+    file = tmp_path / "subscriptions.yaml"
+    file.write_text(
+        f"- SubscriptionArn: {account}:orders:1\n"
+        f"- SubscriptionArn: {account}:{second}:2\n"
+        "- Name: audit"
+    )
+    assert run("tree", file).exit_code == (0 if second == "orders" else 2)
+    if second != "orders":
+        assert run("tree", file, "--topic", second).stdout.split()[-1] == f"{account}:{second}:2"

@@ -66,6 +66,8 @@ def estimate(
     neither the subscriptions nor the samples name.
     """
     subscriptions = tuple(subscriptions)
+    if not all(isinstance(each, Subscription) for each in subscriptions):
+        raise TypeError("an estimate takes subscriptions, as snsfilter.load returns them")
     _check_names(subscriptions, traffic)
     name = _topic_name(subscriptions)
     # A bare policy or a template gives no ARN, but the samples may.
@@ -114,11 +116,10 @@ def _region_in(topic: str) -> str | None:
 
 
 def _topic_name(subscriptions: Sequence[Subscription]) -> str:
-    topics = sorted({each.topic for each in subscriptions if each.topic})
-    if not topics:
-        # A subscription's ARN is its topic's, with an id at the end.
-        arns = (each.name for each in subscriptions if each.name.count(":") == 6)
-        topics = sorted({arn.rpartition(":")[0] for arn in arns if arn.startswith("arn:")})
+    topics = sorted(
+        {each.topic for each in subscriptions if each.topic}
+        or {each.implied_topic for each in subscriptions if each.implied_topic}
+    )
     if len(topics) > 1:
         raise InputError(f"an estimate is for one topic, and these are of {listed(topics)}")
     return topics[0] if topics else ""

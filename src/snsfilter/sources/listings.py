@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from snsfilter.errors import InputError, Span
 from snsfilter.sources.inventory import meant_key
@@ -65,14 +66,14 @@ def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subs
     """None if it is no listing. In a file that the user `named`, less is needed to tell."""
     listed = child(document, "Subscriptions")
     if isinstance(listed, Items) and all(map(_is_subscription, listed.items)):
-        return [_subscription(item, None, is_listed=True) for item in listed.items]
+        return _by_topic([_subscription(item, None, is_listed=True) for item in listed.items])
     if isinstance(document, Items):
         items = document.items
         if named and items:
             is_listing = any(_TELLING.fullmatch(key) for item in items for key in _properties(item))
         else:
             is_listing = named or any(map(_is_subscription, items))
-        return [_subscription(item, None) for item in items] if is_listing else None
+        return _by_topic([_subscription(item, None) for item in items]) if is_listing else None
     properties = _properties(document)
     has_text = any(text_of(properties[key].value) for key in _OWN_FIELDS if key in properties)
     if named:
@@ -80,6 +81,13 @@ def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subs
     else:
         is_one = _is_subscription(document) or (has_text and properties.keys() <= _SETTINGS)
     return [_subscription(document, default_name)] if is_one else None
+
+
+def _by_topic(subscriptions: list[Subscription]) -> list[Subscription]:
+    """A list without `TopicArn` is one topic, unless its subscriptions' ARNs show otherwise."""
+    if len({each.implied_topic for each in subscriptions} - {None}) < 2:
+        return subscriptions
+    return [replace(each, topic=each.implied_topic) for each in subscriptions]
 
 
 def _properties(item: Node) -> dict[str, Entry]:
