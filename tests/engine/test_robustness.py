@@ -116,6 +116,7 @@ def test_each_failed_allocation_is_a_memory_error_and_does_no_harm(is_batch):
         router = snsfilter.Router(POLICIES)
         call = router.route_batch if is_batch else router.route
         arguments = ([body], [ATTRIBUTES]) if is_batch else (body, ATTRIBUTES)
+        references = sys.getrefcount(body)
         capi.set_nomemory(allocation, allocation + 1)
         try:
             result = call(*arguments)
@@ -124,12 +125,14 @@ def test_each_failed_allocation_is_a_memory_error_and_does_no_harm(is_batch):
         finally:
             capi.remove_mem_hooks()
         failures += result is None
+        assert sys.getrefcount(body) == references
         assert result in (None, ["attribute", "body"], [["attribute", "body"]])
         assert router.route(body, ATTRIBUTES) == ["attribute", "body"]
         assert router.route("{}") == []
     assert 10 < failures < 80
 
 
+@pytest.mark.filterwarnings("ignore:sys._clear_type_cache")  # 3.11 has no other way
 def test_calls_and_builds_leave_no_memory_behind():
     def work(count):
         for _ in range(count):

@@ -116,15 +116,20 @@ cdef class Engine:
         cdef const int64_t* starts = <int64_t*><char*><bytes>offsets
         cdef const uint32_t* subscribers = <uint32_t*><char*><bytes>indexes
         cdef Py_ssize_t index
-        return [
-            self.names_at(subscribers + starts[index], starts[index + 1] - starts[index])
-            for index in range(len(faults))
-        ]
+        # No comprehensions in this module: Cython 3.3 frees an item twice if adding it fails.
+        cdef list routed = []
+        for index in range(len(faults)):
+            routed.append(
+                self.names_at(subscribers + starts[index], starts[index + 1] - starts[index])
+            )
+        return routed
 
     def _route_indexes(self, bodies, attributes):
         if isinstance(bodies, (str, bytes, bytearray)):
             raise TypeError("a batch takes a list of bodies, not one body")
-        cdef list pinned = [immutable(body) for body in bodies]
+        cdef list pinned = []
+        for body in bodies:
+            pinned.append(immutable(body))
         cdef Batch batch = Batch(len(pinned))
         cdef size_t index
         for index in range(batch.count):
