@@ -61,7 +61,6 @@ def test_every_layout_gives_the_same_records_on_their_lines(
         (b'[{"a": 1} {"a": 1}]', "f:1: not JSON: expected `,` or `]`"),
         (b'{"a": "\xe9"}\n', "f:1: not JSON: the text is not valid UTF-8"),
         (b"2026-10-21 started\n", "f:1: not JSON: `2026-10-21"),
-        (b'{"a":' * 5000, "f:1: the record is nested too deeply"),
         (gzip.compress(b'{"a": 1}\n')[:-3], "f: the gzip data is truncated"),
         (gzip.compress(b'{"a": 1}\n')[:-8] + b"12345678", "f: the gzip data is damaged"),
         (gzip.compress(b'{"a": 1}\n') + b"more", "f: the gzip data is damaged"),
@@ -111,3 +110,10 @@ def test_steps_into_a_large_response_but_not_into_a_large_body(monkeypatch):
     assert [value for _, value in split(response.encode() + b"{}", 16)] == [*items, {}]
     with pytest.raises(InputError, match="over the limit"):
         split(json.dumps({"Records": [{"s3": {}}] * 20}, indent=1).encode(), 16)
+
+
+@pytest.mark.parametrize("depth", [5_000, 500_000])
+def test_deep_nesting_is_refused(depth):
+    """The standard library gives up at a depth that depends on Python's version."""
+    with pytest.raises(InputError, match=r"^f:1: .*(nested too deeply|depth)"):
+        split(b'{"a":' * depth + b"1" + b"}" * depth, 1 << 16)
