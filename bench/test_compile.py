@@ -17,10 +17,15 @@ from bench import workloads
 from bench.loads import router_of
 
 
-@pytest.mark.parametrize("count", [10_000, 100_000])
-def test_compile(benchmark, record, monkeypatch, count):
+def in_new_process(benchmark, function, *arguments):
+    """A used heap could hide a leak, and would scatter the messages of later benchmarks."""
+    with get_context("spawn").Pool(1) as pool:
+        return benchmark.pedantic(pool.apply, (function, arguments), rounds=1)
+
+
+def compile_figures(count):
     load = dataclasses.replace(workloads.WORKLOADS["body-10k"], policies=count, tenants=count // 40)
-    monkeypatch.setitem(workloads.WORKLOADS, "scaled", load)
+    workloads.WORKLOADS["scaled"] = load
     texts = [json.dumps(each["FilterPolicy"]) for each in workloads.subscriptions("scaled")]
     rounds = []
 
@@ -32,16 +37,21 @@ def test_compile(benchmark, record, monkeypatch, count):
         rounds.append((time.process_time() - start, parsed - start))
         return router
 
-    assert len(benchmark.pedantic(build, rounds=3).names) == count
+    for _ in range(3):
+        build()
     seconds, parse_seconds = min(rounds)
     tracemalloc.start()
     router = build()
     gc.collect()
     kept, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    del router
-    figures = {"seconds": seconds, "of_which_parsing": parse_seconds}
-    record("Compiling", f"{count:,} policies", **figures, kept_MB=kept / 1e6, peak_MB=peak / 1e6)
+    assert len(router.names) == count
+    times = {"seconds": seconds, "of_which_parsing": parse_seconds}
+    return times | {"kept_MB": kept / 1e6, "peak_MB": peak / 1e6}
+
+
+@pytest.mark.parametrize("count", [10_000, 100_000])
+def test_compile(benchmark, record, count):
+    record("Compiling", f"{count:,} policies", **in_new_process(benchmark, compile_figures, count))
 
 
 def resident_megabytes():
@@ -91,8 +101,6 @@ def growth_in_megabytes(work, count):
 @pytest.mark.skipif(sys.platform != "linux", reason="measures memory as Linux does")
 @pytest.mark.parametrize(("work", "count"), [(call, 10_000_000), (build, 10_000)])
 def test_memory_is_flat(benchmark, record, work, count):
-    """In a new process, since memory that earlier benchmarks have freed could hide a leak."""
-    with get_context("spawn").Pool(1) as pool:
-        growth = benchmark.pedantic(pool.apply, (growth_in_megabytes, (work, count)), rounds=1)
+    growth = in_new_process(benchmark, growth_in_megabytes, work, count)
     record("Growth of resident memory", f"{count:,} {work.__name__}s", MB=growth)
     assert growth < 2

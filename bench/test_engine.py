@@ -47,9 +47,14 @@ def messages(name, encode=True):
     ]
 
 
-def yardstick(name):
+def shuffled(items):
+    return Random(1).sample(items, len(items))
+
+
+def yardstick(name, order=list):
     """An attribute workload's bodies are tiny, so there it is the whole request that is parsed."""
     texts = lines(name) if name.startswith("attrs") else [body for body, _ in messages(name)]
+    texts = order(texts)
 
     def parse_all(loads=orjson.loads):
         for text in texts:
@@ -95,6 +100,17 @@ def test_route(benchmark, record, name):
     )
     figures = {"orjson_µs": unit * 1e6, "route_µs": route * 1e6, "route": route / unit}
     record(EVERYDAY, name, **figures, target=TARGETS[name], str_over_bytes=route_str / route)
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_scattered(benchmark, record, name):
+    """Out of their order in memory, the processor cannot fetch the messages ahead of time."""
+    router, sent = workload_router(name), messages(name)
+    assert router.route(*sent[0]) == expected(name)[0]
+    unit, taken = best_times(
+        benchmark, yardstick(name, shuffled), calls(router.route, shuffled(sent))
+    )
+    record(EVERYDAY, name, scattered=taken / unit)
 
 
 @pytest.mark.parametrize("name", TARGETS)
