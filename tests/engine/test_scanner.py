@@ -141,3 +141,17 @@ def test_no_characters_spellings_share_an_end():
     """The engine ignores case without backtracking, which is right only while this holds."""
     forms = ((c.lower(), c.upper()) for c in map(chr, range(sys.maxunicode + 1)))
     assert not [(a, b) for a, b in forms if a != b and (a[0] == b[0] or a[-1] == b[-1])]
+
+
+@pytest.mark.parametrize("colon", [":", ": ", "\t:", ":\r\n"])
+@pytest.mark.parametrize("awkward", ["", '\\"', "é"])
+def test_a_value_at_every_distance_from_its_key(colon, awkward):
+    """The scanner looks for a value's end in the 57 to 64 bits that it loaded for the key."""
+    policies = {"ends": body_policy({"k": [{"suffix": "z"}]})}
+    members = ['"k"{0}"{1}z"', '"{1}"{0}"","k"{0}"z"', '"k"{0}["{1}","z"]', '"{1}"{0}"\t","k":"z"']
+    bodies = [
+        (" " * shift + "{" + member.format(colon, "a" * size + awkward) + "}", None)
+        for member, shift, size in itertools.product(members, range(8), range(70))
+    ]
+    delivered = ["ends" not in each for each in assert_agreement(policies, bodies)]
+    assert delivered == ['\t",' not in body for body, _ in bodies]

@@ -9,6 +9,7 @@ from .numbers cimport is_digit
 from .program cimport STRING, Program
 from .scan cimport scan, skip_space
 from .scratch cimport INVALID, OK, OUT_OF_MEMORY, Scratch, Status
+from .simd cimport find_special
 from .strings cimport Characters, most_bytes, put_utf8, read_string
 from .tables cimport NONE
 from .walk cimport collect, deliver, walk
@@ -53,8 +54,10 @@ cdef inline Status scan_attribute(
     cdef uint32_t path = path_of_key(program, 0, name, attribute.name_size)
     cdef bint is_tested = program.paths[path].is_tested
     cdef size_t size = 0
+    cdef uint8_t* special
     if attribute.type == STRING_TYPE:
-        if read_string(scratch.specials, text, is_tested, &size) != end:
+        special = find_special(scratch.specials, text)
+        if read_string(scratch.specials, text, special, is_tested, &size) != end:
             return INVALID
         if is_tested and not add_value(scratch, path, 0, STRING, text, size):
             return OUT_OF_MEMORY

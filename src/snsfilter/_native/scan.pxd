@@ -7,7 +7,7 @@ from .fields cimport add_container, add_member, add_value, drop_members, member_
 from .numbers cimport read_number
 from .program cimport KEYWORD, NUMBER, STRING, Program
 from .scratch cimport INVALID, MAX_DEPTH, OK, OUT_OF_MEMORY, Frame, Scratch, Status
-from .simd cimport Specials, likely_false, likely_true
+from .simd cimport Specials, find_in_value, find_special, likely_false, likely_true, specials_at
 from .strings cimport read_string
 from .tables cimport NONE
 
@@ -64,6 +64,8 @@ cdef inline Status scan_value(
     cdef Frame* top = scratch.frames
     cdef Frame* frame = top
     cdef uint8_t* start
+    cdef uint8_t* key = p
+    cdef uint64_t key_bits = 0
     cdef size_t size = 0
     cdef bint is_tested
     cdef int kind
@@ -73,13 +75,15 @@ cdef inline Status scan_value(
         if frame.closer == c'}':
             if p[0] != c'"':
                 return INVALID
-            start = p + 1
-            p = read_string(specials, start, frame.first_bytes != 0, &size)
+            key = p + 1
+            key_bits = specials_at(specials, key)
+            p = find_special(specials, key)
+            p = read_string(specials, key, p, frame.first_bytes != 0, &size)
             if p == NULL:
                 return INVALID
             path = NONE
-            if frame.first_bytes >> (start[0] & 63) & 1:
-                path = path_of_key(program, frame.path, start, size)
+            if frame.first_bytes >> (key[0] & 63) & 1:
+                path = path_of_key(program, frame.path, key, size)
                 if path == 0:
                     path = NONE
                 elif not add_member(scratch, path, frame.first_member):
@@ -98,7 +102,8 @@ cdef inline Status scan_value(
         if likely_true(p[0] == c'"'):
             kind = STRING
             start += 1
-            p = read_string(specials, start, is_tested, &size)
+            p = find_in_value(specials, key, key_bits, p)
+            p = read_string(specials, start, p, is_tested, &size)
         elif p[0] | 0x20 == c'{':
             if frame == top + MAX_DEPTH:
                 return INVALID

@@ -67,13 +67,26 @@ static inline Specials map_specials(uint8_t *bitmap, const uint8_t *start, const
     return specials;
 }
 
+/* The bits of at least 57 bytes, with that of `p` lowest. */
+static inline uint64_t specials_at(Specials specials, const uint8_t *p) {
+    return load_word((const uint8_t *)(specials + ((uintptr_t)p >> 3))) >> ((uintptr_t)p & 7);
+}
+
 /* The next special byte. The zero after the text is one, so the search ends. */
 static inline uint8_t *find_special(Specials specials, uint8_t *p) {
     for (;; p += 56) {
-        const uint8_t *bits = (const uint8_t *)(specials + ((uintptr_t)p >> 3));
-        uint64_t found = load_word(bits) >> ((uintptr_t)p & 7);
+        uint64_t found = specials_at(specials, p);
         if (likely_true(found)) return p + lowest_bit(found);
     }
+}
+
+/* `find_special` after a value's opening `quote`. That is mostly the second special byte from the
+   start of its key, and then the key's own bits give the answer with no wait for another load. */
+static inline uint8_t *find_in_value(Specials specials, uint8_t *key, uint64_t key_bits,
+                                     uint8_t *quote) {
+    uint64_t second = key_bits & (key_bits - 1), third = second & (second - 1);
+    if (likely_true(third && key + lowest_bit(second) == quote)) return key + lowest_bit(third);
+    return find_special(specials, quote + 1);
 }
 
 /* The first place before `end` that holds `first`, with `last` at `gap` bytes after it; else a

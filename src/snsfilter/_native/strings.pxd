@@ -81,17 +81,16 @@ cdef inline size_t sequence_size(const uint8_t* p) noexcept nogil:
 
 
 cdef inline uint8_t* read_string(
-    Specials specials, uint8_t* start, bint is_needed, size_t* size
+    Specials specials, uint8_t* start, uint8_t* special, bint is_needed, size_t* size
 ) noexcept nogil:
     """Validate the string whose text begins at `start`, and unescape it in place if it is needed.
 
-    Returns the place after its closing quote, or NULL.
+    `special` is its first special byte. Returns the place after its closing quote, or NULL.
     """
-    cdef uint8_t* end = find_special(specials, start)
-    if likely_true(end[0] == c'"'):
-        size[0] = end - start
-        return end + 1
-    cdef String found = read_awkward_string(specials, start, end, is_needed)
+    if likely_true(special[0] == c'"'):
+        size[0] = special - start
+        return special + 1
+    cdef String found = read_awkward_string(specials, start, special, is_needed)
     size[0] = found.size
     return found.after
 
