@@ -20,6 +20,11 @@ def record(benchmark):
     return add
 
 
+def pytest_collection_modifyitems(items):
+    """The engine goes first: in a used heap, its messages would be partly scattered."""
+    items.sort(key=lambda item: item.path.name != "test_engine.py")
+
+
 def _cell(figure):
     if isinstance(figure, float):
         return f"{figure:,.0f}" if figure >= 100 else f"{figure:.2f}"

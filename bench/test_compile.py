@@ -18,7 +18,7 @@ from bench.loads import router_of
 
 
 def in_new_process(benchmark, function, *arguments):
-    """A used heap could hide a leak, and would scatter the messages of later benchmarks."""
+    """Memory that earlier benchmarks have freed could hide a leak."""
     with get_context("spawn").Pool(1) as pool:
         return benchmark.pedantic(pool.apply, (function, arguments), rounds=1)
 
