@@ -84,8 +84,8 @@ def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subs
 
 
 def _by_topic(subscriptions: list[Subscription]) -> list[Subscription]:
-    """A list without `TopicArn` is one topic, unless its subscriptions' ARNs show otherwise."""
-    if len({each.implied_topic for each in subscriptions} - {None}) < 2:
+    """Those without `TopicArn` share a topic, unless their own ARNs show otherwise."""
+    if len({each.implied_topic for each in subscriptions if not each.topic} - {None}) < 2:
         return subscriptions
     return [replace(each, topic=each.implied_topic) for each in subscriptions]
 
