@@ -12,6 +12,12 @@ Attributes = Mapping[str, Mapping[str, Any]]
 _EXAMPLE = '{"amount": {"DataType": "Number", "StringValue": "640"}}'
 
 
+def typed_attribute(data_type: str, text: str) -> dict[str, str]:
+    """In boto3's shape."""
+    field = "BinaryValue" if data_type.startswith("Binary") else "StringValue"
+    return {"DataType": data_type, field: text}
+
+
 def typed_texts(attributes: object) -> list[tuple[str, str, str]]:
     """The name, type and text of each attribute that filters can see, so none that is Binary."""
     if attributes is None:

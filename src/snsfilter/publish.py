@@ -54,8 +54,7 @@ def refusal(message: Message, max_size: int = DEFAULT_MAX_SIZE) -> str | None:
 def check(message: Message, max_size: int = DEFAULT_MAX_SIZE) -> int:
     """Raise `PublishError` if Publish would refuse the message; otherwise return its size."""
     if message.topic is not None and not is_arn(message.topic):
-        elements = message.topic.count(":") + 1
-        raise _invalid(f"TopicArn Reason: An ARN must have at least 6 elements, not {elements}")
+        raise _invalid(f"TopicArn Reason: {short_arn_fault(message.topic)}")
     if not message.body:
         raise _invalid("Empty message")
     subject = message.subject
@@ -76,6 +75,10 @@ def check(message: Message, max_size: int = DEFAULT_MAX_SIZE) -> int:
 
 def is_arn(topic: str) -> bool:
     return topic.count(":") >= 5
+
+
+def short_arn_fault(topic: str) -> str:
+    return f"An ARN must have at least 6 elements, not {topic.count(':') + 1}"
 
 
 def size(message: Message) -> int:

@@ -12,7 +12,7 @@ from snsfilter.analysis.budget import Budget, OutOfBudgetError
 from snsfilter.analysis.queries import Prover
 from snsfilter.analysis.sets import ValueSet
 from snsfilter.policy import Condition, Policy, Scope
-from snsfilter.policy.matchers import AnythingBut, Equals, Matcher
+from snsfilter.policy.matchers import Equals, Matcher, operands
 
 _SOUNDS_LIKE_AN_EVENT = re.compile("event|type|action|kind|subject", re.IGNORECASE)
 
@@ -86,6 +86,6 @@ def _strings(policy: Policy) -> Iterator[tuple[str, str]]:
     for clause in policy.clauses:
         for condition in clause:
             for matcher in condition.matchers:
-                for named in matcher.excluded if isinstance(matcher, AnythingBut) else [matcher]:
+                for named in operands(matcher):
                     if isinstance(named, Equals) and is_sendable(named.text):
                         yield condition.path, named.text

@@ -9,6 +9,7 @@ from typing import Any
 
 from snsfilter.analysis.automata import is_sendable
 from snsfilter.analysis.search import Element, Fields, root_of
+from snsfilter.attributes import typed_attribute
 from snsfilter.message import Message
 from snsfilter.policy import Scope
 from snsfilter.publish import name_refusal, refusal
@@ -44,7 +45,7 @@ def write_attributes(fields: Fields, taken: Collection[str]) -> dict[str, dict[s
         if len(elements) == 1 and all(plain.values()):
             attributes |= plain
         else:
-            attributes[root] = _attribute("String.Array", json.dumps(_array(root, elements)))
+            attributes[root] = typed_attribute("String.Array", json.dumps(_array(root, elements)))
     return attributes
 
 
@@ -100,10 +101,6 @@ def _spellings(value: Scalar) -> Iterator[dict[str, str]]:
     if isinstance(value, str):
         # SNS reads the text as the inside of a JSON string, so an escape can carry an emoji.
         for ensure_ascii in (False, True):
-            yield _attribute("String", json.dumps(value, ensure_ascii=ensure_ascii)[1:-1])
+            yield typed_attribute("String", json.dumps(value, ensure_ascii=ensure_ascii)[1:-1])
     elif value is not None and not isinstance(value, bool):
-        yield _attribute("Number", repr(value))
-
-
-def _attribute(data_type: str, text: str) -> dict[str, str]:
-    return {"DataType": data_type, "StringValue": text}
+        yield typed_attribute("Number", repr(value))

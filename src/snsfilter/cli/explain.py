@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from snsfilter import publish
+from snsfilter.attributes import typed_attribute
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, remark
 from snsfilter.cli.source_options import SourceOptions, source_options
@@ -110,6 +111,5 @@ def _attributes(given: Iterable[str], types: Mapping[str, str]) -> dict[str, dic
             other = "String.Array" if value.startswith("[") else "Number"
             typed = quoted(f"{name}:{other}={value}")
             remark(f"{quoted(name)} is a String; for a {other}, write {typed}")
-        holder = "BinaryValue" if data_type.startswith("Binary") else "StringValue"
-        attributes[name] = {"DataType": data_type or "String", holder: value}
+        attributes[name] = typed_attribute(data_type or "String", value)
     return attributes

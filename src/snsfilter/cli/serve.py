@@ -10,7 +10,6 @@ import click
 
 from snsfilter.cli.output import print_table
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.errors import InputError, Span
 from snsfilter.extras import require_extra
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 from snsfilter.text import printable
@@ -70,9 +69,7 @@ def command(
 
     require_extra("moto", "`snsfilter serve`", "moto", "flask", "flask_cors")
     require_moto()
-    subscriptions = [] if source is None else source_options.load(source)
-    if source is not None and not subscriptions:
-        raise InputError("found no subscriptions", Span(source))
+    subscriptions = [] if source is None else source_options.load_some(source)
 
     from snsfilter.moto.provisioning import provide
     from snsfilter.moto.server import Server

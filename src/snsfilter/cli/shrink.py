@@ -6,7 +6,7 @@ import click
 
 from snsfilter.cli.output import format_option, print_json
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.errors import InputError, PolicyError, Span
+from snsfilter.errors import InputError, PolicyError
 from snsfilter.text import listed
 
 
@@ -23,9 +23,7 @@ def command(source: str, source_options: SourceOptions, output_format: str) -> N
     from snsfilter.analysis import shrink
     from snsfilter.report.rewrites import shrink_json, shrink_text
 
-    subscriptions = source_options.load(source)
-    if not subscriptions:
-        raise InputError("found no subscriptions", Span(source))
+    subscriptions = source_options.load_some(source)
     results, unchecked = {}, {}
     for each in subscriptions:
         try:

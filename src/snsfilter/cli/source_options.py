@@ -39,13 +39,17 @@ class SourceOptions:
             remark(caveat)
         return chosen
 
+    def load_some(self, source: str | Path) -> list[Subscription]:
+        """As `load`, but at least one."""
+        if subscriptions := self.load(source):
+            return subscriptions
+        raise InputError("found no subscriptions", Span(str(source)))
+
     def load_topic(self, source: str | Path, names: Sequence[str] = ()) -> list[Subscription]:
         """The subscriptions of one topic, at least one. `names` picks some, and so the topic."""
         from snsfilter.sources.topics import require_one_topic
 
-        subscriptions = self.load(source)
-        if not subscriptions:
-            raise InputError("found no subscriptions", Span(str(source)))
+        subscriptions = self.load_some(source)
         if names:
             by_name = {each.name: each for each in subscriptions}
             for name in names:

@@ -81,7 +81,7 @@ class _Adviser:
         self._stirred_by_any: list[str] = []
         for each in topic.subscriptions:
             policy = None if is_partly_known(each) else each.policy
-            for condition in _conditions(policy) if policy else ():
+            for condition in policy.conditions if policy else ():
                 matchers[Scope(each.scope)][condition.path] += condition.matchers
             if scope_of(each) is Scope.ATTRIBUTES and (not policy or _matches_absence(policy)):
                 self._stirred_by_any.append(each.name)
@@ -98,7 +98,7 @@ class _Adviser:
         self._added: set[Mirror] = set()
 
     def convert(self, policy: Policy, payoff: Payoff) -> Advice:
-        mirrors = {each.path: self._mirrors[each.path] for each in _conditions(policy)}
+        mirrors = {each.path: self._mirrors[each.path] for each in policy.conditions}
         self._check_policy(policy)
         rewritten = _rewrite(policy, {path: mirror.name for path, mirror in mirrors.items()})
         conditions = list(self._check_arrays(policy))
@@ -114,7 +114,7 @@ class _Adviser:
                 "`exists: false` lets it match a body with none of its keys, and a message with "
                 "no attributes matches no attribute policy"
             )
-        for condition in _conditions(policy):
+        for condition in policy.conditions:
             if "\\" in json.dumps(print_matchers(condition.matchers), ensure_ascii=False):
                 raise _MeaningWouldChange(
                     f"a value of {quoted(condition.path)} has a quote, backslash or control "
@@ -168,10 +168,6 @@ class _Adviser:
                     f"than {MAX_RAW_ATTRIBUTES}"
                 )
             yield f"no message has over {MAX_RAW_ATTRIBUTES} attributes, the limit of {queues}"
-
-
-def _conditions(policy: Policy) -> list[Condition]:
-    return list(dict.fromkeys(condition for clause in policy.clauses for condition in clause))
 
 
 def _matches_absence(policy: Policy) -> bool:

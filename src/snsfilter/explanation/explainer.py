@@ -14,11 +14,10 @@ from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.reading import Reading, Unreadable, read
 from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
 from snsfilter.explanation.scopes import OTHER_SCOPE, scope_remedy
-from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Clause, Condition, Policy, Scope
+from snsfilter.router import reason
 from snsfilter.text import quoted
 
-_MISMATCH = {Scope.BODY: FilteredOut.MESSAGE_BODY, Scope.ATTRIBUTES: FilteredOut.MESSAGE_ATTRIBUTES}
 _NEAR_MISSES = {
     CauseKind.ENCODED_TWICE,
     CauseKind.LETTER_CASE,
@@ -59,7 +58,7 @@ class Explainer:
         causes = tuple(cause for _, cause in outcomes if cause)
         if not causes and len(clause) > 1 and not reading.meets(clause):
             causes = (_other_element_cause(clause, reading),)
-        metric = _MISMATCH[reading.scope] if causes else None
+        metric = reason(reading.scope, faults=0) if causes else None
         return Explanation(metric, reading.scope, checks, causes)
 
     def _check(self, condition: Condition, reading: Reading) -> tuple[Check, Cause | None]:

@@ -13,6 +13,7 @@ from snsfilter.errors import PolicyError
 from snsfilter.moto.hooks import LOCK, USERS, Original, hook
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.decode import decode
+from snsfilter.publish import is_arn, short_arn_fault
 from snsfilter.text import printable
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from moto.sns.responses import SNSResponse
 
 POLICY, SCOPE = "FilterPolicy", "FilterPolicyScope"
-_ARN_ELEMENTS = 6
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 parse_policy = lru_cache(maxsize=1024)(Policy.parse)
@@ -41,8 +41,8 @@ def find_topic(backend: SNSBackend, arn: str | None) -> Topic:
     """moto answers a missing or malformed ARN with an internal error."""
     if not arn:
         fault = "no value for required parameter"
-    elif (elements := arn.count(":") + 1) < _ARN_ELEMENTS:
-        fault = f"An ARN must have at least {_ARN_ELEMENTS} elements, not {elements}"
+    elif not is_arn(arn):
+        fault = short_arn_fault(arn)
     else:
         return backend.get_topic(arn)
     raise SNSInvalidParameter(f"Invalid parameter: TopicArn Reason: {fault}")

@@ -46,6 +46,11 @@ class Policy:
         """False for `{}` and the empty string, which let every message through."""
         return self.keys > 0
 
+    @property
+    def conditions(self) -> list[Condition]:
+        """Each one once, in the order of the clauses."""
+        return list(dict.fromkeys(condition for clause in self.clauses for condition in clause))
+
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds only what SNS itself stores, so it does not depend on our classes' fields.
         return self.parse, (self.text, str(self.scope))

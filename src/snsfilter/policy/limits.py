@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 from math import prod
 from typing import assert_never
 
 from snsfilter.errors import PolicyError, Refusal
-from snsfilter.policy.matchers import AnythingBut, Wildcard
+from snsfilter.policy.matchers import Wildcard, operands
 from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Scope, Syntax, leaves
 from snsfilter.text import printable, quoted
 
@@ -26,14 +27,18 @@ def count_keys(syntax: Syntax) -> int:
     return sum(1 for _ in leaves(syntax))
 
 
-def count_combinations(syntax: Syntax) -> int:
+def _leaf_combinations(leaf: Leaf) -> int:
+    return len(leaf.matchers) * leaf.depth
+
+
+def count_combinations(syntax: Syntax, worth: Callable[[Leaf], int] = _leaf_combinations) -> int:
     match syntax:
         case Leaf():
-            return len(syntax.matchers) * syntax.depth
+            return worth(syntax)
         case AllOf():
-            return prod(map(count_combinations, syntax.members))
+            return prod(map(count_combinations, syntax.members, repeat(worth)))
         case AnyOf():
-            return sum(map(count_combinations, syntax.branches)) or 1
+            return sum(map(count_combinations, syntax.branches, repeat(worth))) or 1
         case _:
             assert_never(syntax)
 
@@ -115,7 +120,7 @@ def _wildcard_faults(keys: list[Leaf]) -> Iterator[PolicyError]:
     for leaf in keys:
         points = []
         for index, matcher in enumerate(leaf.matchers):
-            for pattern in matcher.excluded if isinstance(matcher, AnythingBut) else (matcher,):
+            for pattern in operands(matcher):
                 if not isinstance(pattern, Wildcard):
                     continue
                 if pattern.stars > MAX_STARS:

@@ -101,3 +101,8 @@ class AnythingBut:
 
 
 Matcher = Excludable | EqualsKeyword | EqualsAddress | Numeric | Cidr | Exists | AnythingBut
+
+
+def operands(matcher: Matcher) -> tuple[Matcher, ...]:
+    """What an `anything-but` excludes. Any other alternative stands for itself."""
+    return matcher.excluded if isinstance(matcher, AnythingBut) else (matcher,)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from snsfilter import publish
+from snsfilter.attributes import typed_attribute
 from snsfilter.errors import InputError, Span
 from snsfilter.message import Message
 from snsfilter.policy.decode import encode
@@ -34,7 +35,7 @@ def _body(node: Node) -> str:
 
 def _attribute(node: Node, what: str) -> dict[str, str]:
     if isinstance(node, Entries):
-        return _typed_attribute(node, what)
+        return _spelled_out(node, what)
     if isinstance(node, Items):
         return {"DataType": "String.Array", "StringValue": encode(json_value(node, what))}
     if isinstance(node, Scalar) and type(node.value) in (int, float):
@@ -42,12 +43,9 @@ def _attribute(node: Node, what: str) -> dict[str, str]:
     return {"DataType": "String", "StringValue": text(node, what)}
 
 
-def _typed_attribute(node: Entries, what: str) -> dict[str, str]:
+def _spelled_out(node: Entries, what: str) -> dict[str, str]:
     given = mapping(node, what, _FIELDS)
     if set(given) not in _SHAPES:
         raise InputError(f"{what} needs `DataType`, and `StringValue` or `BinaryValue`", node.span)
     fields = {key: text(value, f"`{key}` of {what}") for key, value in given.items()}
-    if "DataType" in fields:
-        return fields
-    holder = "BinaryValue" if fields["Type"].startswith("Binary") else "StringValue"
-    return {"DataType": fields["Type"], holder: fields["Value"]}
+    return fields if "DataType" in fields else typed_attribute(fields["Type"], fields["Value"])

@@ -61,9 +61,10 @@ def misplaced_in(node: Node | None, mend: str) -> Iterator[Misplaced]:
             yield Misplaced(key, entry.key_span, mend)
 
 
-def meant_key(key: str, policy_key: str) -> str | None:
-    """`policy_key`, or the same with `Scope` added, if `key` is it or is close to it."""
-    return nearest(key, (policy_key, f"{policy_key}Scope")) if key[:2].lower() == "fi" else None
+def meant_key(key: str, policy_key: str, scope_key: str) -> str | None:
+    """Whichever of the two `key` is, or is close to."""
+    # `delivery_policy` is as near as a misspelling is.
+    return nearest(key, (policy_key, scope_key)) if key[:2].lower() == "fi" else None
 
 
 def slips_in(node: Node | None, policy_key: str) -> Iterator[Misplaced]:
@@ -71,7 +72,7 @@ def slips_in(node: Node | None, policy_key: str) -> Iterator[Misplaced]:
     counting = entries_of(node)
     has_loose_lists = any(isinstance(entry.value, Items) for entry in counting.values())
     for entry in node.entries if isinstance(node, Entries) else ():
-        if not (meant := meant_key(entry.key, policy_key)):
+        if not (meant := meant_key(entry.key, policy_key, f"{policy_key}Scope")):
             continue
         is_blank = isinstance(entry.value, Scalar) and entry.value.spelling == ""
         if entry.key != meant:

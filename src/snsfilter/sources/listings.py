@@ -130,7 +130,7 @@ def _is_summary(properties: dict[str, Entry], is_listed: bool) -> bool:
 def _refuse_misspelling(properties: dict[str, Entry]) -> None:
     """Passing over a misspelled policy would deliver every message."""
     for key, entry in properties.items():
-        meant = _SHORT_NAMES.get(key.lower()) or meant_key(key, "FilterPolicy")
+        meant = _SHORT_NAMES.get(key.lower()) or meant_key(key, *_POLICY_FIELDS)
         if meant and meant not in properties:
             cause = f"{quoted(key)} is not a field of a subscription; did you mean `{meant}`?"
             raise InputError(cause, entry.key_span)

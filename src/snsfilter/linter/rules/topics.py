@@ -12,7 +12,7 @@ from snsfilter.linter.finding import Coverage, Problem, Severity
 from snsfilter.linter.reading import Reading
 from snsfilter.linter.registry import Topic, topic_rule
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
-from snsfilter.policy.matchers import AnythingBut, Equals
+from snsfilter.policy.matchers import Equals, operands
 from snsfilter.policy.syntax import leaves
 from snsfilter.text import quoted
 
@@ -69,6 +69,6 @@ def similar_spelling(topic: Topic) -> Iterator[Problem]:
 def _strings(reading: Reading) -> Iterator[tuple[str, str, Pointer]]:
     for leaf in leaves(reading.syntax):
         for index, matcher in enumerate(leaf.matchers):
-            for value in matcher.excluded if isinstance(matcher, AnythingBut) else (matcher,):
+            for value in operands(matcher):
                 if isinstance(value, Equals) and HOLE not in value.text:
                     yield leaf.path, value.text, (*leaf.pointer, index)

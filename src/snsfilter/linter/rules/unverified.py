@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from itertools import combinations
-from math import prod
 
 from snsfilter.errors import Refusal
 from snsfilter.linter.finding import Problem, Severity
@@ -15,9 +14,14 @@ from snsfilter.linter.rules.mistakes import in_rival_branches
 from snsfilter.policy import Scope
 from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault
 from snsfilter.policy.grammar import PLACEHOLDER
-from snsfilter.policy.limits import MAX_COMBINATIONS, MAX_WILDCARD_POINTS, pattern_points
-from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Wildcard
-from snsfilter.policy.syntax import AllOf, Leaf, Syntax, leaves
+from snsfilter.policy.limits import (
+    MAX_COMBINATIONS,
+    MAX_WILDCARD_POINTS,
+    count_combinations,
+    pattern_points,
+)
+from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Wildcard, operands
+from snsfilter.policy.syntax import AllOf, Leaf, leaves
 from snsfilter.text import quoted
 
 _TRY_IT = "try it on a test subscription before you rely on it"
@@ -54,7 +58,7 @@ def _doubted_counts(syntax: AllOf) -> Iterator[str]:
         ),
     }
     for what, worth in ways_to_count.items():
-        if (total := _combinations(syntax, worth)) > MAX_COMBINATIONS:
+        if (total := count_combinations(syntax, worth)) > MAX_COMBINATIONS:
             yield f"if SNS counts {what}, this is {total:,} combinations, past {MAX_COMBINATIONS}"
     keys = list(leaves(syntax))
     has_stars = any(_stars_points(matcher) for leaf in keys for matcher in leaf.matchers)
@@ -66,20 +70,11 @@ def _doubted_counts(syntax: AllOf) -> Iterator[str]:
 
 
 def _values(leaf: Leaf) -> int:
-    return sum(len(m.excluded) if isinstance(m, AnythingBut) else 1 for m in leaf.matchers)
-
-
-def _combinations(syntax: Syntax, worth: Callable[[Leaf], int]) -> int:
-    if isinstance(syntax, Leaf):
-        return worth(syntax)
-    if isinstance(syntax, AllOf):
-        return prod(_combinations(member, worth) for member in syntax.members)
-    return sum(_combinations(branch, worth) for branch in syntax.branches) or 1
+    return sum(len(operands(matcher)) for matcher in leaf.matchers)
 
 
 def _stars_points(matcher: Matcher) -> int:
-    patterns = matcher.excluded if isinstance(matcher, AnythingBut) else (matcher,)
-    return sum(pattern_points(pattern) for pattern in patterns if isinstance(pattern, Wildcard))
+    return sum(pattern_points(each) for each in operands(matcher) if isinstance(each, Wildcard))
 
 
 def _highest_points(leaf: Leaf) -> int:

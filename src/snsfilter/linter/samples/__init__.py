@@ -84,7 +84,7 @@ def take_samples(
         return ConditionEvidence(census, scope, condition, needed)
 
     def of_policy(policy: Policy) -> PolicyEvidence:
-        parts = {c: of_condition(policy.scope, c) for clause in policy.clauses for c in clause}
+        parts = {c: of_condition(policy.scope, c) for c in policy.conditions}
         return PolicyEvidence(census, policy, parts, needed)
 
     sampled = [Sampled(reading, of_policy(policy)) for reading, policy in known]

@@ -81,8 +81,7 @@ class Census:
         conditions = {
             (policy.scope, condition): None
             for policy in policies
-            for clause in policy.clauses
-            for condition in clause
+            for condition in policy.conditions
         }
         self.messages = self.refused = 0
         self.is_lossy = False

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from snsfilter.errors import InputError, Span
-from snsfilter.sources.json_reader import read_json
+from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
 from snsfilter.sources.repository import read_text
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import (
@@ -57,12 +57,8 @@ def is_automatic(name: str) -> bool:
 
 
 def read_variables(text: str, path: Path) -> Arguments:
-    if path.suffix.lower() == ".json":
-        return json_arguments(read_json(text, str(path)))
-    if path.suffix.lower() in (".yaml", ".yml"):
-        from snsfilter.sources.yaml_reader import read_yaml
-
-        return json_arguments(read_yaml(text, str(path)))
+    if path.suffix.lower() in (".json", *YAML_SUFFIXES):
+        return json_arguments(parse_document(text, path))
     return native_arguments(whole_file(text, str(path)))
 
 
