@@ -1,6 +1,8 @@
 """The engine gives the reference's verdicts, and the comparison would notice if it did not."""
 
 import json
+import math
+import sys
 from collections import Counter
 from random import Random
 
@@ -88,3 +90,13 @@ def test_joins_of_five_conditions_over_nested_arrays():
     bodies = [json.dumps({"r": [nested_arrays(rng, "xyz", 2) for _ in "12"]}) for _ in range(60)]
     reasons = assert_agreement(policies, [(body, None) for body in bodies])
     assert 0.15 < sum(map(len, reasons)) / (30 * 60) < 0.85
+
+
+@pytest.mark.parametrize("others", [0, 4])
+def test_ranges_that_hold_no_double_match_nothing_under_a_switch(others):
+    largest = sys.float_info.max
+    empty = [[">", low, "<", math.nextafter(low, math.inf)] for low in (0.3, 0, -5e-324, 1e9)]
+    ranges = [*empty, [">", largest], ["<", -largest], *([">", n] for n in range(others))]
+    policies = {i: compile({"n": [{"numeric": r}]}, "MessageBody") for i, r in enumerate(ranges)}
+    bodies = [(json.dumps({"n": n}), None) for n in (0.3, 0.30000000000000004, 0, 2, largest)]
+    assert all(missed.keys() >= set(range(6)) for missed in assert_agreement(policies, bodies))

@@ -19,7 +19,8 @@ def lower_index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) 
             program.transitions.extend((state, program.symbol_id(symbol), node))
         return state
     if lookup in (Lookup.NUMBER, Lookup.ADDRESS):
-        return _interval_tree(program, sorted(edges))
+        # A range between two neighbouring doubles is empty, so its edge is never followed.
+        return _interval_tree(program, sorted(each for each in edges if each[0][0] <= each[0][1]))
     if lookup in (Lookup.PRESENT, Lookup.ABSENT):
         return edges[0][1]
     return _trie(program, lookup, edges)
