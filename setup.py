@@ -13,10 +13,11 @@ engine = Extension(
     include_dirs=[NATIVE],
     depends=glob(f"{NATIVE}/*.h"),
 )
+forms = Extension("snsfilter._native.forms", [f"{NATIVE}/forms.pyx"])
 
 setup(
     ext_modules=cythonize(
-        [engine],
+        [engine, forms],
         build_dir="build",
         include_path=["src"],
         compiler_directives={

@@ -1,0 +1,99 @@
+"""Decode the forms of AWS's Query protocol."""
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
+from libc.string cimport memchr, memcmp
+
+cdef enum:
+    DEEPEST = 12
+    SLOTS = 256
+    LONGEST_KEPT = 40
+
+# The parts of names recur in every request, so each is made and hashed once.
+cdef list recent_parts = [""] * SLOTS
+
+cdef signed char hex_values[256]
+cdef int code
+for code in range(256):
+    hex_values[code] = b"0123456789abcdef".find(bytes([code]).lower())
+
+
+cdef Py_ssize_t unescape(
+    const unsigned char* at, const unsigned char* end, char* out
+) noexcept nogil:
+    """Write the bytes that are meant, and return how many. A stray `%` stands for itself."""
+    cdef char* start = out
+    cdef unsigned char byte
+    while at < end:
+        byte = at[0]
+        if byte == c"%" and end - at > 2 and (hex_values[at[1]] | hex_values[at[2]]) >= 0:
+            byte = hex_values[at[1]] << 4 | hex_values[at[2]]
+            at += 2
+        elif byte == c"+":
+            byte = c" "
+        out[0] = <char>byte
+        out += 1
+        at += 1
+    return out - start
+
+
+cdef str name_part(const char* start, Py_ssize_t size):
+    if size == 0 or size > LONGEST_KEPT:
+        return PyUnicode_DecodeUTF8(start, size, NULL)
+    cdef size_t slot = <size_t>(size * 37 + start[0] * 7 + start[size - 1]) % SLOTS
+    cdef str part = <str>recent_parts[slot]
+    cdef Py_ssize_t kept_size
+    cdef const char* kept = PyUnicode_AsUTF8AndSize(part, &kept_size)
+    if kept_size != size or memcmp(kept, start, size) != 0:
+        part = PyUnicode_DecodeUTF8(start, size, NULL)
+        recent_parts[slot] = part
+    return part
+
+
+cdef int place(dict fields, const char* name, const char* end, str value) except -1:
+    cdef const char* dot
+    cdef int _depth
+    for _depth in range(DEEPEST):
+        dot = <const char*>memchr(name, c".", end - name)
+        part = name_part(name, (dot if dot else end) - name)
+        inner = fields.get(part)
+        if dot == NULL:
+            if type(inner) is dict:
+                break
+            fields[part] = value
+            return 0
+        if inner is None:
+            inner = fields[part] = {}
+        elif type(inner) is not dict:
+            break
+        fields = <dict>inner
+        name = dot + 1
+    raise ValueError("a name is too deep, or has both a value and parts")
+
+
+def decode_form(bytes data not None, /):
+    """Nest by the dots in names. Raises `ValueError` if they clash, or if text is not UTF-8."""
+    cdef const unsigned char* at = data
+    cdef const unsigned char* end = at + len(data)
+    cdef const unsigned char* stop
+    cdef const unsigned char* equals
+    cdef Py_ssize_t size
+    cdef dict fields = {}
+    cdef char* scratch = <char*>PyMem_Malloc(len(data) + 1)
+    if scratch == NULL:
+        raise MemoryError
+    try:
+        while at < end:
+            stop = <const unsigned char*>memchr(at, c"&", end - at)
+            if stop == NULL:
+                stop = end
+            if stop > at:
+                equals = <const unsigned char*>memchr(at, c"=", stop - at)
+                size = unescape(equals + 1, stop, scratch) if equals else 0
+                value = PyUnicode_DecodeUTF8(scratch, size, NULL)
+                size = unescape(at, equals if equals else stop, scratch)
+                place(fields, scratch, scratch + size, value)
+            at = stop + 1
+    finally:
+        PyMem_Free(scratch)
+    return fields

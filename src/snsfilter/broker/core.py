@@ -1,0 +1,40 @@
+"""The broker: all that the endpoint holds."""
+
+from __future__ import annotations
+
+from snsfilter.broker import limits
+from snsfilter.broker.clock import Clock
+from snsfilter.broker.deduplication import Deduplication
+from snsfilter.broker.memory import Memory
+from snsfilter.broker.queues import Queues
+from snsfilter.broker.store import Record, Store
+
+DEFAULT_ACCOUNT = "123456789012"
+
+
+class Broker:
+    """Not thread-safe. Call `store.load()` first, and `store.commit()` after each change."""
+
+    kind = "clock"
+    number = 0
+
+    def __init__(self, clock: Clock, store: Store, memory_limit: int = limits.MEMORY_BYTES) -> None:
+        self.clock = clock
+        self.store = store
+        self.memory = Memory(memory_limit)
+        self.deduplication = Deduplication(clock, store)
+        self.queues = Queues(clock, store, self.memory, self.deduplication)
+        store.restorers[self.kind] = self._restore
+
+    def advance(self, seconds: float) -> None:
+        """Move the clock on, and run the timers that fall due."""
+        self.clock.offset += seconds
+        self.store.save(self)
+        self.clock.run_due()
+
+    def record(self) -> Record:
+        """How far the clock is ahead, since time must not run backwards after a restart."""
+        return self.clock.offset
+
+    def _restore(self, number: int, record: Record | None) -> None:
+        self.clock.offset = record or 0.0

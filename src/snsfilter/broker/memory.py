@@ -1,0 +1,24 @@
+"""How much the waiting messages take, against the limit."""
+
+from snsfilter.broker import limits
+from snsfilter.broker.errors import ApiError
+
+
+class Memory:
+    """Whoever keeps a message adds its size to `used`, and takes it off again."""
+
+    __slots__ = ("limit", "used")
+
+    def __init__(self, limit: int = limits.MEMORY_BYTES) -> None:
+        self.limit = limit
+        self.used = 0
+
+    def check(self, code: str, status: int) -> None:
+        """Call before accepting a message, so that nothing accepted is ever dropped."""
+        if self.used >= self.limit:
+            raise ApiError(
+                code,
+                f"Rate exceeded: waiting messages fill the memory limit of {self.limit:,} bytes. "
+                "Delete or purge some, or raise --memory-limit.",
+                status,
+            )

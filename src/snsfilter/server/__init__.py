@@ -1,0 +1,1 @@
+"""A local SNS and SQS endpoint."""

@@ -1,0 +1,160 @@
+"""From an HTTP request to an action of SNS, SQS or STS, and from its result to a reply."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from functools import lru_cache, partial
+from typing import Any
+
+from snsfilter._native import forms
+from snsfilter.broker.core import DEFAULT_ACCOUNT, Broker
+from snsfilter.broker.errors import ApiError
+from snsfilter.broker.messages import new_id
+from snsfilter.server.calls import Caller, Fields, QueryService, escaped, malformed, text
+from snsfilter.server.guard import Guard
+from snsfilter.server.http import Handler, Reply, Request, plain
+
+QUERY_SERVICES: tuple[QueryService, ...] = ()
+
+_SCOPE = re.compile(rb"([^/=, ]*)/[0-9]{8}/([a-z0-9-]{1,40})/([a-z0-9-]{1,40})/aws4_request")
+_XML = b"Content-Type: text/xml\r\nx-amzn-RequestId: %b\r\n"
+
+
+class Dispatcher:
+    def __init__(self, broker: Broker, guard: Guard, region: str) -> None:
+        self.paths: dict[bytes, Handler] = {}
+        """What is not an AWS action, by its path."""
+        self._broker = broker
+        self._guard = guard
+        self._region = region
+        self._versions = {service.version: service for service in QUERY_SERVICES}
+
+    def __call__(self, request: Request) -> Reply | Awaitable[Reply]:
+        if refusal := self._guard.refusal(request.headers):
+            return plain(403, refusal)
+        path, _, query = request.target.partition(b"?")
+        if handler := self.paths.get(path):
+            return handler(request)
+        if request.method not in (b"POST", b"GET"):
+            return plain(405, "only SNS and SQS are served here, by POST or GET")
+        return self._query(request, path, query)
+
+    def _query(self, request: Request, path: bytes, query: bytes) -> Reply | Awaitable[Reply]:
+        try:
+            fields = _form(query + b"&" + request.body if query else request.body)
+            caller = self._caller(request, fields)
+            name = text(fields, "Action") or ""
+            service = self._service(caller, fields, name)
+        except ApiError as error:
+            return _xml_error(None, error)
+        return self._run(
+            service.actions[name],
+            caller,
+            fields,
+            partial(_xml_result, service, name),
+            partial(_xml_error, service),
+        )
+
+    def _service(self, caller: Caller, fields: Fields, name: str) -> QueryService:
+        service = self._versions.get(text(fields, "Version") or "")
+        if service and name in service.actions:
+            return service
+        if not name:
+            raise ApiError("MissingAction", "The request must contain the parameter Action.")
+        for service in QUERY_SERVICES:
+            if name in service.actions and caller.service in ("", service.name):
+                return service
+        raise ApiError("InvalidAction", f"The action {name} is not valid for this endpoint.")
+
+    def _caller(self, request: Request, fields: Fields) -> Caller:
+        headers = request.headers
+        credential = headers.get(b"authorization", b"").partition(b"SignedHeaders")[0]
+        if not credential and "X-Amz-Credential" in fields:
+            credential = str(fields["X-Amz-Credential"]).encode()
+        return _caller(credential[:512], headers[b"host"], self._region)
+
+    def _run(
+        self,
+        action: Callable[[Broker, Caller, Fields], Any],
+        caller: Caller,
+        fields: Fields,
+        succeed: Callable[[Any], Reply],
+        fail: Callable[[ApiError], Reply],
+    ) -> Reply | Awaitable[Reply]:
+        try:
+            try:
+                result = action(self._broker, caller, fields)
+            finally:
+                self._broker.store.commit()
+        except Exception as error:
+            return fail(_api_error(error))
+        if hasattr(result, "__await__"):
+            return self._finish(result, succeed, fail)
+        return succeed(result)
+
+    async def _finish(
+        self,
+        later: Awaitable[Any],
+        succeed: Callable[[Any], Reply],
+        fail: Callable[[ApiError], Reply],
+    ) -> Reply:
+        try:
+            try:
+                result = await later
+            finally:
+                self._broker.store.commit()
+        except Exception as error:
+            return fail(_api_error(error))
+        return succeed(result)
+
+
+@lru_cache(maxsize=256)
+def _caller(credential: bytes, host: bytes, default_region: str) -> Caller:
+    """Signatures are not checked. An access key of twelve digits is taken as the account."""
+    url = f"http://{host.decode()}"
+    found = _SCOPE.search(credential)
+    if not found:
+        return Caller(DEFAULT_ACCOUNT, default_region, bool(credential), "", url)
+    key, region, service = found.groups()
+    account = key.decode() if len(key) == 12 and key.isdigit() else DEFAULT_ACCOUNT
+    return Caller(account, region.decode(), True, service.decode(), url)
+
+
+def _form(data: bytes) -> Fields:
+    try:
+        return forms.decode_form(data)
+    except UnicodeDecodeError:
+        raise ApiError("MalformedQueryString", "The request is not valid UTF-8.") from None
+    except ValueError as error:
+        raise malformed(f"The form cannot be read: {error}.") from None
+
+
+def _api_error(error: Exception) -> ApiError:
+    if isinstance(error, ApiError):
+        return error
+    logging.getLogger("snsfilter.server").error("a request failed", exc_info=error)
+    return ApiError("InternalFailure", "snsfilter failed; its log has the details.", 500)
+
+
+def _xml_result(service: QueryService, name: str, result: str | None) -> Reply:
+    id = new_id()
+    inner = "" if result is None else f"<{name}Result>{result}</{name}Result>"
+    body = (
+        f'<{name}Response xmlns="{service.namespace}">{inner}'
+        f"<ResponseMetadata><RequestId>{id}</RequestId></ResponseMetadata></{name}Response>"
+    )
+    return 200, _XML % id.encode(), body.encode()
+
+
+def _xml_error(service: QueryService | None, error: ApiError) -> Reply:
+    id = new_id()
+    namespace = f' xmlns="{service.namespace}"' if service else ""
+    body = (
+        f"<ErrorResponse{namespace}><Error>"
+        f"<Type>{'Sender' if error.status < 500 else 'Receiver'}</Type><Code>{error.code}</Code>"
+        f"<Message>{escaped(error.message)}</Message></Error>"
+        f"<RequestId>{id}</RequestId></ErrorResponse>"
+    )
+    return error.status, _XML % id.encode(), body.encode(errors="replace")

@@ -1,0 +1,119 @@
+"""The endpoint: a broker, its socket and its timers on one event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import socket
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+from snsfilter.broker import limits
+from snsfilter.broker.clock import Clock
+from snsfilter.broker.core import Broker
+from snsfilter.broker.errors import ApiError
+from snsfilter.broker.store import Store
+from snsfilter.errors import InputError
+from snsfilter.server.dispatch import Dispatcher
+from snsfilter.server.guard import Guard
+from snsfilter.server.http import Connection, Connections
+
+_SECONDS_AFTER_FAILED_WRITE = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    host: str = "127.0.0.1"
+    port: int = 0
+    allowed_hosts: tuple[str, ...] = ()
+    region: str = "us-east-1"
+    memory_limit: int = limits.MEMORY_BYTES
+    request_seconds: float = limits.REQUEST_SECONDS
+
+
+class Endpoint:
+    """Takes its port at once, and answers only in `serve`, so that set-up can come first."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._listener = _listen(options.host, options.port)
+        address, port = self._listener.getsockname()[:2]
+        host = options.host
+        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self.broker = Broker(Clock(), Store(), options.memory_limit)
+        self.broker.store.load()
+        guard = Guard((host, *options.allowed_hosts), ip_address(address).is_loopback)
+        self.dispatcher = Dispatcher(self.broker, guard, options.region)
+        self._connections = Connections(self.dispatcher)
+        self._alarm: asyncio.Handle | None = None
+
+    async def serve(self, stop: asyncio.Event) -> None:
+        loop = asyncio.get_running_loop()
+        self.broker.store.commit()
+        self.broker.clock.on_earlier_timer = self._set_alarm
+        self._set_alarm()
+        server = await loop.create_server(
+            lambda: Connection(self._connections), sock=self._listener, backlog=1024
+        )
+        watch = loop.create_task(self._refuse_slow_requests())
+        try:
+            await stop.wait()
+        finally:
+            self.broker.clock.on_earlier_timer = lambda: None
+            if self._alarm:
+                self._alarm.cancel()
+            watch.cancel()
+            server.close()
+            for connection in list(self._connections.open):
+                connection.transport.abort()
+            await asyncio.sleep(0)  # Transports close their sockets on the next turn.
+
+    def close(self) -> None:
+        self._listener.close()
+        self.broker.store.close()
+
+    async def _refuse_slow_requests(self) -> None:
+        while True:
+            await asyncio.sleep(self.options.request_seconds / 10)
+            self._connections.refuse_slow(self.options.request_seconds)
+
+    def _set_alarm(self, least: float = 0.0) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        clock, loop = self.broker.clock, asyncio.get_running_loop()
+        due = clock.next_due()
+        if due is not None:
+            wait = max(due - clock.now(), least)
+            run = self._run_timers
+            self._alarm = loop.call_later(wait, run) if wait else loop.call_soon(run)
+
+    def _run_timers(self) -> None:
+        pause = 0.0
+        try:
+            try:
+                self.broker.clock.run_due()
+            finally:
+                self.broker.store.commit()
+        except ApiError:
+            pause = _SECONDS_AFTER_FAILED_WRITE  # Undoing has made the same timers due again.
+        except Exception:
+            logging.getLogger("snsfilter.server").exception("a timer failed")
+        self._set_alarm(pause)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
+        listener = socket.create_server(address, family=family, backlog=1024)
+    except (socket.gaierror, UnicodeError) as error:
+        raise InputError(f"cannot listen on `{host}`: it is no address or known name") from error
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise InputError(
+            f"cannot listen on port {port} of {host}: {cause}; choose another `--port` or `--host`"
+        ) from error
+    # Accepted sockets inherit this. asyncio sets it only if the listener names its protocol.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

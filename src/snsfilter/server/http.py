@@ -1,0 +1,229 @@
+"""HTTP/1.1 for one connection, with limits on a request's size and time."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+from typing import NamedTuple, cast
+
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
+
+from snsfilter.broker import limits
+
+Headers = dict[bytes, bytes]
+"""By name in lower case."""
+
+
+class Request(NamedTuple):
+    method: bytes
+    target: bytes
+    headers: Headers
+    body: bytes
+
+
+Reply = tuple[int, bytes, bytes]
+"""The status, the header lines, and the body."""
+
+Handler = Callable[[Request], Reply | Awaitable[Reply]]
+
+_STATUS_LINES = {s.value: f"HTTP/1.1 {s.value} {s.phrase}\r\n".encode() for s in HTTPStatus}
+_PLAIN = b"Content-Type: text/plain; charset=utf-8\r\nX-Content-Type-Options: nosniff\r\n"
+_MOST_PIPELINED = 64
+_READ_BYTES = 256 * limits.KIB
+
+
+def plain(status: int, text: str) -> Reply:
+    return status, _PLAIN, f"{text}\n".encode()
+
+
+class Connections:
+    """What the connections of one server share."""
+
+    def __init__(self, handle: Handler) -> None:
+        self.handle = handle
+        self.open: set[Connection] = set()
+        self.buffered = 0
+        # asyncio would otherwise allocate, and then shrink, this much for every read.
+        self.read_buffer = memoryview(bytearray(_READ_BYTES))
+
+    def refuse_slow(self, seconds: float) -> None:
+        late = time.monotonic() - seconds
+        for connection in list(self.open):
+            if connection.waiting_since is not None and connection.waiting_since <= late:
+                connection.time_out(seconds)
+
+
+class _Refused(Exception):
+    pass
+
+
+class Connection(asyncio.BufferedProtocol):
+    """Answers in order. An idle connection stays open, since SDKs keep theirs in a pool."""
+
+    def __init__(self, shared: Connections) -> None:
+        self.waiting_since: float | None = None
+        """Since when the client has owed us the rest of a request, or not taken a reply."""
+        self._shared = shared
+        self._parser = HttpRequestParser(self)
+        self._target = b""
+        self._headers: Headers = {}
+        self._body = bytearray()
+        self._is_reading = self._has_head = self._is_blocked = self._is_refused = False
+        self._head_size = 0
+        self._backlog: deque[tuple[Request | Reply, bool]] = deque()
+        self._pending: asyncio.Future[Reply] | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._shared.open.add(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._shared.open.discard(self)
+        self._drop_body()
+        self._backlog.clear()
+        del self._parser  # It refers back to us.
+        if self._pending:
+            self._pending.cancel()  # So that a long poll takes no message that nobody would get.
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._shared.read_buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        if self._is_refused:
+            return
+        try:
+            self._parser.feed_data(self._shared.read_buffer[:nbytes])
+        except HttpParserUpgrade:
+            self._refuse(400, "only HTTP/1.1 is spoken here")
+        except HttpParserError as error:
+            if not self._is_refused:
+                self._refuse(400, f"this is not a valid HTTP request: {error}")
+        if self._is_reading:
+            self._await_rest(nbytes)
+        elif not self._is_refused and not self._is_blocked:
+            self.waiting_since = None
+        self._answer_backlog()
+
+    def _await_rest(self, nbytes: int) -> None:
+        if self.waiting_since is None or self._backlog:
+            self.waiting_since = time.monotonic()
+        if not self._has_head and not self._backlog:
+            self._head_size += nbytes
+            if self._head_size > limits.HEAD_BYTES:
+                self._refuse(431, f"the headers are over {limits.HEAD_BYTES:,} bytes")
+
+    def on_message_begin(self) -> None:
+        self._is_reading = True
+
+    def on_url(self, url: bytes) -> None:
+        self._target += url
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._headers[name.lower()] = value
+
+    def on_headers_complete(self) -> None:
+        self._has_head = True
+        if int(self._headers.get(b"content-length", 0)) > limits.REQUEST_BYTES:
+            self._refuse_size()
+        if b"expect" in self._headers and not self._pending and not self._backlog:
+            self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+    def on_body(self, body: bytes) -> None:
+        self._body += body
+        self._shared.buffered += len(body)
+        if len(self._body) > limits.REQUEST_BYTES:
+            self._refuse_size()
+        if self._shared.buffered > limits.BUFFERED_BYTES and len(self._body) > _READ_BYTES:
+            self._refuse(503, "too many large requests are unfinished; try again")
+            raise _Refused
+
+    def on_message_complete(self) -> None:
+        parser = self._parser
+        request = Request(parser.get_method(), self._target, self._headers, bytes(self._body))
+        if not parser.should_upgrade():
+            self._backlog.append((request, parser.should_keep_alive()))
+        self._drop_body()
+        self._target, self._headers, self._head_size = b"", {}, 0
+        self._is_reading = self._has_head = False
+
+    def _drop_body(self) -> None:
+        self._shared.buffered -= len(self._body)
+        self._body.clear()
+
+    def _refuse_size(self) -> None:
+        self._refuse(413, f"the request is over {limits.REQUEST_BYTES:,} bytes")
+        raise _Refused
+
+    def _refuse(self, status: int, cause: str) -> None:
+        self._is_refused, self._is_reading = True, False
+        self.waiting_since = time.monotonic()
+        self._drop_body()
+        self._backlog.append((plain(status, cause), False))
+
+    def time_out(self, seconds: float) -> None:
+        if self._is_refused or self._is_blocked:
+            self.transport.abort()
+        elif not self._pending:
+            self._refuse(408, f"the request was not complete after {seconds:g} seconds")
+            self._answer_backlog()
+
+    def _answer_backlog(self) -> None:
+        backlog = self._backlog
+        while backlog and not self._pending and not self._is_blocked:
+            request, keep_alive = backlog.popleft()
+            if not isinstance(request, Request):
+                self._send(request, False)
+                continue
+            reply = self._shared.handle(request)
+            if isinstance(reply, tuple):
+                self._send(reply, keep_alive, request.method != b"HEAD")
+            else:
+                self._send_later(reply, keep_alive)
+        if backlog:
+            if len(backlog) > _MOST_PIPELINED or self._is_large_backlog():
+                self.transport.pause_reading()
+        elif not self.transport.is_reading():
+            self.transport.resume_reading()
+
+    def _is_large_backlog(self) -> bool:
+        return sum(len(request[-1]) for request, _ in self._backlog) > _READ_BYTES
+
+    def _send_later(self, reply: Awaitable[Reply], keep_alive: bool) -> None:
+        def send(done: asyncio.Future[Reply]) -> None:
+            self._pending = None
+            if not done.cancelled() and not self.transport.is_closing():
+                self._send(done.result(), keep_alive)
+                self._answer_backlog()
+
+        self._pending = asyncio.ensure_future(reply)
+        self._pending.add_done_callback(send)
+
+    def _send(self, reply: Reply, keep_alive: bool, has_body: bool = True) -> None:
+        status, headers, body = reply
+        if not keep_alive:
+            headers += b"Connection: close\r\n"
+        self.transport.write(
+            b"%b%bContent-Length: %d\r\n\r\n%b"
+            % (_STATUS_LINES[status], headers, len(body), body if has_body else b"")
+        )
+        if not keep_alive:
+            # Closing while the client still writes would reset the connection, and lose the reply.
+            self._backlog.clear()
+            self._is_refused, self._is_reading = True, False
+            self.waiting_since = time.monotonic()
+            try:
+                self.transport.write_eof()
+            except OSError:
+                self.transport.abort()
+
+    def pause_writing(self) -> None:
+        self._is_blocked = True
+        self.waiting_since = time.monotonic()
+
+    def resume_writing(self) -> None:
+        self._is_blocked = False
+        self.waiting_since = time.monotonic() if self._is_reading or self._is_refused else None
+        self._answer_backlog()
