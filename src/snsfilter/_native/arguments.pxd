@@ -75,7 +75,7 @@ cdef inline AttributeType type_named(Characters name) noexcept:
     """Any label counts as its base type, except `Array`."""
     if spells(name, "String.Array", 12) or spells(name, "Number.Array", 12):
         return ARRAY_TYPE
-    cdef uint8_t start[7 * 4]
+    cdef uint8_t start[7 * 4 + PADDING]
     name.count = min(name.count, <size_t>7)
     cdef Characters base = Characters(name.data, name.count, 0)
     if name.width:

@@ -43,7 +43,7 @@ from .program cimport (
     Word,
 )
 from .scratch cimport Scratch, free_scratch, grown_size, new_scratch
-from .simd cimport VECTOR_KIND
+from .simd cimport HIGHEST_POWER, LOWEST_POWER, POWERS_OF_FIVE, VECTOR_KIND
 from .strings cimport Characters
 from .tables cimport (
     Dictionary,
@@ -70,6 +70,18 @@ HAS_INVALID_BODY = INVALID_BODY
 cdef enum:
     # A scratch that an unusual message or a batch has grown past this is not kept.
     MOST_KEPT_BYTES = 8 << 20
+
+
+cdef fill_powers_of_five():
+    cdef int power
+    # So many bits that dividing again and again leaves the leading 64 exact.
+    scaled = 5 ** <object>HIGHEST_POWER << 1024
+    for power in range(HIGHEST_POWER, LOWEST_POWER - 1, -1):
+        POWERS_OF_FIVE[power - LOWEST_POWER] = scaled >> scaled.bit_length() - 64
+        scaled //= 5
+
+
+fill_powers_of_five()
 
 
 @cython.auto_pickle(False)

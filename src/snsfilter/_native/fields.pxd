@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint32_t
 
-from .buffer cimport append, reserve
+from .buffer cimport PADDING, append, reserve
 from .program cimport Program
 from .scratch cimport Container, Member, Scratch, Value
 from .simd cimport find_pair, likely_false, likely_true, map_specials
@@ -37,6 +37,9 @@ cdef inline bint start_text(
     """Get ready to scan a body, or a message's attributes. False when memory runs out."""
     if reserve(&scratch.bitmap, (end - start) // 8 + 24) == NULL:
         return False
+    if reserve(&scratch.unescaped, end - start + PADDING) == NULL:
+        return False
+    scratch.to_unescaped = <size_t>scratch.unescaped.data - <size_t>start
     scratch.specials = map_specials(scratch.bitmap.data, start, end)
     scratch.values.size = 0
     scratch.containers.size = 0

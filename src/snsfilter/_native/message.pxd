@@ -7,10 +7,10 @@ from .buffer cimport PADDING, reserve
 from .fields cimport add_value, path_of_key, start_text
 from .numbers cimport is_digit
 from .program cimport STRING, Program
-from .scan cimport scan, skip_space
+from .scan cimport read_string, scan, skip_space
 from .scratch cimport INVALID, OK, OUT_OF_MEMORY, Scratch, Status
-from .simd cimport find_special
-from .strings cimport Characters, most_bytes, put_utf8, read_string
+from .simd cimport find_special, is_utf8
+from .strings cimport Characters, most_bytes, put_utf8
 from .tables cimport NONE
 from .walk cimport collect, deliver, walk
 
@@ -27,7 +27,7 @@ cdef enum AttributeType:
     BINARY_TYPE
     UNKNOWN_TYPE
 
-cdef struct Attribute:  # followed by the name, and by the text with a zero after it
+cdef struct Attribute:  # followed by the name, and by valid UTF-8 with a zero after it
     uint32_t size  # of all that, rounded up to keep the next one aligned
     uint32_t name_size
     uint32_t text_size  # a String's text includes a closing quote
@@ -57,7 +57,7 @@ cdef inline Status scan_attribute(
     cdef uint8_t* special
     if attribute.type == STRING_TYPE:
         special = find_special(scratch.specials, text)
-        if read_string(scratch.specials, text, special, is_tested, &size) != end:
+        if read_string(scratch, &text, special, &size) != end:
             return INVALID
         if is_tested and not add_value(scratch, path, 0, STRING, text, size):
             return OUT_OF_MEMORY
@@ -85,12 +85,14 @@ cdef inline Status scan_attributes(
 cdef inline Status scan_body(
     const Program* program, Scratch* scratch, Characters body
 ) noexcept nogil:
-    """Scans a copy, which can be padded and unescaped, and which no other thread changes."""
+    """Scans a copy, which can be padded, and which no other thread changes."""
     cdef uint8_t* text = reserve(&scratch.text, most_bytes(body) + PADDING)
     if text == NULL:
         return OUT_OF_MEMORY
     cdef uint8_t* end = put_utf8(text, body)
     memset(end, 0, PADDING)
+    if body.width == 0 and not is_utf8(text, end):
+        return INVALID
     if not start_text(scratch, text, end):
         return OUT_OF_MEMORY
     return scan(program, scratch, text, end, 0) if skip_space(text)[0] == c'{' else INVALID

@@ -6,65 +6,161 @@ from libc.stdio cimport snprintf
 from libc.stdlib cimport strtod
 from libc.string cimport memcpy
 
-from .simd cimport likely_false
+from .simd cimport (
+    EACH_BYTE,
+    HIGHEST_POWER,
+    LOWEST_POWER,
+    POWERS_OF_FIVE,
+    POWERS_OF_TEN,
+    high_product,
+    leading_zeros,
+    likely_false,
+    load_word,
+    lowest_bit,
+)
 
 
 cdef enum:
-    # Fewer digits than this, with no exponent, cannot overflow a double.
-    SAFE_SIZE = 300
+    # A number no longer than this overflows a double only with an exponent of 100 or more.
+    SAFE_SIZE = 200
     # No rounding of a double depends on more digits than this, if it is known that more follow.
     KEPT_DIGITS = 780
-    # Every integer of this many digits is exactly a double, and so is ten to that power.
+    # Every integer of this many digits is exactly a double.
     EXACT_DIGITS = 15
+
+cdef struct Decimal:  # digits * 10 ** power
+    uint64_t digits
+    int64_t power
+    bint is_cut  # more digits followed than fit
 
 
 cdef inline bint is_digit(uint8_t byte) noexcept nogil:
     return <uint8_t>(byte - c'0') < 10
 
 
+cdef inline uint64_t non_digits(uint64_t word) noexcept nogil:
+    """Zero for eight digits. Otherwise its lowest bit is in the first byte that is no digit."""
+    return ((word + EACH_BYTE(0x7F - c'9')) | (word - EACH_BYTE(c'0'))) & EACH_BYTE(0x80)
+
+
 cdef inline uint8_t* skip_digits(uint8_t* p) noexcept nogil:
     """The place after one or more digits, or NULL."""
+    cdef uint64_t others
     if not is_digit(p[0]):
         return NULL
     p += 1
-    while is_digit(p[0]):
-        p += 1
-    return p
+    if not is_digit(p[0]):
+        return p
+    while True:
+        others = non_digits(load_word(p + 1))
+        if others:
+            return p + 1 + (lowest_bit(others) >> 3)
+        p += 8
 
 
 cdef inline uint8_t* read_number(uint8_t* start) noexcept nogil:
     """The place after the number, or NULL if it is invalid or overflows a double."""
-    cdef uint8_t* p = start
-    if likely_false(p[0] == c'-'):
-        p += 1
-    p = p + 1 if likely_false(p[0] == c'0') else skip_digits(p)
+    cdef uint8_t* p = start + (start[0] == c'-')
+    cdef uint8_t* letter
+    if p[0] == c'0' and is_digit(p[1]):
+        return NULL
+    p = skip_digits(p)
     if p != NULL and p[0] == c'.':
         p = skip_digits(p + 1)
     if p == NULL:
         return NULL
     if likely_false(p[0] | 0x20 == c'e'):
-        p = skip_digits(p + 2 if p[1] in b"+-" else p + 1)
-        return NULL if p == NULL or isinf(nearest_double(start, p)) else p
-    return NULL if likely_false(p - start > SAFE_SIZE) and isinf(nearest_double(start, p)) else p
+        letter = p
+        p = skip_digits(p + 1 + ((p[1] == c'-') | (p[1] == c'+')))
+        if p == NULL:
+            return NULL
+        if letter[1] != c'-' and p - letter > 3 + (letter[1] == c'+'):
+            return NULL if isinf(to_double(start, p)) else p
+    return NULL if likely_false(p - start > SAFE_SIZE) and isinf(to_double(start, p)) else p
+
+
+cdef inline uint64_t eight_digits(uint64_t word) noexcept nogil:
+    """Join neighbours into pairs, then fours, then the whole. The first digit is the low byte."""
+    word = (word & EACH_BYTE(15)) * (10 << 8 | 1) >> 8
+    word = (word & 0x00FF00FF00FF00FFULL) * (100 << 16 | 1) >> 16
+    return (word & 0x0000FFFF0000FFFFULL) * (10_000ULL << 32 | 1) >> 32
+
+
+cdef inline const uint8_t* take_digits(const uint8_t* p, Decimal* number) noexcept nogil:
+    """Append digits while they fit 19 places, and return the place after those."""
+    cdef uint64_t word, others
+    cdef unsigned count
+    while number.digits < 100_000_000_000ULL:
+        word = load_word(p)
+        others = non_digits(word)
+        if others:
+            count = lowest_bit(others) >> 3
+            word = eight_digits(word << 8 << 56 - 8 * count)
+            number.digits = number.digits * POWERS_OF_TEN[count] + word
+            return p + count
+        number.digits = number.digits * 100_000_000 + eight_digits(word)
+        p += 8
+    while is_digit(p[0]) and number.digits < 1_000_000_000_000_000_000ULL:
+        number.digits = number.digits * 10 + (p[0] - c'0')
+        p += 1
+    return p
 
 
 cdef inline double to_double(const uint8_t* start, const uint8_t* end) noexcept nogil:
+    """The nearest double to a valid number."""
     cdef bint is_negative = start[0] == c'-'
-    cdef const uint8_t* p = start + is_negative
-    cdef int64_t digits = 0, scale = 0
-    if end - p > EXACT_DIGITS:
+    cdef Decimal number = Decimal(0, 0, False)
+    cdef const uint8_t* p = take_digits(start + is_negative, &number)
+    cdef const uint8_t* mark
+    cdef uint64_t bits
+    cdef double result
+    if likely_false(is_digit(p[0])):
+        mark, p = p, skip_digits(<uint8_t*>p)
+        number.power, number.is_cut = p - mark, True
+    if p[0] == c'.':
+        mark, p = p + 1, take_digits(p + 1, &number)
+        number.power -= p - mark
+        if likely_false(is_digit(p[0])):
+            p, number.is_cut = skip_digits(<uint8_t*>p), True
+    if p < end:
+        number.power += exponent(p + 1, end)
+    elif number.power == 0 and not number.is_cut:
+        result = <double>number.digits
+        return -result if is_negative else result
+    bits = rounded_bits(number)
+    if likely_false(bits >> 63):
         return nearest_double(start, end)
-    while p < end:
-        if is_digit(p[0]):
-            digits = digits * 10 + (p[0] - c'0')
-            scale *= 10
-        elif p[0] == c'.':
-            scale = 1
-        else:
-            return nearest_double(start, end)
-        p += 1
-    # Both sides are exact, so the one division rounds correctly.
-    return <double>(-digits if is_negative else digits) / <double>(scale if scale else 1)
+    bits |= <uint64_t>is_negative << 63
+    memcpy(&result, &bits, sizeof(result))
+    return result
+
+
+cdef inline uint64_t rounded_bits(Decimal number) noexcept nogil:
+    """The double's bits, or all ones in the rare case that 64 bits of the power cannot settle.
+
+    This is the first step of Eisel and Lemire's method.
+    """
+    if likely_false(number.digits == 0 or number.power < LOWEST_POWER):
+        return 0
+    if likely_false(number.power > HIGHEST_POWER):
+        return ~<uint64_t>0
+    cdef unsigned zeros = leading_zeros(number.digits)
+    cdef uint64_t product = high_product(
+        number.digits << zeros, POWERS_OF_FIVE[number.power - LOWEST_POWER]
+    )
+    # The true product is at least this one, and less than `doubt` above it.
+    cdef uint64_t doubt = 2 + (<uint64_t>number.is_cut << zeros)
+    cdef int64_t dropped = 10 + (product >> 63)
+    # The fraction is log2(10). The field is one short, since the leading bit is added to it.
+    cdef int64_t field = (number.power * 217_706 >> 16) - zeros + dropped + 1075
+    if likely_false(<uint64_t>field >= 2046):
+        if field > 0 or dropped - field > 63:
+            return ~<uint64_t>0
+        dropped, field = dropped - field, 0
+    cdef uint64_t half = <uint64_t>1 << dropped - 1
+    if likely_false(half - (product & 2 * half - 1) < doubt):
+        return ~<uint64_t>0
+    return (<uint64_t>field << 52) + ((product >> dropped - 1) + 1 >> 1)
 
 
 cdef inline double nearest_double(const uint8_t* p, const uint8_t* end) noexcept nogil:
@@ -108,16 +204,16 @@ cdef inline bint is_long_integer(const uint8_t* p, const uint8_t* end) noexcept 
     cdef bint is_negative = p[0] == c'-'
     cdef uint64_t number = 0, limit = <uint64_t>1 << 63 if is_negative else ~<uint64_t>0
     p += is_negative
-    if end - p <= EXACT_DIGITS:
+    if end - p <= EXACT_DIGITS or non_digits(load_word(p)):
         return False
-    while p < end:
-        if not is_digit(p[0]) or number > (limit - (p[0] - c'0')) // 10:
-            return False
+    cdef Decimal leading = Decimal(0, 0, False)
+    p = take_digits(p, &leading)
+    number = leading.digits
+    if p + 1 == end and number <= (~<uint64_t>0 - (p[0] - c'0')) // 10:
         number = number * 10 + (p[0] - c'0')
-        p += 1
-    while number >> 53 and not number & 1:
-        number >>= 1
-    return number >> 53 != 0
+    elif p != end:
+        return False
+    return number <= limit and number >> lowest_bit(number) >> 53 != 0
 
 
 cdef inline uint64_t number_key(double number) noexcept nogil:

@@ -7,15 +7,44 @@ from .fields cimport add_container, add_member, add_value, drop_members, member_
 from .numbers cimport read_number
 from .program cimport KEYWORD, NUMBER, STRING, Program
 from .scratch cimport INVALID, MAX_DEPTH, OK, OUT_OF_MEMORY, Frame, Scratch, Status
-from .simd cimport Specials, find_in_value, find_special, likely_false, likely_true, specials_at
-from .strings cimport read_string
+from .simd cimport (
+    EACH_BYTE,
+    Specials,
+    find_in_value,
+    find_special,
+    likely_false,
+    likely_true,
+    load_word,
+    lowest_bit,
+    specials_at,
+)
+from .strings cimport Unescaped, unescape
 from .tables cimport NONE
 
 
 cdef inline uint8_t* skip_space(uint8_t* p) noexcept nogil:
     while p[0] <= c' ' and (<uint64_t>0x100002600ULL >> p[0] & 1):
         p += 1
+        if p[0] == c' ':
+            p += lowest_bit(load_word(p) ^ EACH_BYTE(c' ') | <uint64_t>1 << 63) >> 3
     return p
+
+
+cdef inline uint8_t* read_string(
+    const Scratch* scratch, uint8_t** text, uint8_t* special, size_t* size
+) noexcept nogil:
+    """Validate the string at `text`, which is moved to an unescaped copy if it has escapes.
+
+    `special` is its first special byte. Returns the place after its closing quote, or NULL.
+    """
+    if likely_true(special[0] == c'"'):
+        size[0] = special - text[0]
+        return special + 1
+    cdef uint8_t* copy = <uint8_t*>(<size_t>text[0] + scratch.to_unescaped)
+    cdef Unescaped found = unescape(scratch.specials, text[0], copy)
+    text[0] = copy
+    size[0] = <size_t>found.end - <size_t>copy
+    return found.after
 
 
 cdef inline uint8_t* read_keyword(uint8_t* p) noexcept nogil:
@@ -75,15 +104,15 @@ cdef inline Status scan_value(
         if frame.closer == c'}':
             if p[0] != c'"':
                 return INVALID
-            key = p + 1
+            key = start = p + 1
             key_bits = specials_at(specials, key)
             p = find_special(specials, key)
-            p = read_string(specials, key, p, frame.first_bytes != 0, &size)
+            p = read_string(scratch, &start, p, &size)
             if p == NULL:
                 return INVALID
             path = NONE
-            if frame.first_bytes >> (key[0] & 63) & 1:
-                path = path_of_key(program, frame.path, key, size)
+            if frame.first_bytes >> (start[0] & 63) & 1:
+                path = path_of_key(program, frame.path, start, size)
                 if path == 0:
                     path = NONE
                 elif not add_member(scratch, path, frame.first_member):
@@ -103,7 +132,7 @@ cdef inline Status scan_value(
             kind = STRING
             start += 1
             p = find_in_value(specials, key, key_bits, p)
-            p = read_string(specials, start, p, is_tested, &size)
+            p = read_string(scratch, &start, p, &size)
         elif p[0] | 0x20 == c'{':
             if frame == top + MAX_DEPTH:
                 return INVALID

@@ -51,6 +51,8 @@ cdef struct Scratch:
     Buffer text
     Buffer bitmap
     Specials specials
+    Buffer unescaped  # each string that has escapes, at the same offset as in its text
+    size_t to_unescaped  # what to add to an address in the text
     Buffer attributes
     Buffer values
     Buffer containers
@@ -94,6 +96,7 @@ cdef inline size_t grown_size(const Scratch* scratch) noexcept nogil:
     return (
         scratch.text.capacity + scratch.attributes.capacity + scratch.values.capacity
         + scratch.bitmap.capacity + scratch.containers.capacity + scratch.members.capacity
+        + scratch.unescaped.capacity
     )
 
 
@@ -102,6 +105,7 @@ cdef inline void free_scratch(Scratch* scratch) noexcept nogil:
         return
     release(&scratch.text)
     release(&scratch.bitmap)
+    release(&scratch.unescaped)
     release(&scratch.attributes)
     release(&scratch.values)
     release(&scratch.containers)

@@ -9,6 +9,8 @@
 
 #if defined(_MSC_VER)
 #include <intrin.h>
+#define ALWAYS_INLINE __forceinline
+#define high_product(a, b) __umulh(a, b)
 #define likely_true(x) (x)
 #define likely_false(x) (x)
 static inline unsigned lowest_bit(uint64_t bits) {
@@ -16,10 +18,18 @@ static inline unsigned lowest_bit(uint64_t bits) {
     _BitScanForward64(&index, bits);
     return index;
 }
+static inline unsigned leading_zeros(uint64_t bits) {
+    unsigned long index;
+    _BitScanReverse64(&index, bits);
+    return 63 - index;
+}
 #else
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define high_product(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
 #define likely_true(x) __builtin_expect(!!(x), 1)
 #define likely_false(x) __builtin_expect(!!(x), 0)
 static inline unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
+static inline unsigned leading_zeros(uint64_t bits) { return (unsigned)__builtin_clzll(bits); }
 #endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
@@ -34,11 +44,20 @@ static inline uint64_t load_word(const uint8_t *p) {
     return little_endian(word);
 }
 
-/* Each variant defines three functions:
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+#define ALL_IF(condition) ((uint8_t)-(condition))
 
-   special_bits(p)   A bit for each of 64 bytes that is a quote, a backslash, a control character
-                     or not ASCII. Flipping bit 1 puts the quote next to the control characters,
-                     and as signed bytes the non-ASCII ones are lower still.
+static inline uint32_t unit_at(const void *units, size_t index, size_t width) {
+    return width == 1   ? ((const uint8_t *)units)[index]
+           : width == 2 ? ((const uint16_t *)units)[index]
+                        : ((const uint32_t *)units)[index];
+}
+
+/* Each variant defines four functions:
+
+   special_bits(p)   A bit for each of 64 bytes that is a quote, a backslash or a control
+                     character. Flipping bit 1 puts the quote next to the control characters.
+   is_ascii(p)       Whether 64 bytes all are.
    mark_pair(...)    Marks the places in a block where `p` holds `first` and `q` holds `last`.
    narrow_block(...) Copies a block of 1-, 2- or 4-byte units as bytes, and marks those not ASCII.
 
@@ -98,17 +117,6 @@ static inline const uint8_t *find_pair(const uint8_t *p, const uint8_t *end, uin
         if (found) return p + lowest_bit(found) / MARK_BITS;
     }
     return p;
-}
-
-/* Copy leading ASCII from `count` units of `width` bytes, and say how many. It reads whole blocks
-   only, so it may stop short of the last few. */
-static inline size_t copy_ascii(uint8_t *out, const void *units, size_t count, size_t width) {
-    size_t done = 0;
-    for (; count - done >= BLOCK; done += BLOCK) {
-        uint64_t found = narrow_block(out + done, (const uint8_t *)units + done * width, width);
-        if (found) return done + lowest_bit(found) / MARK_BITS;
-    }
-    return done;
 }
 
 #endif

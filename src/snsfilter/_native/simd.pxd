@@ -1,6 +1,6 @@
-"""Declarations of `simd.h`."""
+"""Declarations of the C headers."""
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "simd.h" nogil:
@@ -9,6 +9,9 @@ cdef extern from "simd.h" nogil:
     bint likely_true(bint condition)
     bint likely_false(bint condition)
     unsigned lowest_bit(uint64_t bits)
+    unsigned leading_zeros(uint64_t bits)
+    uint64_t high_product(uint64_t left, uint64_t right)
+    uint64_t EACH_BYTE(uint8_t byte)
     uint64_t load_word(const uint8_t* p)
     Specials map_specials(uint8_t* bitmap, const uint8_t* start, const uint8_t* end)
     uint64_t specials_at(Specials specials, const uint8_t* p)
@@ -17,4 +20,17 @@ cdef extern from "simd.h" nogil:
     const uint8_t* find_pair(
         const uint8_t* p, const uint8_t* end, uint8_t first, size_t gap, uint8_t last
     )
-    size_t copy_ascii(uint8_t* out, const void* units, size_t count, size_t width)
+
+cdef extern from "utf8.h" nogil:
+    bint is_utf8(const uint8_t* start, const uint8_t* end)
+    uint8_t* put_character(uint8_t* out, uint32_t code)
+    uint8_t* put_units(uint8_t* out, const void* units, size_t count, size_t width)
+
+cdef extern from "constants.h" nogil:
+    const uint32_t IS_HEX
+    const uint32_t HEX_DIGITS[256]
+    const uint8_t ESCAPED[256]
+    const int LOWEST_POWER
+    const int HIGHEST_POWER
+    uint64_t* POWERS_OF_FIVE
+    const uint32_t POWERS_OF_TEN[8]

@@ -9,8 +9,8 @@ static inline uint64_t marks(uint8x16_t hits) {
 }
 
 static inline uint8x16_t is_special(uint8x16_t block) {
-    int8x16_t flipped = vreinterpretq_s8_u8(veorq_u8(block, vdupq_n_u8(2)));
-    return vorrq_u8(vcltq_s8(flipped, vdupq_n_s8(0x21)), vceqq_u8(block, vdupq_n_u8('\\')));
+    uint8x16_t flipped = veorq_u8(block, vdupq_n_u8(2));
+    return vorrq_u8(vcltq_u8(flipped, vdupq_n_u8(0x21)), vceqq_u8(block, vdupq_n_u8('\\')));
 }
 
 /* The load deals the bytes into four vectors, so shifts alone put their bits back in order. */
@@ -20,6 +20,12 @@ static inline uint64_t special_bits(const uint8_t *p) {
     uint8x16_t high = vsriq_n_u8(is_special(dealt.val[3]), is_special(dealt.val[2]), 1);
     uint8x16_t nibbles = vsriq_n_u8(high, low, 2);
     return marks(vsriq_n_u8(nibbles, nibbles, 4));
+}
+
+static inline int is_ascii(const uint8_t *p) {
+    uint8x16_t all = vorrq_u8(vorrq_u8(vld1q_u8(p), vld1q_u8(p + 16)),
+                              vorrq_u8(vld1q_u8(p + 32), vld1q_u8(p + 48)));
+    return !(vgetq_lane_u64(vreinterpretq_u64_u8(vpmaxq_u8(all, all)), 0) & EACH_BYTE(0x80));
 }
 
 static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t *q, uint8_t last) {

@@ -10,14 +10,19 @@ static inline uint64_t marks(__m128i hits) { return (unsigned)_mm_movemask_epi8(
 
 static inline uint64_t mark_special(const uint8_t *p) {
     __m128i block = load_block(p);
-    __m128i flipped = _mm_xor_si128(block, _mm_set1_epi8(2));
-    return marks(_mm_or_si128(_mm_cmplt_epi8(flipped, _mm_set1_epi8(0x21)),
+    __m128i flipped = _mm_xor_si128(block, _mm_set1_epi8((char)0x82)); /* compared as signed */
+    return marks(_mm_or_si128(_mm_cmplt_epi8(flipped, _mm_set1_epi8((char)0xA1)),
                               _mm_cmpeq_epi8(block, _mm_set1_epi8('\\'))));
 }
 
 static inline uint64_t special_bits(const uint8_t *p) {
     return mark_special(p) | mark_special(p + 16) << 16 | mark_special(p + 32) << 32 |
            mark_special(p + 48) << 48;
+}
+
+static inline int is_ascii(const uint8_t *p) {
+    return !marks(_mm_or_si128(_mm_or_si128(load_block(p), load_block(p + 16)),
+                               _mm_or_si128(load_block(p + 32), load_block(p + 48))));
 }
 
 static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t *q, uint8_t last) {

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from dataclasses import dataclass, field
 
 from snsfilter.tree.guards import Kind, number_key
 
 NONE = 2**32 - 1
+_SURROGATE_LEAD = re.compile(rb"\xed(?=[\xa0-\xbf])")
 
 
 def _words() -> array[int]:
@@ -81,8 +83,9 @@ class Program:
 
 
 def utf8(text: str) -> bytes:
-    """A lone surrogate becomes bytes that no valid message holds."""
-    return text.encode(errors="surrogatepass")
+    """A lone surrogate gets a zero for its first byte, as in the engine."""
+    encoded = text.encode(errors="surrogatepass")
+    return encoded if text.isascii() else _SURROGATE_LEAD.sub(b"\0", encoded)
 
 
 def halves(key: int) -> tuple[int, int]:
