@@ -6,6 +6,7 @@ from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.deduplication import Deduplication
 from snsfilter.broker.memory import Memory
+from snsfilter.broker.moves import Moves
 from snsfilter.broker.queues import Queues
 from snsfilter.broker.store import Record, Store
 
@@ -24,6 +25,7 @@ class Broker:
         self.memory = Memory(memory_limit)
         self.deduplication = Deduplication(clock, store)
         self.queues = Queues(clock, store, self.memory, self.deduplication)
+        self.moves = Moves(self.queues)
         store.restorers[self.kind] = self._restore
 
     def advance(self, seconds: float) -> None:

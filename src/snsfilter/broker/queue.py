@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
 from typing import TYPE_CHECKING
@@ -52,6 +53,7 @@ class Queue:
         self._order = ByGroup() if self.is_fifo else OldestFirst(self.messages)
         self._counts = [0, 0, 0]
         self._hidden: list[tuple[float, int]] = []  # A heap, with entries that are out of date.
+        self._attempts: OrderedDict[str, tuple[float, float, list[int]]] = OrderedDict()
         self._expiry: Timer | None = None
         self._wake: Timer | None = None
 
@@ -110,9 +112,37 @@ class Queue:
         self._owner.deduplication.add(self.number, scope, deduplication_id, message.id, sequence)
         return message.id, sequence
 
-    def receive(self, most: int, visibility: int | None = None) -> list[QueuedMessage]:
+    def receive(
+        self, most: int, visibility: int | None = None, attempt: str | None = None
+    ) -> list[QueuedMessage]:
+        """A repeated `attempt` gets its messages again, unless they have changed since."""
         now = self._catch_up()
         until = now + (self.visibility if visibility is None else visibility)
+        if attempt is None:
+            return self._receive_next(most, now, until)
+        first, hidden_until, numbers = self._attempts.pop(attempt, (0.0, 0.0, []))
+        received = [m for n in numbers if (m := self.messages.get(n)) and m.visible == hidden_until]
+        if len(received) == len(numbers) and now < min(
+            hidden_until, first + limits.DEDUPLICATION_SECONDS
+        ):
+            for message in received:
+                self.hide(message, until)
+        else:
+            first, received = now, self._receive_next(most, now, until)
+        if received:
+            self._attempts[attempt] = first, until, [message.number for message in received]
+            if len(self._attempts) > limits.RECEIVE_ATTEMPTS_KEPT:
+                self._attempts.popitem(last=False)
+        return received
+
+    def next_visible(self) -> QueuedMessage | None:
+        self._catch_up()
+        for message in self._order.take(1):
+            self._order.changed(message)
+            return message
+        return None
+
+    def _receive_next(self, most: int, now: float, until: float) -> list[QueuedMessage]:
         dead_letters = self.redrive and self._owner.by_arn.get(self.redrive.target)
         received: list[QueuedMessage] = []
         while len(received) < most and (taken := self._order.take(most - len(received))):

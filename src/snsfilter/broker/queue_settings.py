@@ -33,7 +33,7 @@ FIFO_DEFAULTS = {
     "DeduplicationScope": "queue",
     "FifoThroughputLimit": "perQueue",
 }
-NAMES = frozenset({*limits.QUEUE_SETTINGS, *_FLAGS, *_CHOICES, *_REMOVABLE})
+_NAMES = frozenset({*limits.QUEUE_SETTINGS, *_FLAGS, *_CHOICES, *_REMOVABLE})
 
 
 class Redrive(NamedTuple):
@@ -75,8 +75,7 @@ def updated(current: Mapping[str, str], given: Mapping[str, str]) -> dict[str, s
     """The attributes after a change, each spelled as SQS shows it."""
     result = dict(current)
     for name, text in given.items():
-        if name not in NAMES or (name in FIFO_DEFAULTS and "FifoQueue" not in current):
-            raise unknown_attribute(name)
+        check_name(name, "FifoQueue" in current)
         if not text and name in _REMOVABLE:
             result.pop(name, None)
         else:
@@ -92,11 +91,13 @@ def updated(current: Mapping[str, str], given: Mapping[str, str]) -> dict[str, s
     return result
 
 
-def unknown_attribute(name: str) -> ApiError:
+def check_name(name: str, is_fifo: bool) -> None:
+    if name in _NAMES and (is_fifo or name not in FIFO_DEFAULTS):
+        return
     if name in _CHOICES:
         text = f"You can specify the {name} only when FifoQueue is set to true."
-        return ApiError("InvalidAttributeName", text)
-    return ApiError("InvalidAttributeName", f"Unknown Attribute {name}.")
+        raise ApiError("InvalidAttributeName", text)
+    raise ApiError("InvalidAttributeName", f"Unknown Attribute {name}.")
 
 
 def _settle_encryption(result: dict[str, str], given: Mapping[str, str]) -> None:

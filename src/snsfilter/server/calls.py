@@ -20,6 +20,8 @@ class Caller(NamedTuple):
     """From the signature's scope, or empty."""
     url: str
     """The endpoint as this client reaches it, with no final slash."""
+    trace: str | None = None
+    """The request's X-Ray header."""
 
 
 Action = Callable[[Broker, Caller, Fields], str | Awaitable[str | None] | None]

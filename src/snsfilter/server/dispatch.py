@@ -15,9 +15,11 @@ from snsfilter.broker.messages import new_id
 from snsfilter.server.calls import Caller, Fields, QueryService, escaped, malformed, text
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Handler, Reply, Request, plain
+from snsfilter.server.sqs import ACTIONS, json_protocol, query_protocol
 
-QUERY_SERVICES: tuple[QueryService, ...] = ()
+QUERY_SERVICES: tuple[QueryService, ...] = (query_protocol.SERVICE,)
 
+_JSON_ACTIONS = {f"AmazonSQS.{name}".encode(): action for name, action in ACTIONS.items()}
 _SCOPE = re.compile(rb"([^/=, ]*)/[0-9]{8}/([a-z0-9-]{1,40})/([a-z0-9-]{1,40})/aws4_request")
 _XML = b"Content-Type: text/xml\r\nx-amzn-RequestId: %b\r\n"
 
@@ -39,11 +41,26 @@ class Dispatcher:
             return handler(request)
         if request.method not in (b"POST", b"GET"):
             return plain(405, "only SNS and SQS are served here, by POST or GET")
+        if target := request.headers.get(b"x-amz-target"):
+            return self._json(request, target)
         return self._query(request, path, query)
+
+    def _json(self, request: Request, target: bytes) -> Reply | Awaitable[Reply]:
+        try:
+            action = _JSON_ACTIONS.get(target)
+            if action is None:
+                raise _unknown_action(target.decode(errors="replace"))
+            fields = json_protocol.read(request.body)
+        except ApiError as error:
+            return json_protocol.error(error)
+        caller = self._caller(request, fields)
+        return self._run(action, caller, fields, json_protocol.result, json_protocol.error)
 
     def _query(self, request: Request, path: bytes, query: bytes) -> Reply | Awaitable[Reply]:
         try:
             fields = _form(query + b"&" + request.body if query else request.body)
+            if len(path) > 1:
+                fields.setdefault("QueueUrl", path.decode(errors="replace"))
             caller = self._caller(request, fields)
             name = text(fields, "Action") or ""
             service = self._service(caller, fields, name)
@@ -66,14 +83,17 @@ class Dispatcher:
         for service in QUERY_SERVICES:
             if name in service.actions and caller.service in ("", service.name):
                 return service
-        raise ApiError("InvalidAction", f"The action {name} is not valid for this endpoint.")
+        raise _unknown_action(name)
 
     def _caller(self, request: Request, fields: Fields) -> Caller:
         headers = request.headers
         credential = headers.get(b"authorization", b"").partition(b"SignedHeaders")[0]
         if not credential and "X-Amz-Credential" in fields:
             credential = str(fields["X-Amz-Credential"]).encode()
-        return _caller(credential[:512], headers[b"host"], self._region)
+        caller = _caller(credential[:512], headers[b"host"], self._region)
+        if trace := headers.get(b"x-amzn-trace-id"):
+            return caller._replace(trace=trace.decode(errors="replace"))
+        return caller
 
     def _run(
         self,
@@ -120,6 +140,10 @@ def _caller(credential: bytes, host: bytes, default_region: str) -> Caller:
     key, region, service = found.groups()
     account = key.decode() if len(key) == 12 and key.isdigit() else DEFAULT_ACCOUNT
     return Caller(account, region.decode(), True, service.decode(), url)
+
+
+def _unknown_action(name: str) -> ApiError:
+    return ApiError("InvalidAction", f"The action {name} is not valid for this endpoint.")
 
 
 def _form(data: bytes) -> Fields:

@@ -28,6 +28,7 @@ class Options:
     port: int = 0
     allowed_hosts: tuple[str, ...] = ()
     region: str = "us-east-1"
+    data: str | None = None
     memory_limit: int = limits.MEMORY_BYTES
     request_seconds: float = limits.REQUEST_SECONDS
 
@@ -41,7 +42,7 @@ class Endpoint:
         address, port = self._listener.getsockname()[:2]
         host = options.host
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        self.broker = Broker(Clock(), Store(), options.memory_limit)
+        self.broker = Broker(Clock(), _open_store(options.data), options.memory_limit)
         self.broker.store.load()
         guard = Guard((host, *options.allowed_hosts), ip_address(address).is_loopback)
         self.dispatcher = Dispatcher(self.broker, guard, options.region)
@@ -100,6 +101,14 @@ class Endpoint:
         except Exception:
             logging.getLogger("snsfilter.server").exception("a timer failed")
         self._set_alarm(pause)
+
+
+def _open_store(path: str | None) -> Store:
+    if path is None:
+        return Store()
+    from snsfilter.broker.file_store import FileStore
+
+    return FileStore(path)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,43 @@
+"""SQS's JSON protocol: reading a request, and writing a result or an error."""
+
+from __future__ import annotations
+
+import orjson
+
+from snsfilter.broker.errors import ApiError
+from snsfilter.broker.messages import new_id
+from snsfilter.server.calls import Fields
+from snsfilter.server.http import Reply
+
+_HEADERS = b"Content-Type: application/x-amz-json-1.0\r\nx-amzn-RequestId: %b\r\n"
+_TYPES = {
+    "InvalidParameterValue": "InvalidParameterValueException",
+    "MissingParameter": "MissingRequiredParameterException",
+    "NonExistentQueue": "QueueDoesNotExist",
+    "QueueAlreadyExists": "QueueNameExists",
+}
+
+
+def read(body: bytes) -> Fields:
+    try:
+        fields = orjson.loads(body or b"{}")
+    except orjson.JSONDecodeError as error:
+        raise ApiError("SerializationException", f"The body is not JSON: {error.msg}.") from None
+    if not isinstance(fields, dict):
+        raise ApiError("SerializationException", "The body is not a JSON object.")
+    return fields
+
+
+def result(fields: Fields | None) -> Reply:
+    return 200, _HEADERS % new_id().encode(), orjson.dumps(fields or {})
+
+
+def error(error: ApiError) -> Reply:
+    """SDKs take the Query protocol's code from a header, so that older programs still match it."""
+    name = error.code.rpartition(".")[2]
+    fault = "Sender" if error.status < 500 else "Receiver"
+    headers = (
+        _HEADERS % new_id().encode() + f"x-amzn-query-error: {error.code};{fault}\r\n".encode()
+    )
+    body = {"__type": f"com.amazonaws.sqs#{_TYPES.get(name, name)}", "message": error.message}
+    return error.status, headers, orjson.dumps(body)
