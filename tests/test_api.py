@@ -14,6 +14,7 @@ import snsfilter
 from snsfilter import FilteredOut, PolicyError, Router, Subscription
 from snsfilter._native import engine
 from snsfilter.router import reason
+from snsfilter.sns import Filter
 
 FRAUD = snsfilter.compile('{"amount": [{"numeric": [">=", 500]}]}')
 GOLD = snsfilter.compile({"customer": {"tier": ["gold"]}}, scope="MessageBody")
@@ -100,7 +101,7 @@ def test_a_parsed_body_is_refused():
 
 
 def test_a_router_takes_subscriptions_with_distinct_names():
-    subscriptions = [Subscription("gold", GOLD.text, "MessageBody"), Subscription("all")]
+    subscriptions = [Subscription("gold", Filter(GOLD.text, "MessageBody")), Subscription("all")]
     assert Router(subscriptions).route("{}") == ["all"]
     with pytest.raises(ValueError, match="two subscriptions are named `all`"):
         Router([*subscriptions, Subscription("all")])

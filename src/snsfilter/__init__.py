@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from snsfilter import reference
     from snsfilter.analysis import diff, shrink
-    from snsfilter.errors import InputError, PolicyError
+    from snsfilter.base.attributes import attributes
+    from snsfilter.base.errors import InputError, PolicyError
     from snsfilter.explanation import explain
     from snsfilter.linter import lint
-    from snsfilter.message import Message
-    from snsfilter.metrics import FilteredOut
     from snsfilter.policy import Policy, Scope
     from snsfilter.router import CompiledPolicy, Router, compile
+    from snsfilter.sns import FilteredOut, Message, RequestError, Subscription
     from snsfilter.sources import load
-    from snsfilter.subscription import Subscription
     from snsfilter.traffic import messages
 
 __all__ = [
@@ -26,9 +25,11 @@ __all__ = [
     "Message",
     "Policy",
     "PolicyError",
+    "RequestError",
     "Router",
     "Scope",
     "Subscription",
+    "attributes",
     "compile",
     "diff",
     "explain",
@@ -42,14 +43,16 @@ __all__ = [
 # Imported on first use, so that routing loads no YAML or HCL code, and linting no engine.
 _LAZY_NAMES = {
     "CompiledPolicy": "router",
-    "FilteredOut": "metrics",
-    "InputError": "errors",
-    "Message": "message",
+    "FilteredOut": "sns",
+    "InputError": "base.errors",
+    "Message": "sns",
     "Policy": "policy",
-    "PolicyError": "errors",
+    "PolicyError": "base.errors",
+    "RequestError": "sns",
     "Router": "router",
     "Scope": "policy",
-    "Subscription": "subscription",
+    "Subscription": "sns",
+    "attributes": "base.attributes",
     "compile": "router",
     "diff": "analysis",
     "explain": "explanation",

@@ -11,11 +11,11 @@ from typing import TypeGuard, assert_never
 
 import orjson
 
-from snsfilter.addresses import parse_address
-from snsfilter.attributes import Attributes, typed_texts
-from snsfilter.metrics import FilteredOut
+from snsfilter.base.addresses import parse_address
+from snsfilter.base.attributes import Attributes, typed_texts
 from snsfilter.policy import Clause, Policy, Scope
 from snsfilter.policy import matchers as m
+from snsfilter.sns import FilteredOut
 
 Scalar = str | int | float | bool | None
 Position = dict[int, int]

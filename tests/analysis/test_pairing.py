@@ -2,6 +2,7 @@ import pytest
 
 from snsfilter import Subscription, load
 from snsfilter.analysis import diff_subscriptions
+from snsfilter.sns import Topic
 
 SQS = "arn:aws:sqs:eu-west-1:111122223333:"
 FUNCTION = "arn:aws:lambda:eu-west-1:111122223333:function:"
@@ -13,7 +14,7 @@ def relations(old, new, **options):
 
 
 def at(name, endpoint, topic=None):
-    return Subscription(name, endpoint=endpoint, topic=topic)
+    return Subscription(name, endpoint=endpoint, subscribed_to=Topic.called(topic))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 from snsfilter import Policy, Scope, reference
 from snsfilter.analysis import Outcome, find, shrink
-from snsfilter.publish import refusal
+from snsfilter.sns.publish import refusal
 from tests.analysis.universe import bodies, matched, random_policy, unlimited
 
 OPERATORS = [

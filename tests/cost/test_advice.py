@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from snsfilter import Message, Policy, PolicyError, Subscription, cost, publish, reference
+from snsfilter import Message, Policy, PolicyError, Subscription, cost, reference
+from snsfilter.sns import Filter, publish
 from tests.corpus import cases
 
 TIER = {"customer": {"tier": ["gold"]}}
@@ -22,7 +23,7 @@ def sample(body, **attributes):
 
 
 def on_body(policy, name="body"):
-    return Subscription(name, json.dumps(policy), "MessageBody", protocol="sqs")
+    return Subscription(name, Filter(json.dumps(policy), "MessageBody"), protocol="sqs")
 
 
 def advise(policy, *samples, beside=()):
@@ -93,7 +94,7 @@ def test_samples_that_lost_their_attributes_show_nothing_of_them():
 
 
 def test_an_attribute_that_another_policy_reads_is_left_alone():
-    other = Subscription("other", '{"k": ["a"]}')
+    other = Subscription("other", Filter('{"k": ["a"]}'))
     assert advise({"k": ["a"]}, beside=[other]).policy == {"body.k": ["a"]}
 
 
@@ -131,7 +132,7 @@ def test_samples_that_an_attribute_policy_would_treat_otherwise():
 
 
 def test_new_attributes_must_not_wake_another_policy():
-    other = [Subscription("other", '{"test": [{"exists": false}]}')]
+    other = [Subscription("other", Filter('{"test": [{"exists": false}]}'))]
     assert "could change what `other` receives" in advise(TIER, sample({}), beside=other)
     assert advise(TIER, sample({}, a=text("b")), beside=other).policy
 

@@ -7,6 +7,7 @@ import pytest
 
 from snsfilter import InputError, Subscription, cost
 from snsfilter.cost.prices import PRICE_FILE
+from snsfilter.sns import Filter, Topic
 from tests.cost.topics import FIFO_TOPIC, costs, guess, on_attributes, on_body, plain, several
 
 
@@ -153,7 +154,7 @@ def test_a_bad_price_file_is_named(refusal, tmp_path, old, new, error):
 
 
 def test_the_python_api_gives_exact_decimals():
-    gold = Subscription("gold", '{"tier": ["gold"]}', "MessageBody", protocol="sqs")
+    gold = Subscription("gold", Filter('{"tier": ["gold"]}', "MessageBody"), protocol="sqs")
     result = cost.estimate([gold], cost.guess(123_456_789, "1.234KB"))
     assert result.body_filtering_usd == Decimal("13.71111098634")
 
@@ -161,7 +162,11 @@ def test_the_python_api_gives_exact_decimals():
 def test_the_python_api_refuses_two_topics():
     with pytest.raises(InputError, match="one topic"):
         cost.estimate(
-            [Subscription("a", topic="x"), Subscription("b", topic="y")], cost.guess(1, 1)
+            [
+                Subscription("a", subscribed_to=Topic.called("x")),
+                Subscription("b", subscribed_to=Topic.called("y")),
+            ],
+            cost.guess(1, 1),
         )
 
 

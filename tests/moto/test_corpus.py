@@ -6,7 +6,7 @@ import pytest
 
 import snsfilter.moto
 from snsfilter import Message
-from snsfilter.publish import refusal as publish_refusal
+from snsfilter.sns.publish import refusal as publish_refusal
 from tests.corpus import each_case
 from tests.moto.topics import ACCOUNT, Topic, moto, queue_arn, refusal
 

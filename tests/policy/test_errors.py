@@ -8,7 +8,7 @@ import snsfilter
 from snsfilter import PolicyError
 from snsfilter.policy.limits import count_combinations, count_keys
 from snsfilter.policy.parser import parse
-from snsfilter.policy.syntax import Unknown
+from snsfilter.policy.syntax import Placeholder
 
 
 def refusal(policy, scope="MessageAttributes"):
@@ -91,6 +91,12 @@ def test_every_independent_fault_is_collected():
 
 
 def test_unknown_values_count_as_little_as_they_can():
-    operators = [{"numeric": [">", Unknown(), "<", 1]}, {"cidr": Unknown()}, {"exists": Unknown()}]
-    syntax, faults = parse({"a": Unknown(), "b": [Unknown(), *operators], "$or": Unknown()})
+    operators = [
+        {"numeric": [">", Placeholder(), "<", 1]},
+        {"cidr": Placeholder()},
+        {"exists": Placeholder()},
+    ]
+    syntax, faults = parse(
+        {"a": Placeholder(), "b": [Placeholder(), *operators], "$or": Placeholder()}
+    )
     assert (faults, count_keys(syntax), count_combinations(syntax)) == ([], 2, 4)

@@ -7,6 +7,7 @@ import pytest
 
 import snsfilter
 from snsfilter import InputError
+from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, spread
 from snsfilter.replay.cores import run_on_cores
 from snsfilter.traffic import Reader, find_parts
@@ -47,7 +48,7 @@ def comparable(tally):
 def test_tasks_give_the_tally_of_one_job_to_the_line(tmp_path, layout):
     (tmp_path / "a").write_text(LAYOUTS[layout])
     (tmp_path / "b").write_bytes(gzip.compress(LAYOUTS[layout].encode()))
-    job = Job(SUBSCRIPTIONS, Reader(no_attributes=True, skip_unreadable=True), measure=True)
+    job = Job(Fanout(SUBSCRIPTIONS), Reader(no_attributes=True, skip_unreadable=True), measure=True)
     parts = find_parts([tmp_path])
     assert (len(parts[0].cut(1000)) > 1) == (layout != "array")
     assert comparable(in_tasks(job, parts)) == comparable(job.run(parts))
@@ -55,7 +56,7 @@ def test_tasks_give_the_tally_of_one_job_to_the_line(tmp_path, layout):
 
 def test_processes_give_the_tally_of_one_job(tmp_path):
     (tmp_path / "a").write_text(LAYOUTS["lines"])
-    job, parts = Job(SUBSCRIPTIONS, measure=True), find_parts([tmp_path])
+    job, parts = Job(Fanout(SUBSCRIPTIONS), measure=True), find_parts([tmp_path])
     read = []
     assert comparable(run_on_cores(job, parts, 2, read.append)) == comparable(job.run(parts))
     assert sum(read) == parts[0].size
@@ -64,7 +65,7 @@ def test_processes_give_the_tally_of_one_job(tmp_path):
 def test_an_error_in_a_worker_has_its_line_in_the_whole_file(tmp_path):
     (tmp_path / "a").write_text(LAYOUTS["unreadable"])
     with pytest.raises(InputError, match="a:151: not JSON"):
-        run_on_cores(Job(SUBSCRIPTIONS), find_parts([tmp_path]), 2)
+        run_on_cores(Job(Fanout(SUBSCRIPTIONS)), find_parts([tmp_path]), 2)
 
 
 def test_a_file_that_shrinks_fails_the_run(tmp_path):
@@ -72,18 +73,20 @@ def test_a_file_that_shrinks_fails_the_run(tmp_path):
     parts = find_parts([tmp_path])
     (tmp_path / "a").write_text(lines(request()))
     with pytest.raises(InputError, match="a: became shorter"):
-        in_tasks(Job(SUBSCRIPTIONS), parts)
+        in_tasks(Job(Fanout(SUBSCRIPTIONS)), parts)
 
 
 def test_sizes_are_collected_on_request():
     parts = find_parts([FORMATS / "publish-batch.json"])
-    assert not Job(SUBSCRIPTIONS).run(parts).sizes.total
-    tally = Job(SUBSCRIPTIONS, measure=True).run(parts)
+    assert not Job(Fanout(SUBSCRIPTIONS)).run(parts).sizes.total
+    tally = Job(Fanout(SUBSCRIPTIONS), measure=True).run(parts)
     assert tally.sizes.body == Counter([176, 144, 160])
     assert tally.delivered_sizes[2] == Counter([240, 224])
     assert len(tally.examples) == 3
 
 
 def test_examples_do_not_keep_their_records():
-    tally = Job(SUBSCRIPTIONS, measure=True).run(find_parts([FORMATS / "sns-envelopes.txt"]))
+    tally = Job(Fanout(SUBSCRIPTIONS), measure=True).run(
+        find_parts([FORMATS / "sns-envelopes.txt"])
+    )
     assert [message.record for message in tally.examples] == [None] * 3

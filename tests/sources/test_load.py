@@ -5,6 +5,7 @@ import pytest
 
 from snsfilter import InputError, Subscription, lint, load
 from snsfilter.cli.source_options import SourceOptions
+from snsfilter.sns import Filter
 from tests.projects import policies, rules, service, template, write
 
 ARN = "arn:aws:sns:eu-west-1:111122223333:orders"
@@ -20,10 +21,10 @@ LOCALS = 'locals {\n  policy = { k = ["a"] }\n}\n'
 
 
 def test_subscription_from_text():
-    assert Subscription("s", '{"a": {"b": [1]}}', "MessageBody").policy.combinations == 2
-    assert Subscription("s").policy is Subscription("s", "{}").policy is None
+    assert Subscription("s", Filter('{"a": {"b": [1]}}', "MessageBody")).policy.combinations == 2
+    assert Subscription("s").policy is Subscription("s", Filter("{}")).policy is None
     with pytest.raises(InputError, match="SNS would refuse the policy of `s`"):
-        _ = Subscription("s", '{"a": 1}').policy
+        _ = Subscription("s", Filter('{"a": 1}')).policy
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snsfilter import InputError
-from snsfilter.sources.json_reader import read_json
+from snsfilter.sources.documents.json_reader import read_json
+from snsfilter.sources.documents.nodes import MAX_DEPTH, child, fields_of, items_of, to_python
+from snsfilter.sources.documents.yaml_reader import read_yaml
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, read_text
-from snsfilter.sources.yaml_reader import read_yaml
-from snsfilter.written import MAX_DEPTH, child, fields_of, items_of, plain
 from tests.projects import write
 
 VALUES = st.recursive(
@@ -27,13 +27,13 @@ def test_each_json_span_covers_its_value(value, indent, ensure_ascii):
         node, expected = waiting.pop()
         covered = lines[node.span.line - 1 : node.span.end_line]
         covered[-1] = covered[-1][: node.span.end_column - 1]
-        assert json.loads("\n".join(covered)[node.span.column - 1 :]) == expected == plain(node)
+        assert json.loads("\n".join(covered)[node.span.column - 1 :]) == expected == to_python(node)
         waiting += [(item, expected[i]) for i, item in enumerate(items_of(node))]
         waiting += [(member, expected[key]) for key, member in fields_of(node).items()]
 
 
 def test_json_nodes_pickle():
-    assert plain(pickle.loads(pickle.dumps(read_json('{"a": [1]}', "f")))) == {"a": [1]}
+    assert to_python(pickle.loads(pickle.dumps(read_json('{"a": [1]}', "f")))) == {"a": [1]}
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_aliases_cannot_nest_past_the_limit():
 
 def test_own_keys_beat_merged_ones_and_earlier_merges_beat_later():
     document = read_yaml("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {x: 3, <<: [*a, *b]}", "f")
-    assert plain(child(document, "c")) == {"x": 3, "y": 1, "z": 2}
+    assert to_python(child(document, "c")) == {"x": 3, "y": 1, "z": 2}
 
 
 @pytest.mark.parametrize(
@@ -92,8 +92,8 @@ def test_own_keys_beat_merged_ones_and_earlier_merges_beat_later():
     ],
 )
 def test_yaml_types(spelling, in_1_1, in_1_2):
-    assert plain(read_yaml(spelling, "f")) == in_1_1
-    assert plain(read_yaml(spelling, "f", yaml_1_2=True)) == in_1_2
+    assert to_python(read_yaml(spelling, "f")) == in_1_1
+    assert to_python(read_yaml(spelling, "f", yaml_1_2=True)) == in_1_2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])

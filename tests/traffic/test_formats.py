@@ -3,7 +3,8 @@ import json
 import pytest
 
 import snsfilter
-from snsfilter import InputError, publish
+from snsfilter import InputError
+from snsfilter.sns import publish
 from snsfilter.traffic import Kind, Reader, ReadLog, find_parts
 from tests.orders import FORMATS, LOSSLESS, TOPIC, lines, request
 
@@ -27,7 +28,7 @@ def contents(messages):
 def test_each_format_holds_the_same_orders(name):
     messages = read(name)
     assert contents(messages) == contents(read("publish-requests.ndjson"))
-    assert [publish.size(message) for message in messages] == [240, 203, 224]
+    assert [publish.check(message) for message in messages] == [240, 203, 224]
     assert not any(message.lost_types or message.lost_attributes for message in messages)
 
 

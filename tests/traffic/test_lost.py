@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import snsfilter
 from snsfilter import InputError, Subscription, reference
-from snsfilter.replay.guard import LostFactGuard
-from snsfilter.traffic import ReadLog
+from snsfilter.fanout.lost_facts import LostFactGuard
+from snsfilter.sns import Filter
 
 # Each value as Lambda shows it, with the types that it may have been sent as, likeliest first.
 VALUES = {
@@ -33,10 +33,12 @@ def from_lambda(**values):
     return message
 
 
-def refusal(message, *policies, scope=None):
-    subscriptions = [Subscription(f"s{n}", json.dumps(p), scope) for n, p in enumerate(policies)]
+def refusal(message, *policies, scope="MessageAttributes"):
+    subscriptions = [
+        Subscription(f"s{n}", Filter(json.dumps(p), scope)) for n, p in enumerate(policies)
+    ]
     try:
-        LostFactGuard(subscriptions).check(message, ReadLog())
+        LostFactGuard(subscriptions).check(message)
     except InputError as error:
         return str(error)
     return None

@@ -33,6 +33,8 @@ cdef extern from "Python.h":
 cdef enum:
     # 256 times what SNS takes. Even as UTF-8, every size then fits 32 bits.
     MAX_CHARACTERS = 1 << 28
+    # Stands for a size that only Python can tell. It is past what any topic takes.
+    UNMEASURED = 1 << 24
 
 
 cdef inline Characters characters_of(PyObject* text) noexcept:
@@ -111,9 +113,10 @@ cdef inline int pack(Buffer* packed, PyObject* name, AttributeType kind, PyObjec
     return 0
 
 
-cdef inline bint read_plain_dicts(PyObject* attributes, Buffer* packed) except -1:
+cdef inline bint read_plain_dicts(PyObject* attributes, Buffer* packed, size_t* size) except -1:
     """Pack attributes made of exactly `dict` and `str`, or with no buffer just check their shape.
 
+    Adds to `size` at least what Publish counts for them.
     Returns False at anything else. No Python code runs here, so nothing can change the dicts.
     """
     cdef Py_ssize_t place = 0, inner_place
@@ -148,9 +151,16 @@ cdef inline bint read_plain_dicts(PyObject* attributes, Buffer* packed) except -
         if pair[0] == NULL or not is_str(pair[0]):
             return False
         kind = type_named(characters_of(pair[0]))
-        if kind != BINARY_TYPE:
+        if kind == BINARY_TYPE:
+            size[0] += UNMEASURED
+        else:
             if pair[1] == NULL or not is_str(pair[1]):
                 return False
+            size[0] += (
+                most_bytes(characters_of(name))
+                + most_bytes(characters_of(pair[0]))
+                + most_bytes(characters_of(pair[1]))
+            )
             if packed != NULL:
                 pack(packed, name, kind, pair[1])
     return True

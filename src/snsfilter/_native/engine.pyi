@@ -1,7 +1,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from snsfilter.attributes import Attributes
+from snsfilter.base.attributes import Attributes
+from snsfilter.sns import Message
 from snsfilter.tree.program import Program
 
 VECTORS: str
@@ -16,10 +17,17 @@ class Engine:
         unfiltered: Sequence[int],
         attribute_program: Program | None,
         body_program: Program | None,
+        byte_limit: int,
+        attribute_limit: int,
     ) -> Self: ...
     @property
     def names(self) -> tuple[str, ...]: ...
-    def route(self, body: str | bytes, attributes: Attributes | None = None) -> list[str]: ...
+    def route(
+        self, body: str | bytes | Message, attributes: Attributes | None = None
+    ) -> list[str]: ...
+    def passing(
+        self, body: str | bytes, attributes: Attributes | None
+    ) -> tuple[list[int], int]: ...
     def route_batch(
         self, bodies: Iterable[str | bytes], attributes: Iterable[Attributes | None] | None = None
     ) -> list[list[str]]: ...

@@ -9,6 +9,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .arguments cimport (
+    UNMEASURED,
     characters_of,
     check_size,
     immutable,
@@ -44,7 +45,7 @@ from .program cimport (
 )
 from .scratch cimport Scratch, free_scratch, grown_size, new_scratch
 from .simd cimport HIGHEST_POWER, LOWEST_POWER, POWERS_OF_FIVE, VECTOR_KIND
-from .strings cimport Characters
+from .strings cimport Characters, most_bytes
 from .tables cimport (
     Dictionary,
     Entry,
@@ -57,7 +58,8 @@ from .tables cimport (
 
 from array import array
 
-from snsfilter.attributes import typed_texts
+from snsfilter.base.attributes import typed_texts
+from snsfilter.sns import Message as PublishedMessage
 
 include "batch.pxi"
 include "loaded.pxi"
@@ -91,12 +93,24 @@ cdef class Engine:
     cdef list memory
     cdef size_t path_count
     cdef size_t node_count
+    # A message that may be past these is handed over to the subclass.
+    cdef size_t most_bytes
+    cdef size_t most_attributes
     # Taken and given back under the GIL. A call that finds none makes its own.
     cdef Scratch* spare
 
-    def __cinit__(self, tuple names not None, unfiltered, attribute_program, body_program):
+    def __cinit__(
+        self,
+        tuple names not None,
+        unfiltered,
+        attribute_program,
+        body_program,
+        size_t byte_limit,
+        size_t attribute_limit,
+    ):
         cdef bytes indexes = bytes(array("I", unfiltered))
         self.names = names
+        self.most_bytes, self.most_attributes = byte_limit, attribute_limit
         self.memory = [indexes]
         self.topic.unfiltered = <uint32_t*><char*>indexes
         self.topic.unfiltered_count = len(unfiltered)
@@ -111,14 +125,41 @@ cdef class Engine:
     def route(self, body, attributes=None):
         """The names of the subscriptions that get this message, in the order they were given."""
         cdef Message message
+        cdef Scratch* scratch
+        cdef list names
+        if isinstance(body, (bytes, str)) or not isinstance(body, PublishedMessage):
+            body = immutable(body)
+            view_body(body, &message.body)
+            scratch = self.take_scratch()
+            try:
+                if self.read_attributes(attributes, scratch, &message):
+                    if route_message(&self.topic, scratch, &message) < 0:
+                        raise MemoryError()
+                    return self.names_at(scratch.subscribers, scratch.subscriber_count)
+            finally:
+                self.give_back(scratch)
+        names = []
+        for index in self._receivers(body, attributes):
+            names.append(self.names[index])
+        return names
+
+    def passing(self, body, attributes):
+        """The indexes of the filters that let a message through, and its fault flags."""
+        cdef Message message
+        cdef list indexes = []
+        cdef size_t at
+        cdef int faults
         cdef Scratch* scratch = self.take_scratch()
         try:
             body = immutable(body)
             view_body(body, &message.body)
             self.read_attributes(attributes, scratch, &message)
-            if route_message(&self.topic, scratch, &message) < 0:
+            faults = route_message(&self.topic, scratch, &message)
+            if faults < 0:
                 raise MemoryError()
-            return self.names_at(scratch.subscribers, scratch.subscriber_count)
+            for at in range(scratch.subscriber_count):
+                indexes.append(scratch.subscribers[at])
+            return indexes, faults
         finally:
             self.give_back(scratch)
 
@@ -146,7 +187,7 @@ cdef class Engine:
         cdef size_t index
         for index in range(batch.count):
             view_body(pinned[index], &batch.messages[index].body)
-        return self.run(batch, attributes)
+        return self.run(batch, attributes, pinned)
 
     def _route_packed(
         self, const uint8_t[::1] data not None, const int64_t[::1] offsets not None, attributes
@@ -161,25 +202,30 @@ cdef class Engine:
                 raise ValueError(f"the offsets of body {index} are not in order within the data")
             check_size(end - start)
             batch.messages[index].body = Characters(text + start, end - start, 0)
-        return self.run(batch, attributes)
+        return self.run(batch, attributes, None)
 
-    cdef tuple run(self, Batch batch, attributes):
+    cdef tuple run(self, Batch batch, attributes, list bodies):
         cdef tuple listed = (None,) * batch.count if attributes is None else tuple(attributes)
         if <size_t>len(listed) != batch.count:
             raise ValueError(f"{batch.count} bodies came with {len(listed)} sets of attributes")
         cdef Scratch* scratch = self.take_scratch()
         cdef size_t index
         cdef bint had_memory
+        cdef list handed_over = []
+        cdef Characters body
         try:
             for index in range(batch.count):
-                self.read_attributes(listed[index], scratch, &batch.messages[index])
+                if not self.read_attributes(listed[index], scratch, &batch.messages[index]):
+                    body = batch.messages[index].body
+                    text = bodies[index] if bodies else (<const char*>body.data)[:body.count]
+                    handed_over.append((index, text, listed[index]))
             with nogil:
                 had_memory = batch.route(&self.topic, scratch)
         finally:
             self.give_back(scratch)
         if not had_memory:
             raise MemoryError()
-        return batch.result()
+        return self._revised(batch.result(), handed_over) if handed_over else batch.result()
 
     cdef const Program* load(self, source) except NULL:
         cdef LoadedProgram loaded = LoadedProgram(source)
@@ -208,10 +254,13 @@ cdef class Engine:
 
     @cython.final
     cdef inline int read_attributes(self, attributes, Scratch* scratch, Message* message) except -1:
+        """Returns whether the message is sure to be within the plain limits."""
         # A wrong shape is an error even where no policy reads attributes.
         cdef Buffer* packed = &scratch.attributes if self.topic.attribute_program else NULL
+        cdef size_t size = most_bytes(message.body)
         message.attributes_start = scratch.attributes.size
-        if attributes is not None and not read_plain_dicts(<PyObject*>attributes, packed):
+        if attributes is not None and not read_plain_dicts(<PyObject*>attributes, packed, &size):
+            size = UNMEASURED
             scratch.attributes.size = message.attributes_start
             for name, data_type, text in typed_texts(attributes):
                 pack(
@@ -221,7 +270,9 @@ cdef class Engine:
                     <PyObject*>text,
                 )
         message.attributes_end = scratch.attributes.size
-        return 0
+        return size <= self.most_bytes and (
+            attributes is None or <size_t>len(attributes) <= self.most_attributes
+        )
 
     @cython.final
     cdef inline list names_at(self, const uint32_t* subscribers, size_t count):

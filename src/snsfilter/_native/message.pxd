@@ -15,7 +15,7 @@ from .tables cimport NONE
 from .walk cimport collect, deliver, walk
 
 
-cdef enum:  # router.reason reads these flags
+cdef enum:  # filters.reason reads these flags
     NO_ATTRIBUTES = 1
     INVALID_ATTRIBUTES = 2
     INVALID_BODY = 4

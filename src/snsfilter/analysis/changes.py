@@ -11,10 +11,9 @@ from snsfilter.analysis.pairing import Pair, changes_endpoint, pair
 from snsfilter.analysis.queries import IMPOSSIBLE, Answer, PolicyLike, Prover, as_policy, unknown
 from snsfilter.analysis.reading import Unusable, read_policy
 from snsfilter.analysis.witness import can_hold
-from snsfilter.message import Message
+from snsfilter.base.text import listed, quoted
 from snsfilter.policy import Policy, Scope
-from snsfilter.subscription import Subscription
-from snsfilter.text import listed, quoted
+from snsfilter.sns import Message, Subscription
 
 
 class Relation(StrEnum):

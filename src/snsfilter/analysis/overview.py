@@ -11,12 +11,11 @@ from snsfilter.analysis.budget import DEFAULT_STEPS, Budget
 from snsfilter.analysis.events import Receivers, likeliest_key, receivers, requiring
 from snsfilter.analysis.queries import Answer, Prover, unknown
 from snsfilter.analysis.reading import Unusable, read_policy
-from snsfilter.message import Message
+from snsfilter.base.text import counted
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 from snsfilter.policy.matchers import Exists
-from snsfilter.subscription import Subscription
-from snsfilter.text import counted
+from snsfilter.sns import Message, Subscription
 
 MAX_COMPARED = 500
 """Subscriptions. Comparing every pair is quadratic, and SNS's own quota is 200 policies."""

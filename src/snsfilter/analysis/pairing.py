@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from snsfilter.subscription import Subscription
+from snsfilter.sns import Subscription, Topic
 
 # CloudFormation calls a resource STACK-LOGICALID-RANDOM unless the template names it.
 _GENERATED_NAME = re.compile(r".+-([A-Za-z0-9]+)-[A-Za-z0-9]{12,13}(?:\.fifo)?")
@@ -62,7 +62,9 @@ def pair(old: Sequence[Subscription], new: Sequence[Subscription], one_topic: bo
 
 def possibly_on(topic_arn: str, subscriptions: Sequence[Subscription]) -> list[Subscription]:
     """Those of a repository's subscriptions that could be paired with a deployed topic's."""
-    topics = _Topics([Subscription(topic_arn, topic=topic_arn)], subscriptions)
+    topics = _Topics(
+        [Subscription(topic_arn, subscribed_to=Topic.called(topic_arn))], subscriptions
+    )
     return [each for each in subscriptions if not topics.differ(topic_arn, each.topic)]
 
 
@@ -97,7 +99,7 @@ def _is_bare(subscription: Subscription) -> bool:
 
 
 def _could_share_endpoint(old: Subscription, new: Subscription) -> bool:
-    if old.protocol and new.protocol and old.protocol.lower() != new.protocol.lower():
+    if old.protocol and new.protocol and old.protocol != new.protocol:
         return False
     # Queues of one name in two accounts are two queues, as are two that one template names.
     return old.endpoint == new.endpoint or _is_arn(old.endpoint) != _is_arn(new.endpoint)

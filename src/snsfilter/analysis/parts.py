@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from snsfilter.analysis.branches import Branch, Factored, as_branches, factor
-from snsfilter.errors import Pointer
+from snsfilter.base.errors import Pointer
 from snsfilter.policy.clauses import expand
 from snsfilter.policy.printer import print_matchers
 from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Syntax, leaves

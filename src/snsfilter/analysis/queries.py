@@ -12,9 +12,9 @@ from snsfilter import reference
 from snsfilter.analysis.budget import DEFAULT_STEPS, Budget, OutOfBudgetError
 from snsfilter.analysis.search import Compiler, Fields, Search, Tests, root_of
 from snsfilter.analysis.witness import can_hold, write_attributes, write_body
-from snsfilter.message import Message
 from snsfilter.policy import Policy, Scope
-from snsfilter.publish import refusal
+from snsfilter.sns import Message
+from snsfilter.sns.publish import refusal
 
 PolicyLike = Policy | Mapping[str, Any] | str | None
 """A parsed policy, its JSON text or values, or None for no policy."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from snsfilter.analysis.parts import can_expand
 from snsfilter.analysis.rewriting import parse_over_limits, reported_combinations
-from snsfilter.errors import InputError, PolicyError
+from snsfilter.base.errors import InputError, PolicyError
 from snsfilter.policy import Policy, parse_scope
 from snsfilter.policy.clauses import expand
 from snsfilter.policy.limits import count_keys
-from snsfilter.subscription import Subscription
+from snsfilter.sns import Subscription
 
 # The reference, which replays every witness, recurses once for each condition of a clause.
 _MOST_CONDITIONS = 100

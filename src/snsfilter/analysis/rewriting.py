@@ -13,7 +13,7 @@ from snsfilter.analysis.budget import DEFAULT_STEPS, Budget, OutOfBudgetError
 from snsfilter.analysis.parts import Keys, Part, holds_just, spellings, split, write
 from snsfilter.analysis.search import root_of
 from snsfilter.analysis.value_lists import accepts_every_value, shorten
-from snsfilter.errors import PolicyError, Refusal
+from snsfilter.base.errors import PolicyError, Refusal
 from snsfilter.policy import Policy, Scope, parse_scope
 from snsfilter.policy import matchers as m
 from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault

@@ -9,11 +9,11 @@ from typing import Any
 
 from snsfilter.analysis.automata import is_sendable
 from snsfilter.analysis.search import Element, Fields, root_of
-from snsfilter.attributes import typed_attribute
-from snsfilter.message import Message
+from snsfilter.base.attributes import typed_attribute
 from snsfilter.policy import Scope
-from snsfilter.publish import name_refusal, refusal
 from snsfilter.reference import Scalar
+from snsfilter.sns import Message
+from snsfilter.sns.publish import name_refusal, refusal
 
 Values = dict[str, Scalar]
 """One element's values, by path."""

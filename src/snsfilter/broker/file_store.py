@@ -10,9 +10,9 @@ from typing import Any
 
 import orjson
 
+from snsfilter.base.errors import InputError, Span
 from snsfilter.broker.errors import ApiError
 from snsfilter.broker.store import Record, Store, Stored
-from snsfilter.errors import InputError, Span
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"snsf")

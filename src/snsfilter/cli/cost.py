@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from snsfilter.base.extras import require_extra
+from snsfilter.base.files import replacing
+from snsfilter.base.text import printable
 from snsfilter.cli.cost_options import as_typed, settings_options
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, print_table, remark
 from snsfilter.cli.replaying import jobs_option, replay, replay_on_spark, spark_option
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.extras import require_extra
-from snsfilter.files import replacing
-from snsfilter.subscription import Subscription
-from snsfilter.text import printable
+from snsfilter.sns import Subscription
 
 if TYPE_CHECKING:
     from snsfilter.cost import Estimate
@@ -168,7 +168,7 @@ def command(
     elif parts:
         _refuse_beside("MESSAGES", "message_bytes")
         scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
-        job = Job(subscriptions, reader, message_options.max_size, measure=True)
+        job = Job(message_options.fanout(subscriptions), reader, measure=True)
         tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
         traffic = from_tally(job, tally, covers, monthly_messages, match_rates)
     elif monthly_messages is not None and message_bytes is not None:
@@ -200,10 +200,7 @@ def _refuse_beside(kind: str, *names: str) -> None:
 
 
 def _completed(subscriptions: list[Subscription], protocol: str | None) -> list[Subscription]:
-    """`--topic` may join several names for a topic. Keep the one that says most about it."""
-    names = sorted({each.topic for each in subscriptions if each.topic})
-    best = max(names, key=lambda n: (n.endswith(".fifo"), n.startswith("arn:")), default=None)
-    return [replace(each, topic=best, protocol=each.protocol or protocol) for each in subscriptions]
+    return [replace(each, protocol=each.protocol or protocol) for each in subscriptions]
 
 
 def _write_page(estimate: Estimate, path: Path) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from snsfilter.base.errors import InputError
 from snsfilter.cli.output import Command
-from snsfilter.errors import InputError
 
 
 def as_typed(parser: str) -> Callable[[click.Context, click.Parameter, str | None], Any]:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import counted, quoted
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.errors import InputError
 from snsfilter.policy import Scope
-from snsfilter.subscription import Subscription
-from snsfilter.text import counted, quoted
+from snsfilter.sns import Subscription, topic_of
 
 if TYPE_CHECKING:
     from snsfilter.analysis import Change
@@ -171,6 +171,7 @@ def _sample(
     changes: list[Change], samples: Sequence[str], options: MessageOptions, topics: Sequence[str]
 ) -> DiffReport:
     from snsfilter.cli.replaying import replay
+    from snsfilter.fanout import Fanout
     from snsfilter.replay import Job
     from snsfilter.replay.changes import Effects
     from snsfilter.report.changes import DiffReport
@@ -181,5 +182,6 @@ def _sample(
         require_one_topic([change.new for change in changes if change.new])
     effects = Effects(changes)
     reader, parts = options.open(samples, effects.subscriptions)
-    tally = replay(Job(effects.subscriptions, reader, options.max_size), parts, sink=effects.add)
+    topic = topic_of(effects.subscriptions[-1:]).limited_to(options.max_size)
+    tally = replay(Job(Fanout(effects.subscriptions, topic), reader), parts, sink=effects.add)
     return DiffReport(changes, tally.routed, effects.by_change)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import click
 
-from snsfilter import publish
-from snsfilter.attributes import typed_attribute
+from snsfilter.base.attributes import typed_attribute
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, remark
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.errors import InputError
-from snsfilter.message import Message
 from snsfilter.policy import Scope
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
+from snsfilter.sns import Message, RequestError, publish
 
 if TYPE_CHECKING:
+    from snsfilter.fanout import Fanout
     from snsfilter.report.explanation import MessageReport
 
 
@@ -77,21 +76,22 @@ def command(
         found = [Message("{}" if body is None else body, _attributes(attributes, types))]
 
     lines = json_lines if output_format == "json" else text_lines
-    for text in lines(_reports(found, subscriptions, message_options.max_size)):
+    for text in lines(_reports(found, message_options.fanout(subscriptions))):
         click.echo(text)
 
 
-def _reports(
-    messages: Iterable[Message], subscriptions: Sequence[Subscription], max_size: int
-) -> Iterator[MessageReport]:
+def _reports(messages: Iterable[Message], fanout: Fanout) -> Iterator[MessageReport]:
     from snsfilter.explanation.messages import explain_message
     from snsfilter.report.explanation import MessageReport
 
     message = None
     for message in messages:
-        refusal = publish.refusal(message, max_size)
-        results = {} if refusal else explain_message(subscriptions, message)
-        yield MessageReport(message, refusal, results)
+        try:
+            routing = fanout.send(message)
+        except RequestError as error:
+            yield MessageReport(message, error.text, {})
+        else:
+            yield MessageReport(message, None, explain_message(fanout, message, routing))
     if message is None:
         raise InputError("there is no message to explain")
 

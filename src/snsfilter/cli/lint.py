@@ -75,7 +75,7 @@ def command(
         exclude=exclude,
         config=config,
         endpoint_url=source_options.endpoint_url,
-        samples=partial(message_options.read, samples, refuse_lost=False) if samples else None,
+        samples=partial(message_options.read, samples) if samples else None,
         known_values=_known_values(known_values) if known_values else None,
         max_message_size=message_options.max_size,
     )

@@ -13,9 +13,9 @@ from typing import NoReturn, TextIO
 
 import click
 
-from snsfilter.errors import InputError, PolicyError
-from snsfilter.extras import MissingExtraError
-from snsfilter.text import printable
+from snsfilter.base.errors import InputError, PolicyError
+from snsfilter.base.extras import MissingExtraError
+from snsfilter.base.text import printable
 
 _COMMANDS = (
     "route",

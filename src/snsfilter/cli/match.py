@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import click
 
+from snsfilter.base.text import json_line
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.replaying import conclude
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.message import Message
-from snsfilter.text import json_line
+from snsfilter.sns import Message
 
 
 @click.command()
@@ -49,7 +49,7 @@ def command(
 
     subscriptions = source_options.load_topic(source, names)
     reader, parts = message_options.open(messages, subscriptions)
-    job = Job(subscriptions, reader, message_options.max_size)
+    job = Job(message_options.fanout(subscriptions), reader)
     is_terminal = sys.stdout.isatty()
     is_piped = any(part.pipe for part in parts)
 
@@ -64,13 +64,7 @@ def command(
         if is_terminal or is_piped:
             sys.stdout.buffer.flush()
 
-    if count:
-        tally = job.run(parts)
-    elif is_piped:
-        # The pipe may be live, and a message is not kept waiting for others.
-        tally = job.run(parts, sink=show, batch_size=1)
-    else:
-        tally = job.run(parts, sink=show)
+    tally = job.run(parts, sink=None if count else show)
     conclude(job, tally)
     selected = tally.unrouted.count if invert_match else tally.routed - tally.unrouted.count
     if count:

@@ -7,16 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from snsfilter.base.text import quoted
 from snsfilter.cli.output import remark
-from snsfilter.message import Message
-from snsfilter.publish import DEFAULT_MAX_SIZE, MAX_SIZES
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
+from snsfilter.sns import Message, Subscription, topic_of
+from snsfilter.sns.topic import MAX_SIZES
 from snsfilter.traffic import INPUT_FORMATS, Part, Reader, ReadLog, find_parts
+
+if TYPE_CHECKING:
+    from snsfilter.fanout import Fanout
 
 _TYPES = {name.lower(): name for name in ("String", "Number", "String.Array", "Number.Array")}
 _SIZE = re.compile(r"([0-9][0-9,_]{0,12}) ?(?:([km])i?)?b?", re.IGNORECASE)
@@ -26,16 +28,21 @@ _UNITS = {"": 1, "k": 1024, "m": 1024 * 1024}
 @dataclass(frozen=True, slots=True)
 class MessageOptions:
     reader: Reader
-    max_size: int = DEFAULT_MAX_SIZE
+    max_size: int | None = None
     is_topic_chosen: bool = False
     """By `--topic`, so that no topic with another ARN is taken for it."""
+
+    def fanout(self, subscriptions: Sequence[Subscription]) -> Fanout:
+        from snsfilter.fanout import Fanout
+
+        return Fanout(subscriptions, topic_of(subscriptions).limited_to(self.max_size))
 
     def open(
         self, arguments: Iterable[str], subscriptions: Sequence[Subscription]
     ) -> tuple[Reader, list[Part]]:
         """The parts of MESSAGES, and a reader that leaves out the messages of other topics."""
         parts = find_parts(arguments)
-        topics = {subscription.topic for subscription in subscriptions if subscription.topic}
+        topics = {name for each in subscriptions for name in each.subscribed_to.names}
         reader = self.reader.for_topics(topics, parts)
         if topics and not reader.topics:
             if self.is_topic_chosen and all(topic.startswith("arn:") for topic in topics):
@@ -48,20 +55,24 @@ class MessageOptions:
         arguments: Iterable[str],
         subscriptions: Sequence[Subscription],
         *,
-        refuse_lost: bool = True,
         limit: int | None = None,
     ) -> Iterator[Message]:
         """The messages of these subscriptions' topic, also those that Publish would refuse.
 
-        With `refuse_lost`, it stops where a verdict depends on a lost fact. At the end of the
-        input, it says on standard error what it read.
+        At the end of the input, it says on standard error what it read.
         """
-        from snsfilter.replay.guard import LostFactGuard
+        from snsfilter.fanout.lost_facts import LostFactGuard
 
         reader, parts = self.open(arguments, subscriptions)
-        log, guard = ReadLog(), LostFactGuard(subscriptions if refuse_lost else [])
+        log, guard = (
+            ReadLog(),
+            LostFactGuard(
+                [s for s in subscriptions if s.filter.checked and s.filter.checked.policy]
+            ),
+        )
         for message in islice(reader.read(parts, log), limit):
-            guard.check(message, log)
+            for name in guard.assumed_arrays(message):
+                log.add_assumed_array(name)
             yield message
         reader.require_one_topic(log)
         announce(log)
@@ -84,7 +95,9 @@ def _types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     return types
 
 
-def _size(_: click.Context, __: click.Parameter, given: str) -> int:
+def _size(_: click.Context, __: click.Parameter, given: str | None) -> int | None:
+    if given is None:
+        return None
     if found := _SIZE.fullmatch(given.strip()):
         size = int(re.sub("[,_]", "", found[1])) * _UNITS[(found[2] or "").lower()]
         if size in MAX_SIZES:
@@ -122,10 +135,9 @@ def message_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @click.option(
         "--max-message-size",
-        default="256KiB",
         metavar="SIZE",
         callback=_size,
-        help="The topic's size limit: 256KiB by default, and at most 1MiB.",
+        help="The topic's size limit, at most 1MiB. By default the source's, or else 256KiB.",
     )
     @click.option(
         "--skip-unreadable",
@@ -139,7 +151,7 @@ def message_options(command: Callable[..., Any]) -> Callable[..., Any]:
         attribute_types: dict[str, str],
         no_attributes: bool,
         message_topic: str | None,
-        max_message_size: int,
+        max_message_size: int | None,
         skip_unreadable: bool,
         **others: Any,
     ) -> Any:

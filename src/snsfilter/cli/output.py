@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from snsfilter.text import printable
+from snsfilter.base.text import printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -59,8 +59,9 @@ def conclude(job: Job, tally: Tally) -> None:
     job.reader.require_one_topic(tally.log)
     for text in tally.refused.remarks("Publish would refuse"):
         remark(text)
-    if any(cause.endswith("too long") for _, cause in tally.refused.first):
-        remark(f"the size limit is {job.max_size:,} bytes; `--max-message-size` sets the topic's")
+    if tally.too_long:
+        limit = job.fanout.topic.max_size
+        remark(f"the size limit is {limit:,} bytes; `--max-message-size` sets the topic's")
     announce(tally.log)
 
 

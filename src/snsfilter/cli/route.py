@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from snsfilter.base.text import counted, printable
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, print_table, remark
 from snsfilter.cli.replaying import jobs_option, replay, replay_on_spark, spark_option
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.metrics import FilteredOut
-from snsfilter.publish import MAX_RAW_ATTRIBUTES
-from snsfilter.subscription import Subscription
-from snsfilter.text import counted, printable
+from snsfilter.sns import FilteredOut
+from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES
 
 if TYPE_CHECKING:
+    from snsfilter.fanout import Fanout
     from snsfilter.replay import Tally
     from snsfilter.traffic.log import Listing
 
@@ -65,7 +64,7 @@ def command(
         raise click.UsageError("--out writes on one machine, and cannot go with --spark")
     subscriptions = source_options.load_topic(source)
     reader, parts = message_options.open(messages, subscriptions)
-    job = Job(subscriptions, reader, message_options.max_size)
+    job = Job(message_options.fanout(subscriptions), reader)
     files = None
     if out is None:
         tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
@@ -77,15 +76,13 @@ def command(
         files = file_names(subscription.name for subscription in subscriptions)
         remark(f"wrote {counted(len(files), 'file')} to {out}")
     if output_format == "json":
-        print_json(_document(tally, subscriptions, files))
+        print_json(_document(tally, job.fanout, files))
     else:
-        _print_table(tally, subscriptions, files)
-        _print_summary(tally)
+        _print_table(tally, job.fanout, files)
+        _print_summary(tally, job.fanout)
 
 
-def _document(
-    tally: Tally, subscriptions: Sequence[Subscription], files: list[str] | None
-) -> dict[str, Any]:
+def _document(tally: Tally, fanout: Fanout, files: list[str] | None) -> dict[str, Any]:
     return {
         "messages": tally.messages,
         "refused": tally.refused.count,
@@ -97,11 +94,11 @@ def _document(
             {
                 "name": subscription.name,
                 "delivered": tally.delivered[index],
-                "filtered_out": dict(tally.filtered_out(index, subscription)),
-                "dropped": tally.dropped[index],
+                "filtered_out": dict(tally.filtered_out(fanout, index)),
+                "dropped": tally.dropped_by(fanout, index),
                 **({"file": files[index]} if files else {}),
             }
-            for index, subscription in enumerate(subscriptions)
+            for index, subscription in enumerate(fanout.subscriptions)
         ],
         "refused_lines": _lines(tally.refused),
         "unrouted_lines": _lines(tally.unrouted),
@@ -117,18 +114,17 @@ def _lines(listing: Listing) -> list[dict[str, Any]]:
     ]
 
 
-def _print_table(
-    tally: Tally, subscriptions: Sequence[Subscription], files: list[str] | None
-) -> None:
+def _print_table(tally: Tally, fanout: Fanout, files: list[str] | None) -> None:
+    subscriptions = fanout.subscriptions
     indexes = range(len(subscriptions))
-    reasons = [tally.filtered_out(index, subscriptions[index]) for index in indexes]
+    reasons = [tally.filtered_out(fanout, index) for index in indexes]
     columns = {
         "Subscription": [subscription.name for subscription in subscriptions],
         "Delivered": [f"{tally.delivered[index]:,}" for index in indexes],
         "Share": [_share(tally.delivered[index], tally.routed) for index in indexes],
     }
-    if tally.dropped:
-        columns["Dropped"] = [f"{tally.dropped[index]:,}" for index in indexes]
+    if tally.dropped or fanout.blocked:
+        columns["Dropped"] = [f"{tally.dropped_by(fanout, index):,}" for index in indexes]
     columns["Filtered out"] = [f"{counts.total():,}" for counts in reasons]
     numbers = list(columns)[1:]
     columns["Reasons"] = [
@@ -148,7 +144,7 @@ def _share(count: int, total: int) -> str:
     return share if count in (0, total) else {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(share, share)
 
 
-def _print_summary(tally: Tally) -> None:
+def _print_summary(tally: Tally, fanout: Fanout) -> None:
     counts = [f"{tally.routed - tally.unrouted.count:,} reached a subscription"]
     counts.append(f"{tally.unrouted.count:,} reached nobody")
     if tally.refused.count:
@@ -159,6 +155,8 @@ def _print_summary(tally: Tally) -> None:
             f"Dropped: passed the filter, but raw delivery to SQS loses a message with more than "
             f"{MAX_RAW_ATTRIBUTES} attributes"
         )
+    for index, blockage in fanout.blocked.items():
+        click.echo(printable(f"Dropped for {fanout.subscriptions[index].name}: {blockage.text}"))
     if shown := tally.unrouted.first[:_MOST_UNROUTED_SHOWN]:
         click.echo("Reached nobody:")
         for place, _ in shown:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from snsfilter.base.extras import require_extra
+from snsfilter.base.text import printable
 from snsfilter.cli.output import print_table
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.extras import require_extra
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
-from snsfilter.text import printable
 
 if TYPE_CHECKING:
     from snsfilter.moto.outcomes import Publication

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import click
 
+from snsfilter.base.errors import InputError, PolicyError
+from snsfilter.base.text import listed
 from snsfilter.cli.output import format_option, print_json
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.errors import InputError, PolicyError
-from snsfilter.text import listed
 
 
 @click.command("shrink", short_help="Rewrite policies to fewer keys and combinations.")
@@ -31,7 +31,7 @@ def command(source: str, source_options: SourceOptions, output_format: str) -> N
                 results[each.name] = shrink(each.policy_text, each.scope)
         except PolicyError as error:
             cause = f"SNS would refuse it, and not for its size: {error}"
-            unchecked[each.name] = str(InputError(cause, each.policy_span or each.span))
+            unchecked[each.name] = str(InputError(cause, each.filter.span or each.span))
         except InputError as error:
             unchecked[each.name] = str(error)
     if unchecked and not results:

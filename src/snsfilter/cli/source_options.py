@@ -10,11 +10,11 @@ from typing import Any
 
 import click
 
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted, suggestion
 from snsfilter.cli.output import remark
-from snsfilter.errors import InputError, Span
 from snsfilter.policy import Scope
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted, suggestion
+from snsfilter.sns import Subscription
 
 
 @dataclass(frozen=True, slots=True)

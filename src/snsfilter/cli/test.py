@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from snsfilter.base.files import replacing
 from snsfilter.cli.output import format_option, print_json, remark
-from snsfilter.files import replacing
 
 
 def _not_a_test_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
+from snsfilter.base.text import quoted
 from snsfilter.cli.output import format_option, print_json, print_table, remark
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.text import quoted
 
 
 @click.command("topic", short_help="Show who overlaps whom, and the room under the limits.")

@@ -10,17 +10,17 @@ from decimal import Decimal
 from itertools import accumulate, combinations
 from typing import Any
 
-from snsfilter.cost.mirrors import Mirror, Mirrors
+from snsfilter.base.errors import PolicyError
+from snsfilter.base.text import counted, listed, quoted
+from snsfilter.cost.attribute_names import Mirror, Mirrors
 from snsfilter.cost.payoff import Payoff
 from snsfilter.cost.survey import Survey, as_attribute, body_values
-from snsfilter.cost.topic import Topic, is_partly_known, protocol_of, scope_of
-from snsfilter.errors import PolicyError
+from snsfilter.cost.topic import Topic, is_partly_known, scope_of
 from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.decode import decode
 from snsfilter.policy.matchers import Exists, Matcher
 from snsfilter.policy.printer import print_matchers
-from snsfilter.publish import MAX_RAW_ATTRIBUTES
-from snsfilter.text import counted, listed, quoted
+from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES
 
 HOW_TO_SEND = (
     "Send a string as a String and a number as a Number, and leave the attribute out when the body "
@@ -92,7 +92,7 @@ class _Adviser:
         self._raw_queues = [
             each.name
             for each in topic.subscriptions
-            if each.raw_delivery and protocol_of(each) in ("sqs", None)
+            if each.raw_delivery and each.protocol in ("sqs", None)
         ]
         self._read_by_policies = frozenset(matchers[Scope.ATTRIBUTES])
         self._added: set[Mirror] = set()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from snsfilter.base.text import counted, listed
 from snsfilter.cost.consumers import ALLOWANCES, Consumer
 from snsfilter.cost.payoff import Basis, Payoff
 from snsfilter.cost.topic import Topic
-from snsfilter.text import counted, listed
 
 
 def assumptions(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from math import ceil
 
+from snsfilter.base.text import quoted
 from snsfilter.cost.consumers import ALLOWANCES, Consumer, consumer_of, delivery_price
 from snsfilter.cost.prices import MILLION, Item
 from snsfilter.cost.settings import chunks
-from snsfilter.cost.topic import Topic, protocol_of
-from snsfilter.publish import DEFAULT_MAX_SIZE
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
+from snsfilter.cost.topic import Topic
+from snsfilter.sns import Subscription
+from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 
 BODY_FILTERING = "Body filtering"
 _GB = "GB"
@@ -61,7 +61,7 @@ def _standard_lines(topic: Topic) -> Iterator[Line]:
     yield Line("Publish requests", requests, "requests", prices[Item.REQUESTS_MILLION], free)
     counts: dict[Consumer, Decimal] = defaultdict(Decimal)
     for subscription in topic.subscriptions:
-        if protocol_of(subscription) and (consumer := consumer_of(subscription, topic)):
+        if subscription.protocol and (consumer := consumer_of(subscription, topic)):
             counts[consumer] += topic.delivered(subscription, chunks)
     for consumer, count in counts.items():
         free = prices[ALLOWANCES[consumer]] if consumer in ALLOWANCES else Decimal(0)
@@ -105,7 +105,7 @@ def omissions(topic: Topic) -> tuple[Omission, ...]:
 
 def _unpriced(subscription: Subscription, topic: Topic) -> tuple[str, str] | None:
     """What is left out for this subscription, and why. FIFO rates do not depend on the protocol."""
-    protocol = protocol_of(subscription)
+    protocol = subscription.protocol
     if protocol is None:
         return None if topic.is_fifo else ("Deliveries", "the protocol is not known")
     if protocol == "sms":

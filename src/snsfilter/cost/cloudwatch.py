@@ -14,6 +14,8 @@ from os import PathLike, fspath
 
 import orjson
 
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import counted, quoted
 from snsfilter.cost import quantities
 from snsfilter.cost.quantities import Quantity
 from snsfilter.cost.settings import MAX_BATCH
@@ -24,8 +26,6 @@ from snsfilter.cost.volume import (
     parse_match_rates,
     scale_to_month,
 )
-from snsfilter.errors import InputError, Span
-from snsfilter.text import counted, quoted
 from snsfilter.traffic import Part, Reader, ReadLog, find_parts
 from snsfilter.traffic.decoding import utf8_blocks
 

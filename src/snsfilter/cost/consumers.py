@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from snsfilter.cost.prices import MILLION, Item
 from snsfilter.cost.settings import chunks
-from snsfilter.cost.topic import Topic, protocol_of
-from snsfilter.subscription import Subscription
+from snsfilter.cost.topic import Topic
+from snsfilter.sns import Subscription
 
 
 class Consumer(StrEnum):
@@ -46,7 +46,7 @@ ALLOWANCES = {
 
 def consumer_of(subscription: Subscription, topic: Topic) -> Consumer | None:
     """Without a protocol it is taken for a queue, the most common subscriber."""
-    consumer = _BY_PROTOCOL.get(protocol_of(subscription) or "sqs")
+    consumer = _BY_PROTOCOL.get(subscription.protocol or "sqs")
     endpoint = subscription.endpoint or ""
     is_fifo = endpoint.endswith(".fifo") if endpoint.startswith("arn:") else topic.is_fifo
     return Consumer.FIFO_QUEUE if consumer is Consumer.QUEUE and is_fifo else consumer

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal, localcontext
 from os import PathLike
 
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import listed, nearest, quoted
 from snsfilter.cost import bill
 from snsfilter.cost.advice import Advice, Withheld, advise
 from snsfilter.cost.assumptions import assumptions
@@ -16,9 +18,7 @@ from snsfilter.cost.prices import DEFAULT_REGION, load_prices
 from snsfilter.cost.settings import Settings
 from snsfilter.cost.topic import Topic, scope_of
 from snsfilter.cost.volume import Traffic
-from snsfilter.errors import InputError
-from snsfilter.subscription import Subscription
-from snsfilter.text import listed, nearest, quoted
+from snsfilter.sns import Arn, Subscription
 
 _ARITHMETIC = Context(prec=80)
 
@@ -118,7 +118,7 @@ def _region_in(topic: str) -> str | None:
 def _topic_name(subscriptions: Sequence[Subscription]) -> str:
     topics = sorted(
         {each.topic for each in subscriptions if each.topic}
-        or {each.implied_topic for each in subscriptions if each.implied_topic}
+        or {str(arn.topic) for each in subscriptions if (arn := Arn.parse(each.name)) and arn.topic}
     )
     if len(topics) > 1:
         raise InputError(f"an estimate is for one topic, and these are of {listed(topics)}")

@@ -12,10 +12,10 @@ from snsfilter.cost.bill import Line, delivery_line
 from snsfilter.cost.consumers import Consumer, consumer_of, message_usd
 from snsfilter.cost.prices import Item
 from snsfilter.cost.settings import chunks
-from snsfilter.cost.topic import Topic, protocol_of, scope_of
+from snsfilter.cost.topic import Topic, scope_of
 from snsfilter.cost.volume import Measure
 from snsfilter.policy import Scope
-from snsfilter.subscription import Subscription
+from snsfilter.sns import Subscription
 
 _Z_95 = Decimal("1.959964")
 _PLACES = 15
@@ -108,7 +108,7 @@ def _payoff(
     gb = topic.scan_gb * topic.scans / topic.scanners if scope is Scope.BODY else Decimal(0)
     scan = gb * topic.prices[Item.BODY_FILTERING_GB]
     rate = _match_rate(subscription, topic)
-    payoff = Payoff(subscription.name, protocol_of(subscription), scope, consumer, gb, scan, rate)
+    payoff = Payoff(subscription.name, subscription.protocol, scope, consumer, gb, scan, rate)
     if consumer is None or scope is None:
         return payoff
     full = most = topic.published(measures[consumer])

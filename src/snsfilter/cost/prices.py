@@ -10,8 +10,8 @@ from enum import StrEnum, auto
 from os import PathLike
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
-from snsfilter.text import nearest, quoted
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import nearest, quoted
 
 PRICE_FILE = Path(__file__).with_name("prices.json")
 DEFAULT_REGION = "us-east-1"

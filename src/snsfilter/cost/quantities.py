@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 
-from snsfilter.errors import InputError
-from snsfilter.text import quoted
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted
 
 Quantity = str | int | float | Decimal
 """A number, or text such as `50M`, `2KB` and `10%`."""

@@ -8,15 +8,14 @@ from itertools import chain, islice
 from os import PathLike, fspath
 from typing import Any
 
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import counted
 from snsfilter.cost.cloudwatch import holds_metrics
 from snsfilter.cost.quantities import Quantity
 from snsfilter.cost.volume import MatchRates, Traffic, parse_match_rates, scale_to_month
-from snsfilter.errors import InputError
-from snsfilter.message import Message
-from snsfilter.publish import DEFAULT_MAX_SIZE
+from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Tally
-from snsfilter.subscription import Subscription
-from snsfilter.text import counted
+from snsfilter.sns import Message, Subscription, topic_of
 from snsfilter.traffic import Part, find_parts
 
 Location = str | PathLike[str]
@@ -30,7 +29,7 @@ def from_samples(
     monthly_messages: Quantity | None = None,
     covers: str | None = None,
     match_rate: MatchRates = None,
-    max_size: int = DEFAULT_MAX_SIZE,
+    max_size: int | None = None,
     run: Callable[[Job, Sequence[Part]], Tally] = Job.run,
 ) -> Traffic:
     """Route messages, or those that are stored at one or more locations.
@@ -40,7 +39,7 @@ def from_samples(
     """
     subscriptions = tuple(subscriptions)
     scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
-    job = Job(subscriptions, max_size=max_size, measure=True)
+    job = Job(Fanout(subscriptions, topic_of(subscriptions).limited_to(max_size)), measure=True)
     given: Iterator[Any] = iter([messages] if isinstance(messages, str | PathLike) else messages)
     first = list(islice(given, 1))
     given = chain(first, given)
@@ -74,10 +73,10 @@ def from_tally(
         body_sizes=tally.sizes.body,
         delivered={
             subscription.name: tally.delivered_sizes[index]
-            for index, subscription in enumerate(job.subscriptions)
+            for index, subscription in enumerate(job.fanout.subscriptions)
         },
         examples=tally.examples,
-        max_size=job.max_size,
+        max_size=job.fanout.topic.max_size,
         match_rates=parse_match_rates(match_rate),
         assumptions=(
             f"Traffic is {counted(tally.routed, 'routed message')}, {scaling}. "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 
 MAX_BATCH = 10
 CHUNK_BYTES = 65_536

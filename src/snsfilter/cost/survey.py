@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import orjson
 
-from snsfilter import publish, reference
-from snsfilter.attributes import typed_texts
-from snsfilter.message import Message
+from snsfilter import reference
+from snsfilter.base.attributes import typed_texts
 from snsfilter.reference import Scalar
+from snsfilter.sns import Message, publish
 
 ARRAY = "String.Array"
 
@@ -79,7 +79,7 @@ class Survey:
 
     def _add_body(self, sample: Message, paths: Collection[str]) -> None:
         self.structured += sample.structure == "json"
-        self.largest_bytes = max(self.largest_bytes, publish.size(sample))
+        self.largest_bytes = max(self.largest_bytes, publish.size(sample.body, sample.attributes))
         document = _document(sample.body)
         self.array_paths.update(_array_paths(document))
         for path, values in _values(document, paths).items():

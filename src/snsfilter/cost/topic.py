@@ -10,10 +10,8 @@ from functools import cache, cached_property, partial
 from snsfilter.cost.prices import Prices
 from snsfilter.cost.settings import Settings
 from snsfilter.cost.volume import Measure, Sizes, Traffic
-from snsfilter.errors import InputError
 from snsfilter.policy import Scope, parse_scope
-from snsfilter.subscription import Subscription
-from snsfilter.written import Choice, Encoded, Entries, Node, Omitted, Text, fields_of, taken
+from snsfilter.sns import Subscription
 
 
 @dataclass(frozen=True)
@@ -75,26 +73,4 @@ def scope_of(subscription: Subscription) -> Scope | None:
 
 def is_partly_known(subscription: Subscription) -> bool:
     """A policy with keys is billed the same whatever values a deploy gives them."""
-    try:
-        _ = subscription.policy_text
-    except InputError:
-        return _has_keys(subscription.written_policy)
-    return False
-
-
-def _has_keys(policy: Node | str | None) -> bool:
-    match None if isinstance(policy, str) else taken(policy):
-        case Entries() as entries:
-            return any(not isinstance(v, Choice | Omitted) for v in fields_of(entries).values())
-        case Encoded(value):
-            return _has_keys(value)
-        case Choice() as choice:
-            return _has_keys(choice.then) and _has_keys(choice.otherwise)
-        case Text(parts):
-            return any('"' in part for part in parts if isinstance(part, str))
-        case _:
-            return False
-
-
-def protocol_of(subscription: Subscription) -> str | None:
-    return subscription.protocol.strip().lower() if subscription.protocol else None
+    return subscription.filter.has_keys

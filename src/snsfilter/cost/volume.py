@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from snsfilter.base.errors import InputError
 from snsfilter.cost import quantities
 from snsfilter.cost.quantities import Quantity
-from snsfilter.errors import InputError
-from snsfilter.message import Message
-from snsfilter.publish import DEFAULT_MAX_SIZE, MAX_SIZES
+from snsfilter.sns import Message
+from snsfilter.sns.topic import DEFAULT_MAX_SIZE, MAX_SIZES
 
 LARGEST_MESSAGE = MAX_SIZES[-1]
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import overload
 
-from snsfilter.attributes import Attributes
+from snsfilter.base.attributes import Attributes
 from snsfilter.explanation.explainer import Explainer
+from snsfilter.explanation.messages import explain_message, refused, with_outcome
 from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
 from snsfilter.policy import Policy
-from snsfilter.router import Router
-from snsfilter.subscription import Subscription
+from snsfilter.router import Router, shaped
+from snsfilter.sns import Message, RequestError, Subscription
 
 __all__ = ["Cause", "CauseKind", "Check", "Explanation", "explain"]
 
@@ -20,22 +21,31 @@ _Many = Router | Mapping[str, Policy | None] | Iterable[Subscription]
 
 @overload
 def explain(
-    subject: _One, body: str | bytes, attributes: Attributes | None = None
+    subject: _One, body: str | bytes | Message, attributes: Attributes | None = None
 ) -> Explanation: ...
 @overload
 def explain(
-    subject: _Many, body: str | bytes, attributes: Attributes | None = None
+    subject: _Many, body: str | bytes | Message, attributes: Attributes | None = None
 ) -> dict[str, Explanation]: ...
 def explain(
-    subject: _One | _Many, body: str | bytes, attributes: Attributes | None = None
+    subject: _One | _Many, body: str | bytes | Message, attributes: Attributes | None = None
 ) -> Explanation | dict[str, Explanation]:
     """Explain a message to one policy or subscription, or by name to each of several."""
-    explainer = Explainer(body, attributes)
-    if isinstance(subject, Subscription):
-        return explainer.explain(subject.policy)
-    if subject is None or isinstance(subject, Policy):
-        return explainer.explain(subject)
     if isinstance(subject, str):
         raise TypeError("explain takes a policy from snsfilter.compile, not its text")
+    if isinstance(subject, Subscription):
+        return explain([subject], body, attributes)[subject.name]
+    if subject is None or isinstance(subject, Policy):
+        if isinstance(body, Message):
+            return explain({"": subject}, body, attributes)[""]
+        return Explainer(body, attributes).explain(subject)
     router = subject if isinstance(subject, Router) else Router(subject)
-    return dict(zip(router.names, map(explainer.explain, router.policies), strict=True))
+    try:
+        routing = router.send(body, attributes)
+    except RequestError as error:
+        return dict.fromkeys(router.names, refused(error.text))
+    if isinstance(body, Message):
+        return explain_message(router.fanout, shaped(body), routing)
+    results = map(Explainer(body, attributes).explain, router.policies)
+    explained = map(with_outcome, results, router.fanout.outcomes(routing))
+    return dict(zip(router.names, explained, strict=True))

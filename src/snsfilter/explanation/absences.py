@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from snsfilter.base.text import quoted
 from snsfilter.explanation.fields import find
-from snsfilter.explanation.reading import Reading
+from snsfilter.explanation.message_view import MessageView
 from snsfilter.explanation.result import Cause, CauseKind
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS
 from snsfilter.explanation.slips import Slip, similar_keys
 from snsfilter.policy import Condition, Scope
-from snsfilter.text import quoted
 
 _MOST_TRIED = 10
 _KINDS = {Slip.CASE: CauseKind.LETTER_CASE, Slip.PARENT: CauseKind.ABSENT_KEY}
 
 
-def absence_cause(condition: Condition, reading: Reading, is_in_other_scope: bool) -> Cause:
+def absence_cause(condition: Condition, reading: MessageView, is_in_other_scope: bool) -> Cause:
     return (
         _unseen_content(condition.path, reading)
         or _encoded_twice(condition.path, reading)
@@ -22,7 +22,7 @@ def absence_cause(condition: Condition, reading: Reading, is_in_other_scope: boo
     )
 
 
-def _unseen_content(path: str, reading: Reading) -> Cause | None:
+def _unseen_content(path: str, reading: MessageView) -> Cause | None:
     """The key is there, with something that no condition can test."""
     found = next(find(reading.document, path), None)
     if found and isinstance(found.value, dict):
@@ -36,7 +36,7 @@ def _unseen_content(path: str, reading: Reading) -> Cause | None:
     return Cause(CauseKind.ABSENT_KEY, f"{quoted(path)} {problem}", path)
 
 
-def _encoded_twice(path: str, reading: Reading) -> Cause | None:
+def _encoded_twice(path: str, reading: MessageView) -> Cause | None:
     for outer, inner in reading.inner_documents.items():
         if any(find(inner, path.removeprefix(f"{outer}."))):
             text = (
@@ -47,7 +47,7 @@ def _encoded_twice(path: str, reading: Reading) -> Cause | None:
     return None
 
 
-def _absent(condition: Condition, reading: Reading, is_in_other_scope: bool) -> Cause:
+def _absent(condition: Condition, reading: MessageView, is_in_other_scope: bool) -> Cause:
     path = condition.path
     text = f"{quoted(path)} is absent from the {PARTS[reading.scope]}"
     for other, how in similar_keys(path, reading.paths)[:_MOST_TRIED]:

@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 
-from snsfilter.attributes import Attributes, typed_texts
+from snsfilter.base.attributes import Attributes, typed_texts
+from snsfilter.base.text import quoted
 from snsfilter.explanation.absences import absence_cause
 from snsfilter.explanation.fields import find
+from snsfilter.explanation.message_view import MessageView, Unreadable, read
 from snsfilter.explanation.mismatches import MOST_EXAMINED, mismatch_cause
 from snsfilter.explanation.probes import acceptor
-from snsfilter.explanation.reading import Reading, Unreadable, read
 from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
 from snsfilter.explanation.scopes import OTHER_SCOPE, scope_remedy
 from snsfilter.policy import Clause, Condition, Policy, Scope
 from snsfilter.router import reason
-from snsfilter.text import quoted
 
 _NEAR_MISSES = {
     CauseKind.ENCODED_TWICE,
@@ -52,7 +52,7 @@ class Explainer:
             result = replace(result, causes=(*result.causes, _other_scope_cause(policy)))
         return replace(result, clauses=len(policy.clauses))
 
-    def _explain_clause(self, clause: Clause, reading: Reading) -> Explanation:
+    def _explain_clause(self, clause: Clause, reading: MessageView) -> Explanation:
         outcomes = [self._check(condition, reading) for condition in clause]
         checks = tuple(check for check, _ in outcomes)
         causes = tuple(cause for _, cause in outcomes if cause)
@@ -61,7 +61,7 @@ class Explainer:
         metric = reason(reading.scope, faults=0) if causes else None
         return Explanation(metric, reading.scope, checks, causes)
 
-    def _check(self, condition: Condition, reading: Reading) -> tuple[Check, Cause | None]:
+    def _check(self, condition: Condition, reading: MessageView) -> tuple[Check, Cause | None]:
         key = reading.scope, condition
         if key not in self._checks:
             values = reading.values(condition.path)
@@ -71,7 +71,7 @@ class Explainer:
                 cause = mismatch_cause(condition, values)
             else:
                 other = self._read(OTHER_SCOPE[reading.scope])
-                is_there = isinstance(other, Reading) and bool(other.values(condition.path))
+                is_there = isinstance(other, MessageView) and bool(other.values(condition.path))
                 cause = absence_cause(condition, reading, is_there)
             self._checks[key] = Check(condition, values, holds=cause is None), cause
         return self._checks[key]
@@ -97,7 +97,7 @@ def _distance(result: Explanation) -> tuple[int, ...]:
     return outright, len(result.causes), -held, -present
 
 
-def _other_element_cause(clause: Clause, reading: Reading) -> Cause:
+def _other_element_cause(clause: Clause, reading: MessageView) -> Cause:
     """Each condition holds alone. Name only those that cannot hold together."""
     for condition in clause:
         rest = tuple(other for other in clause if other is not condition)
@@ -110,7 +110,7 @@ def _other_element_cause(clause: Clause, reading: Reading) -> Cause:
     return Cause(CauseKind.OTHER_ELEMENT, text)
 
 
-def _first_place(condition: Condition, reading: Reading) -> str:
+def _first_place(condition: Condition, reading: MessageView) -> str:
     accepts = acceptor(condition.matchers)
     for found in islice(find(reading.document, condition.path), MOST_EXAMINED):
         if found.is_scalar and accepts(found.value):

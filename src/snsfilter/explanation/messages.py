@@ -6,42 +6,42 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
+from snsfilter.base.text import quoted
 from snsfilter.explanation.explainer import Explainer
 from snsfilter.explanation.result import Cause, CauseKind, Explanation
-from snsfilter.message import Message
+from snsfilter.fanout import Fanout, Routing
 from snsfilter.policy import Scope
-from snsfilter.publish import MAX_RAW_ATTRIBUTES, text_for
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
-from snsfilter.traffic.lost import names_read
+from snsfilter.sns import Dropped, Message, Outcome
+from snsfilter.sns.delivery import text_for
+from snsfilter.sns.lost_types import names_read
 
 
 def explain_message(
-    subscriptions: Iterable[Subscription], message: Message
+    fanout: Fanout, message: Message, routing: Routing, indexes: Iterable[int] | None = None
 ) -> dict[str, Explanation]:
-    """Publish must accept the message, and no verdict may depend on what its format has lost."""
+    """Why the fan-out gave this routing, for all its subscriptions or for those at `indexes`."""
     explainer = cache(lambda body: Explainer(body, message.attributes))
-    results = {}
-    for subscription in subscriptions:
-        policy = subscription.policy
+    outcomes, results = fanout.outcomes(routing), {}
+    for index in range(len(outcomes)) if indexes is None else indexes:
+        subscription = fanout.subscriptions[index]
+        policy = fanout.policies[subscription.name]
         result = explainer(text_for(message, subscription.protocol)).explain(policy)
         if policy and message.lost_types:
             result = _without_guesses(result, names_read(policy).intersection(message.lost_types))
-        is_raw = result.matched and subscription.raw_delivery
-        if is_raw and (loss := raw_delivery_loss(message, subscription.protocol)):
-            result = replace(result, causes=(Cause(CauseKind.RAW_DELIVERY, loss),))
-        results[subscription.name] = result
+        results[subscription.name] = with_outcome(result, outcomes[index])
     return results
 
 
-def raw_delivery_loss(message: Message, protocol: str | None) -> str | None:
-    """Why a raw subscription loses a message that its policy lets through, if it does."""
-    if protocol != "sqs" or len(message.attributes) <= MAX_RAW_ATTRIBUTES:
-        return None
-    return (
-        f"raw delivery to SQS carries at most {MAX_RAW_ATTRIBUTES} attributes, "
-        f"and the message has {len(message.attributes)}"
-    )
+def with_outcome(of_filter: Explanation, outcome: Outcome) -> Explanation:
+    """Add what loses a message apart from the filter."""
+    if not isinstance(outcome, Dropped):
+        return of_filter
+    cause = Cause(CauseKind(outcome.reason), outcome.text)
+    return replace(of_filter, metric=None, causes=(cause, *of_filter.causes))
+
+
+def refused(text: str) -> Explanation:
+    return Explanation(causes=(Cause(CauseKind.REFUSED, f"Publish would refuse it: {text}"),))
 
 
 def _without_guesses(result: Explanation, lost: frozenset[str]) -> Explanation:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from snsfilter.addresses import parse_address
+from snsfilter.base.addresses import parse_address
+from snsfilter.base.text import quoted
 from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
+from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor
-from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import Cause, CauseKind, shown, shown_list
 from snsfilter.explanation.slips import Slip
 from snsfilter.policy import Condition
@@ -17,7 +18,6 @@ from snsfilter.policy import matchers as m
 from snsfilter.policy.limits import MAX_STARS
 from snsfilter.policy.printer import print_matcher
 from snsfilter.reference import Scalar
-from snsfilter.text import quoted
 
 MOST_EXAMINED = 200
 """How many values of a large array are searched for a near miss."""

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from snsfilter.metrics import FilteredOut
+from snsfilter.base.text import printable
 from snsfilter.policy import Condition, Scope
 from snsfilter.policy.printer import print_matchers
 from snsfilter.reference import Scalar
-from snsfilter.text import printable
+from snsfilter.sns import DropReason, FilteredOut
 
 _LONGEST_VALUE = 120
 _LIST_WIDTH = 60
@@ -33,6 +33,12 @@ class CauseKind(StrEnum):
     OTHER_SCOPE = "other-scope"
     LOST_TYPE = "lost-type"
     RAW_DELIVERY = "raw-delivery"
+    UNCONFIRMED = "unconfirmed"
+    UNREACHABLE = "unreachable"
+    REFUSED = "refused"
+
+
+_NOT_OF_THE_FILTER = {CauseKind(reason) for reason in DropReason}
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,18 +82,23 @@ class Explanation:
 
     @property
     def matched(self) -> bool:
-        return self.metric is None
+        return self.metric is None and all(
+            cause.kind in _NOT_OF_THE_FILTER for cause in self.causes
+        )
 
     @property
     def delivered(self) -> bool:
-        """Raw delivery can still lose a message that has matched."""
+        """SNS can still lose a message that has matched."""
         return not self.causes
 
     def __str__(self) -> str:
         return "\n  ".join(self._lines())
 
     def _lines(self) -> Iterator[str]:
-        verdict = "delivered" if self.delivered else "dropped" if self.matched else "filtered out"
+        if self.causes and self.causes[0].kind is CauseKind.REFUSED:
+            yield self.causes[0].text
+            return
+        verdict = "delivered" if self.delivered else "filtered out" if self.metric else "dropped"
         context = f"scope {self.scope}" if self.scope else "no filter policy"
         if self.clause and self.clauses > 1:
             nearest = "" if self.matched else "nearest is "

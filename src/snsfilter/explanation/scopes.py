@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from snsfilter.errors import PolicyError
+from snsfilter.base.errors import PolicyError
 from snsfilter.policy import Policy, Scope
 
 OTHER_SCOPE = {Scope.BODY: Scope.ATTRIBUTES, Scope.ATTRIBUTES: Scope.BODY}

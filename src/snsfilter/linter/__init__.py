@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING
 
 from snsfilter.linter.collector import Collector
 from snsfilter.linter.finding import Coverage, Finding, Findings, Severity
-from snsfilter.linter.places import SourceLines
-from snsfilter.linter.reading import Reading, readings
+from snsfilter.linter.policy_variant import PolicyVariant, variants_of
 from snsfilter.linter.registry import Topic
 from snsfilter.linter.settings import find_settings, read_settings, rule_names
-from snsfilter.publish import DEFAULT_MAX_SIZE
+from snsfilter.linter.spans import SourceLines
+from snsfilter.sns import Subscription
 from snsfilter.sources.survey import StrPath, as_list, take_inventory
 from snsfilter.sources.topics import on_topics
 from snsfilter.sources.walk import Exclusions
-from snsfilter.subscription import Subscription
 
 if TYPE_CHECKING:
     from snsfilter.linter.samples import GivenSamples
@@ -38,13 +37,17 @@ def lint(
     endpoint_url: str | None = None,
     samples: GivenSamples | None = None,
     known_values: Mapping[str, StrPath | Iterable[str]] | None = None,
-    max_message_size: int = DEFAULT_MAX_SIZE,
+    max_message_size: int | None = None,
 ) -> Findings:
     """The findings of one source or of several. Raises `InputError` if one cannot be read.
 
     `ignore` names rules, and `exclude` has patterns of paths; both add to the config file's.
     `samples` has files, folders, events or `Message`s; `known_values` a file or a list by key.
     """
+    if isinstance(source, Mapping):
+        raise TypeError(
+            "lint takes files and folders; check a policy's dict with snsfilter.compile"
+        )
     paths = list(map(Path, as_list(source)))
     settings = read_settings(Path(config)) if config else find_settings(next(iter(paths), Path()))
     ignored = {*settings.ignore, *rule_names(as_list(ignore))}
@@ -55,7 +58,7 @@ def lint(
         subscriptions = on_topics(subscriptions, as_list(topics))
 
     sources = SourceLines()
-    arms = {each.name: readings(each, sources) for each in subscriptions}
+    arms = {each.name: variants_of(each, sources) for each in subscriptions}
     collector = Collector(ignored, sources)
     collector.check_sources(inventory)
     for reading in chain.from_iterable(arms.values()):
@@ -70,19 +73,21 @@ def lint(
         known = {key: read_known_values(given) for key, given in (known_values or {}).items()}
         deployed = [reading for each in deployed_topics for reading in each.readings]
         collector.check_samples(
-            take_samples(deployed, known, samples, max_message_size, is_one_topic=bool(topics))
+            take_samples(
+                [s for s in subscriptions if s.deployed], deployed, known, samples, max_message_size
+            )
         )
     coverage = filter(None, map(_coverage, arms.values()))
     return Findings(collector.findings(), coverage, inventory.unused_variables)
 
 
-def _coverage(arms: list[Reading]) -> Coverage | None:
+def _coverage(arms: list[PolicyVariant]) -> Coverage | None:
     """None when no arm has a policy."""
     kinds = {reading.coverage for reading in arms if reading.has_policy}
     return Coverage.PARTIAL if len(kinds) > 1 else next(iter(kinds), None)
 
 
-def _topics(subscriptions: list[Subscription], arms: dict[str, list[Reading]]) -> list[Topic]:
+def _topics(subscriptions: list[Subscription], arms: dict[str, list[PolicyVariant]]) -> list[Topic]:
     """Subscriptions that name no topic share one with the others of their file."""
     topics: dict[tuple[str | None, str | None], Topic] = {}
     for each in subscriptions:

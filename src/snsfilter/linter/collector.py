@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.linter.finding import Finding, Problem
-from snsfilter.linter.places import SourceLines
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import Check, Rule, Topic, rule, sample_rule, source_rule, topic_rule
 from snsfilter.linter.rules import all_rules
 from snsfilter.linter.settings import is_ignored_at
+from snsfilter.linter.spans import SourceLines
 from snsfilter.sources.inventory import Inventory
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Collector:
         for each, problem in self._problems(source_rule.checks, inventory):
             self._add(each, problem, None)
 
-    def check_policy(self, reading: Reading) -> None:
+    def check_policy(self, reading: PolicyVariant) -> None:
         for each, problem in self._problems(rule.checks, reading):
             self._add(each, problem, reading)
 
@@ -45,7 +45,7 @@ class Collector:
         self._add_by_name(self._problems(sample_rule.checks, samples), samples.readings)
 
     def _add_by_name(
-        self, problems: Iterable[tuple[Rule, Problem]], readings: Iterable[Reading]
+        self, problems: Iterable[tuple[Rule, Problem]], readings: Iterable[PolicyVariant]
     ) -> None:
         by_name = {reading.subscription.name: reading for reading in readings}
         for each, problem in problems:
@@ -65,11 +65,11 @@ class Collector:
             if each.name not in self._ignored:
                 yield from ((each, problem) for problem in check(subject))
 
-    def _add(self, each: Rule, problem: Problem, reading: Reading | None) -> None:
+    def _add(self, each: Rule, problem: Problem, reading: PolicyVariant | None) -> None:
         places: list[Span | None] = [problem.span]
         if reading:
             subscription = reading.subscription
-            places += [reading.span, subscription.policy_span, subscription.span]
+            places += [reading.span, subscription.filter.span, subscription.span]
         if not is_ignored_at(each.name, places, self._sources):
             names = self._found[each, problem]
             if reading:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 
 
 class Severity(StrEnum):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from snsfilter.linter.finding import Problem, Severity
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.policy_variant import PolicyVariant
+from snsfilter.sns import Subscription
 from snsfilter.sources.inventory import Inventory
-from snsfilter.subscription import Subscription
 
 if TYPE_CHECKING:
     from snsfilter.linter.samples import Samples
@@ -24,7 +24,7 @@ class Topic:
 
     name: str | None
     subscriptions: list[Subscription]
-    readings: list[Reading]
+    readings: list[PolicyVariant]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ class _Checks(Generic[_Subject]):
         return register
 
 
-rule = _Checks[Reading]()
+rule = _Checks[PolicyVariant]()
 """For a rule over one policy. It runs once for each arm of the policy's conditions."""
 
 topic_rule = _Checks[Topic]()

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from snsfilter.errors import InputError, Span
-from snsfilter.linter.places import SourceLines
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import nearest, quoted
 from snsfilter.linter.registry import RULES
 from snsfilter.linter.rules import all_rules
+from snsfilter.linter.spans import SourceLines
 from snsfilter.sources.repository import Repository, decode_text, read_text
-from snsfilter.text import nearest, quoted
 
 _FILES = (".snsfilter.toml", "snsfilter.toml", "pyproject.toml")
 _COMMENT = re.compile(r"(?:#|//|/\*)\s*snsfilter:\s*ignore(?:\s*\[([^\]]*)\]|\s*(?:$|\*/|--))")

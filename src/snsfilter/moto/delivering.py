@@ -10,15 +10,15 @@ from weakref import WeakKeyDictionary
 
 from moto.sns.exceptions import InvalidParameterValue
 
-from snsfilter.attributes import Attributes
-from snsfilter.errors import PolicyError
-from snsfilter.explanation.messages import raw_delivery_loss
-from snsfilter.message import Message
+from snsfilter import sns
+from snsfilter.base.attributes import Attributes
+from snsfilter.base.errors import PolicyError
+from snsfilter.fanout import Fanout
 from snsfilter.moto.hooks import LOCK, Original, hook
 from snsfilter.moto.outcomes import Miss, Publication, Subscriber
 from snsfilter.moto.subscribing import filter_of, for_xml, parse_policy
-from snsfilter.publish import text_for
-from snsfilter.router import Router
+from snsfilter.sns import Message
+from snsfilter.sns.delivery import text_for
 
 if TYPE_CHECKING:
     from moto.sns.models import Subscription, Topic
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MotoAttributes = dict[str, dict[str, Any]]
 """The envelope's shape: `Type` and `Value`, with Binary values in base64."""
 
-STANDS_IN_FOR: WeakKeyDictionary[Subscription, str] = WeakKeyDictionary()
+STANDS_IN_FOR: WeakKeyDictionary[Subscription, str | None] = WeakKeyDictionary()
 """The protocol in the source, of each subscription that `serve` gave a queue instead."""
 
 
@@ -44,50 +44,62 @@ def fan_out(topic: Topic, message: Message, attributes: MotoAttributes) -> Publi
     with LOCK:
         # All of them: moto itself publishes only to the first page of 100.
         subscriptions = topic.sns_backend._get_topic_subscriptions(topic)
-        filters = tuple((each.arn, filter_of(each.attributes)) for each in subscriptions)
-    router = _router(filters)
+        fanout = _fanout(tuple(map(_settings, subscriptions)))
+    outcomes = fanout.outcomes(fanout.deliver(message))
 
     @cache
-    def judge(protocol: str) -> tuple[Message, dict[str, Any]]:
-        chosen = replace(message, body=text_for(message, protocol), structure=None)
-        return chosen, router.filtered_out(chosen.body, chosen.attributes)
+    def sent_by(protocol: str | None) -> Message:
+        return replace(message, body=text_for(message, protocol), structure=None)
 
     publication = Publication(message, [], [])
-    for subscription, policy in zip(subscriptions, router.policies, strict=True):
+    for subscription, model, outcome in zip(
+        subscriptions, fanout.subscriptions, outcomes, strict=True
+    ):
         subscriber = Subscriber(subscription.arn, subscription.endpoint or "")
-        protocol = STANDS_IN_FOR.get(subscription, subscription.protocol)
-        chosen, filtered_out = judge(protocol)
-        reason = filtered_out.get(subscription.arn) or _deliver(
-            subscription, protocol, chosen, attributes
-        )
+        chosen = sent_by(model.protocol)
+        reason: str | None
+        if isinstance(outcome, sns.Delivered):
+            reason = _deliver(subscription, chosen, attributes)
+        else:
+            reason = outcome.metric if isinstance(outcome, sns.Filtered) else outcome.text
         if reason:
-            publication.misses.append(Miss(subscriber, chosen, policy, reason))
+            publication.misses.append(Miss(subscriber, chosen, model.policy, reason))
         else:
             publication.received_by.append(subscriber)
     return publication
 
 
+_Settings = tuple[str, tuple[str, str], str | None, bool]
+
+
+def _settings(subscription: Subscription) -> _Settings:
+    protocol = STANDS_IN_FOR.get(subscription, subscription.protocol)
+    is_raw = bool(subscription.attributes.get("RawMessageDelivery"))
+    return subscription.arn, filter_of(subscription.attributes), protocol, is_raw
+
+
 @lru_cache(maxsize=64)
-def _router(filters: tuple[tuple[str, tuple[str, str]], ...]) -> Router:
-    policies = {}
-    for arn, (text, scope) in filters:
+def _fanout(settings: tuple[_Settings, ...]) -> Fanout:
+    subscriptions = []
+    for arn, (text, scope), protocol, is_raw in settings:
         try:
-            policies[arn] = parse_policy(text, scope) if text else None
+            policy = parse_policy(text, scope) if text else None
         except PolicyError as error:
             raise InvalidParameterValue(
                 f"snsfilter: {arn} was given its policy before the patch, and SNS would have "
                 f"refused it: {for_xml(error.api_message())}"
             ) from error
-    return Router(policies)
+        subscriptions.append(
+            sns.Subscription(arn, sns.Filter.of(policy), protocol=protocol, raw_delivery=is_raw)
+        )
+    return Fanout(subscriptions)
 
 
 def _deliver(
-    subscription: Subscription, protocol: str, message: Message, attributes: MotoAttributes
+    subscription: Subscription, message: Message, attributes: MotoAttributes
 ) -> str | None:
     """Why the delivery failed, if it did."""
     if subscription.attributes.get("RawMessageDelivery"):
-        if loss := raw_delivery_loss(message, protocol):
-            return loss
         # moto's queues need a Binary value as bytes, or the message can never be received.
         attributes = {
             name: each | {"Value": message.attributes[name].get("BinaryValue", each["Value"])}

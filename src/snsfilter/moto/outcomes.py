@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from snsfilter.base.text import printable
 from snsfilter.explanation import Explanation, explain
-from snsfilter.message import Message
-from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Policy
-from snsfilter.text import printable
+from snsfilter.sns import FilteredOut, Message
 
 
 class Subscriber(NamedTuple):

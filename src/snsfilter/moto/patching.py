@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, Self, TypeVar, overload
 
+from snsfilter.base.text import counted, printable, quoted
 from snsfilter.moto import hooks
 from snsfilter.moto.decorating import decorate
 from snsfilter.moto.outcomes import Miss, Publication, Subscriber
 from snsfilter.moto.versions import UnsupportedMotoError, require_moto, unsupported
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
-from snsfilter.text import counted, printable, quoted
 
 Target = TypeVar("Target", bound=Callable[..., Any])
 

@@ -13,12 +13,12 @@ from moto.sns.exceptions import SNSException
 from moto.sns.models import SNSBackend, Topic, sns_backends
 from moto.sqs.models import sqs_backends
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted
 from snsfilter.moto.delivering import STANDS_IN_FOR
 from snsfilter.moto.outcomes import Subscriber
 from snsfilter.moto.subscribing import POLICY, SCOPE
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
+from snsfilter.sns import Subscription
 
 _UNNAMED_TOPIC = "topic"
 _TERRAFORM_WORDS = re.compile(r"\b(?:module|aws_sns_topic_subscription)\.")
@@ -77,7 +77,7 @@ def _subscribe(topic: Topic, source: Subscription, arn: str, queue_arn: str) -> 
     subscription = sns.subscribe(topic.arn, queue_arn, "sqs")
     sns.subscriptions[arn] = sns.subscriptions.pop(subscription.arn)
     subscription.arn = subscription.attributes["SubscriptionArn"] = arn
-    STANDS_IN_FOR[subscription] = source.protocol or "sqs"
+    STANDS_IN_FOR[subscription] = source.protocol
     attributes: dict[str, object] = {"RawMessageDelivery": source.raw_delivery}
     if source.policy:
         attributes |= {SCOPE: source.policy.scope.value, POLICY: source.policy.text}

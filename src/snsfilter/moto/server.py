@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from snsfilter.moto import hooks
 from snsfilter.moto.outcomes import Publication
 from snsfilter.moto.patching import attach

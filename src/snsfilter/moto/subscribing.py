@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from moto.sns.exceptions import SNSException, SNSInvalidParameter
 
-from snsfilter.errors import PolicyError
+from snsfilter.base.errors import PolicyError
+from snsfilter.base.text import printable
 from snsfilter.moto.hooks import LOCK, USERS, Original, hook
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.decode import decode
-from snsfilter.publish import is_arn, short_arn_fault
-from snsfilter.text import printable
+from snsfilter.sns import RequestError
+from snsfilter.sns.arn import check_arn
 
 if TYPE_CHECKING:
     from moto.sns.models import SNSBackend, Subscription, Topic
@@ -39,13 +40,11 @@ def for_xml(text: str) -> str:
 
 def find_topic(backend: SNSBackend, arn: str | None) -> Topic:
     """moto answers a missing or malformed ARN with an internal error."""
-    if not arn:
-        fault = "no value for required parameter"
-    elif not is_arn(arn):
-        fault = short_arn_fault(arn)
-    else:
-        return backend.get_topic(arn)
-    raise SNSInvalidParameter(f"Invalid parameter: TopicArn Reason: {fault}")
+    try:
+        check_arn("TopicArn", arn)
+    except RequestError as error:
+        raise SNSInvalidParameter(error.text) from None
+    return backend.get_topic(str(arn))
 
 
 @hook("responses:SNSResponse.subscribe")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from snsfilter.extras import MissingExtraError, require_extra
+from snsfilter.base.extras import MissingExtraError, require_extra
 
 OLDEST = (5, 1, 22)
 FIRST_UNSUPPORTED = (5, 3)

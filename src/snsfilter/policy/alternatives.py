@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from snsfilter.addresses import parse_address
-from snsfilter.errors import PolicyError
+from snsfilter.base.addresses import parse_address
+from snsfilter.base.errors import PolicyError
+from snsfilter.base.text import nearest, quoted
 from snsfilter.policy.grammar import PLACEHOLDER, described, is_number, syntax_error
 from snsfilter.policy.matchers import (
     AnythingBut,
@@ -23,8 +24,7 @@ from snsfilter.policy.matchers import (
     Wildcard,
 )
 from snsfilter.policy.ranges import parse_cidr, parse_numeric
-from snsfilter.policy.syntax import Unknown
-from snsfilter.text import nearest, quoted
+from snsfilter.policy.syntax import Placeholder
 
 _ONE_KEY = "Only one key allowed in match expression"
 _BAD_EXCLUSION = "Value of anything-but must be an array or single string/number value."
@@ -43,7 +43,7 @@ def parse_alternative(value: object) -> Matcher:
         return EqualsKeyword(value)
     if isinstance(value, int | float):
         return _number_literal(value)
-    if isinstance(value, Unknown):
+    if isinstance(value, Placeholder):
         return PLACEHOLDER
     raise syntax_error(
         "an alternative cannot be an array",
@@ -71,7 +71,7 @@ def _operator(expression: dict[str, object]) -> Matcher:
             _operator_hint(name, operand),
             f"Unrecognized match type {name}",
         )
-    matcher = PLACEHOLDER if isinstance(operand, Unknown) else OPERATORS[name](operand)
+    matcher = PLACEHOLDER if isinstance(operand, Placeholder) else OPERATORS[name](operand)
     reads_ahead = name in ("numeric", "anything-but")
     _require_one_key(
         expression, "Too many elements in numeric expression" if reads_ahead else _ONE_KEY
@@ -104,7 +104,7 @@ def _require_one_key(expression: dict[str, object], aws_message: str = _ONE_KEY)
 
 
 def _string(operand: object, name: str, aws_name: str | None = None) -> str:
-    if isinstance(operand, Unknown):
+    if isinstance(operand, Placeholder):
         return PLACEHOLDER.text
     if not isinstance(operand, str):
         raise _not_a_string(operand, name, f"{aws_name or name} match pattern must be a string")
@@ -184,7 +184,7 @@ def _anything_but(operand: object) -> AnythingBut:
             excluded.append(Equals(item))
         elif isinstance(item, int | float) and not isinstance(item, bool):
             excluded.append(_number_literal(item))
-        elif not isinstance(item, Unknown):
+        elif not isinstance(item, Placeholder):
             problem = f"an `anything-but` list cannot hold {described(item)}"
             raise _bad_exclusion(
                 problem, "Inside anything but list, start|null|boolean is not supported."
@@ -212,7 +212,7 @@ def _excluded_patterns(expression: dict[str, object]) -> tuple[Excludable, ...]:
     build, aws_message = _EXCLUDABLE[name]
     excluded = []
     for item in operand if isinstance(operand, list) else [operand]:
-        if not isinstance(item, str | Unknown):
+        if not isinstance(item, str | Placeholder):
             raise _not_a_string(item, name, aws_message)
         if item == "" and name in ("prefix", "suffix"):
             mend = f"every string has the empty {name}; give at least one character"

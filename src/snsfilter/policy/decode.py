@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import NoReturn
 
-from snsfilter.errors import PolicyError, Refusal
+from snsfilter.base.errors import PolicyError, Refusal
 
 MAX_BYTES = 262_144
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 
-from snsfilter.errors import PolicyError, Refusal
+from snsfilter.base.errors import PolicyError, Refusal
+from snsfilter.base.text import quoted
 from snsfilter.policy.matchers import Equals
-from snsfilter.text import quoted
 
 PLACEHOLDER = Equals("<unknown>")
 """Takes the place of an unknown or faulty alternative, so that limits can still be counted."""

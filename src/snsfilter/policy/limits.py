@@ -7,10 +7,10 @@ from itertools import repeat
 from math import prod
 from typing import assert_never
 
-from snsfilter.errors import PolicyError, Refusal
+from snsfilter.base.errors import PolicyError, Refusal
+from snsfilter.base.text import printable, quoted
 from snsfilter.policy.matchers import Wildcard, operands
 from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Scope, Syntax, leaves
-from snsfilter.text import printable, quoted
 
 MAX_KEYS = 5
 MAX_COMBINATIONS = 150

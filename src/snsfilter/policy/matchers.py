@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from math import inf
 
-from snsfilter.addresses import BITS, Address
+from snsfilter.base.addresses import BITS, Address
 
 
 @dataclass(frozen=True, slots=True)

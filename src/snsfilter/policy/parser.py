@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 
-from snsfilter.errors import Pointer, PolicyError, Refusal
+from snsfilter.base.errors import Pointer, PolicyError, Refusal
+from snsfilter.base.text import quoted
 from snsfilter.policy.alternatives import OPERATORS, parse_alternative
 from snsfilter.policy.grammar import PLACEHOLDER, described, syntax_error
 from snsfilter.policy.matchers import Matcher
-from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Syntax, Unknown
-from snsfilter.text import quoted
+from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Placeholder, Syntax
 
 RESERVED_WORDS = frozenset(
     [
@@ -70,7 +70,7 @@ class _Parser:
                 parsed.append(self.all_of(value, f"{prefix}{key}.", depth + 1, pointer))
             elif isinstance(value, list):
                 parsed.append(Leaf(prefix + key, depth, self.alternatives(value, pointer), pointer))
-            elif isinstance(value, Unknown):
+            elif isinstance(value, Placeholder):
                 parsed.append(Leaf(prefix + key, depth, (PLACEHOLDER,), pointer))
             else:
                 self.bare_scalar(key, value, pointer)
@@ -80,7 +80,7 @@ class _Parser:
         return AllOf(tuple(parsed), at)
 
     def any_of(self, branches: object, prefix: str, depth: int, at: Pointer) -> AnyOf:
-        if isinstance(branches, Unknown):
+        if isinstance(branches, Placeholder):
             return AnyOf((), at)
         mend = 'write `"$or": [{"a": ["x"]}, {"b": ["y"]}]`'
         if not isinstance(branches, list):
@@ -91,7 +91,7 @@ class _Parser:
         for index, branch in enumerate(branches):
             if isinstance(branch, dict):
                 parsed.append(self.all_of(branch, prefix, depth, (*at, index)))
-            elif not isinstance(branch, Unknown):
+            elif not isinstance(branch, Placeholder):
                 problem = f"a branch of `$or` is an object, not {described(branch)}"
                 aws_message = "Only JSON object is allowed in array of $or relationship."
                 self.fault((*at, index), problem, mend, aws_message)

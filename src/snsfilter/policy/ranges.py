@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from math import inf
 
-from snsfilter.addresses import BITS, Address, looks_like_address, parse_address
-from snsfilter.errors import PolicyError
+from snsfilter.base.addresses import BITS, Address, looks_like_address, parse_address
+from snsfilter.base.errors import PolicyError
+from snsfilter.base.text import quoted
 from snsfilter.policy.grammar import described, syntax_error, token
 from snsfilter.policy.matchers import Cidr, Numeric
-from snsfilter.policy.syntax import Unknown
-from snsfilter.text import quoted
+from snsfilter.policy.syntax import Placeholder
 
 _COMPARISONS = ("=", "<", "<=", ">", ">=")
 _NUMERIC_FORM = (
@@ -23,7 +23,7 @@ def parse_numeric(terms: object) -> Numeric:
     if not isinstance(terms, list):
         problem = f"`numeric` takes an array, not {described(terms)}"
         raise _bad_numeric(problem, "Value of numeric must be an array.")
-    if any(isinstance(comparison, Unknown) for comparison in terms[::2]):
+    if any(isinstance(comparison, Placeholder) for comparison in terms[::2]):
         return Numeric()
     first = _first_comparison(terms)
     bound = _bound(first, terms[1:2])
@@ -91,7 +91,7 @@ def _bound(comparison: str, operands: list[object]) -> float | None:
     if not operands:
         raise _bad_numeric(f"`{comparison}` has no number after it", aws_message)
     operand = operands[0]
-    if isinstance(operand, Unknown):
+    if isinstance(operand, Placeholder):
         return None
     if operand in ("Infinity", "-Infinity"):
         problem = f"the number after `{comparison}` overflows a double"

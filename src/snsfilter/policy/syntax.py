@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from snsfilter.errors import Pointer
+from snsfilter.base.errors import Pointer
 from snsfilter.policy.matchers import Matcher
 
 
@@ -18,7 +18,7 @@ class Scope(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Unknown:
+class Placeholder:
     """Stands in a policy for a value that is known only at deploy time.
 
     The parser takes it for the smallest valid thing that fits there, so any fault that it

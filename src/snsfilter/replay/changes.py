@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from snsfilter.analysis import Change, Relation
 from snsfilter.analysis.reading import Unusable, read_policy
-from snsfilter.errors import Span
-from snsfilter.message import Message
-from snsfilter.subscription import Subscription
+from snsfilter.base.errors import Span
+from snsfilter.sns import Message, Subscription
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from snsfilter.replay.job import Job
 from snsfilter.replay.spread import Outcome, Task, attempt, spread
 from snsfilter.replay.tally import Tally

@@ -11,11 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
-from snsfilter.files import draft_beside
-from snsfilter.message import Message
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.files import draft_beside
 from snsfilter.replay.lines import delivered_line, published_line, stamped
-from snsfilter.subscription import Subscription
+from snsfilter.sns import Message, Subscription
 
 _BUFFER_SIZE = 16 << 20
 _LONGEST_STEM = 120

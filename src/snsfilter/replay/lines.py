@@ -10,12 +10,11 @@ from typing import Any
 
 import orjson
 
-from snsfilter.errors import InputError
-from snsfilter.message import Message
-from snsfilter.publish import text_for
-from snsfilter.replay.guard import type_remedy
-from snsfilter.replay.job import is_raw_queue
-from snsfilter.subscription import Subscription
+from snsfilter.base.attributes import in_envelope_shape
+from snsfilter.base.errors import InputError
+from snsfilter.fanout.lost_facts import type_remedy
+from snsfilter.sns import Message, Subscription
+from snsfilter.sns.delivery import is_raw_queue, text_for
 
 _UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
 
@@ -51,16 +50,12 @@ def delivered_line(message: Message, subscription: Subscription) -> bytes:
         raise InputError(cause, message.place)
     if subscription.raw_delivery:
         return _line(_sqs_message(text) | {"MessageAttributes": message.attributes})
-    has_arn = (subscription.topic or "").startswith("arn:")
-    topic = subscription.topic if has_arn else message.topic or _UNKNOWN_TOPIC
+    topic = str(subscription.subscribed_to.arn or message.topic or _UNKNOWN_TOPIC)
     return _line(_envelope(message, text, topic))
 
 
 def _envelope(message: Message, text: str, topic: str | None) -> dict[str, Any]:
-    attributes = {
-        name: {"Type": given["DataType"], "Value": given.get("StringValue") or given["BinaryValue"]}
-        for name, given in message.attributes.items()
-    }
+    attributes = in_envelope_shape(message.attributes)
     fields = {
         "Type": "Notification",
         "MessageId": message.message_id,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from snsfilter.replay.job import Job
 from snsfilter.replay.tally import Tally
 from snsfilter.traffic import Part

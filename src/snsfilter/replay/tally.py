@@ -6,11 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from snsfilter.message import Message
-from snsfilter.metrics import FilteredOut
-from snsfilter.publish import size, text_size
-from snsfilter.router import reason
-from snsfilter.subscription import Subscription
+from snsfilter.fanout import Fanout, Faults, Routing
+from snsfilter.sns import FilteredOut, Message
+from snsfilter.sns.errors import RequestError, TooLongError
+from snsfilter.sns.publish import size, text_size
 from snsfilter.traffic.log import Listing, ReadLog
 
 _MOST_EXAMPLES = 10_000
@@ -43,10 +42,9 @@ class Tally:
     delivered: Counter[int] = field(default_factory=Counter)
     dropped: Counter[int] = field(default_factory=Counter)
     """Passed the filter, but had too many attributes for raw delivery to SQS."""
-    faults: Counter[int] = field(default_factory=Counter)
-    """The router's fault flags, of messages with one text."""
-    structured_faults: Counter[tuple[str | None, int]] = field(default_factory=Counter)
-    """The same of messages with a text for each protocol, by protocol."""
+    faults: Counter[Faults] = field(default_factory=Counter)
+    too_long: int = 0
+    """Of the refused, those that a larger size limit might have let in."""
 
     # Only a job with `measure` fills these.
     sizes: Sizes = field(default_factory=Sizes)
@@ -64,22 +62,35 @@ class Tally:
         """All of the topic that were read."""
         return self.routed + self.refused.count
 
-    def filtered_out(self, index: int, subscription: Subscription) -> Counter[FilteredOut]:
+    def add(self, message: Message, routing: Routing) -> None:
+        self.routed += 1
+        self.faults[routing.faults] += 1
+        self.delivered.update(routing.delivered)
+        if routing.dropped:
+            self.dropped.update(routing.dropped.keys())
+        if not routing.delivered:
+            self.unrouted.add_messages([message])
+
+    def add_refusal(self, message: Message, error: RequestError) -> None:
+        self.refused.add(message.place, error.text)
+        self.too_long += isinstance(error, TooLongError)
+
+    def dropped_by(self, fanout: Fanout, index: int) -> int:
+        return self.routed if index in fanout.blocked else self.dropped[index]
+
+    def filtered_out(self, fanout: Fanout, index: int) -> Counter[FilteredOut]:
         """The messages that the subscription's policy rejected, by CloudWatch metric."""
         reasons: Counter[FilteredOut] = Counter()
-        if policy := subscription.policy:
-            for flags, count in self.faults.items():
-                reasons[reason(policy.scope, flags)] += count
-            for (protocol, flags), count in self.structured_faults.items():
-                if protocol == subscription.protocol:
-                    reasons[reason(policy.scope, flags)] += count
+        if index not in fanout.blocked and fanout.subscriptions[index].policy:
+            for faults, count in self.faults.items():
+                reasons[fanout.filtered(index, faults).metric] += count
             # A message that matched has no fault in the policy's scope.
-            reasons[reason(policy.scope, 0)] -= self.delivered[index] + self.dropped[index]
+            reasons[fanout.filtered(index, 0).metric] -= self.delivered[index] + self.dropped[index]
         return +reasons
 
     def add_sizes(self, message: Message, receivers: Iterable[int]) -> None:
         body = text_size(message.body)
-        total = size(message) if message.attributes else body
+        total = size(message.body, message.attributes)
         self.sizes.body[body] += 1
         self.sizes.total[total] += 1
         for index in receivers:
@@ -91,7 +102,7 @@ class Tally:
                 return
             # Its record can be far larger than it is.
             self.examples.append(replace(message, record=None))
-            self._example_bytes += size(message)
+            self._example_bytes += size(message.body, message.attributes)
 
     def merge(self, later: Tally, lines_before: int = 0) -> None:
         """`lines_before` is for a stretch of a file, whose lines are counted from its own start."""
@@ -102,7 +113,7 @@ class Tally:
         self.delivered.update(later.delivered)
         self.dropped.update(later.dropped)
         self.faults.update(later.faults)
-        self.structured_faults.update(later.structured_faults)
+        self.too_long += later.too_long
         self.sizes.merge(later.sizes)
         for index, sizes in later.delivered_sizes.items():
             self.delivered_sizes[index].update(sizes)

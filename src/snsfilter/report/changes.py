@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from snsfilter.analysis import Change, Relation
-from snsfilter.text import counted, json_line, printable
+from snsfilter.base.text import counted, json_line, printable
 
 if TYPE_CHECKING:
     from snsfilter.replay.changes import Effect

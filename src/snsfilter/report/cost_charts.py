@@ -13,13 +13,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter, StrMethodFormatter
 
+from snsfilter.base.text import printable
 from snsfilter.cost import Estimate, Payoff
 from snsfilter.cost.consumers import Consumer, break_even_share
 from snsfilter.cost.payoff import Basis
 from snsfilter.cost.volume import LARGEST_MESSAGE, total
 from snsfilter.policy import Scope
 from snsfilter.report.cost_sections import dollars
-from snsfilter.text import printable
 
 _MOST_BARS = 20
 _LONGEST_LABEL = 40

@@ -10,10 +10,10 @@ from pathlib import Path
 from string import Template
 from typing import assert_never
 
+from snsfilter.base.text import printable
 from snsfilter.cost import Estimate
 from snsfilter.report.cost_charts import Chart, charts
 from snsfilter.report.cost_sections import Block, Bullets, Code, Table, headline, sections
-from snsfilter.text import printable
 
 
 def page(estimate: Estimate) -> str:

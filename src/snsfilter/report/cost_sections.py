@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
+from snsfilter.base.text import json_line, listed, quoted
 from snsfilter.cost import Advice, Estimate, Payoff
 from snsfilter.cost.advice import HOW_TO_SEND
 from snsfilter.cost.bill import Line, Omission
 from snsfilter.cost.payoff import Basis, MatchRate
 from snsfilter.policy import Scope
-from snsfilter.text import json_line, listed, quoted
 
 _UNPRICED = "not priced"
 

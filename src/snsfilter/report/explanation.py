@@ -8,10 +8,10 @@ from dataclasses import asdict
 from textwrap import indent
 from typing import Any, NamedTuple
 
+from snsfilter.base.text import counted, printable
 from snsfilter.explanation import Explanation
-from snsfilter.message import Message
 from snsfilter.policy.printer import print_matchers
-from snsfilter.text import counted, printable
+from snsfilter.sns import Message
 
 
 class MessageReport(NamedTuple):

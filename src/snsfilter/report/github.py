@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from snsfilter.base.text import printable
 from snsfilter.linter import Finding, Findings, Severity
 from snsfilter.report.lint_text import remarks, summary
-from snsfilter.text import printable
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 _IN_A_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

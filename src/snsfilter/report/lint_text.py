@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from click import style
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import counted, listed, printable
 from snsfilter.linter import Finding, Findings, Severity
-from snsfilter.linter.places import SourceLines
-from snsfilter.text import counted, listed, printable
+from snsfilter.linter.spans import SourceLines
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 _WIDEST_LINE = 140

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from snsfilter.analysis import Shrunk
+from snsfilter.base.text import counted, json_line, printable
 from snsfilter.policy.decode import size_fault
-from snsfilter.text import counted, json_line, printable
 
 _DOTS_CAVEAT = "it fits because nested keys are joined with dots; AWS does not say how dots count"
 _LINE_LENGTH = 80

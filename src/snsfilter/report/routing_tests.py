@@ -8,12 +8,12 @@ from textwrap import indent
 from typing import Any
 from xml.etree import ElementTree
 
+from snsfilter.base.text import printable, quoted
 from snsfilter.report.explanation import explanations_json, explanations_text
-from snsfilter.routing_tests import Outcome
-from snsfilter.text import printable, quoted
+from snsfilter.routing_tests import Result
 
 
-def outcomes_text(outcomes: Sequence[Outcome]) -> str:
+def outcomes_text(outcomes: Sequence[Result]) -> str:
     lines = []
     for outcome in outcomes:
         name, span = printable(outcome.test.name), outcome.test.span
@@ -28,7 +28,7 @@ def outcomes_text(outcomes: Sequence[Outcome]) -> str:
     return "\n".join([*lines, f"{len(outcomes) - failed:,} passed, {failed:,} failed"])
 
 
-def outcomes_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def outcomes_json(outcomes: Sequence[Result]) -> dict[str, Any]:
     tests = [
         {
             "name": outcome.test.name,
@@ -43,7 +43,7 @@ def outcomes_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     return {"passed": len(outcomes) - failed, "failed": failed, "tests": tests}
 
 
-def outcomes_junit(outcomes: Sequence[Outcome]) -> str:
+def outcomes_junit(outcomes: Sequence[Result]) -> str:
     """A suite for each file. `printable` escapes every character that XML forbids."""
     root = ElementTree.Element("testsuites", _totals("snsfilter", outcomes))
     for file, group in groupby(outcomes, lambda outcome: printable(outcome.test.span.file)):
@@ -61,16 +61,16 @@ def outcomes_junit(outcomes: Sequence[Outcome]) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def _totals(name: str, outcomes: Sequence[Outcome]) -> dict[str, str]:
+def _totals(name: str, outcomes: Sequence[Result]) -> dict[str, str]:
     counts = {"tests": len(outcomes), "failures": _failed(outcomes), "errors": 0, "skipped": 0}
     return {"name": name} | {key: str(count) for key, count in counts.items()}
 
 
-def _failed(outcomes: Sequence[Outcome]) -> int:
+def _failed(outcomes: Sequence[Result]) -> int:
     return sum(bool(outcome.failures) for outcome in outcomes)
 
 
-def _summary(outcome: Outcome) -> str:
+def _summary(outcome: Result) -> str:
     return "; ".join(
         f"{quoted(name)} must {'not ' if result.delivered else ''}receive the message"
         for name, result in outcome.failures.items()

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from snsfilter.text import printable
+from snsfilter.base.text import printable
 from snsfilter.tree.outline import CheckOutline, Outline
 
 _UNFILTERED = "no policy"

@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-from snsfilter import publish
-from snsfilter.attributes import typed_attribute
-from snsfilter.errors import InputError, Span
-from snsfilter.message import Message
+from snsfilter.base.attributes import attribute_of, typed_attribute
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted
 from snsfilter.policy.decode import encode
 from snsfilter.routing_tests.shapes import json_value, mapping, text
-from snsfilter.text import quoted
-from snsfilter.written import Entries, Items, Node, Scalar
+from snsfilter.sns import Message
+from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar
 
 _SHAPES = ({"DataType", "StringValue"}, {"DataType", "BinaryValue"}, {"Type", "Value"})
 _FIELDS = ("DataType", "StringValue", "BinaryValue", "Type", "Value")
 
 
-def read_message(body: Node | None, attributes: Node | None, span: Span) -> Message:
-    """A message that Publish accepts: one that it refuses would pass every `not_to`."""
+def read_message(body: Node | None, attributes: Node | None) -> Message:
     named = mapping(attributes, "`attributes`") if attributes else {}
-    message = Message(
+    return Message(
         "{}" if body is None else _body(body),
         {name: _attribute(value, f"attribute {quoted(name)}") for name, value in named.items()},
     )
-    if refusal := publish.refusal(message, publish.MAX_SIZES[-1]):
-        raise InputError(f"Publish would refuse this message: {refusal}", span)
-    return message
 
 
 def _body(node: Node) -> str:
@@ -36,11 +31,9 @@ def _body(node: Node) -> str:
 def _attribute(node: Node, what: str) -> dict[str, str]:
     if isinstance(node, Entries):
         return _spelled_out(node, what)
-    if isinstance(node, Items):
-        return {"DataType": "String.Array", "StringValue": encode(json_value(node, what))}
-    if isinstance(node, Scalar) and type(node.value) in (int, float):
-        return {"DataType": "Number", "StringValue": encode(json_value(node, what))}
-    return {"DataType": "String", "StringValue": text(node, what)}
+    is_number = isinstance(node, Scalar) and type(node.value) in (int, float)
+    value = json_value(node, what) if is_number or isinstance(node, Items) else text(node, what)
+    return attribute_of(value, what)
 
 
 def _spelled_out(node: Entries, what: str) -> dict[str, str]:

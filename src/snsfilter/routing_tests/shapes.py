@@ -6,10 +6,10 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from snsfilter.errors import InputError
-from snsfilter.explanation.reading import decoded
-from snsfilter.text import quoted, suggestion
-from snsfilter.written import Entries, Items, Node, Scalar, text_of
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted, suggestion
+from snsfilter.explanation.message_view import decoded
+from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, text_of
 
 
 def mapping(node: Node, what: str, known: Collection[str] | None = None) -> dict[str, Node]:

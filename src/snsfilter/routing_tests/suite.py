@@ -6,21 +6,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
-from snsfilter.message import Message
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted, suggestion
 from snsfilter.policy import Scope
 from snsfilter.routing_tests.messages import read_message
 from snsfilter.routing_tests.shapes import mapping, one_or_more, text
+from snsfilter.sns import Message, Subscription
 from snsfilter.sources.caveats import caveats
-from snsfilter.sources.json_reader import read_json
+from snsfilter.sources.documents.json_reader import read_json
+from snsfilter.sources.documents.nodes import Items, Node, Scalar
+from snsfilter.sources.documents.yaml_reader import read_yaml
 from snsfilter.sources.live import is_arn
 from snsfilter.sources.repository import read_text
 from snsfilter.sources.survey import take_inventory
 from snsfilter.sources.topics import on_topics, require_one_topic
-from snsfilter.sources.yaml_reader import read_yaml
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted, suggestion
-from snsfilter.written import Items, Node, Scalar
 
 _FILE_FIELDS = ("source", "topic", "scope", "variables", "var_files", "tests")
 _TEST_FIELDS = ("name", "topic", "message", "attributes", "to", "not_to", "only_to")
@@ -94,7 +93,7 @@ def _read_test(
                 cause = f"{quoted(subscription.name)} filters on the body; give a `message`"
                 raise InputError(cause, node.span)
     name = text(fields["name"], "`name`") if "name" in fields else unnamed
-    message = read_message(fields.get("message"), fields.get("attributes"), node.span)
+    message = read_message(fields.get("message"), fields.get("attributes"))
     return RoutingTest(name, node.span, message, to, not_to)
 
 

@@ -9,12 +9,12 @@ import socket
 from dataclasses import dataclass
 from ipaddress import ip_address
 
+from snsfilter.base.errors import InputError
 from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.core import Broker
 from snsfilter.broker.errors import ApiError
 from snsfilter.broker.store import Store
-from snsfilter.errors import InputError
 from snsfilter.server.dispatch import Dispatcher
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Connection, Connections

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from snsfilter.sns import Subscription
 from snsfilter.sources.survey import StrPath, take_inventory
-from snsfilter.subscription import Subscription
 
 __all__ = ["StrPath", "load"]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from snsfilter.errors import InputError
-from snsfilter.written import MAX_DEPTH, Node, Scalar, Text
+from snsfilter.base.errors import InputError
+from snsfilter.sources.documents.nodes import MAX_DEPTH, Node, Scalar, Text
 
 MAX_STEPS = 300_000
 _CHARACTERS_PER_STEP = 100

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from snsfilter.base.text import listed
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Subscription
 from snsfilter.sources.inventory import Inventory
-from snsfilter.subscription import Subscription
-from snsfilter.text import listed
-from snsfilter.written import Unresolved
 
 
 def caveats(inventory: Inventory, used: Sequence[Subscription]) -> Iterator[str]:
@@ -28,7 +28,7 @@ def unused(variables: Sequence[str]) -> Iterator[str]:
         yield f"no subscription depends on {listed(variables)}; check the variable's spelling"
 
 
-def _assumed(assumption: str, doubts: Mapping[str, Unresolved | None]) -> Iterator[str]:
+def _assumed(assumption: str, doubts: Mapping[str, Unknown | None]) -> Iterator[str]:
     """One line for each reason."""
     names: defaultdict[str, list[str]] = defaultdict(list)
     for name, doubt in doubts.items():

@@ -7,15 +7,16 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sns import Subscription
 from snsfilter.sources import kinds
 from snsfilter.sources.documents import YAML_SUFFIXES, is_json, parse_document, parse_documents
+from snsfilter.sources.documents.nodes import Node, Scalar, fields_of, items_of
+from snsfilter.sources.filters import written_filter
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.listings import read_listing
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text, read_bytes
 from snsfilter.sources.terraform import read_plan
-from snsfilter.subscription import Subscription
-from snsfilter.written import Node, Scalar, fields_of, items_of
 
 _SUFFIXES = (".json", ".template", ".cfn", *YAML_SUFFIXES)
 _PROGRAMS = ("serverless.ts", "serverless.js", "serverless.cjs", "serverless.mjs")
@@ -99,7 +100,9 @@ class DataFiles:
 
     def _bare_policy(self, policy: Node, path: Path, is_policy: bool) -> Inventory:
         if is_policy or self._scope:
-            return Inventory([Subscription(path.stem, policy, self._scope, span=policy.span)])
+            return Inventory(
+                [Subscription(path.stem, written_filter(policy, self._scope), span=policy.span)]
+            )
         cause = "this is no source of subscriptions that snsfilter knows"
         return _skipped(f"{cause}; if it is a bare policy, give `--scope`", path)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from snsfilter.errors import InputError, Span
-from snsfilter.subscription import Subscription
-from snsfilter.text import nearest
-from snsfilter.written import Entries, Items, Node, Scalar, entries_of
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import nearest
+from snsfilter.sns import Subscription
+from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, entries_of
 
 _POLICY_KEY = re.compile(r"filter[-_]?polic(?:y|ies)(?:[-_]?scope)?", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Entries,
     Entry,
     Items,
@@ -15,8 +15,8 @@ from snsfilter.written import (
     child,
     fields_of,
     items_of,
-    plain,
     text_of,
+    to_python,
 )
 
 LOOP = "Fn::ForEach::"
@@ -65,7 +65,7 @@ def _is_resources(document: Node) -> bool:
     parts += filter(
         None, (child(document, key) for key in ("Conditions", "Mappings", "Parameters"))
     )
-    return any(_SERVERLESS_VARIABLE.search(str(plain(part))) for part in parts)
+    return any(_SERVERLESS_VARIABLE.search(str(to_python(part))) for part in parts)
 
 
 def _is_functions(document: Node) -> bool:

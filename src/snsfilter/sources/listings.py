@@ -5,23 +5,23 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from snsfilter.errors import InputError, Span
-from snsfilter.sources.inventory import meant_key
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
-from snsfilter.written import (
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown, merge_unknowns
+from snsfilter.sns import Arn, Subscription, Topic
+from snsfilter.sources.documents.nodes import (
     Entries,
     Entry,
     Items,
     Node,
-    Unresolved,
     child,
     entries_of,
-    joined,
     spelling_of,
     text_of,
-    unresolved_in,
+    unknowns_in,
 )
+from snsfilter.sources.filters import written_filter
+from snsfilter.sources.inventory import meant_key
 
 _POLICY_FIELDS = ("FilterPolicy", "FilterPolicyScope")
 _OWN_FIELDS = (*_POLICY_FIELDS, "RawMessageDelivery", "SubscriptionArn")
@@ -32,6 +32,8 @@ _SETTINGS = {
 }
 """What `aws sns subscribe` takes, as `--attributes` or as `--cli-input-json`."""
 _SHORT_NAMES = {"filter": "FilterPolicy", "policy": "FilterPolicy", "scope": "FilterPolicyScope"}
+_NOT_CONFIRMED = ("PendingConfirmation", "pending confirmation", "Deleted")
+"""What SNS shows in place of the ARN."""
 _TELLING = re.compile(r"Name|(?i:subscription_?arn|filter_?policy)")
 _NO_POLICY_LISTED = (
     "a list of subscriptions does not show their policies; "
@@ -45,21 +47,25 @@ def from_properties(name: str, properties: dict[str, Entry], span: Span) -> Subs
     policy, raw = properties.get("FilterPolicy"), fields.get("RawMessageDelivery")
     return Subscription(
         name,
-        fields.get("FilterPolicy"),
-        fields.get("FilterPolicyScope"),
-        topic=text_of(fields.get("TopicArn")),
-        protocol=(text_of(fields.get("Protocol")) or "").lower() or None,
+        written_filter(
+            fields.get("FilterPolicy"),
+            fields.get("FilterPolicyScope"),
+            policy.key_span if policy else None,
+        ),
+        subscribed_to=Topic.called(text_of(fields.get("TopicArn"))),
+        protocol=text_of(fields.get("Protocol")),
+        confirmed=(text_of(fields.get("PendingConfirmation")) or "").lower() != "true"
+        and text_of(fields.get("SubscriptionArn")) not in _NOT_CONFIRMED,
         endpoint=text_of(fields.get("Endpoint")),
         raw_delivery=(text_of(raw) or "").lower() == "true",
-        unknown_raw_delivery=joined(unresolved_in(raw)) if raw else None,
+        unknown_raw_delivery=merge_unknowns(unknowns_in(raw)) if raw else None,
         span=span,
-        policy_span=policy.key_span if policy else None,
     )
 
 
-def unchecked(name: str, why: Unresolved) -> Subscription:
+def unchecked(name: str, why: Unknown) -> Subscription:
     """Stands for whatever subscriptions a part of a template holds that cannot be looked into."""
-    return Subscription(name, why, span=why.span)
+    return Subscription(name, written_filter(why), span=why.span)
 
 
 def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subscription] | None:
@@ -85,9 +91,14 @@ def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subs
 
 def _by_topic(subscriptions: list[Subscription]) -> list[Subscription]:
     """Those without `TopicArn` share a topic, unless their own ARNs show otherwise."""
-    if len({each.implied_topic for each in subscriptions if not each.topic} - {None}) < 2:
+    if len({_implied_topic(each) for each in subscriptions if not each.topic} - {None}) < 2:
         return subscriptions
-    return [replace(each, topic=each.implied_topic) for each in subscriptions]
+    return [replace(s, subscribed_to=Topic.called(_implied_topic(s))) for s in subscriptions]
+
+
+def _implied_topic(subscription: Subscription) -> str | None:
+    arn = Arn.parse(subscription.name)
+    return subscription.topic or (str(arn.topic) if arn and arn.topic else None)
 
 
 def _properties(item: Node) -> dict[str, Entry]:
@@ -113,8 +124,9 @@ def _subscription(item: Node, default_name: str | None, *, is_listed: bool = Fal
     name = next(filter(None, map(spelling_of, names)), default_name)
     if name is None or not isinstance(item, Entries):
         raise InputError("a subscription is an object with `Name` or `SubscriptionArn`", item.span)
-    if "FilterPolicy" not in properties and _is_summary(properties, is_listed):
-        unresolved = Unresolved(_NO_POLICY_LISTED, item.span)
+    is_pending = name in _NOT_CONFIRMED  # It has no attributes to ask for.
+    if "FilterPolicy" not in properties and _is_summary(properties, is_listed) and not is_pending:
+        unresolved = Unknown(_NO_POLICY_LISTED, item.span)
         properties["FilterPolicy"] = Entry("FilterPolicy", item.span, unresolved)
     _refuse_misspelling(properties)
     return from_properties(name, properties, item.span)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from snsfilter.errors import InputError, Span
-from snsfilter.extras import require_extra
-from snsfilter.subscription import Subscription
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.extras import require_extra
+from snsfilter.sns import Subscription, Topic
+from snsfilter.sources.filters import written_filter
 
 _TOPIC_ARN = re.compile(r"arn:[a-z-]+:sns:(?P<region>[a-z0-9-]+):\d{12}:[\w-]+(?:\.fifo)?")
 _CONNECT_SECONDS = 10
@@ -57,9 +58,8 @@ def _confirmed(sns: Any, topic_arn: str) -> Iterator[dict[str, str]]:
 def _subscription(attributes: dict[str, str]) -> Subscription:
     return Subscription(
         attributes["SubscriptionArn"],
-        attributes.get("FilterPolicy"),
-        attributes.get("FilterPolicyScope"),
-        topic=attributes["TopicArn"],
+        written_filter(attributes.get("FilterPolicy"), attributes.get("FilterPolicyScope")),
+        subscribed_to=Topic.called(attributes["TopicArn"]),
         protocol=attributes["Protocol"],
         endpoint=attributes["Endpoint"],
         raw_delivery=attributes.get("RawMessageDelivery") == "true",

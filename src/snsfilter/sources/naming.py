@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from snsfilter.subscription import Subscription
-from snsfilter.written import Unresolved
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Subscription
 
 
 def join_stacks(stacks: Mapping[Path, Sequence[Subscription]], top: Path) -> list[Subscription]:
@@ -34,7 +34,11 @@ def join_stacks(stacks: Mapping[Path, Sequence[Subscription]], top: Path) -> lis
                 name = f"{name}#{taken[name]}"
             taken[name] = 1
             is_same = (name, topic) == (each.name, each.topic)
-            joined.append(each if is_same else replace(each, name=name, topic=topic))
+            joined.append(
+                each
+                if is_same
+                else replace(each, name=name, subscribed_to=replace(each.subscribed_to, name=topic))
+            )
     return joined
 
 
@@ -61,7 +65,7 @@ def _without_repeats(
                 by_arn[each.name].append(each)
     repeats: set[int] = set()
     for copies in (copies for copies in by_arn.values() if len(copies) > 1):
-        known = [each for each in copies if not isinstance(each.written_policy, Unresolved)]
+        known = [each for each in copies if not isinstance(each.filter.text, Unknown)]
         distinct = {(each.policy_text, each.scope): each for each in reversed(known)}
         repeats |= set(map(id, copies)) - set(map(id, distinct.values() or copies[:1]))
     return {path: [s for s in each if id(s) not in repeats] for path, each in stacks.items()}

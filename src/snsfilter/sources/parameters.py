@@ -7,10 +7,19 @@ from collections import ChainMap, UserDict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from snsfilter.sources.documents import YAML_SUFFIXES, is_json, parse_document
+from snsfilter.sources.documents.nodes import (
+    Entries,
+    Items,
+    Node,
+    Scalar,
+    child,
+    fields_of,
+    spelling_of,
+    text_of,
+)
 from snsfilter.sources.repository import read_text
-from snsfilter.written import Entries, Items, Node, Scalar, child, fields_of, spelling_of, text_of
 
 _SHAPES = "expected an object of values, or a list of `ParameterKey` and `ParameterValue`"
 # `NAME=VALUE`, in an environment file or in `.tfvars`. Terraform's other values are its own.

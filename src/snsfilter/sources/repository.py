@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
 
 MAX_FILE_BYTES = 32 * 2**20
 

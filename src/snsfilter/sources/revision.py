@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from snsfilter.errors import InputError, Span
-from snsfilter.text import quoted
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 
 # Reading an old revision must not download anything.
 _OFFLINE = {"GIT_LFS_SKIP_SMUDGE": "1", "GIT_NO_LAZY_FETCH": "1"}

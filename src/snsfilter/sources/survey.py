@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.data_files import DataFiles, is_data_file
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.live import is_arn, read_topic

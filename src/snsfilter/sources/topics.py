@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from snsfilter.errors import InputError
-from snsfilter.subscription import Subscription
-from snsfilter.text import counted, printable, quoted
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import counted, printable, quoted
+from snsfilter.sns import Subscription, Topic
 
 _NO_TOPIC = "(none)"
 
@@ -24,7 +25,17 @@ def on_topics(subscriptions: Sequence[Subscription], names: Collection[str]) -> 
             alike = [each for each in subscriptions if each.topic in meant]
             raise InputError(f"several topics are called {quoted(name)}; {_choices(alike)}")
         chosen |= meant
-    return [each for each in subscriptions if (each.topic or _NO_TOPIC) in chosen]
+    found = [each for each in subscriptions if (each.topic or _NO_TOPIC) in chosen]
+    if len(chosen) < 2:
+        return found
+    merged = _merged([each.subscribed_to for each in found])
+    return [replace(each, subscribed_to=merged) for each in found]
+
+
+def _merged(topics: Sequence[Topic]) -> Topic:
+    """One topic that goes by several names."""
+    best = max(topics, key=lambda each: (bool(each.fifo), each.arn is not None))
+    return replace(best, other_names=frozenset().union(*(each.names for each in topics)))
 
 
 def require_one_topic(subscriptions: Sequence[Subscription]) -> None:

@@ -1,6 +1,6 @@
 """Route messages on Apache Spark."""
 
-from snsfilter.extras import require_extra
+from snsfilter.base.extras import require_extra
 
 require_extra("spark", "Running on Spark", "pyspark", "pyarrow")
 

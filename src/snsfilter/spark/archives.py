@@ -7,7 +7,7 @@ from functools import partial
 
 from pyspark import SparkContext, StorageLevel
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
 from snsfilter.replay import Job, Tally
 from snsfilter.replay.spread import Outcome, Task, attempt, spread
 from snsfilter.traffic import Part
@@ -22,7 +22,7 @@ def run_on_spark(job: Job, parts: Sequence[Part], context: SparkContext) -> Tall
     for part in parts:
         if part.pipe:
             raise InputError("Spark's workers cannot read a pipe; save it first", Span(part.file))
-    _ = job.router  # An invalid policy is an error before any task starts.
+    _ = job.fanout.filters  # An invalid policy is an error before any task starts.
 
     def run(tasks: list[Task]) -> Iterator[Outcome]:
         outcomes = context.parallelize(tasks, len(tasks)).map(partial(attempt, job))

@@ -10,13 +10,13 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.types import ArrayType, BinaryType, DataType, StringType, StructField, StructType
 
-from snsfilter.attributes import Attributes
-from snsfilter.errors import InputError
-from snsfilter.extras import require_extra
+from snsfilter.base.attributes import Attributes
+from snsfilter.base.errors import InputError
+from snsfilter.base.extras import require_extra
+from snsfilter.base.text import listed, quoted
 from snsfilter.policy import Policy, Scope
 from snsfilter.router import Router
-from snsfilter.subscription import Subscription
-from snsfilter.text import listed, quoted
+from snsfilter.sns import Subscription
 
 
 def with_subscriptions(

@@ -15,8 +15,8 @@ from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from snsfilter.errors import InputError
-from snsfilter.text import quoted
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted
 
 Result = TypeVar("Result")
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
 
 _GZIP = b"\x1f\x8b"
 _UNSUPPORTED = {

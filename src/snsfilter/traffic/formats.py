@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from snsfilter.errors import InputError
-from snsfilter.message import Message
-from snsfilter.publish import is_arn
-from snsfilter.text import quoted
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted
+from snsfilter.sns import Message
+from snsfilter.sns.arn import has_all_elements
 from snsfilter.traffic.spellings import boto3_attributes
 
 Json = dict[str, Any]
@@ -147,7 +147,7 @@ def _notification(envelope: Json, kind: Kind) -> tuple[Kind, Message | None]:
     if envelope.get("Type") in _CONFIRMATIONS:
         return Kind.CONFIRMATION, None
     topic = _optional(envelope, "TopicArn") or None
-    if topic and not is_arn(topic):
+    if topic and not has_all_elements(topic):
         # Publish took what was delivered, so this is a test event's `arn:aws:sns:EXAMPLE`.
         topic = f"arn:aws:sns:::{topic.rpartition(':')[2]}"
     return kind, Message(

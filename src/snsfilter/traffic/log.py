@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from snsfilter.errors import InputError, Span
-from snsfilter.message import Message
-from snsfilter.text import counted, listed, printable
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import counted, listed, printable
+from snsfilter.sns import Message
 from snsfilter.traffic.formats import Kind
 
 MOST_LISTED = 1000

@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import cast
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
 from snsfilter.traffic import s3
 
 _BLOCK = 256 * 1024

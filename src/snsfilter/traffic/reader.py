@@ -13,13 +13,13 @@ from typing import Any
 
 import orjson
 
-from snsfilter.errors import InputError, Span
-from snsfilter.message import Message
-from snsfilter.publish import is_arn
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sns import Message
+from snsfilter.sns.arn import has_all_elements
 from snsfilter.traffic.decoding import utf8_blocks
 from snsfilter.traffic.formats import INPUT_FORMATS, Found, Kind
 from snsfilter.traffic.log import ReadLog, several_topics
-from snsfilter.traffic.lost import restore_types
+from snsfilter.traffic.lost_types import restore_types
 from snsfilter.traffic.parts import Part
 from snsfilter.traffic.records import Record, Records
 
@@ -63,7 +63,7 @@ class Reader:
         if self.topics or not topics:
             return self
         # A source with several stacks puts the stack's name and a colon before a topic's.
-        names = {topic if is_arn(topic) else topic.rpartition(":")[2] for topic in topics}
+        names = {topic if has_all_elements(topic) else topic.rpartition(":")[2] for topic in topics}
         choosy, log = replace(self, topics=names), ReadLog()
         budget = _LOOK_AHEAD_BYTES
 
@@ -87,7 +87,7 @@ class Reader:
         """Call with the log of the whole input."""
         if len(log.topics) > max(len(self.topics), 1):
             raise several_topics(log.topics)
-        if len(log.left_out) > 1 and not log.topics and not any(map(is_arn, self.topics)):
+        if len(log.left_out) > 1 and not log.topics and not any(map(has_all_elements, self.topics)):
             raise several_topics(log.left_out)
 
     def _read(
@@ -155,7 +155,7 @@ class Reader:
 
     def _admits(self, topic: str, message: Message, log: ReadLog) -> bool:
         # A message with a malformed ARN is of no topic: it goes on, for Publish to refuse.
-        if topic in log.topics or not is_arn(topic):
+        if topic in log.topics or not has_all_elements(topic):
             return True
         if self.topics and topic not in self.topics and topic.rpartition(":")[2] not in self.topics:
             log.left_out[topic] += 1

@@ -9,8 +9,8 @@ from typing import Any
 
 import orjson
 
-from snsfilter.errors import InputError, Span
-from snsfilter.text import quoted
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 from snsfilter.traffic.formats import is_delivery
 
 MAX_RECORD_SIZE = 8 << 20

@@ -7,7 +7,7 @@ import os
 from functools import cache
 from typing import Any
 
-from snsfilter.extras import require_extra
+from snsfilter.base.extras import require_extra
 
 SCHEME = "s3://"
 _LARGEST_REQUEST = 8 << 20

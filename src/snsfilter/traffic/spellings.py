@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from snsfilter.attributes import Attributes
-from snsfilter.errors import InputError
-from snsfilter.text import quoted
+from snsfilter.base.attributes import Attributes
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import quoted
 
 
 def boto3_attributes(given: object) -> Attributes:

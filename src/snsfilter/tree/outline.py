@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import inf, isinf, nextafter
 from typing import Any, TypedDict
 
-from snsfilter.addresses import Address
+from snsfilter.base.addresses import Address
 from snsfilter.policy.printer import print_conditions
 from snsfilter.tree.guards import Guard, Kind, Lookup, key_number
 from snsfilter.tree.nodes import Node, Tree

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget, functions
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.native_syntax import read_expression
 from snsfilter.sources.terraform.parsing import placed_at
-from snsfilter.sources.terraform.values import InvalidError, Unknown
+from snsfilter.sources.terraform.values import InvalidError, UnknownValue
 from snsfilter.sources.terraform.variables import converted
 
 RECORDED = Path(__file__).with_name("expressions.jsonl").read_text(encoding="utf-8")
@@ -23,7 +23,7 @@ UNKNOWN = "unknown"
 
 
 def encoded(expression, kind="any"):
-    names = {"u": Unknown("u", SPAN), "arn": Unknown("arn", SPAN, is_filled=True)}
+    names = {"u": UnknownValue("u", SPAN), "arn": UnknownValue("arn", SPAN, is_filled=True)}
     with budget.fresh():
         try:
             value = Evaluator(names=names).evaluate(read_expression(placed_at(expression, SPAN)))
@@ -31,7 +31,7 @@ def encoded(expression, kind="any"):
         except InvalidError:
             return None
         text = functions.call("jsonencode", [value], SPAN)
-    return UNKNOWN if isinstance(text, Unknown) else text.value
+    return UNKNOWN if isinstance(text, UnknownValue) else text.value
 
 
 @pytest.mark.parametrize("line", RECORDED.strip().split("\n"), ids=lambda line: line[16:70])

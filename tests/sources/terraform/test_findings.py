@@ -2,7 +2,7 @@
 
 import pytest
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from tests.projects import rules
 from tests.sources.terraform.project import call, lint, load, matching, places, subscription
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import snsfilter
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from tests.projects import rules, write
 from tests.sources.terraform.project import call, lint, load, matching, places, subscription, values
 

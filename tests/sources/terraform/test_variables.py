@@ -2,7 +2,7 @@
 
 import pytest
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from tests.projects import write
 from tests.sources.terraform.project import lint, load, matching, places, subscription, values
 

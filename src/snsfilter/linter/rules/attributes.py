@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from snsfilter.linter.document import HOLE
+from snsfilter.base.text import quoted
 from snsfilter.linter.finding import Problem, Severity
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.placeholders import HOLE
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule
 from snsfilter.policy import Scope
 from snsfilter.policy.matchers import Exists
 from snsfilter.policy.syntax import AllOf, Leaf, Syntax, leaves
-from snsfilter.publish import name_refusal
-from snsfilter.text import quoted
+from snsfilter.sns.publish import name_refusal
 
 _ABSENT = Exists(False)
 
 
 @rule("unpublishable-key", Severity.WARNING)
-def unpublishable_key(reading: Reading) -> Iterator[Problem]:
+def unpublishable_key(reading: PolicyVariant) -> Iterator[Problem]:
     """Publish refuses an attribute of this name, so no message has it."""
     if reading.scope is not Scope.ATTRIBUTES:
         return
@@ -33,7 +33,7 @@ def unpublishable_key(reading: Reading) -> Iterator[Problem]:
 
 
 @rule("needs-an-attribute", Severity.WARNING)
-def needs_an_attribute(reading: Reading) -> Iterator[Problem]:
+def needs_an_attribute(reading: PolicyVariant) -> Iterator[Problem]:
     """The policy asks only for absence, yet a message with no attributes does not match."""
     if reading.scope is not Scope.ATTRIBUTES or reading.faults:
         return

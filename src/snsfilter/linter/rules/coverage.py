@@ -4,36 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.unknown import merge_unknowns
 from snsfilter.linter.finding import Coverage, Problem, Severity
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule, source_rule
 from snsfilter.sources.inventory import Inventory
-from snsfilter.written import joined
 
 _REASONS_SHOWN = 4
 
 
 @rule("partly-checked", Severity.NOTE)
-def partly_checked(reading: Reading) -> Iterator[Problem]:
+def partly_checked(reading: PolicyVariant) -> Iterator[Problem]:
     """Some of the policy is not known, so only its shape and limits were checked."""
     if reading.coverage is Coverage.PARTIAL:
         yield _unknown("policy is only partly checked", reading)
 
 
 @rule("unresolved-policy", Severity.NOTE)
-def unresolved_policy(reading: Reading) -> Iterator[Problem]:
+def unresolved_policy(reading: PolicyVariant) -> Iterator[Problem]:
     """The policy is not known, so it was not checked."""
     if reading.coverage is Coverage.UNRESOLVED:
         yield _unknown("policy is not checked", reading)
 
 
-def _unknown(verdict: str, reading: Reading) -> Problem:
+def _unknown(verdict: str, reading: PolicyVariant) -> Problem:
     reasons = list(dict.fromkeys(unresolved.reason for unresolved in reading.unresolved))
     if len(reasons) > _REASONS_SHOWN:
         reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
-    unknown = joined(reading.unresolved)
-    span = reading.subscription.policy_span or reading.unresolved[0].span
+    unknown = merge_unknowns(reading.unresolved)
+    span = reading.subscription.filter.span or reading.unresolved[0].span
     return Problem(span, f"{verdict}: {'; '.join(reasons)}", unknown.mend if unknown else None)
 
 

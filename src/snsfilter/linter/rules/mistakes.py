@@ -7,23 +7,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from snsfilter.errors import Pointer
-from snsfilter.linter.document import HOLE
+from snsfilter.base.errors import Pointer
+from snsfilter.base.text import quoted
 from snsfilter.linter.finding import Problem, Severity
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.placeholders import HOLE
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule, source_rule
 from snsfilter.policy import Scope
 from snsfilter.policy.alternatives import OPERATORS
 from snsfilter.policy.syntax import Leaf, leaves
+from snsfilter.sources.documents.nodes import Entries, Node, Scalar, fields_of, items_of
 from snsfilter.sources.inventory import Inventory
-from snsfilter.text import quoted
-from snsfilter.written import Entries, Node, Scalar, fields_of, items_of
 
 _NEVER_FIELDS = ("anything-but", "equals-ignore-case")
 _OTHER_BASE = re.compile(r"[-+]?0[0-9]|.*:")
 
 
-def operators_used_as_keys(reading: Reading) -> Iterator[Problem]:
+def operators_used_as_keys(reading: PolicyVariant) -> Iterator[Problem]:
     """A message may well have a field called `prefix`, so a key among real fields is let be."""
     keys = list(leaves(reading.syntax))
     fields = Counter(leaf.pointer[:-1] for leaf in keys if leaf.pointer[-1] not in OPERATORS)
@@ -41,7 +41,7 @@ def operators_used_as_keys(reading: Reading) -> Iterator[Problem]:
 
 
 @rule("operator-as-key", Severity.WARNING)
-def operator_as_key(reading: Reading) -> Iterator[Problem]:
+def operator_as_key(reading: PolicyVariant) -> Iterator[Problem]:
     """An operator lacks its array, so SNS takes it for the name of a field."""
     for problem in operators_used_as_keys(reading):
         # In attribute scope the nesting is an error already, and that error has this mend.
@@ -50,7 +50,7 @@ def operator_as_key(reading: Reading) -> Iterator[Problem]:
 
 
 @rule("duplicate-key", Severity.WARNING)
-def duplicate_key(reading: Reading) -> Iterator[Problem]:
+def duplicate_key(reading: PolicyVariant) -> Iterator[Problem]:
     """A key is given twice, and the later values replace the earlier."""
     mend = "keep one of them; list all the values under it to accept any of them"
     for _, node in _parts(reading.root) if reading.syntax.members else ():
@@ -80,7 +80,7 @@ def in_rival_branches(first: Leaf, second: Leaf) -> bool:
 
 
 @rule("yaml-retyped", Severity.WARNING)
-def yaml_retyped(reading: Reading) -> Iterator[Problem]:
+def yaml_retyped(reading: PolicyVariant) -> Iterator[Problem]:
     """YAML reads an unquoted value as a boolean or a number that is spelled differently."""
     for pointer, node in _parts(reading.root) if reading.syntax.members else ():
         if not isinstance(node, Scalar) or not node.spelling:

@@ -18,14 +18,14 @@ from snsfilter.analysis.value_lists import (
 )
 from snsfilter.analysis.values import covers
 from snsfilter.analysis.witness import can_hold
-from snsfilter.errors import PolicyError
+from snsfilter.base.errors import PolicyError
+from snsfilter.base.text import counted, json_line, quoted
 from snsfilter.linter.finding import Problem, Severity
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule
 from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Numeric
 from snsfilter.policy.printer import print_matcher
 from snsfilter.policy.syntax import Leaf, leaves
-from snsfilter.text import counted, json_line, quoted
 
 # Lint asks about every policy of a repository, so each question gets less than `diff` gives it.
 _STEPS = DEFAULT_STEPS // 4
@@ -33,7 +33,7 @@ _LONGEST_REWRITE = 10_000
 
 
 @rule("never-matches", Severity.WARNING)
-def never_matches(reading: Reading) -> Iterator[Problem]:
+def never_matches(reading: PolicyVariant) -> Iterator[Problem]:
     """No message that Publish accepts can match the policy."""
     policy = reading.policy
     if policy and Prover().find([policy], [], Budget(_STEPS)).is_impossible:
@@ -41,7 +41,7 @@ def never_matches(reading: Reading) -> Iterator[Problem]:
         yield Problem(reading.span, message, next(_dead_keys(reading), None))
 
 
-def _dead_keys(reading: Reading) -> Iterator[str]:
+def _dead_keys(reading: PolicyVariant) -> Iterator[str]:
     for leaf in leaves(reading.syntax):
         with suppress(OutOfBudgetError):
             if reading.scope and not can_hold(reading.scope, leaf.path):
@@ -51,7 +51,7 @@ def _dead_keys(reading: Reading) -> Iterator[str]:
 
 
 @rule("excludes-nothing", Severity.WARNING)
-def excludes_nothing(reading: Reading) -> Iterator[Problem]:
+def excludes_nothing(reading: PolicyVariant) -> Iterator[Problem]:
     """A list lets through what it seems to exclude, because any one alternative is enough."""
     for leaf in _lists(reading):
         if slip := _failed_exclusion(leaf):
@@ -84,7 +84,7 @@ def _failed_exclusion(leaf: Leaf) -> tuple[str, str] | None:
 
 
 @rule("redundant-value", Severity.WARNING)
-def redundant_value(reading: Reading) -> Iterator[Problem]:
+def redundant_value(reading: PolicyVariant) -> Iterator[Problem]:
     """A value is repeated, or the rest of its list already accepts all that it does."""
     for leaf in _lists(reading):
         if _failed_exclusion(leaf):
@@ -104,7 +104,7 @@ def _why_redundant(matchers: Matchers, index: int) -> str:
     return "accepts nothing that the rest of its list does not"
 
 
-def _lists(reading: Reading) -> list[Leaf]:
+def _lists(reading: PolicyVariant) -> list[Leaf]:
     """Only those of a valid and fully known policy, since others may hold placeholders."""
     return [leaf for leaf in leaves(reading.syntax) if len(leaf.matchers) > 1 and reading.policy]
 
@@ -113,7 +113,7 @@ def _shown(matcher: Matcher) -> str:
     return quoted(json_line(print_matcher(matcher)))
 
 
-def with_rewrite(reading: Reading, problem: Problem) -> Problem:
+def with_rewrite(reading: PolicyVariant, problem: Problem) -> Problem:
     """A problem of size, with a rewrite as its help when one is found that fits."""
     if reading.text is None or reading.scope is None:
         return problem

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from snsfilter.base.errors import Span
+from snsfilter.base.text import counted, listed, printable, quoted
 from snsfilter.explanation.kinds import Kind, either, tested_kinds
 from snsfilter.explanation.result import shown, shown_list
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, scope_remedy
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
 from snsfilter.linter.samples import Sampled, Samples
+from snsfilter.linter.samples.census import Census
 from snsfilter.linter.samples.conditions import ConditionEvidence
 from snsfilter.policy import Scope
-from snsfilter.text import counted, listed, printable, quoted
 
 
 @sample_rule("unseen-key", Severity.WARNING)
@@ -97,7 +99,9 @@ def _invalid(samples: Samples, scope: Scope, mend: str) -> Iterator[Problem]:
 
 @sample_rule("receives-nothing", Severity.WARNING)
 def receives_nothing(samples: Samples) -> Iterator[Problem]:
-    """The policy matches no sample, and the samples are enough for that to be no accident."""
+    """The subscription gets no sample, and the samples are enough for that to be no accident."""
+    if census := samples.census:
+        yield from _all_lost(census)
     for each in samples.sampled:
         if each.evidence.receives_nothing:
             name, count = each.reading.subscription.name, counted(each.evidence.samples, "sample")
@@ -106,6 +110,24 @@ def receives_nothing(samples: Samples) -> Iterator[Problem]:
                 f"{quoted(name)} receives 0 of {count}{reason}",
                 "`snsfilter explain` shows why each one is filtered out",
             )
+
+
+def _all_lost(census: Census) -> Iterator[Problem]:
+    count = counted(census.messages + census.refused, "sample")
+    for index, each in enumerate(census.fanout.subscriptions):
+        if census.too_long and not census.messages:
+            limit = census.fanout.topic.max_size
+            cause = f"Publish would refuse them, since the topic takes at most {limit:,} bytes"
+        elif index in census.first_drops and not census.received[index]:
+            cause = census.first_drops[index].text
+        else:
+            continue
+        yield Problem(
+            each.span or Span(each.name),
+            f"{quoted(each.name)} receives 0 of {count}; {printable(cause)}",
+            "`snsfilter explain` shows what becomes of each one",
+            subscription=each.name,
+        )
 
 
 def _reason(conditions: Sequence[ConditionEvidence]) -> str:

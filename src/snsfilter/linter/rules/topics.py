@@ -6,15 +6,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from snsfilter.errors import Pointer
-from snsfilter.linter.document import HOLE
+from snsfilter.base.errors import Pointer
+from snsfilter.base.text import quoted
 from snsfilter.linter.finding import Coverage, Problem, Severity
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.placeholders import HOLE
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import Topic, topic_rule
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 from snsfilter.policy.matchers import Equals, operands
 from snsfilter.policy.syntax import leaves
-from snsfilter.text import quoted
 
 _SEPARATORS = re.compile(r"(?<![0-9])[-_.]|[-_.](?![0-9])")
 _BETWEEN_DIGITS = re.compile(r"[-_.]")
@@ -45,8 +45,8 @@ def too_many_policies(topic: Topic) -> Iterator[Problem]:
 @topic_rule("similar-spelling", Severity.NOTE)
 def similar_spelling(topic: Topic) -> Iterator[Problem]:
     """Values of one key on one topic differ only in case or in `-`, `_` and `.`."""
-    alike: defaultdict[tuple[str, str], dict[str, list[tuple[Reading, Pointer]]]] = defaultdict(
-        dict
+    alike: defaultdict[tuple[str, str], dict[str, list[tuple[PolicyVariant, Pointer]]]] = (
+        defaultdict(dict)
     )
     for reading in topic.readings:
         for path, text, pointer in _strings(reading):
@@ -66,7 +66,7 @@ def similar_spelling(topic: Topic) -> Iterator[Problem]:
                 )
 
 
-def _strings(reading: Reading) -> Iterator[tuple[str, str, Pointer]]:
+def _strings(reading: PolicyVariant) -> Iterator[tuple[str, str, Pointer]]:
     for leaf in leaves(reading.syntax):
         for index, matcher in enumerate(leaf.matchers):
             for value in operands(matcher):

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from snsfilter.base.text import counted, nearest, quoted, suggestion
+from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor
-from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.result import shown
-from snsfilter.linter.document import HOLE
 from snsfilter.linter.finding import Problem, Severity
+from snsfilter.linter.placeholders import HOLE
 from snsfilter.linter.registry import sample_rule
 from snsfilter.linter.samples import Samples
 from snsfilter.linter.samples.census import named
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import print_matcher
 from snsfilter.policy.syntax import leaves
-from snsfilter.text import counted, nearest, quoted, suggestion
 
 
 @sample_rule("unseen-value", Severity.WARNING)

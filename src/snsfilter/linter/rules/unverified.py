@@ -6,9 +6,10 @@ import json
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from snsfilter.errors import Refusal
+from snsfilter.base.errors import Refusal
+from snsfilter.base.text import quoted
 from snsfilter.linter.finding import Problem, Severity
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule
 from snsfilter.linter.rules.mistakes import in_rival_branches
 from snsfilter.policy import Scope
@@ -22,13 +23,12 @@ from snsfilter.policy.limits import (
 )
 from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Wildcard, operands
 from snsfilter.policy.syntax import AllOf, Leaf, leaves
-from snsfilter.text import quoted
 
 _TRY_IT = "try it on a test subscription before you rely on it"
 
 
 @rule("unverified-behaviour", Severity.NOTE)
-def unverified_behaviour(reading: Reading) -> Iterator[Problem]:
+def unverified_behaviour(reading: PolicyVariant) -> Iterator[Problem]:
     """The verdict rests on behaviour of SNS that is neither documented nor recorded."""
     doubts = _doubted_refusals(reading) if reading.faults else _doubted_counts(reading.syntax)
     for doubt in doubts:
@@ -37,7 +37,7 @@ def unverified_behaviour(reading: Reading) -> Iterator[Problem]:
         yield from _doubted_matches(reading)
 
 
-def _doubted_refusals(reading: Reading) -> Iterator[str]:
+def _doubted_refusals(reading: PolicyVariant) -> Iterator[str]:
     text = reading.text or ""
     for fault in reading.faults:
         cause = fault.__cause__
@@ -82,7 +82,7 @@ def _highest_points(leaf: Leaf) -> int:
     return points * len(leaf.matchers)
 
 
-def _doubted_matches(reading: Reading) -> Iterator[Problem]:
+def _doubted_matches(reading: PolicyVariant) -> Iterator[Problem]:
     keys = list(leaves(reading.syntax))
     for first, second in combinations(keys, 2):
         if in_rival_branches(first, second):

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from snsfilter.errors import Pointer
+from snsfilter.base.errors import Pointer
+from snsfilter.fanout import Fanout
 from snsfilter.linter.finding import Problem
-from snsfilter.linter.reading import Reading
+from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.samples.census import Census
 from snsfilter.linter.samples.conditions import ConditionEvidence, convincing_count
 from snsfilter.linter.samples.policies import PolicyEvidence
-from snsfilter.message import Message
 from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.syntax import leaves
+from snsfilter.sns import Message, Subscription, topic_of
 from snsfilter.sources import StrPath
 from snsfilter.sources.topics import require_one_topic
-from snsfilter.subscription import Subscription
 from snsfilter.traffic import Reader, ReadLog, find_parts, messages
 
 SampleReader = Callable[[Sequence[Subscription]], Iterable[Message]]
@@ -32,7 +32,7 @@ GivenSamples = StrPath | Iterable[StrPath | Message | Mapping[str, Any]] | Sampl
 class Sampled:
     """A known and valid policy, with what the samples say of it."""
 
-    reading: Reading
+    reading: PolicyVariant
     evidence: PolicyEvidence
 
     def problem(
@@ -51,32 +51,39 @@ class Sampled:
 class Samples:
     """`readings` has the policies that would be deployed. Without samples, `sampled` is empty."""
 
-    readings: Sequence[Reading]
+    readings: Sequence[PolicyVariant]
     known_values: Mapping[str, Sequence[str]]
     census: Census | None = None
     sampled: Sequence[Sampled] = ()
 
 
 def take_samples(
-    readings: Sequence[Reading],
+    subscriptions: Sequence[Subscription],
+    readings: Sequence[PolicyVariant],
     known_values: Mapping[str, Sequence[str]],
     given: GivenSamples | None,
-    max_size: int,
-    is_one_topic: bool,
+    max_size: int | None,
 ) -> Samples:
     """Raises `InputError` if the samples cannot be read, or could be of several topics."""
     if given is None:
         return Samples(readings, known_values)
-    subscriptions = [reading.subscription for reading in readings]
-    if not is_one_topic:
-        require_one_topic(subscriptions)
+    filtering = [reading.subscription for reading in readings]
+    require_one_topic(filtering or subscriptions)
+    topic = topic_of(filtering or subscriptions)
+    subscriptions = [each for each in subscriptions if each.topic == topic.name]
+    usable = [
+        s
+        for s in subscriptions
+        if s.filter.text is None or (s.filter.checked and s.filter.checked.policy)
+    ]
     known = [(each, each.policy) for each in readings if each.current and each.policy]
     census = Census(
         [policy for _, policy in known],
         [each.subscription.protocol for each, policy in known if policy.scope is Scope.BODY],
+        Fanout(usable, topic.limited_to(max_size)),
     )
     for message in given(subscriptions) if callable(given) else _read(given, subscriptions):
-        census.add(message, max_size)
+        census.add(message)
     needed = convincing_count(len(known))
 
     @cache

@@ -6,20 +6,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from snsfilter import publish
-from snsfilter.attributes import Attributes
-from snsfilter.errors import Span
+from snsfilter.base.attributes import Attributes
+from snsfilter.base.errors import Span
 from snsfilter.explanation import Cause
 from snsfilter.explanation.fields import Document, all_fields, find
+from snsfilter.explanation.message_view import Unreadable, read
 from snsfilter.explanation.probes import probe
-from snsfilter.explanation.reading import Unreadable, read
 from snsfilter.explanation.scopes import OTHER_SCOPE
+from snsfilter.fanout import Fanout
 from snsfilter.linter.samples.profile import Profile
-from snsfilter.message import Message
-from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Clause, Condition, Policy, Scope
 from snsfilter.policy import matchers as m
 from snsfilter.router import Router
+from snsfilter.sns import Dropped, FilteredOut, Message, publish
+from snsfilter.sns.delivery import text_for
+from snsfilter.sns.errors import RequestError, TooLongError
 
 PRESENT = (m.Exists(True),)
 
@@ -77,7 +78,13 @@ class _Counts:
 class Census:
     """`messages` leaves out the samples that Publish would refuse, which `refused` counts."""
 
-    def __init__(self, policies: Sequence[Policy], body_protocols: Iterable[str | None]) -> None:
+    def __init__(
+        self, policies: Sequence[Policy], body_protocols: Iterable[str | None], fanout: Fanout
+    ) -> None:
+        self.fanout = fanout
+        self.received: Counter[int] = Counter()
+        self.first_drops: dict[int, Dropped] = dict(fanout.blocked)
+        self.too_long = 0
         conditions = {
             (policy.scope, condition): None
             for policy in policies
@@ -101,10 +108,20 @@ class Census:
         """The samples that meet a policy's condition, one of its `named` matchers, or `PRESENT`."""
         return self._conditions[scope, ((Condition(path, matchers),),)]
 
-    def add(self, message: Message, max_size: int) -> None:
-        if publish.refusal(message, max_size):
+    def add(
+        self,
+        message: Message,
+    ) -> None:
+        try:
+            publish.check(message, self.fanout.topic)
+        except RequestError as error:
             self.refused += 1
+            self.too_long += isinstance(error, TooLongError)
             return
+        routing = self.fanout.deliver(message)
+        self.received.update(routing.delivered)
+        for index, drop in routing.dropped.items():
+            self.first_drops.setdefault(index, drop)
         self.messages += 1
         self.is_lossy |= bool(message.lost_attributes or message.lost_types or message.structure)
         body = self._add_body(message)
@@ -113,7 +130,7 @@ class Census:
 
     def _add_body(self, message: Message) -> str:
         seen = self.scopes[Scope.BODY]
-        body, *others = {publish.text_for(message, protocol) for protocol in self._protocols}
+        body, *others = {text_for(message, protocol) for protocol in self._protocols}
         if others:
             seen.lost += 1
             return ""

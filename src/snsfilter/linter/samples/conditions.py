@@ -9,9 +9,9 @@ from itertools import filterfalse
 from math import log
 
 from snsfilter.explanation.kinds import Kind, kind_of, tested_kinds
+from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates, NearMiss
 from snsfilter.explanation.probes import acceptor
-from snsfilter.explanation.reading import decoded
 from snsfilter.explanation.scopes import OTHER_SCOPE
 from snsfilter.explanation.slips import Slip, similar_keys
 from snsfilter.linter.samples.census import PRESENT, Census, named

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sources import StrPath
-from snsfilter.sources.json_reader import read_json
+from snsfilter.sources.documents.json_reader import read_json
+from snsfilter.sources.documents.nodes import Items, Node, Scalar, text_of
+from snsfilter.sources.documents.yaml_reader import read_yaml
 from snsfilter.sources.repository import read_text
-from snsfilter.sources.yaml_reader import read_yaml
-from snsfilter.written import Items, Node, Scalar, text_of
 
 _SEPARATORS = ",;\t"
 _ONE_VALUE = re.compile(rf'"([^"]*)"|([^"{_SEPARATORS}]+?)(?: #.*)?')

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from math import inf
 
 from snsfilter.explanation.kinds import Kind, kind_of
-from snsfilter.publish import NUMBER
 from snsfilter.reference import Scalar
+from snsfilter.sns.publish import NUMBER
 
 MOST_VALUES = 1_000
 _LONGEST_VALUE = 400

@@ -11,8 +11,8 @@ from hashlib import md5
 from snsfilter.broker import limits
 from snsfilter.broker.errors import invalid_value
 from snsfilter.broker.messages import QueueAttributes
-from snsfilter.publish import NUMBER
 from snsfilter.server.calls import Fields, structure, text
+from snsfilter.sns.publish import NUMBER
 
 NOT_IN_A_MESSAGE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NAME = re.compile(r"[\w.-]+")

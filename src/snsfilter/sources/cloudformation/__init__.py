@@ -5,28 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Subscription, Topic
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.intrinsics import Evaluator, function_call
 from snsfilter.sources.cloudformation.names import Names
 from snsfilter.sources.cloudformation.resources import Resource, resources_in
-from snsfilter.sources.inventory import Inventory, misplaced_in, slips_in
-from snsfilter.sources.listings import from_properties, unchecked
-from snsfilter.subscription import Subscription
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Choice,
     Entries,
     Entry,
     Items,
     Node,
     Text,
-    Unresolved,
     child,
+    chosen_arm,
     entries_of,
     items_of,
-    taken,
     text_of,
 )
+from snsfilter.sources.inventory import Inventory, misplaced_in, slips_in
+from snsfilter.sources.listings import from_properties, unchecked
 
 _PROPERTIES = ("FilterPolicy", "FilterPolicyScope", "Protocol", "RawMessageDelivery")
 _UNDER_PROPERTIES = "move it under `Properties`"
@@ -70,13 +70,13 @@ class Template:
                 found.misplaced += misplaced_in(properties, "move it into the `SNS` event")
                 for event in entries_of(child(properties, "Events")).values():
                     if event.key.startswith("Fn::") or function_call(event.value):
-                        why = Unresolved("the event is known only at deploy time", event.key_span)
+                        why = Unknown("the event is known only at deploy time", event.key_span)
                         yield unchecked(f"{resource.name}.{event.key}", why)
                     else:
                         yield from self._sam_event(resource, event, found)
             case "AWS::SQS::Queue" | "AWS::Lambda::Permission" | "AWS::Lambda::EventSourceMapping":
                 found.misplaced += misplaced_in(properties, _ON_A_SUBSCRIPTION)
-            case None if isinstance(resource.body, Unresolved):
+            case None if isinstance(resource.body, Unknown):
                 yield unchecked(resource.name, resource.body)
 
     def subscription(
@@ -88,10 +88,14 @@ class Template:
             if key in _PROPERTIES
         }
         if properties and "FilterPolicy" not in evaluated and _is_computed(properties):
-            unknown = Unresolved("its properties are known only at deploy time", properties.span)
+            unknown = Unknown("its properties are known only at deploy time", properties.span)
             evaluated["FilterPolicy"] = Entry("FilterPolicy", properties.span, unknown)
         endpoint = self.names.of_endpoint(child(properties, "Endpoint"), bound)
-        return replace(from_properties(name, evaluated, span), topic=topic, endpoint=endpoint)
+        return replace(
+            from_properties(name, evaluated, span),
+            subscribed_to=Topic.called(topic),
+            endpoint=endpoint,
+        )
 
     def _inline_subscriptions(self, topic: Resource, found: Inventory) -> Iterator[Subscription]:
         """These take only `Endpoint` and `Protocol`, so they get every message."""
@@ -106,7 +110,7 @@ class Template:
                 found.misplaced += misplaced_in(item, _ON_A_SUBSCRIPTION)
                 subscription = Subscription(
                     f"{topic.name}.Subscription[{index}]",
-                    topic=self.names.by_logical_id[topic.name],
+                    subscribed_to=Topic.called(self.names.by_logical_id[topic.name]),
                     protocol=text_of(child(item, "Protocol")),
                     endpoint=text_of(child(item, "Endpoint"))
                     or self.names.of_endpoint(endpoints.get(item.span), topic.bound),
@@ -139,18 +143,18 @@ class Template:
 
 
 def _is_computed(node: Node) -> bool:
-    return isinstance(node, Unresolved | Text) or function_call(node) is not None
+    return isinstance(node, Unknown | Text) or function_call(node) is not None
 
 
-def _only_if(holds: bool | Unresolved, subscription: Subscription) -> Subscription:
-    if isinstance(holds, Unresolved):
+def _only_if(holds: bool | Unknown, subscription: Subscription) -> Subscription:
+    if isinstance(holds, Unknown):
         return replace(subscription, unknown_existence=holds)
     return subscription if holds else replace(subscription, deployed=False)
 
 
-def _present(node: Node) -> tuple[Node | None, bool | Unresolved]:
+def _present(node: Node) -> tuple[Node | None, bool | Unknown]:
     """The arm that is taken, and True; or else the first that has any content, and the doubt."""
-    choice = taken(node)
+    choice = chosen_arm(node)
     if not isinstance(choice, Choice):
         return choice, True
     arms = (_present(arm)[0] for arm in (choice.then, choice.otherwise))

@@ -7,23 +7,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown, merge_unknowns
 from snsfilter.sources.budget import Budget
-from snsfilter.sources.parameters import parameter_text
-from snsfilter.text import quoted
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Choice,
     Node,
     Scalar,
-    Unresolved,
     child,
     fields_of,
     items_of,
-    joined,
-    plain,
     text_of,
-    unresolved_in,
+    to_python,
+    unknowns_in,
 )
+from snsfilter.sources.parameters import parameter_text
 
 Bindings = Mapping[str, Node | str]
 
@@ -40,9 +39,9 @@ class Conditions:
         self._budget = budget
         self._cases: dict[str, dict[str, bool]] = {}
 
-    def holds(self, name: str, span: Span, bound: Bindings) -> bool | Unresolved:
+    def holds(self, name: str, span: Span, bound: Bindings) -> bool | Unknown:
         if name not in self._written:
-            return Unresolved(f"condition {quoted(name)} is not declared", span)
+            return Unknown(f"condition {quoted(name)} is not declared", span)
         return self._test(self._written[name], bound)
 
     def choice(self, name: str, then: Node, otherwise: Node, span: Span, bound: Bindings) -> Choice:
@@ -71,7 +70,7 @@ class Conditions:
             return {self._inputs[name][0]: leading[0]}
         where = f"where {quoted(name)} is {str(wanted).lower()}"
         return {
-            each: Unresolved(f"{quoted(each)} has no value {where}", span, (each,))
+            each: Unknown(f"{quoted(each)} has no value {where}", span, (each,))
             for each in self._inputs.get(name, ())
         }
 
@@ -118,7 +117,7 @@ class Conditions:
                 seen.add(other)
                 waiting.append(self._written[other])
 
-    def _test(self, test: Node, bound: Bindings) -> bool | Unresolved:
+    def _test(self, test: Node, bound: Bindings) -> bool | Unknown:
         with self._budget.evaluating(test):
             if isinstance(test, Scalar) and isinstance(test.value, bool):
                 return test.value
@@ -136,18 +135,20 @@ class Conditions:
                     decisive = function == "Fn::Or"
                     if decisive in results:
                         return decisive
-                    return joined(r for r in results if isinstance(r, Unresolved)) or not decisive
-            return Unresolved("a condition cannot be read", test.span)
+                    return (
+                        merge_unknowns(r for r in results if isinstance(r, Unknown)) or not decisive
+                    )
+            return Unknown("a condition cannot be read", test.span)
 
 
 def _texts(nodes: Iterable[Node]) -> Iterator[str]:
     return (text_of(node) or "" for node in nodes if isinstance(node, Scalar))
 
 
-def _equal(left: Node, right: Node) -> bool | Unresolved:
-    if unknown := joined([*unresolved_in(left), *unresolved_in(right)]):
+def _equal(left: Node, right: Node) -> bool | Unknown:
+    if unknown := merge_unknowns([*unknowns_in(left), *unknowns_in(right)]):
         return unknown
     if text_of(left) is None:
-        return bool(plain(left) == plain(right))
+        return bool(to_python(left) == to_python(right))
     # A default of `yes` and a constant of `yes` are equal, whatever YAML makes of them.
     return text_of(left) == text_of(right) or parameter_text(left) == parameter_text(right)

@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown
 from snsfilter.sources.budget import Budget
 from snsfilter.sources.cloudformation.conditions import Bindings, Conditions
-from snsfilter.sources.parameters import parameter_text
-from snsfilter.text import quoted
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
     Entries,
@@ -20,15 +20,15 @@ from snsfilter.written import (
     Omitted,
     Scalar,
     Text,
-    Unresolved,
     child,
+    chosen_arm,
     concatenate,
     fields_of,
     items_of,
-    taken,
     text_of,
-    unresolved_in,
+    unknowns_in,
 )
+from snsfilter.sources.parameters import parameter_text
 
 _SUBSTITUTION = re.compile(r"\$\{([^{}]*)\}")
 _DYNAMIC_REFERENCE = re.compile(r"(\{\{resolve:[^{}]*\}\})")
@@ -97,17 +97,17 @@ class Evaluator:
             case "Fn::Select", [str(index), _], [_, Items() as choices]:
                 if found := [item for i, item in enumerate(choices.items) if str(i) == index]:
                     return found[0]
-                return Unresolved(f"`Fn::Select` has no item {quoted(index)}", span)
+                return Unknown(f"`Fn::Select` has no item {quoted(index)}", span)
             case "Fn::FindInMap", [str(mapping), str(first), str(second), *_], _:
                 if found_value := child(self.mappings, mapping, first, second):
                     return self.value(found_value, {})
-                missing = Unresolved(f"{quoted(f'{mapping}.{first}.{second}')} is not mapped", span)
+                missing = Unknown(f"{quoted(f'{mapping}.{first}.{second}')} is not mapped", span)
                 return child(arguments[-1], "DefaultValue") or missing
-        unknown = (each for argument in arguments for each in unresolved_in(argument))
-        return next(unknown, Unresolved(f"{quoted(name)} is known only at deploy time", span))
+        unknown = (each for argument in arguments for each in unknowns_in(argument))
+        return next(unknown, Unknown(f"{quoted(name)} is known only at deploy time", span))
 
     def _join(self, separator: str, pieces: Sequence[Node], span: Span) -> Node:
-        kept = [piece for piece in pieces if not isinstance(taken(piece), Omitted)]
+        kept = [piece for piece in pieces if not isinstance(chosen_arm(piece), Omitted)]
         return self._string([part for piece in kept for part in (separator, piece)][1:], span)
 
     def _string(self, pieces: Sequence[Node | str], span: Span) -> Node:
@@ -125,10 +125,10 @@ class Evaluator:
         elif (text := text_of(template)) is not None:
             parts = (text,)
         else:
-            return Unresolved("`Fn::Sub` is not given a string", span)
+            return Unknown("`Fn::Sub` is not given a string", span)
         pieces: list[Node] = []
         for part in parts:
-            if isinstance(part, Unresolved):
+            if isinstance(part, Unknown):
                 pieces.append(part)
                 continue
             for index, piece in enumerate(_SUBSTITUTION.split(part)):
@@ -154,8 +154,8 @@ class Evaluator:
             text = parameter_text(child(declaration, "Default"))
         if text is None:
             if declaration:
-                return Unresolved(f"parameter {quoted(name)} has no value", span, (name,))
-            return Unresolved(f"{quoted(name)} is known only at deploy time", span, (name,))
+                return Unknown(f"parameter {quoted(name)} has no value", span, (name,))
+            return Unknown(f"{quoted(name)} is known only at deploy time", span, (name,))
         if "List" in kind:
             return self._items([item.strip() for item in text.split(",")], span)
         return self._string([text], span)
@@ -183,7 +183,7 @@ def _without_dynamic_references(node: Node) -> Node:
     ):
         return node
     pieces = (
-        Unresolved(f"{quoted(piece)} is known only at deploy time", node.span) if i % 2 else piece
+        Unknown(f"{quoted(piece)} is known only at deploy time", node.span) if i % 2 else piece
         for i, piece in enumerate(_DYNAMIC_REFERENCE.split(node.value))
     )
     return concatenate(pieces, node.span)

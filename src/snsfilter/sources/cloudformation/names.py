@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.intrinsics import Evaluator, function_call
 from snsfilter.sources.cloudformation.resources import Resource
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Entries,
     Items,
     Node,
     Text,
-    Unresolved,
     child,
+    chosen_arm,
     fields_of,
     items_of,
-    taken,
     text_of,
 )
 
@@ -45,14 +45,14 @@ class Names:
         if arn is None:
             return None
         function, argument = function_call(arn) or ("", arn)
-        value = taken(self._evaluator.value(arn, bound))
+        value = chosen_arm(self._evaluator.value(arn, bound))
         if known := text_of(value):
             return known
         if isinstance(value, Text) and isinstance(last := value.parts[-1], str):
             _, colon, name = last.rpartition(":")
             if colon and name:
                 return name
-        if isinstance(value, Unresolved) and function in ("Ref", "Fn::If") and value.variables:
+        if isinstance(value, Unknown) and function in ("Ref", "Fn::If") and value.variables:
             return self._of_reference(value.variables[0])
         if function in ("Fn::GetAtt", "Fn::ImportValue"):
             steps = [self._text(step, bound) or "" for step in items_of(argument) or [argument]]
@@ -64,7 +64,7 @@ class Names:
 
     def of_endpoint(self, endpoint: Node | None, bound: Bindings) -> str | None:
         """None for an address that is only partly known."""
-        value = endpoint and taken(self._evaluator.value(endpoint, bound))
+        value = endpoint and chosen_arm(self._evaluator.value(endpoint, bound))
         if isinstance(value, Text) and not str(value.parts[0]).startswith("arn:"):
             return None
         return self.of_arn(endpoint, bound)
@@ -91,6 +91,6 @@ def _outline(node: Node) -> str:
             return ", ".join(map(_outline, node.items))
         case Text():
             return "".join(p if isinstance(p, str) else _outline(p) for p in node.parts)
-        case Unresolved():
+        case Unknown():
             return next(iter(re.findall("`(.*?)`", node.reason)), node.reason)
     return text_of(node) or ""

@@ -6,23 +6,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.intrinsics import Evaluator
-from snsfilter.sources.kinds import LOOP
-from snsfilter.text import quoted
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Items,
     Node,
     Scalar,
-    Unresolved,
     child,
+    chosen_arm,
     entries_of,
     items_of,
-    taken,
     text_of,
-    unresolved_in,
+    unknowns_in,
 )
+from snsfilter.sources.kinds import LOOP
 
 _LOOP_VARIABLE = re.compile(r"([$&])\{(\w+)\}")
 
@@ -49,14 +49,14 @@ def resources_in(section: Node | None, evaluator: Evaluator, bound: Bindings) ->
         evaluator.budget.spend(entry.value)
         match items_of(entry.value):
             case [Scalar(str(variable)), collection, body] if name.startswith(LOOP):
-                values = taken(evaluator.value(collection, bound))
-                unknown = Unresolved(f"{quoted(name)} is not given a list", collection.span)
-                one = next(unresolved_in(values or unknown), unknown)
+                values = chosen_arm(evaluator.value(collection, bound))
+                unknown = Unknown(f"{quoted(name)} is not given a list", collection.span)
+                one = next(unknowns_in(values or unknown), unknown)
                 for value in values.items if isinstance(values, Items) else [one]:
                     evaluator.budget.spend(value)
                     yield from resources_in(body, evaluator, {**bound, variable: value})
             case _ if name == "Fn::Transform":
-                added = Unresolved("`Fn::Transform` adds resources at deploy time", entry.key_span)
+                added = Unknown("`Fn::Transform` adds resources at deploy time", entry.key_span)
                 yield Resource(name, entry.key_span, added, bound)
             case _:
                 yield Resource(_logical_id(name, bound), entry.key_span, entry.value, bound)

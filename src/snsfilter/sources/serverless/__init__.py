@@ -7,24 +7,25 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Subscription
 from snsfilter.sources.cloudformation import Template
-from snsfilter.sources.inventory import Inventory, misplaced_in, slips_in
-from snsfilter.sources.listings import unchecked
-from snsfilter.sources.serverless.variables import Variables
-from snsfilter.subscription import Subscription
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Entries,
     Entry,
     Items,
     Node,
-    Unresolved,
     child,
     entries_of,
     fields_of,
     text_of,
-    unresolved_in,
+    unknowns_in,
 )
+from snsfilter.sources.filters import written_policy
+from snsfilter.sources.inventory import Inventory, misplaced_in, slips_in
+from snsfilter.sources.listings import unchecked
+from snsfilter.sources.serverless.variables import Variables
 
 _AS_PROPERTIES = {"filterPolicy": "FilterPolicy", "filterPolicyScope": "FilterPolicyScope"}
 _SECTIONS = ("Resources", "Conditions", "Mappings", "Parameters", "extensions")
@@ -80,8 +81,8 @@ def read_service(service: Node, variables: Variables, parameters: Mapping[str, s
             subscription = replace(subscription, name=f"{event.function}.{topic}")
         found.subscriptions.append(subscription)
     found += template.inventory()
-    for policy in (each.written_policy for each in found.subscriptions):
-        unknown = unresolved_in(policy) if isinstance(policy, Node) else ()
+    for policy in map(written_policy, found.subscriptions):
+        unknown = unknowns_in(policy) if isinstance(policy, Node) else ()
         found.broken += (variables.broken[each] for each in unknown if each in variables.broken)
     return found
 
@@ -94,7 +95,7 @@ def _subscription(event: _Event, amendment: Entry | None, template: Template) ->
         if key in _AS_PROPERTIES
     ]
     properties += entries_of(child(amendment.value, "Properties")).values() if amendment else ()
-    if isinstance(settings, Unresolved) and not settings.variables:
+    if isinstance(settings, Unknown) and not settings.variables:
         # What no `--var` can give is not a topic's name, but an object that may have a policy.
         properties.append(Entry("FilterPolicy", event.span, settings))
     arn = event.arn
@@ -128,7 +129,7 @@ def _sections(service: Node, variables: Variables, found: Inventory) -> dict[str
         for name, written in fields_of(part).items():
             if name in _SECTIONS:
                 section = variables.deep(written)
-                if name == "Resources" and isinstance(section, Unresolved):
+                if name == "Resources" and isinstance(section, Unknown):
                     found.subscriptions.append(unchecked(name, section))
                 sections.setdefault(name, {}).update(entries_of(section))
     return sections
@@ -137,7 +138,7 @@ def _sections(service: Node, variables: Variables, found: Inventory) -> dict[str
 def _parts(name: str, node: Node | None, variables: Variables, found: Inventory) -> Iterator[Node]:
     """An object, or each of a list of objects. One that is not known may hide subscriptions."""
     for part in map(variables.at, node.items if isinstance(node, Items) else [node]):
-        if isinstance(part, Unresolved):
+        if isinstance(part, Unknown):
             found.subscriptions.append(unchecked(name, part))
         elif part is not None:
             yield part

@@ -9,24 +9,24 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown
 from snsfilter.sources.budget import Budget
 from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
-from snsfilter.sources.repository import Repository
-from snsfilter.text import quoted
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Entries,
     Items,
     Node,
     Scalar,
     Text,
-    Unresolved,
     concatenate,
     fields_of,
     items_of,
     text_of,
-    unresolved_in,
+    unknowns_in,
 )
+from snsfilter.sources.repository import Repository
 
 # CloudFormation's `${Name}` and `${AWS::Region}` name no source, and are left alone.
 _START = re.compile(r"\$\{\s*(?=[a-zA-Z][\w.-]{0,60}(?::(?!:)|\())")
@@ -51,7 +51,7 @@ class Variables:
         self._fields: dict[int, tuple[Node, dict[str, Node]]] = {}
         self.included: dict[Path, Node] = {}
         """The files that `${file(...)}` has read."""
-        self.broken: dict[Unresolved, InputError] = {}
+        self.broken: dict[Unknown, InputError] = {}
         """The values that stand for files which are not valid, and the fault of each."""
 
     def deep(self, node: Node) -> Node:
@@ -88,7 +88,7 @@ class Variables:
         """What `keys` lead to, or the unresolved value that is in the way."""
         node = node and self.shallow(node)
         for key in keys:
-            if node is None or isinstance(node, Unresolved):
+            if node is None or isinstance(node, Unknown):
                 break
             node = self._members(node).get(key)
             node = node and self.shallow(node)
@@ -123,7 +123,7 @@ class Variables:
             return Scalar(None, span)
         source, _, name = alternatives[0].partition(":")
         variables = (name,) if source in ("opt", "env", "param") else ()
-        return Unresolved(f"{quoted(f'${{{alternatives[0]}}}')} has no value", span, variables)
+        return Unknown(f"{quoted(f'${{{alternatives[0]}}}')} has no value", span, variables)
 
     def _alternative(self, text: str, span: Span) -> Node | None:
         if text[:1] in ("'", '"'):
@@ -133,9 +133,9 @@ class Variables:
         inner = self._interpolate(text, span)
         if text.startswith("${"):
             return inner
-        if isinstance(inner, Text | Unresolved):
-            variables = tuple(name for each in unresolved_in(inner) for name in each.variables)
-            return Unresolved(f"{quoted(f'${{{text}}}')} is not known", span, variables)
+        if isinstance(inner, Text | Unknown):
+            variables = tuple(name for each in unknowns_in(inner) for name in each.variables)
+            return Unknown(f"{quoted(f'${{{text}}}')} is not known", span, variables)
         reference = _REFERENCE.fullmatch(text_of(inner) or "")
         return self._look_up(reference, span) if reference else None
 
@@ -161,12 +161,12 @@ class Variables:
             case "strToBool", _ if argument.lower() in ("true", "false", "0", "1"):
                 return Scalar(argument.lower() in ("true", "1"), span)
         reason = f"{quoted(f'${{{reference[0]}}}')} is known only at deploy time"
-        return Unresolved(reason, span, (reference[0],))
+        return Unknown(reason, span, (reference[0],))
 
     def _parameter(self, name: str, span: Span) -> Node | None:
         stage = self._first_of(["sls:stage"], span)
         if (stage_name := text_of(stage)) is None:
-            return next(unresolved_in(stage), None)
+            return next(unknowns_in(stage), None)
         places = (
             keys
             for each in (stage_name, "default")
@@ -178,12 +178,12 @@ class Variables:
         """Paths are relative to the service, whichever file they are written in."""
         path = Path(os.path.normpath(self._folder / name))
         if path.suffix.lower() in (".js", ".cjs", ".mjs", ".ts"):
-            return Unresolved(f"{quoted(name)} is a program, which snsfilter does not run", span)
+            return Unknown(f"{quoted(name)} is a program, which snsfilter does not run", span)
         if path not in self.included:
             try:
                 self.included[path] = self._read(path)
             except InputError as error:
-                unread = Unresolved(f"{quoted(name)} cannot be read: {error.cause}", span)
+                unread = Unknown(f"{quoted(name)} cannot be read: {error.cause}", span)
                 if error.span and error.span.line:
                     self.broken[unread] = error
                 return unread
@@ -196,10 +196,8 @@ class Variables:
         return Scalar(text, Span(str(path), 1, 1))
 
 
-def _cycle(node: Node) -> Unresolved:
-    return Unresolved(
-        f"{quoted(text_of(node) or 'a value')} refers to itself, in a cycle", node.span
-    )
+def _cycle(node: Node) -> Unknown:
+    return Unknown(f"{quoted(text_of(node) or 'a value')} refers to itself, in a cycle", node.span)
 
 
 def _pieces(text: str) -> Iterator[str | list[str]]:

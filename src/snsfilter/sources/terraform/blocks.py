@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from snsfilter.errors import Span
-from snsfilter.sources.json_reader import read_json
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
+from snsfilter.sources.documents.json_reader import read_json
+from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, items_of, to_python
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.expressions import Constant, Expression, Object, Tuple
 from snsfilter.sources.terraform.native_syntax import read_expression, read_template
 from snsfilter.sources.terraform.nodes import from_node
 from snsfilter.sources.terraform.parsing import Excerpt, Parsed, placed_at, significant, whole_file
-from snsfilter.sources.terraform.values import Unknown
-from snsfilter.text import quoted
-from snsfilter.written import Entries, Items, Node, Scalar, items_of, plain
+from snsfilter.sources.terraform.values import UnknownValue
 
 _LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
 
@@ -82,7 +82,7 @@ def native_arguments(excerpt: Excerpt, *, is_block: bool = False) -> Arguments:
 
 
 def _unknown(reason: str, span: Span) -> Argument:
-    return Argument(span, lambda: Constant(Unknown(reason, span), span))
+    return Argument(span, lambda: Constant(UnknownValue(reason, span), span))
 
 
 def json_blocks(text: str, file: str) -> Iterator[Block]:
@@ -123,7 +123,7 @@ def _data(node: Node) -> Expression:
 
 def _json_type(node: Node) -> Expression:
     is_text = isinstance(node, Scalar) and isinstance(node.value, str)
-    return read_expression(placed_at(str(plain(node)), node.span)) if is_text else _data(node)
+    return read_expression(placed_at(str(to_python(node)), node.span)) if is_text else _data(node)
 
 
 def _json_expression(node: Node) -> Expression:

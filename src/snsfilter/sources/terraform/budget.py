@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 
 MAX_STEPS = 1_000_000
 """A step reads or evaluates one expression, or handles `SIZE_PER_STEP` of a value."""

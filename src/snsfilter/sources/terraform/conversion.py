@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.values import (
     ARITHMETIC,
@@ -21,10 +21,10 @@ from snsfilter.sources.terraform.values import (
     Primitive,
     Series,
     Table,
-    Unknown,
     UnknownError,
+    UnknownValue,
     Value,
-    following,
+    derived_unknown,
     in_order,
     is_null,
     series,
@@ -39,7 +39,7 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def mismatch(value: Value, wanted: str) -> NoReturn:
-    if isinstance(value, Unknown):
+    if isinstance(value, UnknownValue):
         raise UnknownError(value)
     if isinstance(value, Primitive):
         names = {str: "a string", Decimal: "a number", bool: "a boolean"}
@@ -120,7 +120,9 @@ def identity(value: Value) -> Hashable:
 def are_equal(left: Value, right: Value) -> bool:
     for one, other in ((left, right), (right, left)):
         is_blank = isinstance(other, Primitive) and other.value in (None, "")
-        if is_blank and (one.is_filled if isinstance(one, Unknown) else type(one) is not Primitive):
+        if is_blank and (
+            one.is_filled if isinstance(one, UnknownValue) else type(one) is not Primitive
+        ):
             return False
     budget.handle(max(size_of(left), size_of(right)))
     return identity(left) == identity(right)
@@ -128,24 +130,24 @@ def are_equal(left: Value, right: Value) -> bool:
 
 def concatenate(pieces: Iterable[Value], span: Span) -> Value:
     """One string, which keeps its known parts if others are not known."""
-    pieces = [piece for piece in pieces if isinstance(piece, Unknown) or string(piece)]
+    pieces = [piece for piece in pieces if isinstance(piece, UnknownValue) or string(piece)]
     size = sum(map(size_of, pieces))
     budget.handle(size)
-    texts = [piece for piece in pieces if isinstance(piece, Unknown) or string(piece).strip()]
+    texts = [piece for piece in pieces if isinstance(piece, UnknownValue) or string(piece).strip()]
     if len(texts) == 1 and (len(pieces) == 1 or _is_json(texts[0])):
         # White space does not change JSON, so the encoded value can keep its places.
         return _padded(texts[0], pieces, span)
-    parts: list[str | Unknown] = []
+    parts: list[str | UnknownValue] = []
     for piece in pieces:
         if isinstance(piece, PartialText):
             parts += piece.parts
         else:
-            parts.append(piece if isinstance(piece, Unknown) else string(piece))
-    holes = [part for part in parts if isinstance(part, Unknown)]
+            parts.append(piece if isinstance(piece, UnknownValue) else string(piece))
+    holes = [part for part in parts if isinstance(part, UnknownValue)]
     if not holes:
         return wrap("".join(map(str, parts)), span)
     is_filled = any(isinstance(part, str) or part.is_filled for part in parts)
-    variables = following(*holes).variables
+    variables = derived_unknown(*holes).variables
     return PartialText(holes[0].reason, span, parts, size, variables=variables, is_filled=is_filled)
 
 
@@ -154,7 +156,7 @@ def _is_json(value: Value) -> bool:
 
 
 def _padded(text: Value, pieces: Sequence[Value], span: Span) -> Value:
-    if isinstance(text, Unknown):
+    if isinstance(text, UnknownValue):
         return text
     encodes = text.encodes if isinstance(text, Primitive) else None
     return Primitive("".join(map(string, pieces)), span if len(pieces) > 1 else text.span, encodes)
@@ -199,7 +201,9 @@ def _with_value(member: Member, value: Value) -> Member:
 def unify(values: Sequence[Value]) -> Sequence[Value]:
     """The values in one type, as the elements of a list or the arms of a conditional must be."""
     budget.spend(len(values) // 2)
-    typed = [value for value in values if not isinstance(value, Unknown) and not is_null(value)]
+    typed = [
+        value for value in values if not isinstance(value, UnknownValue) and not is_null(value)
+    ]
     if len(typed) < 2:
         return values
     primitives = [value for value in typed if isinstance(value, Primitive)]

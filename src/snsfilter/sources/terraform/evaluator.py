@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, assert_never
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.terraform import budget, functions
 from snsfilter.sources.terraform.conversion import (
     are_equal,
@@ -45,10 +46,10 @@ from snsfilter.sources.terraform.values import (
     Member,
     Series,
     Table,
-    Unknown,
     UnknownError,
+    UnknownValue,
     Value,
-    following,
+    derived_unknown,
     is_null,
     label_of,
     series,
@@ -56,7 +57,6 @@ from snsfilter.sources.terraform.values import (
     unknowns_in,
     wrap,
 )
-from snsfilter.text import quoted
 
 _MOST_ARMS = 8
 _ON_NUMBERS: dict[str, Callable[[Any, Any], object]] = {
@@ -122,9 +122,9 @@ class Evaluator:
                 case _:
                     assert_never(expression)
         except UnknownError as stop:
-            return following(stop.unknown)
+            return derived_unknown(stop.unknown)
         except ArithmeticError:
-            return Unknown("a number is out of range", expression.span)
+            return UnknownValue("a number is out of range", expression.span)
         except InputError as error:
             error.span = error.span or expression.span
             raise
@@ -162,7 +162,7 @@ class Evaluator:
             if name == "try":
                 return value
             unknown = next((each for each in unknowns_in(value) if not each.is_filled), None)
-            return following(unknown) if unknown else wrap(True, call.span)
+            return derived_unknown(unknown) if unknown else wrap(True, call.span)
         if name == "can":
             return wrap(False, call.span)
         raise InvalidError("every argument of `try` fails")
@@ -170,12 +170,12 @@ class Evaluator:
     def conditional(self, expression: Conditional) -> Value:
         condition = self.evaluate(expression.condition)
         arms = expression.then, expression.otherwise
-        if isinstance(condition, Unknown):
+        if isinstance(condition, UnknownValue):
             return _either(condition, [arm for arm in map(self.attempt, arms) if arm is not None])
         taken, other = arms if boolean(condition) else arms[::-1]
         value = self.evaluate(taken)
         # The other arm counts for its type alone: `true ? 1 : "a"` is `"1"`.
-        if isinstance(value, Unknown) or is_null(value) or not (rival := self.attempt(other)):
+        if isinstance(value, UnknownValue) or is_null(value) or not (rival := self.attempt(other)):
             return value
         return _in_one_type([value, rival])[0]
 
@@ -194,27 +194,27 @@ class Evaluator:
             return wrap(_ON_NUMBERS[sign](number(left), number(*rest)), span)
         except UnknownError as stop:
             label = label_of(f"({{}} {sign} {{}})" if rest else sign + "{}", left, *rest)
-            return following(stop.unknown, left, *rest, label=label)
+            return derived_unknown(stop.unknown, left, *rest, label=label)
 
     def logical(self, expression: Operation, deciding: bool) -> Value:
         unknowns = []
         for operand in expression.operands:
             value = self.evaluate(operand)
-            if isinstance(value, Unknown):
+            if isinstance(value, UnknownValue):
                 unknowns.append(value)
             elif boolean(value) == deciding:
                 return wrap(deciding, expression.span)
-        return following(*unknowns) if unknowns else wrap(not deciding, expression.span)
+        return derived_unknown(*unknowns) if unknowns else wrap(not deciding, expression.span)
 
     def loop(self, loop: For) -> Value:
         made: list[tuple[Value, Value]] = []
-        doubts: list[Unknown] = []
+        doubts: list[UnknownValue] = []
         listed = pairs(self.evaluate(loop.collection))
         budget.spend(len(listed))
         for pair in listed:
             inner = self.with_names(dict(zip(loop.names[::-1], pair[::-1], strict=False)))
             condition = inner.evaluate(loop.condition) if loop.condition else None
-            if isinstance(condition, Unknown):
+            if isinstance(condition, UnknownValue):
                 doubts.append(condition)
             elif condition and not boolean(condition):
                 continue
@@ -222,7 +222,7 @@ class Evaluator:
                 key = inner.evaluate(loop.key) if loop.key else pair[0]
                 made.append((key, inner.evaluate(loop.value)))
             except InvalidError:
-                if not isinstance(condition, Unknown):
+                if not isinstance(condition, UnknownValue):
                     raise
         return _collected(loop, made, doubts)
 
@@ -235,18 +235,18 @@ class Evaluator:
             kind = collection.kind
             results = [each(item) for item in items(collection)]
             return series(results, splat.span, "tuple" if kind == "tuple" else "list")
-        if isinstance(collection, Unknown) and not collection.is_single:
-            return each(following(collection, label=label_of("{}[*]", collection)))
+        if isinstance(collection, UnknownValue) and not collection.is_single:
+            return each(derived_unknown(collection, label=label_of("{}[*]", collection)))
         return series([] if is_null(collection) else [each(collection)], splat.span)
 
 
 def index(collection: Value, key: Value, span: Span) -> Value:
-    if isinstance(collection, Unknown):
-        if isinstance(collection, Lazy) and not isinstance(key, Unknown):
+    if isinstance(collection, UnknownValue):
+        if isinstance(collection, Lazy) and not isinstance(key, UnknownValue):
             return collection.attribute(string(key), span)
-        is_name = not isinstance(key, Unknown) and string(key).replace("-", "_").isidentifier()
+        is_name = not isinstance(key, UnknownValue) and string(key).replace("-", "_").isidentifier()
         label = label_of(f"{{}}.{string(key)}" if is_name else "{}[{}]", collection, key)
-        return following(collection, key, label=label)
+        return derived_unknown(collection, key, label=label)
     if isinstance(collection, Table):
         if (member := collection.members.get(string(key))) is None:
             raise InvalidError(f"there is no key {quoted(string(key))}")
@@ -267,11 +267,13 @@ def pairs(collection: Value) -> list[tuple[Value, Value]]:
     return [(wrap(at, item.span), item) for at, item in enumerate(collection.items)]
 
 
-def _collected(loop: For, made: list[tuple[Value, Value]], doubts: list[Unknown]) -> Value:
+def _collected(loop: For, made: list[tuple[Value, Value]], doubts: list[UnknownValue]) -> Value:
     if loop.key is None:
-        return following(*doubts) if doubts else series([value for _, value in made], loop.span)
-    if doubts := [*doubts, *(key for key, _ in made if isinstance(key, Unknown))]:
-        unknown = following(*doubts)
+        return (
+            derived_unknown(*doubts) if doubts else series([value for _, value in made], loop.span)
+        )
+    if doubts := [*doubts, *(key for key, _ in made if isinstance(key, UnknownValue))]:
+        unknown = derived_unknown(*doubts)
         candidates = Candidates(unknown.reason, unknown.span, made, variables=unknown.variables)
         return unknown if loop.groups else candidates
     groups: dict[str, list[Value]] = {}
@@ -291,9 +293,9 @@ def _in_one_type(values: Sequence[Value]) -> Sequence[Value]:
         return values
 
 
-def _either(condition: Unknown, arms: Sequence[Value]) -> Unknown:
+def _either(condition: UnknownValue, arms: Sequence[Value]) -> UnknownValue:
     label = label_of("({} ? {} : {})", condition, *arms) if len(arms) == 2 else None
-    unknown = following(condition, *arms, label=label)
+    unknown = derived_unknown(condition, *arms, label=label)
     arms = [one for arm in arms for one in (arm.arms if isinstance(arm, Either) else [arm])]
     if not 1 < len(arms) <= _MOST_ARMS:
         return unknown

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.terraform.values import Value
 
 SPLAT_ITEM = "*"

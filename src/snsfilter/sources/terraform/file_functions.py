@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import as_set, members, string
@@ -21,7 +22,6 @@ from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.native_syntax import read_template
 from snsfilter.sources.terraform.parsing import placed_at, whole_file
 from snsfilter.sources.terraform.values import InvalidError, Primitive, Value, is_file, wrap
-from snsfilter.text import quoted
 
 _NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile", "templatestring")
 _LONGEST_PATH = 4096

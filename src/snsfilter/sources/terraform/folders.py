@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.inventory import Inventory
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text
 from snsfilter.sources.terraform import budget

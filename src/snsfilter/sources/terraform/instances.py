@@ -6,7 +6,8 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.conversion import integer, mismatch, number, string
@@ -20,17 +21,16 @@ from snsfilter.sources.terraform.values import (
     Primitive,
     Series,
     Table,
-    Unknown,
     UnknownError,
+    UnknownValue,
     Value,
+    derived_unknown,
     failed,
-    following,
     series,
     table,
     unknowns_in,
     wrap,
 )
-from snsfilter.text import quoted
 
 MAX_INSTANCES = 10_000
 """Of one block."""
@@ -53,13 +53,13 @@ class Memo:
         except InvalidError as error:
             value = failed(error, span)
         except UnknownError as stop:
-            value = following(stop.unknown)
+            value = derived_unknown(stop.unknown)
         self._values[name] = value
         return value
 
 
-def _in_cycle(name: str, span: Span) -> Unknown:
-    return Unknown(f"{quoted(name)} depends on itself in a cycle", span)
+def _in_cycle(name: str, span: Span) -> UnknownValue:
+    return UnknownValue(f"{quoted(name)} depends on itself in a cycle", span)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,7 +84,7 @@ class Expansion:
 
     whole: Instance
     instances: list[Instance]
-    unknown: Unknown | None = None
+    unknown: UnknownValue | None = None
 
     def value(self, of_instance: Callable[[Instance], Value]) -> Value:
         """What a reference to the block gives."""
@@ -118,7 +118,7 @@ def expand(whole: Instance) -> Expansion:
         doubt = None if isinstance(repetition, Table) else next(unknowns_in(repetition), None)
         return Expansion(whole, instances, doubt)
     except UnknownError as stop:
-        unknown = following(stop.unknown)
+        unknown = derived_unknown(stop.unknown)
     except (InvalidError, ArithmeticError) as error:
         unknown = failed(InvalidError(f"`{name}` is not valid: {error}"), span)
     return Expansion(whole, [_instance(whole, "*", unknown, unknown)], unknown)
@@ -167,13 +167,13 @@ def _for_each(whole: Instance, collection: Value, span: Span) -> Iterator[Instan
         mismatch(collection, "a map or set")
     _admit(len(listed), whole, span)
     for key, value in listed:
-        yield _instance(whole, "*" if isinstance(key, Unknown) else string(key), key, value)
+        yield _instance(whole, "*" if isinstance(key, UnknownValue) else string(key), key, value)
 
 
 def _at_key(whole: Instance, key: str) -> Instance:
     budget.spend(_STEPS_PER_INSTANCE)
     span = whole.block.span
-    value = Unknown(f"the instances of {quoted(whole.address)} are not known", span)
+    value = UnknownValue(f"the instances of {quoted(whole.address)} are not known", span)
     text = wrap(key, span)
     is_index = "count" in whole.block.arguments
     return _instance(whole, key, wrap(number(text), span) if is_index else text, value)
@@ -183,7 +183,7 @@ def _instance(whole: Instance, name: str, key: Value, value: Value | None = None
     span = whole.block.span
     if "for_each" in whole.block.arguments:
         names = {"each": wrap({"key": key, "value": value}, span)}
-        index = name if isinstance(key, Unknown) else json.dumps(name, ensure_ascii=False)
+        index = name if isinstance(key, UnknownValue) else json.dumps(name, ensure_ascii=False)
     else:
         names, index = {"count": wrap({"index": key}, span)}, name
     budget.handle(len(whole.address) + len(index))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.inventory import Misplaced, meant_key
 from snsfilter.sources.terraform.blocks import Block
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.file_functions import Files
@@ -21,9 +22,15 @@ from snsfilter.sources.terraform.resources import (
     resource_attribute,
     sns_module_output,
 )
-from snsfilter.sources.terraform.values import InvalidError, Lazy, Unknown, Value, is_null, wrap
+from snsfilter.sources.terraform.values import (
+    InvalidError,
+    Lazy,
+    UnknownValue,
+    Value,
+    is_null,
+    wrap,
+)
 from snsfilter.sources.terraform.variables import Inputs, converted
-from snsfilter.text import quoted
 
 _WORKSPACE = "terraform.workspace"
 
@@ -92,13 +99,13 @@ class Module:
             self._children[call] = Module(folder, self.inputs, self, call)
         return self._children[call]
 
-    def _undeclared(self, name: str, span: Span) -> Unknown:
+    def _undeclared(self, name: str, span: Span) -> UnknownValue:
         reason = f"{quoted(name)} is not declared"
         if self.folder.unread:
             reason += (
                 f", unless in a file that was not read ({next(iter(self.folder.unread.values()))})"
             )
-        return Unknown(reason, span, label=self.prefix + name)
+        return UnknownValue(reason, span, label=self.prefix + name)
 
     def _local(self, name: str, span: Span) -> Value:
         if (argument := self.folder.locals.get(name)) is None:
@@ -107,7 +114,7 @@ class Module:
         value = self._memo.get(
             label, argument.span, lambda: self._evaluator.evaluate(argument.expression)
         )
-        if isinstance(value, Unknown) and not value.label:
+        if isinstance(value, UnknownValue) and not value.label:
             value.label = self.prefix + label
         return value
 
@@ -127,7 +134,7 @@ class Module:
         if value is None:
             label = f"{self.prefix}var.{name}"
             reason = f"{quoted(label)} has no value"
-            return Unknown(reason, span, variables=() if self.call else (name,), label=label)
+            return UnknownValue(reason, span, variables=() if self.call else (name,), label=label)
         try:
             return converted(value, kind)
         except InvalidError as error:
@@ -146,7 +153,7 @@ class Module:
         if _WORKSPACE in self.inputs.options:
             return wrap(self.inputs.options[_WORKSPACE], span)
         reason = f"`{_WORKSPACE}` is known only at deploy time"
-        return Unknown(reason, span, variables=(_WORKSPACE,), label=_WORKSPACE, is_filled=True)
+        return UnknownValue(reason, span, variables=(_WORKSPACE,), label=_WORKSPACE, is_filled=True)
 
     def _data_sources(self, kind: str, span: Span) -> Value:
         reason = f"{quoted(f'data.{kind}')} is not a value"

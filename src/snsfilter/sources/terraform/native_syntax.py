@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
+from snsfilter.sources.documents.nodes import MAX_DEPTH
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.expressions import (
     SPLAT_ITEM,
@@ -24,7 +25,6 @@ from snsfilter.sources.terraform.expressions import (
 from snsfilter.sources.terraform.parsing import Excerpt, Parsed, significant
 from snsfilter.sources.terraform.templates import TemplateReader
 from snsfilter.sources.terraform.values import InvalidError, decimal, wrap
-from snsfilter.written import MAX_DEPTH
 
 if TYPE_CHECKING:
     from tree_sitter import Node

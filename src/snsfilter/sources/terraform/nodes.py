@@ -7,8 +7,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown
 from snsfilter.policy.decode import MAX_BYTES
+from snsfilter.sources.documents.nodes import (
+    Choice,
+    Encoded,
+    Entries,
+    Entry,
+    Items,
+    Node,
+    Scalar,
+    Text,
+)
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.values import (
     Either,
@@ -18,15 +30,13 @@ from snsfilter.sources.terraform.values import (
     Primitive,
     Series,
     Table,
-    Unknown,
+    UnknownValue,
     Value,
     series,
     size_of,
     table,
     wrap,
 )
-from snsfilter.text import quoted
-from snsfilter.written import Choice, Encoded, Entries, Entry, Items, Node, Scalar, Text, Unresolved
 
 # Unquoted scalars that YAML readers disagree on: `y`, `010`, `1_000`, `1:30`, `1e3`, dates.
 _DISPUTED_YAML = re.compile(
@@ -68,15 +78,15 @@ def to_node(value: Value) -> Node:
     if isinstance(value, PartialText):
         parts = [part if isinstance(part, str) else unresolved(part) for part in value.parts]
         return Text(tuple(parts), value.span)
-    if isinstance(value, Unknown):
+    if isinstance(value, UnknownValue):
         return unresolved(value)
     if isinstance(scalar := value.value, Decimal):
         return Scalar(int(scalar) if scalar == int(scalar) else float(scalar), value.span)
     return Scalar(scalar, value.span, value.spelling)
 
 
-def unresolved(value: Unknown) -> Unresolved:
-    return Unresolved(value.reason, value.span, value.variables)
+def unresolved(value: UnknownValue) -> Unknown:
+    return Unknown(value.reason, value.span, value.variables)
 
 
 def from_node(node: Node, place: Span | None = None, *, is_yaml: bool = False) -> Value:
@@ -94,9 +104,9 @@ def from_node(node: Node, place: Span | None = None, *, is_yaml: bool = False) -
         ]
         return table(members, span)
     if not isinstance(node, Scalar):
-        return Unknown("this value is not known", span)
+        return UnknownValue("this value is not known", span)
     if is_yaml and _DISPUTED_YAML.fullmatch(spelled := _unquoted(node)):
-        return Unknown(f"`yamldecode` may retype the unquoted {quoted(spelled)}", span)
+        return UnknownValue(f"`yamldecode` may retype the unquoted {quoted(spelled)}", span)
     value = wrap(node.value, span)
     return replace(value, spelling=node.spelling) if isinstance(value, Primitive) else value
 

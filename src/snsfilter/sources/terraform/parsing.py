@@ -10,10 +10,10 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from snsfilter.errors import InputError, Span
-from snsfilter.sources.json_reader import Locate, line_locator
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
+from snsfilter.sources.documents.json_reader import Locate, line_locator
 from snsfilter.sources.terraform.values import InvalidError
-from snsfilter.text import quoted
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node

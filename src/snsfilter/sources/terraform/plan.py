@@ -9,18 +9,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from snsfilter.subscription import Subscription
-from snsfilter.written import (
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Subscription, Topic
+from snsfilter.sources.documents.nodes import (
     Entries,
     Node,
-    Unresolved,
     child,
     entries_of,
     fields_of,
     items_of,
-    plain,
     text_of,
+    to_python,
 )
+from snsfilter.sources.filters import written_filter
 
 SUBSCRIPTION_TYPES = ("aws_sns_topic_subscription", "awscc_sns_subscription")
 
@@ -94,22 +95,21 @@ class _Plan:
             if name == "filter_policy_scope" and self.is_settled(prefix, expressions.get(name)):
                 return None
             if is_unknown or name in expressions:
-                return Unresolved(f"`{name}` is known only after apply", resource.values.span)
+                return Unknown(f"`{name}` is known only after apply", resource.values.span)
             return None
 
         topic = text_of(values.get("topic_arn")) or self.topic(prefix, expressions.get("topic_arn"))
         raw = written("raw_message_delivery")
+        key_span = entries["filter_policy"].key_span if "filter_policy" in entries else None
         return Subscription(
             resource.address,
-            written("filter_policy"),
-            written("filter_policy_scope"),
-            topic=topic or f"{resource.address}.topic_arn",
+            written_filter(written("filter_policy"), written("filter_policy_scope"), key_span),
+            subscribed_to=Topic.called(topic or f"{resource.address}.topic_arn"),
             protocol=text_of(values.get("protocol")),
             endpoint=text_of(values.get("endpoint")),
             raw_delivery=text_of(values.get("raw_message_delivery")) == "true",
-            unknown_raw_delivery=raw if isinstance(raw, Unresolved) else None,
+            unknown_raw_delivery=raw if isinstance(raw, Unknown) else None,
             span=resource.values.span,
-            policy_span=entries["filter_policy"].key_span if "filter_policy" in entries else None,
         )
 
     @cached_property
@@ -218,7 +218,7 @@ def _in_state_file(resources: Node | None) -> Iterator[_Resource]:
         for instance in map(fields_of, items_of(fields.get("instances"))):
             if "attributes" in instance and "deposed" not in instance:
                 key = instance.get("index_key")
-                index = f"[{json.dumps(plain(key), ensure_ascii=False)}]" if key else ""
+                index = f"[{json.dumps(to_python(key), ensure_ascii=False)}]" if key else ""
                 yield _Resource(address + index, str(kind), instance["attributes"])
 
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.terraform.instances import Instance
 from snsfilter.sources.terraform.values import (
     PartialText,
     Primitive,
-    Unknown,
+    UnknownValue,
     Value,
     is_null,
     wrap,
 )
-from snsfilter.text import quoted
 
 SNS_MODULE = re.compile(
     r"(registry\.(terraform\.io|opentofu\.org)/)?terraform-aws-modules/sns/aws"
@@ -40,10 +40,10 @@ def is_off(flag: Value | None) -> bool:
     return isinstance(flag, Primitive) and flag.value in (False, "false", "0")
 
 
-def at_deploy_time(instance: Instance, name: str, span: Span, *, is_filled: bool) -> Unknown:
+def at_deploy_time(instance: Instance, name: str, span: Span, *, is_filled: bool) -> UnknownValue:
     label = f"{instance.address}.{name}"
     reason = f"{quoted(label)} is known only at deploy time"
-    return Unknown(reason, span, label=label, is_filled=is_filled)
+    return UnknownValue(reason, span, label=label, is_filled=is_filled)
 
 
 def resource_attribute(instance: Instance, name: str, span: Span) -> Value:
@@ -73,7 +73,7 @@ def sns_module_output(call: Instance, name: str, span: Span) -> Value:
         return wrap(None, span)
     topic = known_text(call.argument("name"))
     is_prefix, is_fifo = call.argument("use_name_prefix"), call.argument("fifo_topic")
-    if is_on(is_prefix) or isinstance(is_prefix, Unknown) or isinstance(is_fifo, Unknown):
+    if is_on(is_prefix) or isinstance(is_prefix, UnknownValue) or isinstance(is_fifo, UnknownValue):
         topic = None
     elif topic:
         topic = topic.removesuffix(".fifo") + (".fifo" if is_on(is_fifo) else "")
@@ -82,7 +82,7 @@ def sns_module_output(call: Instance, name: str, span: Span) -> Value:
     return _topic_arn(call, unknown, topic)
 
 
-def _topic_arn(topic: Instance, arn: Unknown, name: str | None) -> Unknown:
+def _topic_arn(topic: Instance, arn: UnknownValue, name: str | None) -> UnknownValue:
     if name:
         return _named(arn, name)
     given = topic.argument("name")
@@ -92,5 +92,5 @@ def _topic_arn(topic: Instance, arn: Unknown, name: str | None) -> Unknown:
     return _named(arn, topic.address + (".fifo" if is_fifo else ""))
 
 
-def _named(arn: Unknown, name: str) -> Unknown:
+def _named(arn: UnknownValue, name: str) -> UnknownValue:
     return replace(arn, label=name, is_filled=True)

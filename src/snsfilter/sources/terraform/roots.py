@@ -6,7 +6,9 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.documents.nodes import Choice, Encoded, Entries, Items, Node
+from snsfilter.sources.filters import written_policy
 from snsfilter.sources.inventory import Inventory, Misplaced
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.terraform import budget
@@ -15,7 +17,6 @@ from snsfilter.sources.terraform.misplaced import POLICY
 from snsfilter.sources.terraform.modules import Module
 from snsfilter.sources.terraform.subscriptions import Found, subscriptions_of
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
-from snsfilter.written import Choice, Encoded, Entries, Items, Node
 
 _LEFT_OUT = "Terraform does not load this file by itself; give its values with `--var-file`"
 _TOO_DEEP = "expressions, references and modules nest deeper than the limit of about 100 levels"
@@ -107,7 +108,7 @@ def _files(found: Found | Misplaced) -> Iterator[str]:
         yield found.span.file
     else:
         yield from found.files
-        yield from set(_written_in(found.subscription.written_policy))
+        yield from set(_written_in(written_policy(found.subscription)))
 
 
 def _written_in(node: Node | str | None) -> Iterator[str]:

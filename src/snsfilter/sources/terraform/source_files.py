@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from snsfilter.errors import InputError
+from snsfilter.base.errors import InputError
 from snsfilter.sources.terraform.blocks import Block, json_blocks, native_blocks
 
 Header = tuple[str, ...]

@@ -7,7 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from json import dumps
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown, merge_unknowns
+from snsfilter.sns import Subscription, Topic
+from snsfilter.sources.filters import written_filter
 from snsfilter.sources.inventory import Misplaced
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import Block
@@ -31,14 +35,11 @@ from snsfilter.sources.terraform.values import (
     PartialText,
     Series,
     Table,
-    Unknown,
+    UnknownValue,
     Value,
-    following,
+    derived_unknown,
     is_null,
 )
-from snsfilter.subscription import Subscription
-from snsfilter.text import quoted
-from snsfilter.written import Unresolved, joined
 
 _POLICY_INPUT = re.compile(r"filter_?polic(y|ies)(?!_?scope)", re.IGNORECASE)
 _SNS_INPUT = re.compile(r"sns|topic|subscri|filter", re.IGNORECASE)
@@ -84,15 +85,15 @@ def _doubted(
     found: Iterable[Found | Misplaced], *deciding: Value | None
 ) -> Iterator[Found | Misplaced]:
     """Marks subscriptions whose existence hangs on a value that is not known."""
-    doubt = joined(filter(None, map(_doubt, deciding)))
+    doubt = merge_unknowns(filter(None, map(_doubt, deciding)))
     for each in found:
         if doubt and isinstance(each, Found):
             each = replace(each, subscription=replace(each.subscription, unknown_existence=doubt))
         yield each
 
 
-def _doubt(value: Value | None) -> Unresolved | None:
-    return unresolved(value) if isinstance(value, Unknown) else None
+def _doubt(value: Value | None) -> Unknown | None:
+    return unresolved(value) if isinstance(value, UnknownValue) else None
 
 
 def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced]:
@@ -106,8 +107,10 @@ def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced
         members = entry.members if isinstance(entry, Table) else {}
         arguments = {name: member.value for name, member in members.items()}
         if not isinstance(entry, Table):
-            malformed = Unknown("an entry of `subscriptions` is not an object", span)
-            arguments[POLICY] = following(entry) if isinstance(entry, Unknown) else malformed
+            malformed = UnknownValue("an entry of `subscriptions` is not an object", span)
+            arguments[POLICY] = (
+                derived_unknown(entry) if isinstance(entry, UnknownValue) else malformed
+            )
         spans = {name: member.key_span for name, member in members.items()}
         yield from misspelled_in(spans)
         name = f"{call.address}.aws_sns_topic_subscription.this[{key}]"
@@ -125,7 +128,7 @@ def _entries(given: Value) -> list[tuple[str, Span, Value]]:
 
 
 def _key(key: Value) -> str:
-    return "*" if isinstance(key, Unknown) else dumps(string(key), ensure_ascii=False)
+    return "*" if isinstance(key, UnknownValue) else dumps(string(key), ensure_ascii=False)
 
 
 def _of_unread_module(module: Module, block: Block) -> Iterator[Found]:
@@ -147,7 +150,7 @@ def _of_unread_module(module: Module, block: Block) -> Iterator[Found]:
             if value and (_is_given(value) if is_evident else _holds_policy(value)):
                 span = block.arguments[name].span
                 topic = call.argument("topic_arn") or call.argument("sns_topic_arn")
-                argument = {POLICY: Unknown(reason, span), "topic_arn": topic}.get
+                argument = {POLICY: UnknownValue(reason, span), "topic_arn": topic}.get
                 yield _found(module, call.address, argument, block.span, span)
                 break
 
@@ -180,20 +183,24 @@ def _found(
     caller: Module | None = module
     while caller:
         if broken := caller.folder.broken_override:
-            policy = Unknown(f"an override file was not read ({broken})", policy_span or span)
+            policy = UnknownValue(f"an override file was not read ({broken})", policy_span or span)
         files += [caller.call.block.span.file] if caller.call else []
         caller = caller.parent
     subscription = Subscription(
         name,
-        policy_node(policy) if policy else None,
-        to_node(following(scope) if isinstance(scope, Unknown) else scope) if scope else None,
-        topic=_topic(argument("topic_arn"), name),
-        protocol=(known_text(argument("protocol")) or "").lower() or None,
+        written_filter(
+            policy_node(policy) if policy else None,
+            to_node(derived_unknown(scope) if isinstance(scope, UnknownValue) else scope)
+            if scope
+            else None,
+            policy_span,
+        ),
+        subscribed_to=Topic.called(_topic(argument("topic_arn"), name)),
+        protocol=known_text(argument("protocol")),
         endpoint=_spelled(argument("endpoint")),
         raw_delivery=is_on(argument("raw_message_delivery")),
         unknown_raw_delivery=_doubt(argument("raw_message_delivery")),
         span=span,
-        policy_span=policy_span,
     )
     return Found(subscription, tuple(files))
 
@@ -202,14 +209,14 @@ def _text(value: Value | None, name: str) -> Value | None:
     for arm in value.arms if isinstance(value, Either) else [value]:
         if isinstance(arm, Series | Table):
             mend = "; wrap it in `jsonencode`" if name == POLICY else ""
-            return Unknown(f"Terraform would fail: `{name}` must be a string{mend}", arm.span)
+            return UnknownValue(f"Terraform would fail: `{name}` must be a string{mend}", arm.span)
     return value
 
 
 def _spelled(value: Value | None) -> str | None:
     if isinstance(value, PartialText):
         return "".join(p if isinstance(p, str) else f"${{{p.label or '?'}}}" for p in value.parts)
-    return value.label if isinstance(value, Unknown) else known_text(value)
+    return value.label if isinstance(value, UnknownValue) else known_text(value)
 
 
 def _topic(arn: Value | None, subscription: str) -> str:

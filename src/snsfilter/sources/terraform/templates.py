@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.expressions import (
     Conditional,

@@ -9,10 +9,10 @@ from dataclasses import KW_ONLY, dataclass
 from decimal import Context, Decimal
 from typing import Any, Literal, NamedTuple
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.documents.nodes import MAX_DEPTH
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.budget import MEMBER_SIZE
-from snsfilter.written import MAX_DEPTH
 
 ARITHMETIC = Context(prec=150, Emax=999, Emin=-999)
 """About the 512 bits that Terraform's numbers have."""
@@ -64,7 +64,7 @@ class Table:
 
 
 @dataclass(slots=True, eq=False)
-class Unknown:
+class UnknownValue:
     reason: str
     span: Span
     _: KW_ONLY
@@ -79,38 +79,38 @@ class Unknown:
 
 
 @dataclass(slots=True, eq=False)
-class PartialText(Unknown):
-    parts: Sequence[str | Unknown]
+class PartialText(UnknownValue):
+    parts: Sequence[str | UnknownValue]
     size: int
 
 
 @dataclass(slots=True, eq=False)
-class PartialJson(Unknown):
+class PartialJson(UnknownValue):
     encodes: Value
 
 
 @dataclass(slots=True, eq=False)
-class Either(Unknown):
+class Either(UnknownValue):
     """One of `arms`, by a condition that is not known."""
 
     arms: Sequence[Value]
 
 
 @dataclass(slots=True, eq=False)
-class Candidates(Unknown):
+class Candidates(UnknownValue):
     """An object from `for`, with these keys and values, though some may be filtered out."""
 
     pairs: Sequence[tuple[Value, Value]]
 
 
 @dataclass(slots=True, eq=False)
-class Lazy(Unknown):
+class Lazy(UnknownValue):
     """A namespace, resource or module, whose attributes are worked out when they are asked for."""
 
     attribute: Callable[[str, Span], Value]
 
 
-Value = Primitive | Series | Table | Unknown
+Value = Primitive | Series | Table | UnknownValue
 
 
 class InvalidError(InputError):
@@ -120,7 +120,7 @@ class InvalidError(InputError):
 class UnknownError(Exception):
     """Leaves an operation that needs a value which is not known."""
 
-    def __init__(self, unknown: Unknown) -> None:
+    def __init__(self, unknown: UnknownValue) -> None:
         self.unknown = unknown
 
 
@@ -173,7 +173,7 @@ def wrap(value: Any, span: Span) -> Value:
         return Primitive(unicodedata.normalize("NFC", value), span)
     if value is None or isinstance(value, bool):
         return Primitive(value, span)
-    if isinstance(value, Primitive | Series | Table | Unknown):
+    if isinstance(value, Primitive | Series | Table | UnknownValue):
         return value
     if isinstance(value, dict):
         return table([Member(key, span, wrap(item, span)) for key, item in value.items()], span)
@@ -186,7 +186,7 @@ def decimal(digits: str, span: Span) -> Value:
     with suppress(ArithmeticError):
         if (number := ARITHMETIC.create_decimal(digits)).is_finite():
             return Primitive(number, span)
-    return Unknown("a number is out of range", span)
+    return UnknownValue("a number is out of range", span)
 
 
 def is_null(value: Value) -> bool:
@@ -197,8 +197,8 @@ def is_file(value: Value) -> bool:
     return isinstance(value, Primitive) and value.is_file
 
 
-def unknowns_in(value: Value) -> Iterator[Unknown]:
-    if isinstance(value, Unknown):
+def unknowns_in(value: Value) -> Iterator[UnknownValue]:
+    if isinstance(value, UnknownValue):
         yield value
     elif not isinstance(value, Primitive):
         inner = value.items if isinstance(value, Series) else [m.value for m in in_order(value)]
@@ -207,16 +207,16 @@ def unknowns_in(value: Value) -> Iterator[Unknown]:
             yield from unknowns_in(each)
 
 
-def following(first: Unknown, *others: Value, label: str | None = None) -> Unknown:
+def derived_unknown(first: UnknownValue, *others: Value, label: str | None = None) -> UnknownValue:
     """The result of an operation that `first` keeps from being worked out."""
-    waited_for = [value.variables for value in (first, *others) if isinstance(value, Unknown)]
+    waited_for = [value.variables for value in (first, *others) if isinstance(value, UnknownValue)]
     variables = tuple(dict.fromkeys(name for names in waited_for for name in names))
     budget.spend(len(variables) // 16)
-    return Unknown(first.reason, first.span, variables=variables, label=label)
+    return UnknownValue(first.reason, first.span, variables=variables, label=label)
 
 
-def failed(error: InputError, span: Span) -> Unknown:
-    return Unknown(f"Terraform would fail: {error.cause}", error.span or span)
+def failed(error: InputError, span: Span) -> UnknownValue:
+    return UnknownValue(f"Terraform would fail: {error.cause}", error.span or span)
 
 
 def label_of(pattern: str, *values: Value) -> str | None:
@@ -228,7 +228,7 @@ def label_of(pattern: str, *values: Value) -> str | None:
 
 
 def _label(value: Value) -> str | None:
-    if isinstance(value, Unknown):
+    if isinstance(value, UnknownValue):
         return value.label
     if not isinstance(value, Primitive) or size_of(value) > _LONGEST_LABEL:
         return None

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
 from snsfilter.sources.repository import read_text
 from snsfilter.sources.terraform import budget
@@ -39,14 +40,13 @@ from snsfilter.sources.terraform.values import (
     Primitive,
     Series,
     Table,
-    Unknown,
+    UnknownValue,
     Value,
     is_null,
     series,
     table,
     wrap,
 )
-from snsfilter.text import quoted
 
 _AUTOMATIC_FIRST = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
@@ -84,7 +84,7 @@ class Inputs:
             return Evaluator().evaluate(argument.expression)
         if unread:
             reason = f"{quoted(f'var.{name}')} may be set in a file that was not read ({unread})"
-            return Unknown(reason, span, variables=(name,))
+            return UnknownValue(reason, span, variables=(name,))
         return None
 
     def _option(self, name: str, kind: Expression | None, span: Span) -> Value:
@@ -95,7 +95,7 @@ class Inputs:
             return Evaluator().evaluate(read_expression(placed_at(self.options[name], span)))
         except InvalidError:
             shapes = '`["a", "b"]` or `{a = "b"}`'
-            return Unknown(f"{quoted(f'--var {name}')} takes a value such as {shapes}", span)
+            return UnknownValue(f"{quoted(f'--var {name}')} takes a value such as {shapes}", span)
 
     @cached_property
     def _automatic(self) -> tuple[Arguments, InputError | None]:
@@ -123,7 +123,7 @@ def _type_name(kind: Expression) -> str:
 
 def converted(value: Value, kind: Expression | None) -> Value:
     """`value` in the type that `kind` spells, with the defaults of `optional` filled in."""
-    if kind is None or isinstance(value, Unknown) or is_null(value):
+    if kind is None or isinstance(value, UnknownValue) or is_null(value):
         return value
     budget.spend()
     inner = kind.arguments[0] if isinstance(kind, Call) and kind.arguments else None

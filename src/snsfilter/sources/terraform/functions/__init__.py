@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from inspect import signature
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import counted, quoted
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.functions import (  # noqa: F401 (they fill `FUNCTIONS`)
     collections,
@@ -19,15 +20,14 @@ from snsfilter.sources.terraform.functions import (  # noqa: F401 (they fill `FU
 from snsfilter.sources.terraform.functions.registry import FUNCTIONS, Function
 from snsfilter.sources.terraform.values import (
     InvalidError,
-    Unknown,
     UnknownError,
+    UnknownValue,
     Value,
-    following,
+    derived_unknown,
     label_of,
     size_of,
     wrap,
 )
-from snsfilter.text import counted, quoted
 
 __all__ = ["Function", "call"]
 
@@ -38,7 +38,7 @@ _PICKING = frozenset(["element", "length", "lookup"])
 def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None = None) -> Value:
     function = own or FUNCTIONS.get(name)
     if function is None:
-        return Unknown(f"the function {quoted(name)} is not evaluated", span)
+        return UnknownValue(f"the function {quoted(name)} is not evaluated", span)
     if not _takes(function, len(arguments)):
         raise InvalidError(f"`{name}` does not take {counted(len(arguments), 'argument')}")
     if name not in _PICKING:
@@ -47,7 +47,7 @@ def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None
         result = wrap(function(span, *arguments), span)
     except UnknownError as stop:
         label = label_of(f"{name}({', '.join(['{}'] * len(arguments))})", *arguments)
-        return following(stop.unknown, *arguments, label=label)
+        return derived_unknown(stop.unknown, *arguments, label=label)
     if name not in _PICKING:
         budget.handle(size_of(result))
     return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from decimal import Decimal
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import (
     as_list,
@@ -34,8 +34,8 @@ from snsfilter.sources.terraform.values import (
     Primitive,
     Series,
     Table,
-    Unknown,
     UnknownError,
+    UnknownValue,
     Value,
     is_null,
     series,
@@ -57,7 +57,7 @@ def _like(original: Value, values: list[Value], span: Span) -> Series:
 
 def _is_kept(value: Value) -> bool:
     """Conversions leave null and unknown values as they are."""
-    return is_null(value) or isinstance(value, Unknown)
+    return is_null(value) or isinstance(value, UnknownValue)
 
 
 @function
@@ -147,7 +147,7 @@ def _merge(span: Span, *mappings: Value) -> Value:
 def _flatten(span: Span, values: Value) -> Value:
     def leaves(nested: Value) -> Iterator[Value]:
         for item in items(nested):
-            may_be_list = isinstance(item, Unknown) and not (item.is_filled or item.is_single)
+            may_be_list = isinstance(item, UnknownValue) and not (item.is_filled or item.is_single)
             yield from leaves(item) if may_be_list or isinstance(item, Series) else [item]
 
     return series(leaves(values), span)
@@ -185,7 +185,7 @@ def _transpose(span: Span, mapping: Value) -> Value:
 
 @function
 def _contains(span: Span, values: Value, wanted: Value) -> bool:
-    known = [item for item in items(values) if not isinstance(item, Unknown)]
+    known = [item for item in items(values) if not isinstance(item, UnknownValue)]
     if identity(wanted) in map(identity, known):
         return True
     require_known(values)
@@ -213,7 +213,7 @@ def _compact(span: Span, values: Value) -> Value:
 
 
 def _is_blank(value: Value) -> bool:
-    if isinstance(value, Unknown) and not value.is_filled:
+    if isinstance(value, UnknownValue) and not value.is_filled:
         raise UnknownError(value)
     return isinstance(value, Primitive) and value.value in (None, "")
 

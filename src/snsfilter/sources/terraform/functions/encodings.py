@@ -6,8 +6,8 @@ import csv
 import io
 import json
 
-from snsfilter.errors import InputError, Span
-from snsfilter.sources.json_reader import line_locator, read_located_json
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.documents.json_reader import line_locator, read_located_json
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import (
     as_list,
@@ -22,7 +22,7 @@ from snsfilter.sources.terraform.values import (
     Series,
     Table,
     Value,
-    following,
+    derived_unknown,
     in_order,
     is_file,
     is_null,
@@ -51,7 +51,7 @@ def _json_string(text: str) -> str:
 @function
 def _jsonencode(span: Span, value: Value) -> Value:
     if holes := list(unknowns_in(value)):
-        variables = following(*holes).variables
+        variables = derived_unknown(*holes).variables
         return PartialJson(holes[0].reason, span, value, variables=variables, is_filled=True)
     return Primitive(to_json(value), span, value)
 
@@ -72,7 +72,7 @@ def _jsondecode(span: Span, value: Value) -> Value:
 
 @function
 def _yamldecode(span: Span, value: Value) -> Value:
-    from snsfilter.sources.yaml_reader import read_yaml
+    from snsfilter.sources.documents.yaml_reader import read_yaml
 
     text, place = string(value), value.span
     budget.spend(len(text) // 4)

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import (
     as_list,
@@ -23,14 +24,13 @@ from snsfilter.sources.terraform.values import (
     InvalidError,
     Primitive,
     Series,
-    Unknown,
     UnknownError,
+    UnknownValue,
     Value,
-    following,
+    derived_unknown,
     size_of,
     wrap,
 )
-from snsfilter.text import quoted
 
 _VERB = re.compile(r"(?P<flags>%[-+ #.0-9]*)(?:\[(?P<position>[1-9][0-9]{0,8})\])?(?P<letter>.?)")
 _NUMBER_VERB = re.compile(r"%[-+ 0]?[0-9]{0,2}(d|(\.[0-9]{1,2})?f)")
@@ -44,7 +44,7 @@ def _format(span: Span, pattern: Value, *arguments: Value) -> Value:
 @function
 def _formatlist(span: Span, pattern: Value, *arguments: Value) -> Value:
     for argument in arguments:
-        if isinstance(argument, Unknown) and not argument.is_filled:
+        if isinstance(argument, UnknownValue) and not argument.is_filled:
             raise UnknownError(argument)
     lists = {at: items(each) for at, each in enumerate(arguments) if isinstance(each, Series)}
     count, *others = {len(values) for values in lists.values()} or {1}
@@ -78,9 +78,9 @@ def _formatted(pattern: Value, arguments: Sequence[Value]) -> Iterator[Value]:
     yield wrap(text[end:], span)
 
 
-def _spelled(verb: str, value: Value, span: Span) -> str | Unknown:
-    if isinstance(value, Unknown):
-        return value if verb == "%s" else following(value)
+def _spelled(verb: str, value: Value, span: Span) -> str | UnknownValue:
+    if isinstance(value, UnknownValue):
+        return value if verb == "%s" else derived_unknown(value)
     if _NUMBER_VERB.fullmatch(verb):
         return verb % (integer(value) if verb.endswith("d") else number(value))
     budget.handle(size_of(value))

@@ -11,12 +11,12 @@ import warnings
 from collections.abc import Iterator
 from math import comb
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import as_list, string
 from snsfilter.sources.terraform.functions.registry import function, give_up
 from snsfilter.sources.terraform.values import InvalidError, Value, wrap
-from snsfilter.text import quoted
 
 _MOST_TRIES = 10_000_000
 _TRIES_PER_STEP = 200

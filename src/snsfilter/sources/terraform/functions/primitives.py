@@ -10,7 +10,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import reduce
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import (
     as_string,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from snsfilter.errors import Span
-from snsfilter.sources.terraform.values import Unknown, UnknownError
+from snsfilter.base.errors import Span
+from snsfilter.sources.terraform.values import UnknownError, UnknownValue
 
 Function = Callable[..., object]
 """Takes the call's span and its arguments. Returns a value, or plain data to place at the call."""
@@ -24,4 +24,4 @@ def function(implementation: _Function) -> _Function:
 
 def give_up(reason: str, span: Span) -> NoReturn:
     """For a use of a function whose result could differ from Terraform's."""
-    raise UnknownError(Unknown(reason, span))
+    raise UnknownError(UnknownValue(reason, span))

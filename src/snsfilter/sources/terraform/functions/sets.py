@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product
 from math import prod
 
-from snsfilter.errors import Span
+from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import as_set, identity, items, unify
 from snsfilter.sources.terraform.functions.registry import function

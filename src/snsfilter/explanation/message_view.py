@@ -7,14 +7,14 @@ from functools import cached_property
 
 import orjson
 
-from snsfilter.attributes import Attributes, typed_texts
+from snsfilter.base.attributes import Attributes, typed_texts
+from snsfilter.base.text import quoted
 from snsfilter.explanation.fields import Document, all_fields, find
 from snsfilter.explanation.probes import clause_router
 from snsfilter.explanation.result import Cause, CauseKind, shown
-from snsfilter.metrics import FilteredOut
 from snsfilter.policy import Clause, Scope
 from snsfilter.reference import Scalar, attribute_value
-from snsfilter.text import quoted
+from snsfilter.sns import FilteredOut
 
 _EXCERPT = 20
 _MOST_PATHS = 2_000
@@ -30,7 +30,7 @@ class Unreadable:
 
 
 @dataclass(frozen=True)
-class Reading:
+class MessageView:
     scope: Scope
     body: str | bytes
     attributes: Attributes | None
@@ -61,11 +61,13 @@ class Reading:
         return {path: each for path, each in inner if isinstance(each, dict | list)}
 
 
-def read(scope: Scope, body: str | bytes, attributes: Attributes | None) -> Reading | Unreadable:
+def read(
+    scope: Scope, body: str | bytes, attributes: Attributes | None
+) -> MessageView | Unreadable:
     document = _read_body(body) if scope is Scope.BODY else _read_attributes(attributes)
     if isinstance(document, Unreadable):
         return document
-    return Reading(scope, body, attributes, document)
+    return MessageView(scope, body, attributes, document)
 
 
 def decoded(value: object) -> object:

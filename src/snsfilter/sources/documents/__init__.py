@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from snsfilter.sources.json_reader import read_json, read_json_documents
-from snsfilter.written import Node
+from snsfilter.sources.documents.json_reader import read_json, read_json_documents
+from snsfilter.sources.documents.nodes import Node
 
 YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -15,7 +15,7 @@ def parse_documents(text: str, path: Path, *, yaml_1_2: bool = False) -> list[No
     if is_json(text, path):
         return read_json_documents(text, str(path))
     # A repository with no YAML to read does not pay for the import.
-    from snsfilter.sources.yaml_reader import read_yaml_documents
+    from snsfilter.sources.documents.yaml_reader import read_yaml_documents
 
     return read_yaml_documents(text, str(path), yaml_1_2=yaml_1_2)
 
@@ -23,7 +23,7 @@ def parse_documents(text: str, path: Path, *, yaml_1_2: bool = False) -> list[No
 def parse_document(text: str, path: Path, *, yaml_1_2: bool = False) -> Node:
     if is_json(text, path):
         return read_json(text, str(path))
-    from snsfilter.sources.yaml_reader import read_yaml
+    from snsfilter.sources.documents.yaml_reader import read_yaml
 
     return read_yaml(text, str(path), yaml_1_2=yaml_1_2)
 

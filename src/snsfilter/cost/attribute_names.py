@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
+from snsfilter.base.text import counted, quoted
 from snsfilter.cost.survey import ARRAY, Comparison, Survey, as_attribute
 from snsfilter.policy import matchers as m
-from snsfilter.publish import name_refusal, text_size
-from snsfilter.text import counted, quoted
+from snsfilter.sns.publish import name_refusal, text_size
 
 _LONGEST_STEM = 200
 

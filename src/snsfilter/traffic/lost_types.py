@@ -1,16 +1,12 @@
-"""The attribute types that Lambda's SNS events lose, and what they may have been."""
+"""Give the attributes of Lambda's SNS events the types that they have lost."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
-
-import orjson
 
 from snsfilter import reference
-from snsfilter.message import Message
-from snsfilter.policy import Policy
-from snsfilter.publish import LONGEST_NAME, NUMBER
+from snsfilter.sns import Message
+from snsfilter.sns.lost_types import other_type
 
 
 def restore_types(message: Message, declared: Mapping[str, str]) -> None:
@@ -33,26 +29,6 @@ def restore_types(message: Message, declared: Mapping[str, str]) -> None:
             if not _is_well_formed_string(text):
                 attributes[name] = {**attribute, "DataType": other}
     message.attributes, message.lost_types = attributes, tuple(lost)
-
-
-def other_type(text: str) -> str | None:
-    """What a value that arrives as a String may have been sent as."""
-    if NUMBER.fullmatch(text):
-        return "Number"
-    if text.lstrip().startswith("["):
-        with suppress(orjson.JSONDecodeError):
-            orjson.loads(text)
-            return "String.Array"
-    return None
-
-
-def names_read(policy: Policy) -> frozenset[str]:
-    """The attributes that a policy can see into. An array's objects add to the path."""
-    paths = {condition.path for clause in policy.clauses for condition in clause}
-    starts = {
-        path[:at] for path in paths for at, c in enumerate(path[: LONGEST_NAME + 1]) if c == "."
-    }
-    return frozenset(paths | starts)
 
 
 def _is_well_formed_string(text: str) -> bool:

@@ -7,15 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations
 
-from snsfilter.attributes import Attributes
-from snsfilter.errors import InputError
-from snsfilter.message import Message
+from snsfilter.base.attributes import Attributes
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import listed, printable, quoted
+from snsfilter.filters import FilterSet
 from snsfilter.policy import Scope
-from snsfilter.router import Router
-from snsfilter.subscription import Subscription
-from snsfilter.text import listed, printable, quoted
-from snsfilter.traffic import ReadLog
-from snsfilter.traffic.lost import names_read, other_type
+from snsfilter.sns import Message, Subscription
+from snsfilter.sns.lost_types import names_read, other_type
 
 # The work is exponential in the first, and quadratic in the second.
 _MOST_COMBINED = 8
@@ -30,18 +28,13 @@ class LostFactGuard:
             each for each in subscriptions if each.policy and each.policy.scope is Scope.ATTRIBUTES
         ]
 
-    def check(self, message: Message, log: ReadLog) -> None:
-        """Raises `InputError`, with the cause and the remedy. What it assumes goes to `log`."""
+    def check(self, message: Message) -> None:
+        """Raises `InputError`, with the cause and the remedy."""
         if not self._subscriptions:
             return
         if message.lost_attributes:
             raise _lost_attributes(self._subscriptions[0], message)
         given = message.attributes
-        # An attribute that no policy names matters only if it was sent malformed. That is so
-        # unlikely that it keeps the well-formed type that it was read with.
-        for name in message.lost_types:
-            if name not in self._names and given[name]["DataType"] != "String":
-                log.add_assumed_array(name)
         in_doubt = tuple(name for name in message.lost_types if name in self._names)
         if not in_doubt:
             return
@@ -57,12 +50,23 @@ class LostFactGuard:
                     message.place,
                 )
 
+    def assumed_arrays(self, message: Message) -> list[str]:
+        """An attribute that no policy names matters only if it was sent malformed.
+
+        That is so unlikely that it keeps the well-formed type that it was read with.
+        """
+        return [
+            name
+            for name in (message.lost_types if self._subscriptions else ())
+            if name not in self._names and message.attributes[name]["DataType"] != "String"
+        ]
+
     def _receivers(self, attributes: Attributes) -> Sequence[int]:
-        return self._router.route_indexes([""], [attributes]).indexes
+        return self._filters.passing("", attributes)[0]
 
     @cached_property
-    def _router(self) -> Router:
-        return Router(self._subscriptions)
+    def _filters(self) -> FilterSet:
+        return FilterSet({each.name: each.policy for each in self._subscriptions})
 
     @cached_property
     def _name_sets(self) -> frozenset[frozenset[str]]:
@@ -79,7 +83,7 @@ def type_remedy(message: Message, names: Iterable[str]) -> str:
     options = " ".join(f"--attribute-type {shlex.quote(printable(each))}" for each in types)
     return (
         f"say what the publisher sent, as in `{options}`, "
-        "with `=String` for one that really is a string"
+        "with `=String` for one that really is a string (`attribute_types`, in Python)"
     )
 
 

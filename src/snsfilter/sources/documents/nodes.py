@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
 
-from snsfilter.errors import InputError, Span
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.unknown import Unknown
 from snsfilter.policy.decode import encode
 
 MAX_DEPTH = 180
@@ -53,27 +54,10 @@ class Entries:
 
 
 @dataclass(frozen=True, slots=True)
-class Unresolved:
-    """A value that cannot be worked out. `variables` names each `--var` that would settle it."""
-
-    reason: str
-    span: Span
-    variables: tuple[str, ...] = ()
-
-    @property
-    def mend(self) -> str | None:
-        options = " ".join(f"--var {name}=VALUE" for name in self.variables)
-        return f"give `{options}`" if options else None
-
-    def __str__(self) -> str:
-        return f"{self.reason}; {self.mend}" if self.mend else self.reason
-
-
-@dataclass(frozen=True, slots=True)
 class Text:
     """A string that is only partly known."""
 
-    parts: tuple[str | Unresolved, ...]
+    parts: tuple[str | Unknown, ...]
     span: Span
 
 
@@ -94,7 +78,7 @@ class Choice:
     """
 
     condition: str
-    holds: bool | Unresolved
+    holds: bool | Unknown
     then: Node
     otherwise: Node
     span: Span
@@ -108,7 +92,7 @@ class Omitted:
     span: Span
 
 
-Node = Scalar | Items | Entries | Unresolved | Text | Encoded | Choice | Omitted
+Node = Scalar | Items | Entries | Unknown | Text | Encoded | Choice | Omitted
 
 
 class Deferred(Sequence[_Member]):
@@ -150,7 +134,7 @@ def child(node: Node | None, *keys: str) -> Node | None:
     return node
 
 
-def taken(node: Node | None) -> Node | None:
+def chosen_arm(node: Node | None) -> Node | None:
     """The arm of a choice whose condition is known. Any other node is itself."""
     while isinstance(node, Choice) and isinstance(node.holds, bool):
         node = node.then if node.holds else node.otherwise
@@ -159,9 +143,9 @@ def taken(node: Node | None) -> Node | None:
 
 def text_of(node: Node | None) -> str | None:
     """A known string, or a number or boolean as a template would print it."""
-    node = taken(node)
-    if isinstance(node, Encoded) and not any(unresolved_in(node)):
-        return encode(plain(node.value))
+    node = chosen_arm(node)
+    if isinstance(node, Encoded) and not any(unknowns_in(node)):
+        return encode(to_python(node.value))
     if not isinstance(node, Scalar) or node.value is None:
         return None
     return node.value if isinstance(node.value, str) else json.dumps(node.value)
@@ -172,37 +156,30 @@ def spelling_of(node: Node | None) -> str | None:
     return (isinstance(node, Scalar) and node.value is not None and node.spelling) or text_of(node)
 
 
-def unresolved_in(node: Node) -> Iterator[Unresolved]:
+def unknowns_in(node: Node) -> Iterator[Unknown]:
     """All that keeps `plain` from giving the node's value."""
     if is_deferred(node):
         return
     match node:
-        case Unresolved():
+        case Unknown():
             yield node
         case Text():
-            yield from (part for part in node.parts if isinstance(part, Unresolved))
+            yield from (part for part in node.parts if isinstance(part, Unknown))
         case Items():
             for item in node.items:
-                yield from unresolved_in(item)
+                yield from unknowns_in(item)
         case Entries():
             for value in fields_of(node).values():
-                yield from unresolved_in(value)
+                yield from unknowns_in(value)
         case Encoded():
-            yield from unresolved_in(node.value)
-        case Choice(holds=Unresolved() as undecided):
+            yield from unknowns_in(node.value)
+        case Choice(holds=Unknown() as undecided):
             yield undecided
         case Choice():
-            yield from unresolved_in(node.then if node.holds else node.otherwise)
+            yield from unknowns_in(node.then if node.holds else node.otherwise)
 
 
-def joined(unknowns: Iterable[Unresolved]) -> Unresolved | None:
-    """The first reason, with the variables of them all."""
-    every = list(unknowns)
-    variables = tuple(dict.fromkeys(name for each in every for name in each.variables))
-    return Unresolved(every[0].reason, every[0].span, variables) if every else None
-
-
-def plain(node: Node) -> Any:
+def to_python(node: Node) -> Any:
     """A known node as dicts, lists and scalars. Raises `InputError` if it is not known."""
     if (deferred := _deferred(node)) is not None:
         return deferred.plain()
@@ -210,45 +187,45 @@ def plain(node: Node) -> Any:
         case Scalar():
             return node.value
         case Items():
-            return [plain(item) for item in node.items if not _is_omitted(item)]
+            return [to_python(item) for item in node.items if not _is_omitted(item)]
         case Entries():
-            return {k: plain(v) for k, v in fields_of(node).items() if not _is_omitted(v)}
+            return {k: to_python(v) for k, v in fields_of(node).items() if not _is_omitted(v)}
         case Encoded():
-            return encode(plain(node.value))
+            return encode(to_python(node.value))
         case Omitted():
             return None
         case Choice(holds=bool()):
-            return plain(node.then if node.holds else node.otherwise)
-        case Choice() | Text() | Unresolved():
-            unresolved = next(unresolved_in(node))
+            return to_python(node.then if node.holds else node.otherwise)
+        case Choice() | Text() | Unknown():
+            unresolved = next(unknowns_in(node))
             raise InputError(str(unresolved), unresolved.span)
         case _:
             assert_never(node)
 
 
 def _is_omitted(node: Node) -> bool:
-    return isinstance(taken(node), Omitted)
+    return isinstance(chosen_arm(node), Omitted)
 
 
-def concatenate(pieces: Iterable[Node | str], span: Span) -> Scalar | Text | Unresolved:
+def concatenate(pieces: Iterable[Node | str], span: Span) -> Scalar | Text | Unknown:
     """One string from literal text and values. `span` covers the template that they come from."""
-    parts: list[str | Unresolved] = []
+    parts: list[str | Unknown] = []
     length = 0
     for piece in pieces:
         for part in _parts(piece):
             length += len(part) if isinstance(part, str) else 100  # so that holes count too
             if length > MAX_TEXT_LENGTH:
-                return Unresolved(f"a string grows past {MAX_TEXT_LENGTH:,} characters", span)
+                return Unknown(f"a string grows past {MAX_TEXT_LENGTH:,} characters", span)
             parts.append(part)
     known = [part for part in parts if isinstance(part, str)]
     return Scalar("".join(known), span) if len(known) == len(parts) else Text(tuple(parts), span)
 
 
-def _parts(piece: Node | str) -> Sequence[str | Unresolved]:
+def _parts(piece: Node | str) -> Sequence[str | Unknown]:
     if isinstance(piece, str):
         return (piece,)
-    if isinstance(arm := taken(piece), Text):
+    if isinstance(arm := chosen_arm(piece), Text):
         return arm.parts
     if (text := text_of(piece)) is not None:
         return (text,)
-    return (next(unresolved_in(piece), Unresolved("this value is not a string", piece.span)),)
+    return (next(unknowns_in(piece), Unknown("this value is not a string", piece.span)),)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from snsfilter.attributes import Attributes
-from snsfilter.errors import Span
+from snsfilter.base.attributes import Attributes
+from snsfilter.base.errors import Span
 
 
 # Not frozen: a replay builds millions, and a frozen one takes five times as long to build.

@@ -13,8 +13,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from snsfilter.errors import InputError, Span
-from snsfilter.written import MAX_DEPTH, Deferred, Entries, Entry, Items, Node, Scalar
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.documents.nodes import (
+    MAX_DEPTH,
+    Deferred,
+    Entries,
+    Entry,
+    Items,
+    Node,
+    Scalar,
+)
 
 MAX_VALUES = 2_000_000
 """Reckoned by commas and opening brackets, before any memory goes to decoding."""

@@ -6,20 +6,20 @@ import json
 import re
 from typing import Any
 
-from snsfilter.errors import PolicyError
+from snsfilter.base.errors import PolicyError
+from snsfilter.base.unknown import Unknown
 from snsfilter.policy.decode import decode
 from snsfilter.policy.grammar import PLACEHOLDER
-from snsfilter.policy.syntax import Unknown
-from snsfilter.written import (
+from snsfilter.policy.syntax import Placeholder
+from snsfilter.sources.documents.nodes import (
     Encoded,
     Entries,
     Items,
     Node,
     Text,
-    Unresolved,
     fields_of,
-    plain,
-    unresolved_in,
+    to_python,
+    unknowns_in,
 )
 
 HOLE = PLACEHOLDER.text
@@ -50,11 +50,11 @@ def partial_document(policy: Node) -> object:
     try:
         return _loosened(decode(text))
     except RecursionError:
-        return Unknown()
+        return Placeholder()
     except PolicyError:
         # A gap outside a string may hold commas, keys or brackets.
         if _WHOLE_VALUE in text:
-            return Unknown()
+            return Placeholder()
         raise
 
 
@@ -69,31 +69,31 @@ def known_text(policy: Node) -> str:
 
 def _values(node: Node) -> Any:
     match node:
-        case Unresolved():
-            return Unknown()
+        case Unknown():
+            return Placeholder()
         case Text():
             return "".join(part if isinstance(part, str) else HOLE for part in node.parts)
-        case Encoded() if any(unresolved_in(node)):
+        case Encoded() if any(unknowns_in(node)):
             return HOLE
         case Items():
             return list(map(_values, node.items))
         case Entries():
             return {key: _values(value) for key, value in fields_of(node).items()}
-    return plain(node)
+    return to_python(node)
 
 
 def _loosened(value: object, in_operator: bool = False, key: str = "") -> object:
     """Give up on a partly known string wherever its exact text decides the verdict."""
     if isinstance(value, str):
         is_unknown = value == _WHOLE_VALUE or (in_operator and key == "cidr" and HOLE in value)
-        return Unknown() if is_unknown else value
+        return Placeholder() if is_unknown else value
     if isinstance(value, dict):
         if any(_WHOLE_VALUE in name or (in_operator and HOLE in name) for name in value):
-            return Unknown()
+            return Placeholder()
         return {name: _loosened(member, in_operator, name) for name, member in value.items()}
     if isinstance(value, list):
         items = [_loosened(item, key != "$or") for item in value]
         if in_operator and key == "numeric":
-            items[::2] = [Unknown() if HOLE in str(item) else item for item in items[::2]]
+            items[::2] = [Placeholder() if HOLE in str(item) else item for item in items[::2]]
         return items
     return value

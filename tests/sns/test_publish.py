@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from snsfilter import Message, publish
+from snsfilter import Message
+from snsfilter.sns import RequestError, publish
+from snsfilter.sns.delivery import text_for
 
 
 def with_attribute(name="a", data_type="String", **value):
@@ -73,7 +75,7 @@ def test_refuses(message, text):
 
 
 def test_an_error_has_the_code_of_sns():
-    with pytest.raises(publish.PublishError) as caught:
+    with pytest.raises(RequestError) as caught:
         publish.check(number("x"))
     assert caught.value.code == "ParameterValueInvalid"
 
@@ -83,10 +85,10 @@ def test_size_counts_attributes_and_decoded_binary_but_no_subject():
         "k": {"DataType": "String", "StringValue": "é"},
         "b": {"DataType": "Binary", "BinaryValue": "AAECAw=="},
     }
-    assert publish.size(Message("né", attributes, subject="long")) == 3 + (1 + 6 + 2) + (1 + 6 + 4)
+    assert publish.check(Message("né", attributes, subject="long")) == 3 + (1 + 6 + 2) + (1 + 6 + 4)
 
 
 def test_a_protocol_gets_its_own_string_or_else_the_default():
     message = structured(json.dumps({"default": "d", "sqs": "q", "lambda": {}}))
-    texts = [publish.text_for(message, p) for p in ("sqs", "lambda", "https", None)]
+    texts = [text_for(message, p) for p in ("sqs", "lambda", "https", None)]
     assert texts == ["q", "d", "d", "d"]

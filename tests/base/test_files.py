@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from snsfilter.files import replacing
+from snsfilter.base.files import replacing
 
 
 def test_replaces_the_file_and_keeps_its_mode(tmp_path):

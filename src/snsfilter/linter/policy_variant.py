@@ -4,38 +4,34 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from snsfilter.errors import InputError, Pointer, PolicyError, Span
-from snsfilter.linter.arms import MAX_OUTCOMES, Outcome, outcomes
-from snsfilter.linter.document import json_text, known_text, partial_document
+from snsfilter.base.errors import InputError, Pointer, PolicyError, Span
+from snsfilter.base.unknown import Unknown
 from snsfilter.linter.finding import Coverage
-from snsfilter.linter.places import SourceLines, string_locator
-from snsfilter.policy import Policy, Scope, parse_scope
-from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault
-from snsfilter.policy.limits import limit_faults
-from snsfilter.policy.parser import parse
-from snsfilter.policy.syntax import AllOf, Unknown
-from snsfilter.sources.json_reader import Locate, read_located_json
-from snsfilter.subscription import Subscription
-from snsfilter.written import (
+from snsfilter.linter.placeholders import json_text, known_text, partial_document
+from snsfilter.linter.spans import SourceLines, string_locator
+from snsfilter.linter.variants import MAX_VARIANTS, Arms, chosen_arms
+from snsfilter.policy import Checked, Policy, check, check_document
+from snsfilter.policy.decode import size_fault
+from snsfilter.policy.syntax import Placeholder
+from snsfilter.sns import Subscription
+from snsfilter.sources.documents.json_reader import Locate, read_located_json
+from snsfilter.sources.documents.nodes import (
     Encoded,
     Entry,
     Items,
     Node,
     Scalar,
     Text,
-    Unresolved,
     entries_of,
-    plain,
     text_of,
-    unresolved_in,
+    unknowns_in,
 )
+from snsfilter.sources.filters import as_written, written_filter
 
 _NONE = (None, "")
-# Far past the size limit, finding a policy's other faults is not worth the memory.
-_LONGEST_PARSED = 4 * MAX_BYTES
 
 
-class Reading:
+class PolicyVariant:
     """A policy with one arm of each condition chosen.
 
     - `syntax` has placeholders where the policy is faulty or not known, and is empty if it is
@@ -45,58 +41,38 @@ class Reading:
     - `current` says that known values lead to this arm, so that it is what would be deployed.
     """
 
-    def __init__(self, subscription: Subscription, outcome: Outcome, sources: SourceLines) -> None:
+    def __init__(self, subscription: Subscription, outcome: Arms, sources: SourceLines) -> None:
         self.subscription = subscription
         self.written_policy = outcome.policy
         self.written_scope = outcome.scope
         self.current = outcome.current
         self.has_policy = not (isinstance(outcome.policy, Scalar) and outcome.policy.value in _NONE)
-        self.unresolved = list(unresolved_in(outcome.policy))
-        self.text: str | None = None
-        self.scope: Scope | None = None
-        self.syntax = AllOf(())
-        self.faults: list[PolicyError] = []
+        self.unresolved = list(unknowns_in(outcome.policy))
         self.sources = sources
         self._entries: dict[int, dict[str, Entry]] = {}
         self._shape_is_known = True
-        self._read_scope()
-        if self.has_policy:
-            self._read_policy()
+        self._checked = self._check()
+        self.text, self.scope = self._checked.text, self._checked.scope
+        self.syntax, self.faults = self._checked.syntax, self._checked.faults
 
-    def _read_scope(self) -> None:
-        if any(unresolved_in(self.written_scope)):
-            return
-        spelled = plain(self.written_scope)
+    def _check(self) -> Checked:
+        own = self.subscription.filter
+        if self.current and own.checked:
+            return own.checked
+        arms = written_filter(self.written_policy, self.written_scope)
+        scope = None if isinstance(arms.scope, Unknown) else arms.scope
+        if arms.text is None:
+            return check_document({}, scope)
+        self.unresolved += unknowns_in(self.written_scope)
+        if isinstance(arms.text, str):
+            return check(arms.text, scope)
+        faults = [fault] if (fault := size_fault(known_text(self.written_policy))) else []
         try:
-            self.scope = parse_scope(Scope.ATTRIBUTES if spelled in _NONE else str(spelled))
-        except PolicyError as fault:
-            self.faults.append(fault)
-
-    def _read_policy(self) -> None:
-        try:
-            document = self._decode_partly() if self.unresolved else self._decode()
-        except PolicyError as fault:
-            self.faults.append(fault)
-            return
-        self.unresolved += unresolved_in(self.written_scope)
-        if isinstance(document, Unknown):
-            self._shape_is_known = False
-            return
-        self.syntax, faults = parse(document)
-        # Body scope refuses the least, so it stands in for a scope that is not known.
-        self.faults += [*faults, *limit_faults(self.syntax, self.scope or Scope.BODY)]
-
-    def _decode_partly(self) -> object:
-        if fault := size_fault(known_text(self.written_policy)):
-            self.faults.append(fault)
-        return partial_document(self.written_policy)
-
-    def _decode(self) -> object:
-        value = plain(self.written_policy)
-        self.text = value if isinstance(value, str) else encode(value)
-        if fault := size_fault(self.text):
-            self.faults.append(fault)
-        return decode(self.text if len(self.text) <= _LONGEST_PARSED else "")
+            document = partial_document(self.written_policy)
+        except PolicyError as not_json:
+            return check_document({}, scope, [*faults, not_json])
+        self._shape_is_known = not isinstance(document, Placeholder)
+        return check_document(document if self._shape_is_known else {}, scope, faults)
 
     @property
     def coverage(self) -> Coverage:
@@ -104,12 +80,10 @@ class Reading:
             return Coverage.UNRESOLVED
         return Coverage.PARTIAL if self.unresolved else Coverage.CHECKED
 
-    @cached_property
+    @property
     def policy(self) -> Policy | None:
-        if self.text is None or self.scope is None or self.faults:
-            return None
-        policy = Policy.parse(self.text, self.scope)
-        return policy if policy.filters else None
+        policy = self._checked.policy
+        return policy if policy and policy.filters else None
 
     @cached_property
     def root(self) -> Node:
@@ -139,7 +113,7 @@ class Reading:
     @cached_property
     def span(self) -> Span:
         """The policy as a whole: its key if it is written there, or else where it is written."""
-        key, value = self.subscription.policy_span, self.root.span
+        key, value = self.subscription.filter.span, self.root.span
         if key and key.file == value.file and 0 <= (value.line or 0) - (key.line or 0) <= 1:
             return key
         return value
@@ -164,16 +138,16 @@ class Reading:
         return self._entries[id(node)]
 
 
-def readings(subscription: Subscription, sources: SourceLines) -> list[Reading]:
+def variants_of(subscription: Subscription, sources: SourceLines) -> list[PolicyVariant]:
     """One reading for each way that the subscription's conditions can turn out."""
-    span = subscription.policy_span or subscription.span or Span(subscription.name)
+    span = subscription.filter.span or subscription.span or Span(subscription.name)
     policy, scope = (
         Scalar(written, span) if isinstance(written, str | None) else written
-        for written in (subscription.written_policy, subscription.written_scope)
+        for written in as_written(subscription.filter)
     )
-    found, complete = outcomes(policy, scope)
-    every = [Reading(subscription, outcome, sources) for outcome in found]
+    found, complete = chosen_arms(policy, scope)
+    every = [PolicyVariant(subscription, outcome, sources) for outcome in found]
     if not complete:
-        reason = f"only {MAX_OUTCOMES} combinations of its conditions were checked"
-        every[0].unresolved.append(Unresolved(reason, span))
+        reason = f"only {MAX_VARIANTS} combinations of its conditions were checked"
+        every[0].unresolved.append(Unknown(reason, span))
     return every

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from snsfilter.written import (
+from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
     Entries,
@@ -17,11 +17,11 @@ from snsfilter.written import (
     is_deferred,
 )
 
-MAX_OUTCOMES = 64
+MAX_VARIANTS = 64
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Arms:
     """A policy and scope with no choices left. It is `current` if known values lead to it."""
 
     policy: Node
@@ -29,16 +29,16 @@ class Outcome:
     current: bool
 
 
-def outcomes(policy: Node, scope: Node) -> tuple[list[Outcome], bool]:
+def chosen_arms(policy: Node, scope: Node) -> tuple[list[Arms], bool]:
     """The distinct outcomes, those with fewer changed conditions first, and whether that is all."""
-    found: dict[tuple[bool, ...], Outcome] = {}
+    found: dict[tuple[bool, ...], Arms] = {}
     waiting: deque[dict[str, int]] = deque([{}])
-    for _ in range(MAX_OUTCOMES):
+    for _ in range(MAX_VARIANTS):
         chooser = _Chooser(waiting.popleft())
         chosen = chooser.root(policy), chooser.root(scope)
-        found.setdefault(tuple(chooser.arms), Outcome(*chosen, chooser.current))
+        found.setdefault(tuple(chooser.arms), Arms(*chosen, chooser.current))
         for other in chooser.alternatives():
-            if len(waiting) > MAX_OUTCOMES:
+            if len(waiting) > MAX_VARIANTS:
                 break
             waiting.append(other)
         if not waiting:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from snsfilter.text import printable
+from snsfilter.base.text import printable
 
 Pointer = tuple[str | int, ...]
 """The keys and array indexes that lead from the top of a policy to one of its parts."""

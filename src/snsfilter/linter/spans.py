@@ -8,8 +8,8 @@ from bisect import bisect_left
 from contextlib import suppress
 from pathlib import Path
 
-from snsfilter.errors import InputError, Span
-from snsfilter.sources.json_reader import Locate, line_locator
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.documents.json_reader import Locate, line_locator
 from snsfilter.sources.repository import read_text
 
 _PUNCTUATION = re.compile(r"[{}\[\],:]")

@@ -14,9 +14,18 @@ from typing import Any
 
 import yaml
 
-from snsfilter.errors import InputError, Span
-from snsfilter.text import quoted
-from snsfilter.written import MAX_DEPTH, Entries, Entry, Items, Node, Scalar, entries_of, text_of
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
+from snsfilter.sources.documents.nodes import (
+    MAX_DEPTH,
+    Entries,
+    Entry,
+    Items,
+    Node,
+    Scalar,
+    entries_of,
+    text_of,
+)
 
 MAX_VALUES = 500_000
 MAX_CHARACTERS = 64 * 2**20

@@ -1,0 +1,32 @@
+"""What stands wherever a source cannot say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from snsfilter.base.errors import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A value that cannot be worked out. `variables` names each `--var` that would settle it."""
+
+    reason: str
+    span: Span
+    variables: tuple[str, ...] = ()
+
+    @property
+    def mend(self) -> str | None:
+        options = " ".join(f"--var {name}=VALUE" for name in self.variables)
+        return f"give `{options}`" if options else None
+
+    def __str__(self) -> str:
+        return f"{self.reason}; {self.mend}" if self.mend else self.reason
+
+
+def merge_unknowns(unknowns: Iterable[Unknown]) -> Unknown | None:
+    """The first reason, with the variables of them all."""
+    every = list(unknowns)
+    variables = tuple(dict.fromkeys(name for each in every for name in each.variables))
+    return Unknown(every[0].reason, every[0].span, variables) if every else None

@@ -1,0 +1,54 @@
+"""Amazon resource names."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Self
+
+from snsfilter.sns.errors import invalid_parameter
+
+_ELEMENTS = 6
+
+
+class Arn(NamedTuple):
+    partition: str
+    service: str
+    region: str
+    account: str
+    resource: str
+
+    @classmethod
+    def parse(cls, text: str | None) -> Self | None:
+        """None for what is not an ARN."""
+        prefix, *parts = (text or "").split(":", _ELEMENTS - 1)
+        return cls(*parts) if prefix == "arn" and len(parts) == _ELEMENTS - 1 else None
+
+    @property
+    def name(self) -> str:
+        """Of the topic, queue, function or stream. A subscription's ARN gives its topic's."""
+        name = self.resource.removeprefix("function:").removeprefix("deliverystream/")
+        return name.partition(":")[0]
+
+    @property
+    def topic(self) -> Arn | None:
+        """The topic of a subscription's ARN, which is the topic's and an ID."""
+        name, colon, _ = self.resource.partition(":")
+        return self._replace(resource=name) if colon and self.service == "sns" else None
+
+    def __str__(self) -> str:
+        return ":".join(("arn", *self))
+
+
+def has_all_elements(text: str) -> bool:
+    """All that SNS asks of an ARN before it looks it up."""
+    return text.count(":") >= _ELEMENTS - 1
+
+
+def check_arn(parameter: str, text: str | None) -> None:
+    """Raise SNS's `RequestError` for a parameter that is missing or too short to be an ARN."""
+    if not text:
+        raise invalid_parameter(f"{parameter} Reason: no value for required parameter")
+    if not has_all_elements(text):
+        raise invalid_parameter(
+            f"{parameter} Reason: An ARN must have at least {_ELEMENTS} elements, "
+            f"not {text.count(':') + 1}"
+        )

@@ -1,0 +1,47 @@
+"""What a subscription is sent, and what loses a message apart from the filter."""
+
+from __future__ import annotations
+
+from snsfilter.sns.message import Message
+from snsfilter.sns.outcomes import Dropped, DropReason
+from snsfilter.sns.publish import protocol_texts
+from snsfilter.sns.subscription import Protocol, Subscription
+
+MAX_RAW_ATTRIBUTES = 10
+"""With more, Publish succeeds but a raw SQS subscription loses the message."""
+
+_UNCONFIRMED = Dropped(
+    DropReason.UNCONFIRMED, "the subscription is not confirmed, so it gets nothing"
+)
+
+
+def text_for(message: Message, protocol: str | None) -> str:
+    """The body that a subscription filters on and receives. With no protocol it gets `default`."""
+    if message.structure != "json":
+        return message.body
+    texts = protocol_texts(message)
+    return texts.get(protocol or "default", texts["default"])
+
+
+def blockage(subscription: Subscription) -> Dropped | None:
+    """Why the subscription gets no message at all."""
+    if not subscription.confirmed:
+        return _UNCONFIRMED
+    if subscription.unreachable:
+        return Dropped(DropReason.UNREACHABLE, subscription.unreachable)
+    return None
+
+
+def is_raw_queue(subscription: Subscription) -> bool:
+    return subscription.raw_delivery and subscription.protocol == Protocol.SQS
+
+
+def raw_queue_loss(attribute_count: int) -> Dropped | None:
+    """Why a raw SQS subscription loses a message that its policy lets through, if it does."""
+    if attribute_count <= MAX_RAW_ATTRIBUTES:
+        return None
+    return Dropped(
+        DropReason.RAW_DELIVERY,
+        f"raw delivery to SQS carries at most {MAX_RAW_ATTRIBUTES} attributes, "
+        f"and the message has {attribute_count}",
+    )

@@ -1,0 +1,136 @@
+"""A subscription, in the one shape that every source yields."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field
+from enum import StrEnum
+from functools import cached_property, partial
+from typing import Any
+
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import listed, quoted
+from snsfilter.base.unknown import Unknown
+from snsfilter.policy import Checked, Policy, Scope, check
+from snsfilter.sns.arn import Arn
+from snsfilter.sns.topic import Topic
+
+
+class Protocol(StrEnum):
+    SQS = "sqs"
+    LAMBDA = "lambda"
+    HTTP = "http"
+    HTTPS = "https"
+    EMAIL = "email"
+    EMAIL_JSON = "email-json"
+    SMS = "sms"
+    APPLICATION = "application"
+    FIREHOSE = "firehose"
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A policy and its scope as SNS would be sent them, valid or not."""
+
+    text: str | Unknown | None = None
+    scope: str | Unknown = Scope.ATTRIBUTES
+    _: KW_ONLY
+    span: Span | None = field(default=None, compare=False)
+    """The key or argument that gives the policy, which may be written somewhere else."""
+    has_keys: bool = False
+    """Of an unknown text: it is sure to filter, whatever its values turn out to be."""
+    parsed: Policy | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def checked(self) -> Checked | None:
+        """None when there is no policy, or when it or its scope is not known."""
+        if isinstance(self.text, str) and isinstance(self.scope, str):
+            return check(self.text, self.scope)
+        return None
+
+    @classmethod
+    def of(cls, policy: Policy | None) -> Filter:
+        """Of a policy that is already parsed."""
+        return cls(policy.text, policy.scope, parsed=policy) if policy else cls()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Text is far smaller than what is parsed from it.
+        return partial(Filter, span=self.span, has_keys=self.has_keys), (self.text, self.scope)
+
+
+@dataclass(frozen=True)
+class Subscription:
+    name: str
+    filter: Filter = field(default=Filter(), repr=False)
+    _: KW_ONLY
+    subscribed_to: Topic = Topic()  # noqa: RUF009
+    protocol: str | None = None
+    """In lower case. A `Protocol`, unless SNS would refuse it or the source does not say."""
+    endpoint: str | None = None
+    raw_delivery: bool = False
+    confirmed: bool = True
+    unreachable: str | None = None
+    """The proof that SNS cannot deliver to its endpoint."""
+    span: Span | None = None
+    """Where the subscription is declared."""
+    deployed: bool = True
+    """False when its condition does not hold. Lint still checks it; `load` leaves it out."""
+    unknown_existence: Unknown | None = None
+    """Why it may not be deployed at all, or more than once. It counts as one."""
+    unknown_raw_delivery: Unknown | None = None
+    """Why `raw_delivery`, which is then False, may be wrong."""
+
+    def __post_init__(self) -> None:
+        protocol = (self.protocol or "").strip().lower() or None
+        if protocol is None and (arn := Arn.parse(self.endpoint)) and arn.service in _BY_SERVICE:
+            protocol = _BY_SERVICE[arn.service].value
+        object.__setattr__(self, "protocol", protocol)
+
+    @property
+    def topic(self) -> str | None:
+        return self.subscribed_to.name
+
+    @property
+    def policy_text(self) -> str | None:
+        """What SNS would be sent, valid or not. Raises `InputError` unless it is fully known."""
+        text = self.filter.text
+        return None if text is None else self._known(text, "policy")
+
+    @property
+    def scope(self) -> str:
+        """The scope as it is spelled. Raises `InputError` unless it is known."""
+        return self._known(self.filter.scope, "scope")
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        """None when every message passes. Raises `InputError` unless it is known and valid."""
+        if parsed := self.filter.parsed:
+            return parsed if parsed.filters else None
+        if (text := self.policy_text) is None:
+            return None
+        checked = self.filter.checked or check(text, self.scope)  # An unknown scope raises.
+        if checked.policy is None:
+            cause = f"SNS would refuse the policy of {quoted(self.name)}: {checked.faults[0]}"
+            raise InputError(cause, self.filter.span or self.span) from checked.faults[0]
+        return checked.policy if checked.policy.filters else None
+
+    def _known(self, value: str | Unknown, what: str) -> str:
+        if isinstance(value, Unknown):
+            cause = f"the {what} of {quoted(self.name)} is not fully known: {value}"
+            raise InputError(cause, value.span)
+        return value
+
+
+_BY_SERVICE = {"sqs": Protocol.SQS, "lambda": Protocol.LAMBDA, "firehose": Protocol.FIREHOSE}
+
+
+def topic_of(subscriptions: Iterable[Subscription]) -> Topic:
+    """Raises `InputError` if they are of several: a message is published to one."""
+    topics = {each.topic: each.subscribed_to for each in subscriptions}
+    if len(topics) > 1:
+        names = listed([name or "(none)" for name in topics], 12)
+        raise InputError(
+            f"the subscriptions are on {len(topics):,} topics, {names}; "
+            "choose one, as with `snsfilter.load(source, topic=NAME)`"
+        )
+    return next(iter(topics.values()), Topic())

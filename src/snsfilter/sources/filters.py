@@ -1,0 +1,83 @@
+"""A subscription's filter, from the policy and scope as a file writes them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from snsfilter.base.errors import Span
+from snsfilter.base.unknown import Unknown, merge_unknowns
+from snsfilter.policy import Scope
+from snsfilter.policy.decode import encode
+from snsfilter.sns import Filter, Subscription
+from snsfilter.sources.documents.nodes import (
+    Choice,
+    Encoded,
+    Entries,
+    Node,
+    Omitted,
+    Text,
+    chosen_arm,
+    fields_of,
+    to_python,
+    unknowns_in,
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WrittenFilter(Filter):
+    """Keeps the place of each part, and the arms of each condition, for lint."""
+
+    written_policy: Node | str | None = field(repr=False)
+    written_scope: Node | str | None = field(repr=False)
+
+
+def written_filter(
+    policy: Node | str | None, scope: Node | str | None = None, span: Span | None = None
+) -> WrittenFilter:
+    """A policy is an object, or a string that holds JSON.
+
+    None, null and the empty string mean no policy, or the default scope.
+    """
+    text = _text(policy)
+    return WrittenFilter(
+        text,
+        _text(scope) or Scope.ATTRIBUTES,
+        span=span,
+        has_keys=isinstance(text, Unknown) and _has_keys(policy),
+        written_policy=policy,
+        written_scope=scope,
+    )
+
+
+def _text(written: Node | str | None) -> str | Unknown | None:
+    if written is None or isinstance(written, str):
+        return written or None
+    if unknown := merge_unknowns(unknowns_in(written)):
+        return unknown
+    value = to_python(written)
+    return (value or None) if isinstance(value, str | None) else encode(value)
+
+
+def _has_keys(policy: Node | str | None) -> bool:
+    match None if isinstance(policy, str) else chosen_arm(policy):
+        case Entries() as entries:
+            return any(not isinstance(v, Choice | Omitted) for v in fields_of(entries).values())
+        case Encoded(value):
+            return _has_keys(value)
+        case Choice() as choice:
+            return _has_keys(choice.then) and _has_keys(choice.otherwise)
+        case Text(parts):
+            return any('"' in part for part in parts if isinstance(part, str))
+        case _:
+            return False
+
+
+def written_policy(subscription: Subscription) -> Node | str | None:
+    return as_written(subscription.filter)[0]
+
+
+def as_written(given: Filter) -> tuple[Node | str | None, Node | str | None]:
+    """The policy and the scope."""
+    if isinstance(given, WrittenFilter):
+        return given.written_policy, given.written_scope
+    return given.text, given.scope
