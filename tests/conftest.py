@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from snsfilter.base.secrets import forget_hidden
 from snsfilter.cli.main import cli
 
 settings.register_profile(
@@ -39,3 +40,8 @@ def run():
         )
 
     return invoke
+
+
+@pytest.fixture(autouse=True)
+def _no_secret_of_another_test():
+    forget_hidden()

@@ -103,7 +103,7 @@ def test_variable_bomb_is_refused(tmp_path):
     ]
     head = "\n".join(["custom:", f"  a-1: {'x' * 10_000}", *levels, ""])
     write(tmp_path, {"serverless.yml": service("filterPolicy: ${self:custom.a39}", head)})
-    with pytest.raises(InputError, match="past the limit"):
+    with pytest.raises(InputError, match="limit of 300,000 steps"):
         load(tmp_path)
 
 

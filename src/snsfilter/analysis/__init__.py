@@ -2,8 +2,8 @@
 
 from snsfilter.analysis.changes import Change, Relation, diff, diff_subscriptions
 from snsfilter.analysis.overview import Overview, topic
-from snsfilter.analysis.queries import Answer, Outcome, find
-from snsfilter.analysis.rewriting import Shrunk, shrink
+from snsfilter.analysis.rewrite.shrinking import Shrunk, shrink
+from snsfilter.analysis.solver.prover import Answer, Outcome, find
 
 __all__ = [
     "Answer",

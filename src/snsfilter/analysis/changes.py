@@ -6,11 +6,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from snsfilter.analysis.budget import DEFAULT_STEPS, Budget
 from snsfilter.analysis.pairing import Pair, changes_endpoint, pair
-from snsfilter.analysis.queries import IMPOSSIBLE, Answer, PolicyLike, Prover, as_policy, unknown
 from snsfilter.analysis.reading import Unusable, read_policy
-from snsfilter.analysis.witness import can_hold
+from snsfilter.analysis.solver.prover import (
+    DEFAULT_STEPS,
+    IMPOSSIBLE,
+    Answer,
+    PolicyLike,
+    Prover,
+    as_policy,
+    unknown,
+)
+from snsfilter.analysis.solver.witness import can_hold
+from snsfilter.base.budget import Budget
 from snsfilter.base.text import listed, quoted
 from snsfilter.policy import Policy, Scope
 from snsfilter.sns import Message, Subscription

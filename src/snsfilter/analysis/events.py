@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from snsfilter.analysis.automata import is_sendable
-from snsfilter.analysis.budget import Budget, OutOfBudgetError
-from snsfilter.analysis.queries import Prover
-from snsfilter.analysis.sets import ValueSet
+from snsfilter.analysis.solver.automata import is_sendable
+from snsfilter.analysis.solver.prover import Prover
+from snsfilter.analysis.solver.value_sets import ValueSet
+from snsfilter.base.budget import Budget, OutOfBudgetError
 from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.matchers import Equals, Matcher, operands
 

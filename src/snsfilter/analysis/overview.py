@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
-from snsfilter.analysis.budget import DEFAULT_STEPS, Budget
 from snsfilter.analysis.events import Receivers, likeliest_key, receivers, requiring
-from snsfilter.analysis.queries import Answer, Prover, unknown
 from snsfilter.analysis.reading import Unusable, read_policy
+from snsfilter.analysis.solver.prover import DEFAULT_STEPS, Answer, Prover, unknown
+from snsfilter.base.budget import Budget
 from snsfilter.base.text import counted
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
@@ -91,9 +91,9 @@ def _unrouted(policies: list[Policy | None], key: str | None, prover: Prover) ->
         used = [each for each in policies if each]
         scopes = {p.scope for p in used for clause in p.clauses for c in clause if c.path == key}
         named = [requiring(key, Exists(True), s) for s in Scope if s in scopes]
-        if (answer := prover.find(named, policies, Budget(), arrays=False)).witness:
+        if (answer := prover.find(named, policies, Budget(DEFAULT_STEPS), arrays=False)).witness:
             return answer
-    return prover.find([], policies, Budget())
+    return prover.find([], policies, Budget(DEFAULT_STEPS))
 
 
 class _Comparison:

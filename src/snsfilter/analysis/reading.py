@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from snsfilter.analysis.parts import can_expand
-from snsfilter.analysis.rewriting import parse_over_limits, reported_combinations
+from snsfilter.analysis.rewrite.parts import can_expand
+from snsfilter.analysis.rewrite.shrinking import parse_over_limits, reported_combinations
 from snsfilter.base.errors import InputError, PolicyError
 from snsfilter.policy import Policy, parse_scope
 from snsfilter.policy.clauses import expand

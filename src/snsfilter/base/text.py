@@ -6,6 +6,8 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
+from snsfilter.base.secrets import without_hidden
+
 _LONGEST_QUOTE = 160  # Room for a subscription's ARN.
 _MOST_CHOICES = 12
 
@@ -25,6 +27,7 @@ def json_line(value: object, separators: tuple[str, str] | None = None) -> str:
 
 def quoted(text: str) -> str:
     """Users' text in backticks, on one line and cut to a readable length."""
+    text = without_hidden(text)  # Once cut, a secret would not be recognised.
     if len(text) > _LONGEST_QUOTE:
         text = text[:_LONGEST_QUOTE] + "..."
     return f"`{printable(text)}`"

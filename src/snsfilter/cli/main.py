@@ -16,6 +16,7 @@ import click
 from snsfilter.base.errors import InputError, PolicyError
 from snsfilter.base.extras import MissingExtraError
 from snsfilter.base.text import printable
+from snsfilter.cli.output import masking_secrets
 
 _COMMANDS = (
     "route",
@@ -52,7 +53,7 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> None:
-        with _ending_cleanly():
+        with masking_secrets(), _ending_cleanly():
             super().invoke(ctx)
 
 

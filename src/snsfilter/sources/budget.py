@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from snsfilter.base import budget
 from snsfilter.base.errors import InputError
 from snsfilter.sources.documents.nodes import MAX_DEPTH, Node, Scalar, Text
 
@@ -15,7 +16,7 @@ _TOO_DEEP = "references form a cycle, or nest deeper than the limit of about 100
 
 class Budget:
     def __init__(self) -> None:
-        self._steps = 0
+        self._budget = budget.Budget(MAX_STEPS)
         self._depth = 0
 
     @contextmanager
@@ -34,9 +35,8 @@ class Budget:
 
     def spend(self, node: Node) -> None:
         """A step for a value, and more for a long string."""
-        self._steps += 1
+        steps = 1
         if isinstance(node, Scalar | Text):
             parts = node.parts if isinstance(node, Text) else [node.value]
-            self._steps += sum(len(str(part)) for part in parts) // _CHARACTERS_PER_STEP
-        if self._steps > MAX_STEPS:
-            raise InputError(f"values expand past the limit of {MAX_STEPS:,} steps", node.span)
+            steps += sum(len(str(part)) for part in parts) // _CHARACTERS_PER_STEP
+        self._budget.spend(steps, node.span)

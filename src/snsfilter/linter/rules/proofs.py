@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from snsfilter.analysis import shrink
-from snsfilter.analysis.budget import DEFAULT_STEPS, Budget, OutOfBudgetError
-from snsfilter.analysis.queries import Prover
-from snsfilter.analysis.sets import ValueSet
-from snsfilter.analysis.value_lists import (
+from snsfilter.analysis.rewrite.value_lists import (
     Matchers,
     accepts_every_value,
     covered_indexes,
     joined_ranges,
 )
-from snsfilter.analysis.values import covers
-from snsfilter.analysis.witness import can_hold
+from snsfilter.analysis.solver.prover import DEFAULT_STEPS, Prover
+from snsfilter.analysis.solver.value_sets import ValueSet
+from snsfilter.analysis.solver.values import covers
+from snsfilter.analysis.solver.witness import can_hold
+from snsfilter.base.budget import Budget, OutOfBudgetError
 from snsfilter.base.errors import PolicyError
 from snsfilter.base.text import counted, json_line, quoted
 from snsfilter.linter.finding import Problem, Severity

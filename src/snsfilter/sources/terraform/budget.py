@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 
+from snsfilter.base.budget import Budget
 from snsfilter.base.errors import InputError
 
 MAX_STEPS = 1_000_000
@@ -20,17 +20,12 @@ SIZE_PER_STEP = 64
 _LENGTH_PER_SKIM = 512
 
 
-@dataclass(slots=True)
-class _Budget:
-    steps_left: int
-
-
-_current: ContextVar[_Budget] = ContextVar("budget")
+_current: ContextVar[Budget] = ContextVar("budget")
 
 
 @contextmanager
 def fresh() -> Iterator[None]:
-    token = _current.set(_Budget(MAX_STEPS))
+    token = _current.set(Budget(MAX_STEPS))
     try:
         yield
     finally:
@@ -38,10 +33,7 @@ def fresh() -> Iterator[None]:
 
 
 def spend(steps: int = 1) -> None:
-    budget = _current.get()
-    budget.steps_left -= steps
-    if budget.steps_left < 0:
-        raise InputError(f"evaluation takes more than the limit of {MAX_STEPS:,} steps")
+    _current.get().spend(steps)
 
 
 def handle(size: int) -> None:

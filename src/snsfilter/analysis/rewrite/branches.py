@@ -12,9 +12,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from snsfilter.analysis.budget import Budget, OutOfBudgetError
-from snsfilter.analysis.search import Compiler, Search, Tests
-from snsfilter.analysis.value_lists import Matchers, shorten
+from snsfilter.analysis.rewrite.value_lists import Matchers, shorten
+from snsfilter.analysis.solver.search import Compiler, Search, Tests
+from snsfilter.base.budget import Budget, OutOfBudgetError
 from snsfilter.policy import Clause, Condition
 from snsfilter.policy.matchers import Matcher
 

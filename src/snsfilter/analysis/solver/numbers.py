@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
 from math import ceil, floor, inf, isfinite, nextafter
 
-from snsfilter.analysis.budget import Budget
-from snsfilter.analysis.sets import Listed
+from snsfilter.analysis.solver.value_sets import Listed
+from snsfilter.base.budget import Budget
 from snsfilter.policy.printer import plain_number
 
 _FIRST_INTEGER_BEYOND_DOUBLES = 2**53 + 1

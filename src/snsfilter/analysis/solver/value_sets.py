@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import assert_never
 
 from snsfilter import reference
-from snsfilter.analysis import automata
-from snsfilter.analysis.budget import Budget
+from snsfilter.analysis.solver import automata
 from snsfilter.base.addresses import BITS, parse_address
+from snsfilter.base.budget import Budget
 from snsfilter.policy import matchers as m
 from snsfilter.reference import Scalar
 

@@ -8,11 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
-from snsfilter.analysis.branches import Branch, Term, drop_covered, merge
-from snsfilter.analysis.budget import DEFAULT_STEPS, Budget, OutOfBudgetError
-from snsfilter.analysis.parts import Keys, Part, holds_just, spellings, split, write
-from snsfilter.analysis.search import root_of
-from snsfilter.analysis.value_lists import accepts_every_value, shorten
+from snsfilter.analysis.rewrite.branches import Branch, Term, drop_covered, merge
+from snsfilter.analysis.rewrite.parts import Keys, Part, holds_just, spellings, split, write
+from snsfilter.analysis.rewrite.value_lists import accepts_every_value, shorten
+from snsfilter.analysis.solver.prover import DEFAULT_STEPS
+from snsfilter.analysis.solver.search import root_of
+from snsfilter.base.budget import Budget, OutOfBudgetError
 from snsfilter.base.errors import PolicyError, Refusal
 from snsfilter.policy import Policy, Scope, parse_scope
 from snsfilter.policy import matchers as m

@@ -12,9 +12,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from snsfilter.analysis.budget import Budget
-from snsfilter.analysis.sets import ValueSet
-from snsfilter.analysis.values import NO_VALUE, find_value
+from snsfilter.analysis.solver.value_sets import ValueSet
+from snsfilter.analysis.solver.values import NO_VALUE, find_value
+from snsfilter.base.budget import Budget
 from snsfilter.policy import Clause
 from snsfilter.policy.matchers import Matcher
 from snsfilter.reference import Scalar

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
-from snsfilter.analysis import automata
-from snsfilter.analysis.budget import Budget
-from snsfilter.analysis.sets import Block, Listed
-from snsfilter.analysis.spellings import find_spelling
+from snsfilter.analysis.solver import automata
+from snsfilter.analysis.solver.address_spellings import find_spelling
+from snsfilter.analysis.solver.value_sets import Block, Listed
 from snsfilter.base.addresses import BITS, Address
+from snsfilter.base.budget import Budget
 from snsfilter.policy.matchers import Equals
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from typing import assert_never
 
-from snsfilter.analysis.budget import Budget
+from snsfilter.base.budget import Budget
 from snsfilter.policy import matchers as m
 
 Pattern = m.Equals | m.EqualsIgnoreCase | m.Prefix | m.Suffix | m.Wildcard

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from itertools import chain, count
 from typing import Any
 
-from snsfilter.analysis.automata import is_sendable
-from snsfilter.analysis.search import Element, Fields, root_of
+from snsfilter.analysis.solver.automata import is_sendable
+from snsfilter.analysis.solver.search import Element, Fields, root_of
 from snsfilter.base.attributes import typed_attribute
 from snsfilter.policy import Scope
 from snsfilter.reference import Scalar

@@ -8,11 +8,11 @@ from dataclasses import replace
 from ipaddress import IPv4Network, IPv6Network, collapse_addresses
 from math import inf
 
-from snsfilter.analysis.budget import Budget, OutOfBudgetError
-from snsfilter.analysis.numbers import is_double
-from snsfilter.analysis.sets import ValueSet
-from snsfilter.analysis.values import NO_VALUE, covers, find_value
+from snsfilter.analysis.solver.numbers import is_double
+from snsfilter.analysis.solver.value_sets import ValueSet
+from snsfilter.analysis.solver.values import NO_VALUE, covers, find_value
 from snsfilter.base.addresses import BITS, Address
+from snsfilter.base.budget import Budget, OutOfBudgetError
 from snsfilter.policy import matchers as m
 
 Matchers = tuple[m.Matcher, ...]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
-from snsfilter.analysis.branches import Branch, Factored, as_branches, factor
+from snsfilter.analysis.rewrite.branches import Branch, Factored, as_branches, factor
 from snsfilter.base.errors import Pointer
 from snsfilter.policy.clauses import expand
 from snsfilter.policy.printer import print_matchers

@@ -9,15 +9,18 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from snsfilter import reference
-from snsfilter.analysis.budget import DEFAULT_STEPS, Budget, OutOfBudgetError
-from snsfilter.analysis.search import Compiler, Fields, Search, Tests, root_of
-from snsfilter.analysis.witness import can_hold, write_attributes, write_body
+from snsfilter.analysis.solver.search import Compiler, Fields, Search, Tests, root_of
+from snsfilter.analysis.solver.witness import can_hold, write_attributes, write_body
+from snsfilter.base.budget import Budget, OutOfBudgetError
 from snsfilter.policy import Policy, Scope
 from snsfilter.sns import Message
 from snsfilter.sns.publish import refusal
 
 PolicyLike = Policy | Mapping[str, Any] | str | None
 """A parsed policy, its JSON text or values, or None for no policy."""
+
+DEFAULT_STEPS = 600_000
+"""For one question, since the problem contains SAT. A step is about a microsecond."""
 
 OUT_OF_BUDGET = "the work budget ran out"
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 from itertools import chain, product
 
-from snsfilter.analysis import numbers, strings
-from snsfilter.analysis.automata import is_sendable
-from snsfilter.analysis.budget import Budget
-from snsfilter.analysis.sets import Listed, ValueSet
+from snsfilter.analysis.solver import numbers, strings
+from snsfilter.analysis.solver.automata import is_sendable
+from snsfilter.analysis.solver.value_sets import Listed, ValueSet
+from snsfilter.base.budget import Budget
 from snsfilter.reference import Scalar
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from ipaddress import IPv6Address, summarize_address_range
 
-from snsfilter.analysis.automata import Product, advance, is_accepting
-from snsfilter.analysis.budget import Budget
-from snsfilter.analysis.sets import Block
+from snsfilter.analysis.solver.automata import Product, advance, is_accepting
+from snsfilter.analysis.solver.value_sets import Block
+from snsfilter.base.budget import Budget
 
 Reached = dict[Product, str]
 """Each state that some start of a spelling leads to, with one such start."""

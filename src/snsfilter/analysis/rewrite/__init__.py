@@ -1,0 +1,1 @@
+"""Rewrite a policy to fewer keys and combinations, keeping its meaning."""
