@@ -7,9 +7,9 @@ import pytest
 
 import snsfilter
 from snsfilter import FilteredOut, explain
+from snsfilter.base.spelling import Difference, difference
 from snsfilter.explanation import near_misses
 from snsfilter.explanation.near_misses import Candidates
-from snsfilter.explanation.slips import Slip, slip
 from snsfilter.policy.matchers import Equals, Prefix, Suffix
 from tests.corpus import SHOP
 
@@ -156,18 +156,18 @@ def test_large_and_deep_bodies_give_a_short_explanation():
 @pytest.mark.parametrize(
     ("first", "second", "how"),
     [
-        ("Gold", "gold", Slip.CASE),
-        ("OrderCreated", "order.created", Slip.MARKS),
-        ("404 ", "404", Slip.MARKS),
-        ("Köln", "Koln", Slip.MARKS),
-        ("recieved", "received", Slip.LETTER),
-        ("order.canceled", "order.cancelled", Slip.LETTER),
-        ("ordr.create", "order.created", Slip.LETTER),
-        ("order.canceld", "order.cancelled", Slip.LETTER),
-        ("Straße", "STRASSE", Slip.CASE),
-        ("a" * 20 + "bc", "a" * 20 + "cb", Slip.LETTER),
-        ("ax" + "bc" * 9, "a" + "bc" * 9, Slip.LETTER),
-        ("roder", "order", Slip.LETTER),
+        ("Gold", "gold", Difference.CASE),
+        ("OrderCreated", "order.created", Difference.MARKS),
+        ("404 ", "404", Difference.MARKS),
+        ("Köln", "Koln", Difference.MARKS),
+        ("recieved", "received", Difference.LETTER),
+        ("order.canceled", "order.cancelled", Difference.LETTER),
+        ("ordr.create", "order.created", Difference.LETTER),
+        ("order.canceld", "order.cancelled", Difference.LETTER),
+        ("Straße", "STRASSE", Difference.CASE),
+        ("a" * 20 + "bc", "a" * 20 + "cb", Difference.LETTER),
+        ("ax" + "bc" * 9, "a" + "bc" * 9, Difference.LETTER),
+        ("roder", "order", Difference.LETTER),
         ("user.deactivated", "user.reactivated", None),
         ("user.locked", "user.blocked", None),
         ("job.stopped", "job.stored", None),
@@ -182,7 +182,7 @@ def test_large_and_deep_bodies_give_a_short_explanation():
     ],
 )
 def test_slips_are_told_from_other_names(first, second, how):
-    assert slip(first, second) is slip(second, first) is how
+    assert difference(first, second) is difference(second, first) is how
     for written, seen in [(first, second), (second, first)]:
         miss = Candidates([7, "other", seen]).surest_miss(Equals(written))
         assert miss == (how and (Equals(written), seen, how))
@@ -192,6 +192,8 @@ def test_slips_are_told_from_other_names(first, second, how):
 def test_long_list_is_not_compared_with_every_value(monkeypatch, kind):
     names = [f"tenant.{''.join(letters)}" for letters in product("abcdefghij", repeat=3)]
     candidates, compared = Candidates(names), []
-    monkeypatch.setattr(near_misses, "slip", lambda *pair: compared.append(pair) or slip(*pair))
+    monkeypatch.setattr(
+        near_misses, "difference", lambda *pair: compared.append(pair) or difference(*pair)
+    )
     assert candidates.surest_miss(kind("tenant.jjjx")).value == "tenant.jjj"
     assert len(compared) < len(names) / 10

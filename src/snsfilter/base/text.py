@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 
 from snsfilter.base.secrets import without_hidden
 
 _LONGEST_QUOTE = 160  # Room for a subscription's ARN.
-_MOST_CHOICES = 12
 
 
 def printable(text: str) -> str:
@@ -38,21 +36,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is most likely a misspelling of, whatever its letter case."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
-    return by_folded[close[0]] if close else None
-
-
 def listed(names: Sequence[str], most: int = 5) -> str:
     """Users' names in backticks, and a count of those past the first few."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(quoted, names[:most])) + rest
-
-
-def suggestion(name: str, choices: Collection[str]) -> str:
-    """What to say after a name that is not one of the choices."""
-    if close := nearest(name, choices):
-        return f"did you mean {quoted(close)}?"
-    return f"choose from {listed(list(choices), _MOST_CHOICES)}"

@@ -11,7 +11,8 @@ from typing import Any
 import click
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import quoted, suggestion
+from snsfilter.base.spelling import suggestion
+from snsfilter.base.text import quoted
 from snsfilter.cli.output import remark
 from snsfilter.policy import Scope
 from snsfilter.sns import Subscription

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
+from snsfilter.base.spelling import outline
 from snsfilter.base.text import counted, quoted
 from snsfilter.cost.survey import ARRAY, Comparison, Survey, as_attribute
 from snsfilter.policy import matchers as m
@@ -48,8 +49,8 @@ class Mirrors:
 
     def _name(self, path: str) -> tuple[str, bool | None, str]:
         survey = self._survey
-        spellings = {_folded(path), _folded(path.rpartition(".")[2])}
-        similar = sorted(name for name in self._sent - self._chosen if _folded(name) in spellings)
+        spellings = {outline(_stem(each)) for each in (path, path.rpartition(".")[2])}
+        similar = sorted(name for name in self._sent - self._chosen if outline(name) in spellings)
         comparisons = {name: survey.compare(path, name) for name in similar}
         for name, found in comparisons.items():
             if found and found.equal and not found.different:
@@ -96,15 +97,15 @@ class Mirrors:
 
 
 def _spellings(path: str) -> Iterator[str]:
-    steps = re.sub(r"[^A-Za-z0-9_.-]", "_", path[:_LONGEST_STEM]).split(".")
-    stem = ".".join(filter(None, steps)) or "field"
+    stem = _stem(path)
     yield stem
     yield f"body.{stem}"
     yield from (f"body{number}.{stem}" for number in count(2))
 
 
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+def _stem(path: str) -> str:
+    steps = re.sub(r"[^A-Za-z0-9_.-]", "_", path[:_LONGEST_STEM]).split(".")
+    return ".".join(filter(None, steps)) or "field"
 
 
 def _type_for(matcher: m.Matcher) -> str | None:

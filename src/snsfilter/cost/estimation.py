@@ -8,7 +8,8 @@ from decimal import Context, Decimal, localcontext
 from os import PathLike
 
 from snsfilter.base.errors import InputError
-from snsfilter.base.text import listed, nearest, quoted
+from snsfilter.base.spelling import nearest
+from snsfilter.base.text import listed, quoted
 from snsfilter.cost import bill
 from snsfilter.cost.advice import Advice, Withheld, advise
 from snsfilter.cost.assumptions import assumptions

@@ -11,7 +11,8 @@ from os import PathLike
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import nearest, quoted
+from snsfilter.base.spelling import nearest
+from snsfilter.base.text import quoted
 
 PRICE_FILE = Path(__file__).with_name("prices.json")
 DEFAULT_REGION = "us-east-1"

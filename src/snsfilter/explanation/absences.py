@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from snsfilter.base.spelling import Difference, similar_keys
 from snsfilter.base.text import quoted
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.message_view import MessageView
 from snsfilter.explanation.result import Cause, CauseKind
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS
-from snsfilter.explanation.slips import Slip, similar_keys
 from snsfilter.policy import Condition, Scope
 
 _MOST_TRIED = 10
-_KINDS = {Slip.CASE: CauseKind.LETTER_CASE, Slip.PARENT: CauseKind.ABSENT_KEY}
+_KINDS = {Difference.CASE: CauseKind.LETTER_CASE, Difference.PARENT: CauseKind.ABSENT_KEY}
 
 
 def absence_cause(condition: Condition, reading: MessageView, is_in_other_scope: bool) -> Cause:
@@ -52,7 +52,9 @@ def _absent(condition: Condition, reading: MessageView, is_in_other_scope: bool)
     text = f"{quoted(path)} is absent from the {PARTS[reading.scope]}"
     for other, how in similar_keys(path, reading.paths)[:_MOST_TRIED]:
         # A key that only looks alike may be another field; a value that fits shows it is not.
-        if how in (Slip.CASE, Slip.MARKS) or reading.meets((Condition(other, condition.matchers),)):
+        if how in (Difference.CASE, Difference.MARKS) or reading.meets(
+            (Condition(other, condition.matchers),)
+        ):
             text += f"; there is {quoted(other)}, which {how}"
             return Cause(_KINDS.get(how, CauseKind.NEAR_SPELLING), text, path)
     if is_in_other_scope:

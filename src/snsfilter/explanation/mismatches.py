@@ -6,13 +6,13 @@ import json
 from collections.abc import Sequence
 
 from snsfilter.base.addresses import parse_address
+from snsfilter.base.spelling import Difference
 from snsfilter.base.text import quoted
 from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
 from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.result import Cause, CauseKind, shown, shown_list
-from snsfilter.explanation.slips import Slip
 from snsfilter.policy import Condition
 from snsfilter.policy import matchers as m
 from snsfilter.policy.limits import MAX_STARS
@@ -59,7 +59,7 @@ def _other_type(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Dia
 def _other_spelling(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
     if (miss := Candidates(values).surest_miss(*matchers)) is None:
         return None
-    kind = CauseKind.LETTER_CASE if miss.how is Slip.CASE else CauseKind.NEAR_SPELLING
+    kind = CauseKind.LETTER_CASE if miss.how is Difference.CASE else CauseKind.NEAR_SPELLING
     written = shown(print_matcher(miss.matcher))
     return kind, f"has {shown(miss.value)}; the policy has {written}, which {miss.how}"
 

@@ -7,15 +7,15 @@ from functools import cache
 from operator import methodcaller
 from typing import NamedTuple
 
+from snsfilter.base.spelling import Difference, difference, word_keys
 from snsfilter.explanation.probes import acceptor
-from snsfilter.explanation.slips import Slip, slip, word_keys
 from snsfilter.policy import matchers as m
 
 
 class NearMiss(NamedTuple):
     matcher: m.Matcher
     value: str
-    how: Slip
+    how: Difference
 
 
 class Candidates:
@@ -29,7 +29,7 @@ class Candidates:
         misses = (NearMiss(each, *found) for each in matchers for found in self._slips(each))
         return min(misses, key=lambda miss: miss.how.rank, default=None)
 
-    def _slips(self, matcher: m.Matcher) -> Iterator[tuple[str, Slip]]:
+    def _slips(self, matcher: m.Matcher) -> Iterator[tuple[str, Difference]]:
         match matcher:
             case m.Equals(text) | m.EqualsIgnoreCase(text):
                 yield from self._index(_whole, 0).slips(text)
@@ -42,8 +42,10 @@ class Candidates:
             case m.Wildcard(parts):
                 yield from self._in_other_case(acceptor([m.Wildcard(tuple(map(str.lower, parts)))]))
 
-    def _in_other_case(self, accepts: Callable[[str], bool]) -> list[tuple[str, Slip]]:
-        return [(value, Slip.CASE) for value, lower in self._lowered.items() if accepts(lower)]
+    def _in_other_case(self, accepts: Callable[[str], bool]) -> list[tuple[str, Difference]]:
+        return [
+            (value, Difference.CASE) for value, lower in self._lowered.items() if accepts(lower)
+        ]
 
     def _build_index(self, pieces: Callable[[str, int], list[str]], size: int) -> _Index:
         return _Index([(piece, value) for value in self._lowered for piece in pieces(value, size)])
@@ -59,12 +61,12 @@ class _Index:
             for key in set().union(*word_keys(piece)):
                 self._numbers.setdefault(key, []).append(number)
 
-    def slips(self, name: str) -> Iterator[tuple[str, Slip]]:
+    def slips(self, name: str) -> Iterator[tuple[str, Difference]]:
         whole, *words = ([self._numbers.get(key, []) for key in keys] for keys in word_keys(name))
         rarest = min(words, key=lambda filed: sum(map(len, filed)), default=[])
         for number in sorted(set().union(*whole, *rarest)):
             piece, value = self._entries[number]
-            if how := slip(name, piece):
+            if how := difference(name, piece):
                 yield value, how
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import nearest, quoted
+from snsfilter.base.spelling import nearest
+from snsfilter.base.text import quoted
 from snsfilter.linter.registry import RULES
 from snsfilter.linter.rules import all_rules
 from snsfilter.linter.spans import SourceLines

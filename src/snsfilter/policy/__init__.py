@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from snsfilter.base.errors import PolicyError, Refusal
-from snsfilter.base.text import nearest, quoted
+from snsfilter.base.spelling import nearest
+from snsfilter.base.text import quoted
 from snsfilter.policy.clauses import Clause, Condition, expand
 from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault
 from snsfilter.policy.limits import count_combinations, count_keys, limit_faults

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from snsfilter.base.addresses import parse_address
 from snsfilter.base.errors import PolicyError
-from snsfilter.base.text import nearest, quoted
+from snsfilter.base.spelling import nearest
+from snsfilter.base.text import quoted
 from snsfilter.policy.grammar import PLACEHOLDER, described, is_number, syntax_error
 from snsfilter.policy.matchers import (
     AnythingBut,

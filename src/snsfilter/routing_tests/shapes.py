@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from snsfilter.base.errors import InputError
-from snsfilter.base.text import quoted, suggestion
+from snsfilter.base.spelling import suggestion
+from snsfilter.base.text import quoted
 from snsfilter.explanation.message_view import decoded
 from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, text_of
 

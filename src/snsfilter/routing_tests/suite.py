@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import quoted, suggestion
+from snsfilter.base.spelling import suggestion
+from snsfilter.base.text import quoted
 from snsfilter.policy import Scope
 from snsfilter.routing_tests.messages import read_message
 from snsfilter.routing_tests.shapes import mapping, one_or_more, text

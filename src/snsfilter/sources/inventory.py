@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import nearest
+from snsfilter.base.spelling import nearest
 from snsfilter.sns import Subscription
 from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, entries_of
 

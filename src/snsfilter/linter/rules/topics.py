@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from snsfilter.base.errors import Pointer
+from snsfilter.base.spelling import outline
 from snsfilter.base.text import quoted
 from snsfilter.linter.finding import Coverage, Problem, Severity
 from snsfilter.linter.placeholders import HOLE
@@ -15,9 +15,6 @@ from snsfilter.linter.registry import Topic, topic_rule
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 from snsfilter.policy.matchers import Equals, operands
 from snsfilter.policy.syntax import leaves
-
-_SEPARATORS = re.compile(r"(?<![0-9])[-_.]|[-_.](?![0-9])")
-_BETWEEN_DIGITS = re.compile(r"[-_.]")
 
 
 @topic_rule("too-many-policies", Severity.WARNING)
@@ -50,9 +47,7 @@ def similar_spelling(topic: Topic) -> Iterator[Problem]:
     )
     for reading in topic.readings:
         for path, text, pointer in _strings(reading):
-            # Digits stay apart, since 1.10 is not 11.0.
-            outline = _BETWEEN_DIGITS.sub(".", _SEPARATORS.sub("", text.casefold()))
-            alike[path, outline].setdefault(text, []).append((reading, pointer))
+            alike[path, outline(text)].setdefault(text, []).append((reading, pointer))
     for (path, _), spellings in alike.items():
         usual = max(spellings, key=lambda text: len(spellings[text]))
         owner = spellings.pop(usual)[0][0].subscription.name

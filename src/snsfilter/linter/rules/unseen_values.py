@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from snsfilter.base.text import counted, nearest, quoted, suggestion
+from snsfilter.base.spelling import nearest, suggestion
+from snsfilter.base.text import counted, quoted
 from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import filterfalse
 from math import log
 
+from snsfilter.base.spelling import Difference, nearest, similar_keys
 from snsfilter.explanation.kinds import Kind, kind_of, tested_kinds
 from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates, NearMiss
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.scopes import OTHER_SCOPE
-from snsfilter.explanation.slips import Slip, similar_keys
 from snsfilter.linter.samples.census import PRESENT, Census, named
 from snsfilter.linter.samples.profile import Form, Profile
 from snsfilter.policy import Condition, Scope
@@ -68,12 +67,14 @@ class ConditionEvidence:
         return bool(self.seen.readable and not self.profile.messages and not is_hidden)
 
     @cached_property
-    def similar_key(self) -> tuple[str, Slip] | None:
+    def similar_key(self) -> tuple[str, Difference] | None:
         return next(iter(similar_keys(self.path, self.seen.paths)), None)
 
     @property
     def is_misspelt_key(self) -> bool:
-        return self.is_absent and bool(self.similar_key and self.similar_key[1] is not Slip.PARENT)
+        return self.is_absent and bool(
+            self.similar_key and self.similar_key[1] is not Difference.PARENT
+        )
 
     @property
     def is_never_sent(self) -> bool:
@@ -146,9 +147,7 @@ class ConditionEvidence:
 
 def _is_very_similar(matcher: m.Matcher, profile: Profile) -> bool:
     texts = [value for value in profile.values if isinstance(value, str)]
-    return isinstance(matcher, m.Equals) and any(
-        get_close_matches(matcher.text, texts, n=1, cutoff=_VERY_SIMILAR)
-    )
+    return isinstance(matcher, m.Equals) and bool(nearest(matcher.text, texts, _VERY_SIMILAR))
 
 
 def _is_far_outside(matcher: m.Matcher, profile: Profile) -> bool:

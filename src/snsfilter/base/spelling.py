@@ -1,17 +1,22 @@
-"""Tell a slip of the keyboard from a different name that merely looks alike.
+"""Near spelling: suggest the name that was meant, and tell a typo from another name.
 
-A similarity score cannot do it: `order.created` and `order.updated` score as high as most typos.
+`nearest` suits a name that is known to be wrong. Whether one is wrong takes `difference`, since by
+a similarity score `order.created` and `order.updated` are as near as most typos.
 """
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from enum import StrEnum
 from functools import lru_cache
 from itertools import groupby
 
+from snsfilter.base.text import listed, quoted
+
+_MOST_CHOICES = 12
 _LONGEST_NAME = 300
 # One letter tells short words apart on purpose, as in `DE` and `DK`, or `plan-a` and `plan-b`.
 _SHORTEST_WORD = 4
@@ -20,57 +25,94 @@ _LONG_WORD = 8
 _INDEXED_LETTERS = 16
 
 
-class Slip(StrEnum):
-    """How two names differ, with the surest slip first."""
+def nearest(word: str, choices: Iterable[str], similarity: float = 0.7) -> str | None:
+    """The choice that `word` is most likely a misspelling of, whatever its letter case."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(word.casefold(), by_folded, n=1, cutoff=similarity)
+    return by_folded[close[0]] if close else None
+
+
+def suggestion(name: str, choices: Collection[str]) -> str:
+    """What to say after a name that is not one of the choices."""
+    if close := nearest(name, choices):
+        return f"did you mean {quoted(close)}?"
+    return f"choose from {listed(list(choices), _MOST_CHOICES)}"
+
+
+def outline(name: str) -> str:
+    """What names share that differ only in case, `-`, `_` and `.`."""
+    # Digits stay apart, since 1.10 is not 11.0.
+    return re.sub(r"[-_]", ".", re.sub(r"(?<![0-9])[-_.]|[-_.](?![0-9])", "", name.casefold()))
+
+
+def without_repeat(name: str) -> str | None:
+    """`a.b.c` for `a.b.b.c` or `a.b.a.b.c`. None unless a dotted segment is written twice."""
+    segments = name[: _LONGEST_NAME + 1].split(".")
+    for size in range(1, len(segments) // 2 + 1) if len(name) <= _LONGEST_NAME else ():
+        for at in range(len(segments) - 2 * size + 1):
+            run = segments[at : at + size]
+            # Numbers repeat on purpose, as in 10.0.0.1.
+            if run == segments[at + size : at + 2 * size] and re.search(r"[^\W\d]{3}", str(run)):
+                return ".".join(segments[:at] + segments[at + size :])
+    return None
+
+
+class Difference(StrEnum):
+    """How two names differ, with the surest sign of a typo first."""
 
     CASE = "differs only in letter case"
     MARKS = "differs only in spaces, punctuation, accents or case"
+    REPEAT = "has a segment twice"
     LETTER = "is spelt nearly alike"
     PARENT = "is nested differently"
 
     @property
     def rank(self) -> int:
-        return list(Slip).index(self)
+        return list(Difference).index(self)
 
 
-def slip(first: str, second: str) -> Slip | None:
+def difference(first: str, second: str) -> Difference | None:
     """None when the names are equal, or differ as two real names might."""
     if first == second or max(len(first), len(second)) > _LONGEST_NAME:
         return None
     if first.casefold() == second.casefold():
-        return Slip.CASE
+        return Difference.CASE
     if first.strip() == second.strip():
-        return Slip.MARKS
+        return Difference.MARKS
+    if without_repeat(first) == second:
+        return Difference.REPEAT
     (our_digits, ours), (their_digits, theirs) = _digits_and_words(first), _digits_and_words(second)
     if our_digits != their_digits:
         return None
     if ours and "".join(ours) == "".join(theirs):
-        return Slip.MARKS
+        return Difference.MARKS
     if ours and len(ours) == len(theirs) and all(map(_is_same_word, ours, theirs)):
-        return Slip.LETTER
+        return Difference.LETTER
     return None
 
 
 def word_keys(name: str) -> list[set[str]]:
     """Index keys for the whole name, then for each word.
 
-    A slip shares the key of the whole name, or else a key of every word.
+    A typo shares the key of the whole name, or else a key of every word.
     """
     digits, words = _digits_and_words(name[:_LONGEST_NAME])
     parts = [{"".join(words)}]
+    if shorter := without_repeat(name):
+        parts[0].add("".join(_digits_and_words(shorter)[1]))
     for word in words:
         starts = {word[:_INDEXED_LETTERS], _undoubled(word)[:_INDEXED_LETTERS]}
         parts.append({each[:i] + each[i + 1 :] for each in starts for i in range(len(each) + 1)})
     return [{f"{digits}{letters}" for letters in part} for part in parts]
 
 
-def similar_keys(path: str, others: Iterable[str]) -> list[tuple[str, Slip]]:
+def similar_keys(path: str, others: Iterable[str]) -> list[tuple[str, Difference]]:
     """The keys that the absent `path` may stand for, with the surest first."""
     name = path.rpartition(".")[2]
     similar = [
-        (other, how or Slip.PARENT)
+        (other, how or Difference.PARENT)
         for other in others
-        if (how := slip(path, other)) or (other != path and other.rpartition(".")[2] == name)
+        if (how := difference(path, other)) or (other != path and other.rpartition(".")[2] == name)
     ]
     return sorted(similar, key=lambda pair: pair[1].rank)
 
