@@ -57,6 +57,11 @@ class Deduplication:
         self._keep(seen)
         self._store.save(seen)
 
+    def clear(self, owner: int) -> None:
+        for seen in [seen for seen in self._by_number.values() if seen.key[0] == owner]:
+            self._forget(seen)
+            self._store.delete(seen)
+
     def _keep(self, seen: Seen) -> None:
         self._by_key[seen.key] = self._by_number[seen.number] = seen
         if self._timer is None:

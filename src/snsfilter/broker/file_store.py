@@ -11,8 +11,8 @@ from typing import Any
 import orjson
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.broker.errors import ApiError
 from snsfilter.broker.store import Record, Store, Stored
+from snsfilter.sns import RequestError
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"snsf")
@@ -102,7 +102,7 @@ class FileStore(Store):
             except (sqlite3.Error, orjson.JSONEncodeError) as error:
                 self._undo(saved | deleted)
                 cause = f"The data file cannot be written ({error}), so nothing was changed."
-                raise ApiError("InternalError", cause, 500) from error
+                raise RequestError(cause, "InternalError", 500) from error
         for action, argument in afterwards:
             action(argument)
 

@@ -1,7 +1,7 @@
 """How much the waiting messages take, against the limit."""
 
 from snsfilter.broker import limits
-from snsfilter.broker.errors import ApiError
+from snsfilter.sns import RequestError
 
 
 class Memory:
@@ -16,9 +16,9 @@ class Memory:
     def check(self, code: str, status: int) -> None:
         """Call before accepting a message, so that nothing accepted is ever dropped."""
         if self.used >= self.limit:
-            raise ApiError(
-                code,
+            raise RequestError(
                 f"Rate exceeded: waiting messages fill the memory limit of {self.limit:,} bytes. "
                 "Delete or purge some, or raise --memory-limit.",
+                code,
                 status,
             )

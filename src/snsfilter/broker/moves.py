@@ -7,11 +7,12 @@ from functools import partial
 from typing import ClassVar
 
 from snsfilter.broker import limits
-from snsfilter.broker.errors import ApiError, invalid_value
+from snsfilter.broker.errors import invalid_value
 from snsfilter.broker.messages import new_id
 from snsfilter.broker.queue import Queue
 from snsfilter.broker.queues import Queues, no_such_queue
 from snsfilter.broker.store import Record
+from snsfilter.sns import RequestError
 
 _MOST_AT_ONCE = 1000  # So that other clients get their turn.
 
@@ -73,7 +74,7 @@ class Moves:
     def cancel(self, source_arn: str, task_id: str) -> MoveTask:
         task = next((task for task in self.of(source_arn) if task.id == task_id), None)
         if task is None:
-            raise ApiError("ResourceNotFoundException", "Task does not exist.", 404)
+            raise RequestError("Task does not exist.", "ResourceNotFoundException", 404)
         if task.status != "RUNNING":
             raise invalid_value("Only active tasks can be cancelled.")
         task.status = "CANCELLED"
@@ -84,7 +85,7 @@ class Moves:
         if queue := self._queues.by_arn.get(arn):
             return queue
         text = f"The resource that you specified for the {parameter} parameter doesn't exist."
-        raise ApiError("ResourceNotFoundException", text, 404)
+        raise RequestError(text, "ResourceNotFoundException", 404)
 
     def _keep(self, task: MoveTask) -> None:
         self._tasks[task.number] = task

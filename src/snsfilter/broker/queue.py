@@ -54,10 +54,17 @@ class Queue:
         self._counts = [0, 0, 0]
         self._hidden: list[tuple[float, int]] = []  # A heap, with entries that are out of date.
         self._attempts: OrderedDict[str, tuple[float, float, list[int]]] = OrderedDict()
+        self._old_scope_until = 0.0
         self._expiry: Timer | None = None
         self._wake: Timer | None = None
 
     def configure(self, attributes: dict[str, str]) -> None:
+        scope = attributes.get("DeduplicationScope")
+        if self.attributes and scope != self.attributes.get("DeduplicationScope"):
+            # Recordings of SQS show the old scope still in force just after a change.
+            now = self._clock.now()
+            is_reverted = now < self._old_scope_until
+            self._old_scope_until = 0 if is_reverted else now + limits.SCOPE_CHANGE_SECONDS
         self.attributes = attributes
         self.delay = int(attributes["DelaySeconds"])
         self.max_size = int(attributes["MaximumMessageSize"])
@@ -65,7 +72,7 @@ class Queue:
         self.wait = int(attributes["ReceiveMessageWaitTimeSeconds"])
         self.visibility = int(attributes["VisibilityTimeout"])
         self.redrive = queue_settings.redrive(attributes)
-        self._deduplicates_in_group = attributes.get("DeduplicationScope") == "messageGroup"
+        self._deduplicates_in_group = scope == "messageGroup"
         if self.messages:
             self._expire_at(self._clock.now())
 
@@ -87,11 +94,11 @@ class Queue:
 
         A FIFO queue needs both IDs, and answers a duplicate as it did the first.
         """
+        now = self._clock.now()
         if deduplication_id is not None:
-            scope = group if self._deduplicates_in_group else None
+            scope = group if self._deduplicates_in_group != (now < self._old_scope_until) else None
             if seen := self._owner.deduplication.find(self.number, scope, deduplication_id):
                 return seen.message_id, seen.sequence_number
-        now = self._clock.now()
         if delay is None:
             delay = self.delay
         size += limits.MESSAGE_OVERHEAD
@@ -144,6 +151,8 @@ class Queue:
 
     def _receive_next(self, most: int, now: float, until: float) -> list[QueuedMessage]:
         dead_letters = self.redrive and self._owner.by_arn.get(self.redrive.target)
+        if dead_letters is self:  # SQS accepts that, but the message has nowhere to go.
+            dead_letters = None
         received: list[QueuedMessage] = []
         while len(received) < most and (taken := self._order.take(most - len(received))):
             for message in taken:
@@ -176,6 +185,8 @@ class Queue:
     def purge(self) -> None:
         for message in self.in_order():
             self.delete(message)
+        if self.is_fifo:
+            self._owner.deduplication.clear(self.number)
 
     def move(self, message: QueuedMessage, target: Queue, *, is_dead: bool) -> None:
         """A dead letter keeps its ID and its count; a message that is sent back starts anew."""

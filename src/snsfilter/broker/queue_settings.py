@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from snsfilter.broker import limits
-from snsfilter.broker.errors import ApiError, invalid_parameter, invalid_value
+from snsfilter.broker.errors import invalid_parameter, invalid_value
+from snsfilter.sns import RequestError
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,80}")
 _FIFO_NAME = re.compile(r"[A-Za-z0-9_-]{1,75}\.fifo")
@@ -96,23 +97,23 @@ def check_name(name: str, is_fifo: bool) -> None:
         return
     if name in _CHOICES:
         text = f"You can specify the {name} only when FifoQueue is set to true."
-        raise ApiError("InvalidAttributeName", text)
-    raise ApiError("InvalidAttributeName", f"Unknown Attribute {name}.")
+        raise RequestError(text, "InvalidAttributeName")
+    raise RequestError(f"Unknown Attribute {name}.", "InvalidAttributeName")
 
 
 def _settle_encryption(result: dict[str, str], given: Mapping[str, str]) -> None:
     if given.get("SqsManagedSseEnabled", "").lower() == "true":
         if given.get("KmsMasterKeyId"):
-            raise ApiError(
-                "InvalidAttributeName",
+            raise RequestError(
                 "You can use one type of server-side encryption (SSE) at one time. "
                 "You can either enable KMS SSE or SQS SSE.",
+                "InvalidAttributeName",
             )
         result.pop("KmsMasterKeyId", None)
     if "KmsMasterKeyId" in result:
         result["SqsManagedSseEnabled"] = "false"
         result.setdefault("KmsDataKeyReusePeriodSeconds", "300")
-    elif "KmsDataKeyReusePeriodSeconds" not in given:
+    elif given.get("KmsDataKeyReusePeriodSeconds", "300") == "300":
         result.pop("KmsDataKeyReusePeriodSeconds", None)
 
 
@@ -189,6 +190,6 @@ def _json_object(text: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _invalid(name: str, reason: str = "") -> ApiError:
+def _invalid(name: str, reason: str = "") -> RequestError:
     text = f"Invalid value for the parameter {name}."
-    return ApiError("InvalidAttributeValue", f"{text} Reason: {reason}." if reason else text)
+    return RequestError(f"{text} Reason: {reason}." if reason else text, "InvalidAttributeValue")

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from snsfilter.broker import queue_settings
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.deduplication import Deduplication
-from snsfilter.broker.errors import ApiError, invalid_parameter
+from snsfilter.broker.errors import invalid_parameter
 from snsfilter.broker.memory import Memory
 from snsfilter.broker.messages import LateBody, QueuedMessage
 from snsfilter.broker.queue import Queue
 from snsfilter.broker.store import Record, Store
+from snsfilter.sns import RequestError
 
 _PARTITIONS = {"cn-": "aws-cn", "us-gov-": "aws-us-gov", "us-iso-": "aws-iso"}
 
@@ -24,9 +25,9 @@ def queue_arn(account: str, region: str, name: str) -> str:
     return f"arn:{partition(region)}:sqs:{region}:{account}:{name}"
 
 
-def no_such_queue() -> ApiError:
-    return ApiError(
-        "AWS.SimpleQueueService.NonExistentQueue", "The specified queue does not exist."
+def no_such_queue() -> RequestError:
+    return RequestError(
+        "The specified queue does not exist.", "AWS.SimpleQueueService.NonExistentQueue"
     )
 
 
@@ -65,10 +66,10 @@ class Queues:
         if queue := self.by_name.get((account, region, name)):
             for key in attributes:
                 if settings.get(key) != queue.attributes.get(key):
-                    raise ApiError(
-                        "QueueAlreadyExists",
+                    raise RequestError(
                         "A queue already exists with the same name and a different value for "
                         f"attribute {key}",
+                        "QueueAlreadyExists",
                     )
             return queue
         arn = queue_arn(account, region, name)
@@ -104,8 +105,6 @@ class Queues:
         target = self.by_arn.get(redrive.target)
         if target is None:
             fault = "Dead letter target does not exist"
-        elif target is queue:
-            fault = "Dead letter target must not be the source queue"
         elif (target.account, target.region) != (queue.account, queue.region):
             fault = "Dead-letter target owner should be same as the source"
         elif target.is_fifo != queue.is_fifo:

@@ -56,7 +56,7 @@ class Store:
         action(argument)
 
     def commit(self) -> None:
-        """Keep the changes, or undo them and raise `ApiError`."""
+        """Keep the changes, or undo them and raise `RequestError`."""
 
     def load(self) -> None:
         """Hand every record to its restorer."""

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 
 from snsfilter.broker.core import Broker
-from snsfilter.broker.errors import ApiError
+from snsfilter.sns import RequestError
 
 Fields = dict[str, Any]
 """A JSON object, or a form whose names are split at dots: `A.b=c` is `{"A": {"b": "c"}}`."""
@@ -20,6 +20,8 @@ class Caller(NamedTuple):
     """From the signature's scope, or empty."""
     url: str
     """The endpoint as this client reaches it, with no final slash."""
+    home_region: str
+    """The endpoint's own Region, which is also that of unsigned requests."""
     trace: str | None = None
     """The request's X-Ray header."""
 
@@ -35,8 +37,8 @@ class QueryService(NamedTuple):
     actions: Mapping[str, Action]
 
 
-def malformed(what: str) -> ApiError:
-    return ApiError("MalformedInput", what)
+def malformed(what: str) -> RequestError:
+    return RequestError(what, "MalformedInput")
 
 
 def text(fields: Fields, name: str) -> str | None:

@@ -10,12 +10,12 @@ from typing import Any
 
 from snsfilter._native import forms
 from snsfilter.broker.core import DEFAULT_ACCOUNT, Broker
-from snsfilter.broker.errors import ApiError
 from snsfilter.broker.messages import new_id
 from snsfilter.server.calls import Caller, Fields, QueryService, escaped, malformed, text
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Handler, Reply, Request, plain
 from snsfilter.server.sqs import ACTIONS, json_protocol, query_protocol
+from snsfilter.sns import RequestError
 
 QUERY_SERVICES: tuple[QueryService, ...] = (query_protocol.SERVICE,)
 
@@ -51,7 +51,7 @@ class Dispatcher:
             if action is None:
                 raise _unknown_action(target.decode(errors="replace"))
             fields = json_protocol.read(request.body)
-        except ApiError as error:
+        except RequestError as error:
             return json_protocol.error(error)
         caller = self._caller(request, fields)
         return self._run(action, caller, fields, json_protocol.result, json_protocol.error)
@@ -64,7 +64,7 @@ class Dispatcher:
             caller = self._caller(request, fields)
             name = text(fields, "Action") or ""
             service = self._service(caller, fields, name)
-        except ApiError as error:
+        except RequestError as error:
             return _xml_error(None, error)
         return self._run(
             service.actions[name],
@@ -79,7 +79,7 @@ class Dispatcher:
         if service and name in service.actions:
             return service
         if not name:
-            raise ApiError("MissingAction", "The request must contain the parameter Action.")
+            raise RequestError("The request must contain the parameter Action.", "MissingAction")
         for service in QUERY_SERVICES:
             if name in service.actions and caller.service in ("", service.name):
                 return service
@@ -101,7 +101,7 @@ class Dispatcher:
         caller: Caller,
         fields: Fields,
         succeed: Callable[[Any], Reply],
-        fail: Callable[[ApiError], Reply],
+        fail: Callable[[RequestError], Reply],
     ) -> Reply | Awaitable[Reply]:
         try:
             try:
@@ -109,7 +109,7 @@ class Dispatcher:
             finally:
                 self._broker.store.commit()
         except Exception as error:
-            return fail(_api_error(error))
+            return fail(_request_error(error))
         if hasattr(result, "__await__"):
             return self._finish(result, succeed, fail)
         return succeed(result)
@@ -118,7 +118,7 @@ class Dispatcher:
         self,
         later: Awaitable[Any],
         succeed: Callable[[Any], Reply],
-        fail: Callable[[ApiError], Reply],
+        fail: Callable[[RequestError], Reply],
     ) -> Reply:
         try:
             try:
@@ -126,7 +126,7 @@ class Dispatcher:
             finally:
                 self._broker.store.commit()
         except Exception as error:
-            return fail(_api_error(error))
+            return fail(_request_error(error))
         return succeed(result)
 
 
@@ -136,30 +136,30 @@ def _caller(credential: bytes, host: bytes, default_region: str) -> Caller:
     url = f"http://{host.decode()}"
     found = _SCOPE.search(credential)
     if not found:
-        return Caller(DEFAULT_ACCOUNT, default_region, bool(credential), "", url)
+        return Caller(DEFAULT_ACCOUNT, default_region, bool(credential), "", url, default_region)
     key, region, service = found.groups()
     account = key.decode() if len(key) == 12 and key.isdigit() else DEFAULT_ACCOUNT
-    return Caller(account, region.decode(), True, service.decode(), url)
+    return Caller(account, region.decode(), True, service.decode(), url, default_region)
 
 
-def _unknown_action(name: str) -> ApiError:
-    return ApiError("InvalidAction", f"The action {name} is not valid for this endpoint.")
+def _unknown_action(name: str) -> RequestError:
+    return RequestError(f"The action {name} is not valid for this endpoint.", "InvalidAction")
 
 
 def _form(data: bytes) -> Fields:
     try:
         return forms.decode_form(data)
     except UnicodeDecodeError:
-        raise ApiError("MalformedQueryString", "The request is not valid UTF-8.") from None
+        raise RequestError("The request is not valid UTF-8.", "MalformedQueryString") from None
     except ValueError as error:
         raise malformed(f"The form cannot be read: {error}.") from None
 
 
-def _api_error(error: Exception) -> ApiError:
-    if isinstance(error, ApiError):
+def _request_error(error: Exception) -> RequestError:
+    if isinstance(error, RequestError):
         return error
     logging.getLogger("snsfilter.server").error("a request failed", exc_info=error)
-    return ApiError("InternalFailure", "snsfilter failed; its log has the details.", 500)
+    return RequestError("snsfilter failed; its log has the details.", "InternalFailure", 500)
 
 
 def _xml_result(service: QueryService, name: str, result: str | None) -> Reply:
@@ -172,13 +172,13 @@ def _xml_result(service: QueryService, name: str, result: str | None) -> Reply:
     return 200, _XML % id.encode(), body.encode()
 
 
-def _xml_error(service: QueryService | None, error: ApiError) -> Reply:
+def _xml_error(service: QueryService | None, error: RequestError) -> Reply:
     id = new_id()
     namespace = f' xmlns="{service.namespace}"' if service else ""
     body = (
         f"<ErrorResponse{namespace}><Error>"
         f"<Type>{'Sender' if error.status < 500 else 'Receiver'}</Type><Code>{error.code}</Code>"
-        f"<Message>{escaped(error.message)}</Message></Error>"
+        f"<Message>{escaped(error.text)}</Message></Error>"
         f"<RequestId>{id}</RequestId></ErrorResponse>"
     )
     return error.status, _XML % id.encode(), body.encode(errors="replace")

@@ -13,11 +13,11 @@ from snsfilter.base.errors import InputError
 from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.core import Broker
-from snsfilter.broker.errors import ApiError
 from snsfilter.broker.store import Store
 from snsfilter.server.dispatch import Dispatcher
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Connection, Connections
+from snsfilter.sns import RequestError
 
 _SECONDS_AFTER_FAILED_WRITE = 1.0
 
@@ -96,7 +96,7 @@ class Endpoint:
                 self.broker.clock.run_due()
             finally:
                 self.broker.store.commit()
-        except ApiError:
+        except RequestError:
             pause = _SECONDS_AFTER_FAILED_WRITE  # Undoing has made the same timers due again.
         except Exception:
             logging.getLogger("snsfilter.server").exception("a timer failed")

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
-from snsfilter.broker.errors import ApiError, invalid_parameter, missing_parameter
+from snsfilter.broker.errors import invalid_parameter, missing_parameter
 from snsfilter.broker.queue import Queue
-from snsfilter.broker.queues import no_such_queue
 from snsfilter.server.calls import Caller, Fields, malformed, structure, text
+from snsfilter.sns import RequestError
 
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _ENTRY_ID = re.compile(r"[A-Za-z0-9_-]{1,80}")
@@ -50,21 +50,22 @@ def string_map(fields: Fields, name: str) -> dict[str, str]:
     return values
 
 
-def queue_url(base: str, queue: Queue) -> str:
-    return f"{base}/{queue.account}/{queue.name}"
+def queue_url(base: str, home_region: str, queue: Queue) -> str:
+    """Only a queue outside the endpoint's own Region has its Region in its URL."""
+    region = "" if queue.region == home_region else f"/{queue.region}"
+    return f"{base}{region}/{queue.account}/{queue.name}"
 
 
 def named_queue(broker: Broker, caller: Caller, fields: Fields) -> Queue:
     """The URL's host does not matter, and a bare name will do."""
     start, _, name = required(fields, "QueueUrl").rstrip("/").rpartition("/")
-    account = start.rpartition("/")[2] or caller.account
-    if queue := broker.queues.by_name.get((account, caller.region, name)):
+    start, _, account = start.rpartition("/")
+    account = account or caller.account
+    if not caller.is_signed and (
+        queue := broker.queues.by_name.get((account, start.rpartition("/")[2], name))
+    ):
         return queue
-    if not caller.is_signed:  # Only a signature names a Region.
-        found = [q for q in broker.queues.by_arn.values() if (q.account, q.name) == (account, name)]
-        if len(found) == 1:
-            return found[0]
-    raise no_such_queue()
+    return broker.queues.get(account, caller.region, name)
 
 
 def batch_entries(fields: Fields, action: str) -> list[Fields]:
@@ -97,8 +98,8 @@ def batch_entries(fields: Fields, action: str) -> list[Fields]:
     return entries
 
 
-def batch_error(code: str, message: str) -> ApiError:
-    return ApiError(f"AWS.SimpleQueueService.{code}", message)
+def batch_error(code: str, message: str) -> RequestError:
+    return RequestError(message, f"AWS.SimpleQueueService.{code}")
 
 
 def each_entry(entries: list[Fields], action: Callable[[Fields], Fields | None]) -> Fields:
@@ -107,8 +108,8 @@ def each_entry(entries: list[Fields], action: Callable[[Fields], Fields | None])
     for entry in entries:
         try:
             result = action(entry) or {}
-        except ApiError as error:
-            failure = {"SenderFault": True, "Code": error.code, "Message": error.message}
+        except RequestError as error:
+            failure = {"SenderFault": True, "Code": error.code, "Message": error.text}
             failed.append({"Id": entry["Id"], **failure})
         else:
             result["Id"] = entry["Id"]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import orjson
 
-from snsfilter.broker.errors import ApiError
 from snsfilter.broker.messages import new_id
 from snsfilter.server.calls import Fields
 from snsfilter.server.http import Reply
+from snsfilter.sns import RequestError
 
 _HEADERS = b"Content-Type: application/x-amz-json-1.0\r\nx-amzn-RequestId: %b\r\n"
 _TYPES = {
@@ -22,9 +22,11 @@ def read(body: bytes) -> Fields:
     try:
         fields = orjson.loads(body or b"{}")
     except orjson.JSONDecodeError as error:
-        raise ApiError("SerializationException", f"The body is not JSON: {error.msg}.") from None
+        raise RequestError(
+            f"The body is not JSON: {error.msg}.", "SerializationException"
+        ) from None
     if not isinstance(fields, dict):
-        raise ApiError("SerializationException", "The body is not a JSON object.")
+        raise RequestError("The body is not a JSON object.", "SerializationException")
     return fields
 
 
@@ -32,12 +34,12 @@ def result(fields: Fields | None) -> Reply:
     return 200, _HEADERS % new_id().encode(), orjson.dumps(fields or {})
 
 
-def error(error: ApiError) -> Reply:
+def error(error: RequestError) -> Reply:
     """SDKs take the Query protocol's code from a header, so that older programs still match it."""
     name = error.code.rpartition(".")[2]
     fault = "Sender" if error.status < 500 else "Receiver"
     headers = (
         _HEADERS % new_id().encode() + f"x-amzn-query-error: {error.code};{fault}\r\n".encode()
     )
-    body = {"__type": f"com.amazonaws.sqs#{_TYPES.get(name, name)}", "message": error.message}
+    body = {"__type": f"com.amazonaws.sqs#{_TYPES.get(name, name)}", "message": error.text}
     return error.status, headers, orjson.dumps(body)

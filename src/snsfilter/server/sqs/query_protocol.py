@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from snsfilter.broker.core import Broker
-from snsfilter.broker.errors import ApiError
 from snsfilter.broker.queues import no_such_queue
 from snsfilter.server.calls import Caller, Fields, QueryService, members, text, xml
 from snsfilter.server.sqs import ACTIONS
+from snsfilter.sns import RequestError
 
 # A form, like the XML, numbers or repeats the singular of each name.
 _LISTS = {
@@ -47,11 +47,11 @@ async def _later(name: str, result: Awaitable[Fields]) -> str:
 def _query_wording() -> Iterator[None]:
     try:
         yield
-    except ApiError as error:
+    except RequestError as error:
         if error.code != no_such_queue().code:
             raise
         cause = "The specified queue does not exist for this wsdl version."
-        raise ApiError(error.code, cause) from None
+        raise RequestError(cause, error.code) from None
 
 
 def _from_form(action: str, form: Fields) -> Fields:

@@ -31,13 +31,13 @@ def create(broker: Broker, caller: Caller, fields: Fields) -> Fields:
     name, attributes = required(fields, "QueueName"), string_map(fields, "Attributes")
     tags = _checked_tags(string_map(fields, "tags") or string_map(fields, "Tags"))
     queue = broker.queues.create(caller.account, caller.region, name, attributes, tags)
-    return {"QueueUrl": queue_url(caller.url, queue)}
+    return {"QueueUrl": queue_url(caller.url, caller.home_region, queue)}
 
 
 def get_url(broker: Broker, caller: Caller, fields: Fields) -> Fields:
     account = text(fields, "QueueOwnerAWSAccountId") or caller.account
     queue = broker.queues.get(account, caller.region, required(fields, "QueueName"))
-    return {"QueueUrl": queue_url(caller.url, queue)}
+    return {"QueueUrl": queue_url(caller.url, caller.home_region, queue)}
 
 
 def delete(broker: Broker, caller: Caller, fields: Fields) -> None:
@@ -72,7 +72,9 @@ def _page(key: str, queues: Iterable[Queue], caller: Caller, fields: Fields) -> 
         last = b64decode(text(fields, "NextToken") or "", validate=True).decode()
     except ValueError:
         raise invalid_value("Invalid NextToken value.") from None
-    names = sorted((queue.name, queue_url(caller.url, queue)) for queue in queues)
+    names = sorted(
+        (queue.name, queue_url(caller.url, caller.home_region, queue)) for queue in queues
+    )
     urls = [url for name, url in names if name > last.rpartition("/")[2]]
     page: Fields = {key: urls[: most or limits.QUEUES_PER_PAGE]}
     if most and len(urls) > most:

@@ -10,7 +10,7 @@ from hashlib import md5
 
 from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
-from snsfilter.broker.errors import ApiError, invalid_parameter, missing_parameter
+from snsfilter.broker.errors import invalid_parameter, missing_parameter
 from snsfilter.broker.messages import LateBody, QueuedMessage
 from snsfilter.broker.queue import Queue, sequence_number
 from snsfilter.broker.queues import no_such_queue
@@ -24,9 +24,10 @@ from snsfilter.server.sqs.fields import (
     strings,
     whole_number,
 )
+from snsfilter.sns import RequestError
 
 # The queue, the second of the receive, the message, and its count of receives.
-_HANDLE = re.compile(r"AQEB([0-9]{1,20})_([0-9]{1,20})_([0-9]{1,20})_([0-9]{1,20})")
+_HANDLE = re.compile(r"AQEB([0-9]{1,20})_([0-9]{1,20})_([0-9]{1,20})_([0-9]{1,20})=")
 _LONGEST_WAIT = limits.QUEUE_SETTINGS["ReceiveMessageWaitTimeSeconds"].most
 _LONGEST_HIDING = limits.QUEUE_SETTINGS["VisibilityTimeout"].most
 _WAIT_RANGE = f"Must be >= 0 and <= {_LONGEST_WAIT}, if provided"
@@ -67,7 +68,7 @@ async def _long_poll(
                     raise no_such_queue()
                 received = take()
                 broker.store.commit()
-            except ApiError as error:
+            except RequestError as error:
                 result.set_exception(error)
             else:
                 if not received and not is_last:
@@ -104,7 +105,7 @@ def _reply(received: _Received) -> Fields:
 def _shown(message: QueuedMessage, start: str, system: set[str], names: frozenset[str]) -> Fields:
     shown: Fields = {
         "MessageId": message.id,
-        "ReceiptHandle": f"{start}{message.number}_{message.receives}",
+        "ReceiptHandle": f"{start}{message.number}_{message.receives}=",
     }
     if system:
         known = _system_attributes(message)
@@ -180,7 +181,7 @@ def _held(queue: Queue, now: float, fields: Fields) -> tuple[QueuedMessage | Non
     handle = _HANDLE.fullmatch(given)
     if not handle or int(handle[1]) != queue.number:
         cause = f'The input receipt handle "{given}" is not a valid receipt handle.'
-        raise ApiError("ReceiptHandleIsInvalid", cause, 404)
+        raise RequestError(cause, "ReceiptHandleIsInvalid", 404)
     message = queue.messages.get(int(handle[3]))
     if queue.is_fifo and message and (message.receives != int(handle[4]) or message.visible <= now):
         raise invalid_parameter("ReceiptHandle", given, "The receipt handle has expired")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
-from snsfilter.broker.errors import ApiError, invalid_parameter, invalid_value, missing_parameter
+from snsfilter.broker.errors import invalid_parameter, invalid_value, missing_parameter
 from snsfilter.broker.queue import Queue
 from snsfilter.server.calls import Caller, Fields, structure, text
 from snsfilter.server.sqs import attributes
@@ -20,6 +20,7 @@ from snsfilter.server.sqs.fields import (
     required,
     whole_number,
 )
+from snsfilter.sns import RequestError
 
 _FIFO_ID = re.compile(r"[!-~]{1,128}")
 _NOT_FOR_THIS_TYPE = "The request include parameter that is not valid for this queue type"
@@ -49,13 +50,14 @@ def send_batch(broker: Broker, caller: Caller, fields: Fields) -> Fields:
         )
     try:
         orders = {entry["Id"]: _order(queue, entry) for entry in entries}
-    except ApiError as error:
-        raise invalid_value(error.message) from None
+    except RequestError as error:
+        raise invalid_value(error.text) from None
     broker.memory.check("RequestThrottled", 403)
-    return each_entry(
+    result = each_entry(
         entries,
         lambda entry: _send(queue, caller, entry, orders[entry["Id"]], "cannot be validated"),
     )
+    return {name: listed for name, listed in result.items() if listed}
 
 
 def _entry_size(entry: Fields) -> int:
@@ -64,7 +66,7 @@ def _entry_size(entry: Fields) -> int:
         return size
     try:
         return size + attributes.size(attributes.checked(structure(entry, "MessageAttributes")))
-    except ApiError:
+    except RequestError:
         return size  # The entry will fail by itself.
 
 
@@ -108,11 +110,11 @@ def _send(queue: Queue, caller: Caller, fields: Fields, order: _Order, fault: st
             f"Reason: Message must be shorter than {queue.max_size} bytes."
         )
     if found := attributes.NOT_IN_A_MESSAGE.search(body):
-        raise ApiError(
-            "InvalidMessageContents",
+        raise RequestError(
             f"Invalid binary character '#x{ord(found[0]):X}' was found in the message body, the "
             "set of allowed characters is #x9 | #xA | #xD | #x20 to #xD7FF | #xE000 to #xFFFD | "
             "#x10000 to #x10FFFF",
+            "InvalidMessageContents",
         )
     trace = caller.trace
     if given := structure(fields, "MessageSystemAttributes"):
