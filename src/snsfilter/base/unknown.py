@@ -15,6 +15,8 @@ class Unknown:
     reason: str
     span: Span
     variables: tuple[str, ...] = ()
+    expression: str = ""
+    """All that it is computed from, on one line. Equal expressions of one root have one value."""
 
     @property
     def mend(self) -> str | None:

@@ -13,6 +13,7 @@ from snsfilter.sns.outcomes import (
     Outcome,
 )
 from snsfilter.sns.subscription import Filter, Protocol, Subscription, topic_of
+from snsfilter.sns.targets import Function, Key, Queue
 from snsfilter.sns.topic import Topic
 
 __all__ = [
@@ -24,9 +25,12 @@ __all__ = [
     "Filter",
     "Filtered",
     "FilteredOut",
+    "Function",
+    "Key",
     "Message",
     "Outcome",
     "Protocol",
+    "Queue",
     "RequestError",
     "Subscription",
     "Topic",

@@ -13,6 +13,7 @@ from snsfilter.base.text import listed, quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.policy import Checked, Policy, Scope, check
 from snsfilter.sns.arn import Arn
+from snsfilter.sns.targets import Function, JsonText, Queue
 from snsfilter.sns.topic import Topic
 
 
@@ -67,12 +68,24 @@ class Subscription:
     protocol: str | None = None
     """In lower case. A `Protocol`, unless SNS would refuse it or the source does not say."""
     endpoint: str | None = None
+    target: Queue | Function | None = field(default=None, repr=False)
+    """What `endpoint` is, for SQS and Lambda."""
     raw_delivery: bool = False
     confirmed: bool = True
     unreachable: str | None = None
     """The proof that SNS cannot deliver to its endpoint."""
+    delivery_policy: JsonText = field(default=None, repr=False)
+    redrive_policy: JsonText = field(default=None, repr=False)
+    dead_letter_queue: Queue | None = field(default=None, repr=False)
+    """The one that `redrive_policy` refers to, even if its ARN is not known."""
+    replay_policy: JsonText = field(default=None, repr=False)
+    role: str | None = field(default=None, repr=False)
     span: Span | None = None
     """Where the subscription is declared."""
+    root: str = field(default="", repr=False)
+    """Its template or root module, relative to the source."""
+    address: str = field(default="", repr=False)
+    """What tells it from the others of its root, whatever else the source holds."""
     deployed: bool = True
     """False when its condition does not hold. Lint still checks it; `load` leaves it out."""
     unknown_existence: Unknown | None = None

@@ -7,6 +7,7 @@ from typing import Self
 
 from snsfilter.base.errors import Span
 from snsfilter.sns.arn import Arn
+from snsfilter.sns.targets import JsonText, Key
 
 DEFAULT_MAX_SIZE = 256 * 1024
 MAX_SIZES = range(1024, 1024 * 1024 + 1)
@@ -22,10 +23,20 @@ class Topic:
     """What commands list it as. None when its subscriptions name no topic."""
     _: KW_ONLY
     other_names: frozenset[str] = frozenset()
+    real_name: str | None = None
+    """Its name in AWS."""
     arn: Arn | None = None
+    root: str | None = None
+    """The template or root module that declares it."""
     fifo: bool | None = None
     content_based_deduplication: bool | None = None
+    throughput_scope: str | None = None
     max_size: int = DEFAULT_MAX_SIZE
+    archive_policy: JsonText = None
+    key: Key | None = None
+    access_policy: JsonText = None
+    signature_version: str | None = None
+    delivery_policy: JsonText = None
     span: Span | None = field(default=None, compare=False)
 
     @classmethod
@@ -33,7 +44,8 @@ class Topic:
         """All that a name alone tells: only a real name says whether the topic is FIFO."""
         arn = Arn.parse(name)
         is_fifo = bool(name and name.endswith(FIFO_SUFFIX))
-        return cls(name, arn=arn, fifo=is_fifo if arn or is_fifo else None)
+        fifo = is_fifo if arn or is_fifo else None
+        return cls(name, real_name=arn.name if arn else None, arn=arn, fifo=fifo)
 
     def limited_to(self, max_size: int | None) -> Self:
         """With a size limit that the user gives in place of the source's."""
@@ -41,4 +53,12 @@ class Topic:
 
     @property
     def names(self) -> frozenset[str]:
-        return self.other_names.union(str(name) for name in (self.name, self.arn) if name)
+        return self.other_names.union(str(x) for x in (self.name, self.real_name, self.arn) if x)
+
+    def is_same(self, other: Topic) -> bool | None:
+        """Of topics from two sources, or two versions of one. None if their names do not tell."""
+        if self.arn and other.arn:
+            return self.arn == other.arn
+        if self.real_name and other.real_name:
+            return self.real_name == other.real_name
+        return True if self.name == other.name or self.names & other.names else None

@@ -229,3 +229,28 @@ def _parts(piece: Node | str) -> Sequence[str | Unknown]:
     if (text := text_of(piece)) is not None:
         return (text,)
     return (next(unknowns_in(piece), Unknown("this value is not a string", piece.span)),)
+
+
+def outline(node: Node | None) -> str:
+    """A value on one line, with `${expression}` for what is not known, and without its place."""
+    match node := chosen_arm(node):
+        case None | Omitted():
+            return "null"
+        case Scalar():
+            return json.dumps(node.value, ensure_ascii=False)
+        case Unknown():
+            return f"${{{node.expression or node.reason}}}"
+        case Text():
+            return "".join(p if isinstance(p, str) else outline(p) for p in node.parts)
+        case Items():
+            return f"[{', '.join(outline(item) for item in node.items if not _is_omitted(item))}]"
+        case Entries():
+            kept = ((k, v) for k, v in fields_of(node).items() if not _is_omitted(v))
+            return "{" + ", ".join(f"{json.dumps(k)}: {outline(v)}" for k, v in kept) + "}"
+        case Encoded():
+            return f"json({outline(node.value)})"
+        case Choice():
+            test = outline(node.holds) if isinstance(node.holds, Unknown) else node.holds
+            return f"if({test}, {outline(node.then)}, {outline(node.otherwise)})"
+        case _:
+            assert_never(node)
