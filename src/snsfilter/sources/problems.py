@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Self
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import nearest
+from snsfilter.base.spelling import nearest
 from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, entries_of
 
 _POLICY_KEY = re.compile(r"filter[-_]?polic(?:y|ies)(?:[-_]?scope)?", re.IGNORECASE)
