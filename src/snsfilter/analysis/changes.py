@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from snsfilter.analysis.pairing import Pair, changes_endpoint, pair
-from snsfilter.analysis.reading import Unusable, read_policy
 from snsfilter.analysis.solver.prover import (
     DEFAULT_STEPS,
     IMPOSSIBLE,
@@ -18,6 +17,7 @@ from snsfilter.analysis.solver.prover import (
     unknown,
 )
 from snsfilter.analysis.solver.witness import can_hold
+from snsfilter.analysis.usable import Unusable, usable_policy
 from snsfilter.base.budget import Budget
 from snsfilter.base.text import listed, quoted
 from snsfilter.policy import Policy, Scope
@@ -130,12 +130,12 @@ def _change(relation: Relation, lost: Answer, gained: Answer, *notes: str) -> Ch
 
 
 def _compare_pair(pair: Pair, budget: int) -> Change:
-    new = read_policy(pair.new) if pair.new else None
+    new = usable_policy(pair.new) if pair.new else None
     if isinstance(new, Unusable) and new.is_refused:
         raise new.error
     if pair.old is None:
         return _change(Relation.ADDED, IMPOSSIBLE, _example(new, budget))
-    old = read_policy(pair.old)
+    old = usable_policy(pair.old)
     if pair.new is None:
         return _change(Relation.REMOVED, _example(old, budget), IMPOSSIBLE)
     notes = []

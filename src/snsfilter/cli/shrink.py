@@ -8,6 +8,7 @@ from snsfilter.base.errors import InputError, PolicyError
 from snsfilter.base.text import listed
 from snsfilter.cli.output import format_option, print_json
 from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.policy import check
 
 
 @click.command("shrink", short_help="Rewrite policies to fewer keys and combinations.")
@@ -20,7 +21,7 @@ def command(source: str, source_options: SourceOptions, output_format: str) -> N
     A policy may be over SNS's limits. No file is changed. The exit status is 1 when a policy still
     does not fit, and 2 when one is invalid or not fully known.
     """
-    from snsfilter.analysis import shrink
+    from snsfilter.analysis.rewrite.shrinking import shrink_checked
     from snsfilter.report.rewrites import shrink_json, shrink_text
 
     subscriptions = source_options.load_some(source)
@@ -28,7 +29,9 @@ def command(source: str, source_options: SourceOptions, output_format: str) -> N
     for each in subscriptions:
         try:
             if each.policy_text is not None:
-                results[each.name] = shrink(each.policy_text, each.scope)
+                # An unknown scope raises.
+                checked = each.filter.checked or check(each.policy_text, each.scope)
+                results[each.name] = shrink_checked(checked)
         except PolicyError as error:
             cause = f"SNS would refuse it, and not for its size: {error}"
             unchecked[each.name] = str(InputError(cause, each.filter.span or each.span))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from snsfilter.analysis import Change, Relation
-from snsfilter.analysis.reading import Unusable, read_policy
+from snsfilter.analysis.usable import Unusable, usable_policy
 from snsfilter.base.errors import Span
 from snsfilter.sns import Message, Subscription
 
@@ -41,7 +41,7 @@ class Effects:
         self._sides: list[tuple[Sampled, int | None]] = []
         for change in changes:
             sides = [each for each in (change.old, change.new) if each]
-            can_run = not any(isinstance(read_policy(each), Unusable) for each in sides)
+            can_run = not any(isinstance(usable_policy(each), Unusable) for each in sides)
             lacks_old = change.relation is Relation.UNKNOWN and change.old is None
             self.by_change.append(self._watch(change) if can_run and not lacks_old else None)
 

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from snsfilter.analysis.overview import MAX_COMPARED, Overview
-from snsfilter.analysis.reading import Unusable
+from snsfilter.analysis.usable import Unusable
 from snsfilter.base.text import counted, json_line, printable, quoted
 from snsfilter.policy import Policy
 from snsfilter.policy.limits import MAX_COMBINATIONS, MAX_KEYS, MAX_POLICIES_PER_TOPIC

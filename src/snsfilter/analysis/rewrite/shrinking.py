@@ -15,16 +15,15 @@ from snsfilter.analysis.solver.prover import DEFAULT_STEPS
 from snsfilter.analysis.solver.search import root_of
 from snsfilter.base.budget import Budget, OutOfBudgetError
 from snsfilter.base.errors import PolicyError, Refusal
-from snsfilter.policy import Policy, Scope, parse_scope
+from snsfilter.policy import LONGEST_PARSED, Checked, Policy, Scope, check
 from snsfilter.policy import matchers as m
-from snsfilter.policy.decode import MAX_BYTES, decode, encode, size_fault
+from snsfilter.policy.decode import decode, encode, size_fault
 from snsfilter.policy.limits import count_combinations, count_keys, limit_faults
 from snsfilter.policy.parser import parse
 from snsfilter.policy.printer import print_syntax
 from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Syntax, leaves
 
-MAX_LENGTH = 4 * MAX_BYTES
-"""Of the policies that are worth trying to rewrite, in characters."""
+_LIMITS = (Refusal.SIZE, Refusal.KEYS, Refusal.COMBINATIONS, Refusal.WILDCARDS)
 
 # Python refuses to print an integer of more than 4,300 digits.
 _LARGEST_COUNT = 10**100
@@ -67,21 +66,25 @@ def shrink(
     if isinstance(policy, Policy):
         return shrink(policy.text, policy.scope, budget=budget)
     text = policy if isinstance(policy, str) else encode(policy)
-    known_scope = parse_scope(scope)
-    syntax = parse_over_limits(text, known_scope)
-    rewriter = _Rewriter(syntax, known_scope, Budget(budget), Budget(budget))
-    best = rewriter.best(cast("dict[str, Any]", decode(text)))
+    return shrink_checked(check(text, scope), budget)
+
+
+def shrink_checked(checked: Checked, budget: int = 3 * DEFAULT_STEPS) -> Shrunk:
+    """As `shrink`, for a policy that is fully known and already parsed."""
+    if fault := meaningless(checked):
+        raise fault
+    assert checked.text is not None
+    assert checked.scope
+    rewriter = _Rewriter(checked.syntax, checked.scope, Budget(budget), Budget(budget))
+    best = rewriter.best(cast("dict[str, Any]", decode(checked.text)))
     return replace(best, cut_short=rewriter.ran_out)
 
 
-def parse_over_limits(text: str, scope: Scope) -> AllOf:
-    """The syntax of a policy that has a meaning, even if it is too large for SNS."""
-    if len(text) > MAX_LENGTH and (too_large := size_fault(text)):
-        raise too_large
-    syntax, faults = parse(decode(text))
-    for fault in faults or (f for f in limit_faults(syntax, scope) if f.rule is Refusal.NESTING):
-        raise fault
-    return syntax
+def meaningless(checked: Checked) -> PolicyError | None:
+    """The fault that leaves a policy with no meaning. To be too large for SNS is not one."""
+    if len(checked.text or "") > LONGEST_PARSED:
+        return checked.faults[0]
+    return next((fault for fault in checked.faults if fault.rule not in _LIMITS), None)
 
 
 def reported_combinations(syntax: AllOf) -> int:

@@ -63,6 +63,22 @@ def example(pattern: Pattern) -> str:
     return _FILLERS[0].join(_parts(pattern))
 
 
+def blend(first: Pattern, second: Pattern) -> str | None:
+    """A string that is likely to fit both. None is the proof that no string does."""
+    (head, *middle), (other_head, *other_middle) = _parts(first), _parts(second)
+    if not middle or not other_middle or _ignores_case(first) or _ignores_case(second):
+        return example(first)
+    heads = sorted((head, other_head), key=len)
+    tails = sorted((middle.pop(), other_middle.pop()), key=len)
+    if heads[1].startswith(heads[0]) and tails[1].endswith(tails[0]):
+        return _FILLERS[0].join((heads[1], *middle, *other_middle, tails[1]))
+    return None
+
+
+def can_spell_with(pattern: Pattern, alphabet: frozenset[str]) -> bool:
+    return all(any(map(alphabet.issuperset, token)) for token in _tokens(pattern) if token)
+
+
 def _parts(pattern: Pattern) -> tuple[str, ...]:
     match pattern:
         case m.Equals(text) | m.EqualsIgnoreCase(text):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product, starmap
 
 from snsfilter.analysis.solver import automata
 from snsfilter.analysis.solver.address_spellings import find_spelling
@@ -12,6 +12,8 @@ from snsfilter.analysis.solver.value_sets import Block, Listed
 from snsfilter.base.addresses import BITS, Address
 from snsfilter.base.budget import Budget
 from snsfilter.policy.matchers import Equals
+
+_MOST_BLENDS = 400
 
 
 def candidates(
@@ -24,12 +26,23 @@ def candidates(
     for block, unmet in _address_runs(required, banned, budget):
         yield _plain_address(block)
         runs.append((block, unmet))
-    if all(listed.patterns for listed in required):
+    if all(listed.patterns for listed in required) and (blends := _blends(required, budget)):
         for listed in required:
             yield from map(automata.example, _unbanned(listed, banned, budget))
+        yield from filter(None, blends)
         yield from _searched(automata.shortest, required, banned, budget)
     for block, unmet in runs:
-        yield from _searched(partial(find_spelling, block), unmet, banned, budget)
+        if all(listed.may_spell_address for listed in unmet):
+            yield from _searched(partial(find_spelling, block), unmet, banned, budget)
+
+
+def _blends(required: Sequence[Listed], budget: Budget) -> list[str]:
+    """Guesses that spare most searches. It is empty only if no string fits every set's patterns."""
+    if len(required) < 2 or len(required[0].patterns) * len(required[1].patterns) > _MOST_BLENDS:
+        return [""]
+    pairs = list(product(required[0].patterns, required[1].patterns))
+    budget.spend(2 * len(pairs))
+    return [text for text in starmap(automata.blend, pairs) if text is not None]
 
 
 def _address_runs(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from string import hexdigits
 from typing import assert_never
 
 from snsfilter import reference
@@ -15,6 +16,8 @@ from snsfilter.reference import Scalar
 
 Block = tuple[int, int, int]
 """An IP version, and the first and last of a run of its addresses in that version's width."""
+
+_IN_AN_ADDRESS = frozenset(hexdigits + ".:")
 
 
 class Listed:
@@ -37,6 +40,10 @@ class Listed:
     @cached_property
     def automaton(self) -> automata.State:
         return automata.start(self.patterns)
+
+    @cached_property
+    def may_spell_address(self) -> bool:
+        return any(automata.can_spell_with(each, _IN_AN_ADDRESS) for each in self.patterns)
 
     def has(self, value: Scalar, budget: Budget) -> bool:
         budget.spend(1)

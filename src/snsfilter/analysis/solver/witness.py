@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, count
 from typing import Any
 
@@ -13,13 +13,15 @@ from snsfilter.base.attributes import typed_attribute
 from snsfilter.policy import Scope
 from snsfilter.reference import Scalar
 from snsfilter.sns import Message
-from snsfilter.sns.publish import name_refusal, refusal
+from snsfilter.sns.publish import name_refusal, refusal, size
+from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 
 Values = dict[str, Scalar]
 """One element's values, by path."""
 
 # Deeper steps are joined with dots, since JSON parsers limit nesting.
 _DEEPEST = 32
+_dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def can_hold(scope: Scope, path: str) -> bool:
@@ -31,7 +33,7 @@ def write_body(fields: Fields) -> str:
     document: dict[str, Any] = {}
     for root, elements in _by_root(fields).items():
         document |= _nested(elements[0]) if len(elements) == 1 else {root: _array(root, elements)}
-    return json.dumps(document, ensure_ascii=False)
+    return _dumps(document)
 
 
 def write_attributes(fields: Fields, taken: Collection[str]) -> dict[str, dict[str, str]]:
@@ -47,6 +49,31 @@ def write_attributes(fields: Fields, taken: Collection[str]) -> dict[str, dict[s
         else:
             attributes[root] = typed_attribute("String.Array", json.dumps(_array(root, elements)))
     return attributes
+
+
+class PlainWriter:
+    """Writes many messages of single values. `taken` has every path that a policy tests."""
+
+    def __init__(self, taken: Collection[str]) -> None:
+        self._taken = taken
+        self._attributes: dict[tuple[str, type, Scalar], dict[str, str]] = {}
+
+    def message(self, values: Mapping[Scope, Values]) -> Message | None:
+        """None when it is too large to publish."""
+        body, attributes = values.get(Scope.BODY), values.get(Scope.ATTRIBUTES)
+        message = Message(_dumps(_nested(body)) if body else "{}")
+        if attributes is not None:
+            plain = {path: self._attribute(path, value) for path, value in attributes.items()}
+            if not plain or not all(plain.values()):
+                plain = write_attributes({p: {0: v} for p, v in attributes.items()}, self._taken)
+            message.attributes = plain
+        return message if size(message.body, message.attributes) <= DEFAULT_MAX_SIZE else None
+
+    def _attribute(self, path: str, value: Scalar) -> dict[str, str]:
+        key = path, type(value), value
+        if key not in self._attributes:
+            self._attributes[key] = _plain_attribute(path, value)
+        return self._attributes[key]
 
 
 def _by_root(fields: Fields) -> dict[str, list[Values]]:
