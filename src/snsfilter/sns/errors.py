@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+_INVALID = "Invalid parameter: "
+
 
 class RequestError(ValueError):
     """AWS would answer with this `text`, `code` and HTTP `status`."""
@@ -21,4 +23,41 @@ class TooLongError(RequestError):
 
 
 def invalid_parameter(reason: str, kind: type[RequestError] = RequestError) -> RequestError:
-    return kind(f"Invalid parameter: {reason}", "InvalidParameter")
+    return kind(_INVALID + reason, "InvalidParameter")
+
+
+class SettingError(RequestError):
+    """SNS refuses one `setting` of a topic or a subscription, named as its API names it.
+
+    The code is always SNS's. The text is SNS's if it `is_recorded`, and otherwise ours.
+    """
+
+    def __init__(self, setting: str, text: str, remedy: str, is_recorded: bool = True) -> None:
+        super().__init__(text, "InvalidParameter")
+        self.args = (setting, text, remedy, is_recorded)
+        self.setting = setting
+        self.remedy = remedy
+        self.is_recorded = is_recorded
+
+    def among_attributes(self) -> SettingError:
+        """As Subscribe and CreateTopic word it, which take many attributes at once."""
+        text = f"{_INVALID}Attributes Reason: {self.text.removeprefix(_INVALID)}"
+        return SettingError(self.setting, text, self.remedy, self.is_recorded)
+
+
+def refused(setting: str, reason: str, remedy: str, *, is_recorded: bool = True) -> SettingError:
+    return SettingError(setting, _INVALID + reason, remedy, is_recorded)
+
+
+def invalid_value(
+    setting: str, reason: str, remedy: str, *, is_recorded: bool = True
+) -> SettingError:
+    return refused(setting, f"{setting}: {reason}", remedy, is_recorded=is_recorded)
+
+
+def not_found(what: str) -> RequestError:
+    return RequestError(f"{what} does not exist", "NotFound", 404)
+
+
+def unauthorized(text: str) -> RequestError:
+    return RequestError(text, "AuthorizationError", 403)

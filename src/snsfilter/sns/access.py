@@ -1,0 +1,254 @@
+"""What an access policy lets through: allowed, denied, or not known.
+
+A document is decoded JSON. Any part may be an `Unknown`, and any string may hold symbols.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from snsfilter.sns.arn import Arn
+from snsfilter.sns.symbols import Truth, all_of, any_of, equal, like, negated, symbol
+
+SNS_PRINCIPAL = "sns.amazonaws.com"
+SEND_MESSAGE = "sqs:SendMessage"
+
+_POLICY_VARIABLE = re.compile(r"\$\{[^}]*\}")
+_SOME_TEXT = symbol(0xFFFF)
+_OPERATOR = re.compile(
+    r"(forallvalues:|foranyvalue:)?(?:string|arn|(?=bool))(not)?"
+    r"(equalsignorecase|equals|like|bool)(ifexists)?"
+)
+
+
+class Cause(StrEnum):
+    NO_POLICY = "no-policy"
+    NOT_ALLOWED = "not-allowed"
+    EXPLICIT_DENY = "explicit-deny"
+    MANAGED_KEY = "managed-key"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """By a `service`, or else by someone in an `account`."""
+
+    action: str
+    resource: str
+    context: Mapping[str, str | None]
+    """By key in lower case. None is a key that is absent; one that is not here is not known."""
+    service: str | None = None
+    account: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Denial:
+    cause: Cause
+    request: Request
+    statement: int | None = None
+    """The index of the `Deny`, or of the `Allow` that came nearest."""
+    element: str | None = None
+    """What that `Allow` failed on: `Principal`, `Action`, `Resource` or `Condition`."""
+
+    def __str__(self) -> str:
+        action = self.request.action
+        match self.cause:
+            case Cause.NO_POLICY:
+                return f"it has no policy, so nothing allows {action}"
+            case Cause.MANAGED_KEY:
+                return "it is encrypted with `alias/aws/sqs`, a key that SNS may not use"
+            case Cause.EXPLICIT_DENY:
+                return f"statement {(self.statement or 0) + 1} of its policy denies {action}"
+        text = f"its policy does not allow {action}"
+        if self.statement is None:
+            return text
+        return f"{text}: the {self.element} of statement {self.statement + 1} does not match"
+
+    @property
+    def grant(self) -> dict[str, Any] | None:
+        """The statement to add, where one would help."""
+        request = self.request
+        if self.cause in (Cause.MANAGED_KEY, Cause.EXPLICIT_DENY):
+            return None
+        source = request.context.get("aws:sourcearn")
+        who = {"Service": request.service} if request.service else {"AWS": request.account}
+        return {
+            "Effect": "Allow",
+            "Principal": who,
+            "Action": request.action,
+            "Resource": request.resource,
+            **({"Condition": {"ArnEquals": {"aws:SourceArn": source}}} if source else {}),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    allowed: Truth
+    denial: Denial | None = None
+    """Given exactly when `allowed` is False."""
+
+
+def from_topic(action: str, resource: str, topic_arn: str) -> Request:
+    """What SNS asks of a queue, a function or a key when it delivers."""
+    context: dict[str, str | None] = {
+        "aws:sourcearn": topic_arn,
+        "aws:securetransport": "true",
+        "aws:principalisawsservice": "true",
+        "aws:principalservicename": SNS_PRINCIPAL,
+        **dict.fromkeys(("aws:sourcevpc", "aws:sourcevpce", "aws:principalorgid")),
+    }
+    if arn := Arn.parse(topic_arn):
+        context |= dict.fromkeys(("aws:sourceaccount", "aws:sourceowner"), arn.account)
+    return Request(action, resource, context, service=SNS_PRINCIPAL)
+
+
+def from_account(action: str, resource: str, account: str) -> Request:
+    context = {
+        **dict.fromkeys(("aws:principalaccount", "aws:sourceowner"), account),
+        "aws:principalisawsservice": "false",
+        "aws:sourcearn": None,
+    }
+    return Request(action, resource, context, account=account)
+
+
+def to_queue(policy: object, key: str | None, queue_arn: str, topic_arn: str) -> Verdict:
+    """Whether a topic can send to a queue. `key` is the queue's `KmsMasterKeyId`."""
+    request = from_topic(SEND_MESSAGE, queue_arn, topic_arn)
+    verdict = evaluate(policy, request)
+    if verdict.allowed is not False and key and is_managed_key(key):
+        return Verdict(False, Denial(Cause.MANAGED_KEY, request))
+    return verdict
+
+
+def to_topic(policy: object, action: str, topic_arn: Arn, account: str) -> Verdict:
+    """The owner's own IAM policies may allow it, so only a `Deny` stops the owner."""
+    verdict = evaluate(policy, from_account(action, str(topic_arn), account))
+    is_denied = verdict.denial and verdict.denial.cause is Cause.EXPLICIT_DENY
+    return verdict if is_denied or account != topic_arn.account else Verdict(True)
+
+
+def is_managed_key(key: str) -> bool:
+    """The policy of AWS's own key for SQS leaves SNS out, and cannot be changed."""
+    return key.rpartition(":")[2] == "alias/aws/sqs"
+
+
+def evaluate(policy: object, request: Request) -> Verdict:
+    """`policy` is None where there is none."""
+    if policy is None:
+        return Verdict(False, Denial(Cause.NO_POLICY, request))
+    if not isinstance(policy, Mapping):
+        return Verdict(None)
+    allows: list[Truth] = []
+    denies: list[Truth] = []
+    misses = []
+    for index, statement in enumerate(_each(policy.get("Statement", []))):
+        if not isinstance(statement, Mapping):
+            allows.append(None)
+            denies.append(None)
+            continue
+        elements = _elements(statement, request)
+        applies, effect = all_of(elements.values()), statement.get("Effect")
+        allows.append(all_of([applies, _text_test(effect, lambda text: equal(text, "Allow"))]))
+        denies.append(all_of([applies, _text_test(effect, lambda text: equal(text, "Deny"))]))
+        if denies[-1]:
+            return Verdict(False, Denial(Cause.EXPLICIT_DENY, request, index))
+        failed = [name for name, truth in elements.items() if truth is False]
+        if effect == "Allow" and len(failed) == 1:
+            misses.append((index, failed[0]))
+    if any_of(allows) is False:
+        return Verdict(False, Denial(Cause.NOT_ALLOWED, request, *next(iter(misses), ())))
+    return Verdict(all_of([any_of(allows), negated(any_of(denies))]))
+
+
+def _elements(statement: Mapping[str, Any], request: Request) -> dict[str, Truth]:
+    def element(name: str, test: Callable[[object], Truth], absent: Truth) -> Truth:
+        if name in statement:
+            return test(statement[name])
+        return negated(test(statement[f"Not{name}"])) if f"Not{name}" in statement else absent
+
+    def is_action(given: object) -> Truth:
+        return _any_text(given, lambda text: like(text.lower(), request.action.lower()))
+
+    def is_resource(given: object) -> Truth:
+        return _any_text(given, lambda text: like(text, request.resource))
+
+    return {
+        "Principal": element("Principal", lambda given: _is_principal(given, request), False),
+        "Action": element("Action", is_action, False),
+        # SQS takes a statement with no resource, and what it then covers is not documented.
+        "Resource": element("Resource", is_resource, None),
+        "Condition": _holds(statement.get("Condition", {}), request),
+    }
+
+
+def _is_principal(given: object, request: Request) -> Truth:
+    if not isinstance(given, Mapping):
+        return _any_text(given, lambda text: equal(text, "*"))
+
+    def is_service(text: str) -> Truth:
+        # A Region that is opt-in has a principal of its own, and `*` is not documented here.
+        if request.service and (text == "*" or like("sns.*.amazonaws.com", text)):
+            return None
+        return equal(text, request.service) if request.service else False
+
+    def is_account(text: str) -> Truth:
+        if request.account is None:
+            return equal(text, "*")
+        if text in ("*", request.account) or like(f"arn:*:iam::{request.account}:root", text):
+            return True
+        # Which of the account's roles is calling is not known.
+        return False if like(f"*{request.account}*", text) is False else None
+
+    services, accounts = given.get("Service", []), given.get("AWS", [])
+    return any_of([_any_text(services, is_service), _any_text(accounts, is_account)])
+
+
+def _holds(conditions: object, request: Request) -> Truth:
+    if not isinstance(conditions, Mapping):
+        return None
+    truths: list[Truth] = []
+    for operator, keys in conditions.items():
+        if isinstance(keys, Mapping):
+            truths += [_test(str(operator).lower(), *each, request) for each in keys.items()]
+        else:
+            truths.append(None)
+    return all_of(truths)
+
+
+def _test(operator: str, key: object, values: object, request: Request) -> Truth:
+    if (key := str(key).lower()) not in request.context:
+        return None
+    actual = request.context[key]
+    if operator == "null":
+        return _any_text(values, lambda text: equal(text.lower(), str(actual is None).lower()))
+    if not (found := _OPERATOR.fullmatch(operator)):
+        return None
+    quantifier, is_negative, comparison, if_exists = found.groups()
+    if actual is None:
+        return bool(if_exists) or (
+            quantifier == "forallvalues:" if quantifier else bool(is_negative)
+        )
+    if comparison == "like" or operator.removeprefix(quantifier or "").startswith("arn"):
+        truth = _any_text(values, lambda text: like(text, actual))
+    elif comparison == "equals":
+        truth = _any_text(values, lambda text: equal(text, actual))
+    else:
+        truth = _any_text(values, lambda text: equal(text.lower(), actual.lower()))
+    return negated(truth) if is_negative else truth
+
+
+def _any_text(given: object, test: Callable[[str], Truth]) -> Truth:
+    return any_of(_text_test(each, test) for each in _each(given))
+
+
+def _text_test(given: object, test: Callable[[str], Truth]) -> Truth:
+    if isinstance(given, bool | int):
+        return test(str(given).lower())
+    return test(_POLICY_VARIABLE.sub(_SOME_TEXT, given)) if isinstance(given, str) else None
+
+
+def _each(given: object) -> Iterable[object]:
+    return given if isinstance(given, list | tuple) else [given]
