@@ -14,8 +14,8 @@ from snsfilter.sources.terraform import budget, functions
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.native_syntax import read_expression
 from snsfilter.sources.terraform.parsing import placed_at
+from snsfilter.sources.terraform.type_constraints import converted
 from snsfilter.sources.terraform.values import InvalidError, UnknownValue
-from snsfilter.sources.terraform.variables import converted
 
 RECORDED = Path(__file__).with_name("expressions.jsonl").read_text(encoding="utf-8")
 SPAN = Span("main.tf")
@@ -24,7 +24,7 @@ UNKNOWN = "unknown"
 
 def encoded(expression, kind="any"):
     names = {"u": UnknownValue("u", SPAN), "arn": UnknownValue("arn", SPAN, is_filled=True)}
-    with budget.fresh():
+    with budget.Work().resumed():
         try:
             value = Evaluator(names=names).evaluate(read_expression(placed_at(expression, SPAN)))
             value = converted(value, read_expression(placed_at(kind, SPAN)))

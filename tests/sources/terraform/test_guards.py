@@ -45,7 +45,7 @@ def test_past_a_limit(tmp_path, case):
 
 def test_loops_and_module_calls_run_out_of_steps(tmp_path, monkeypatch):
     monkeypatch.setattr(budget, "MAX_STEPS", 20_000)
-    loops = matching("[for a in range(999) : [for b in range(999) : b if false]]")
+    loops = matching("[for a in range(999) : [for b in range(999) : b if a < 0]]")
     assert "20,000 steps" in only_message(tmp_path / "loops", {"main.tf": loops})
     files = {f"{n}/main.tf": call(f"../{n + 1}", "count = 10") for n in range(12)}
     assert "20,000 steps" in only_message(tmp_path / "calls", {**files, "12/main.tf": PLAIN})

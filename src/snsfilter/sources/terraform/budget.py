@@ -1,10 +1,11 @@
-"""Bound the time and memory that one root module may take."""
+"""Bound the time and memory that one root module may take, and keep it from repeating work."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from snsfilter.base.budget import Budget
 from snsfilter.base.errors import InputError
@@ -12,28 +13,65 @@ from snsfilter.base.errors import InputError
 MAX_STEPS = 1_000_000
 """A step reads or evaluates one expression, or handles `SIZE_PER_STEP` of a value."""
 
+STEPS_PER_INSTANCE = 500
+"""More steps are allowed for each instance of the largest block."""
+
+MAX_INSTANCES_IN_ALL = 100_000
+
 MAX_SIZE = 8 * 2**20
 """Of one value: its characters, and `MEMBER_SIZE` for each member, however often it is shared."""
 
 MEMBER_SIZE = 32
 SIZE_PER_STEP = 64
+LARGE = 1024
+"""The size from which work on a value is worth remembering."""
+
 _LENGTH_PER_SKIM = 512
 
+_Result = TypeVar("_Result")
 
-_current: ContextVar[Budget] = ContextVar("budget")
+
+class Work:
+    """What has been done for one root module. Evaluation happens within `resumed`."""
+
+    def __init__(self) -> None:
+        self.budget = Budget(MAX_STEPS)
+        self.results: dict[object, Any] = {}
+        self.instances = 0
+
+    @contextmanager
+    def resumed(self) -> Iterator[None]:
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
 
 
-@contextmanager
-def fresh() -> Iterator[None]:
-    token = _current.set(Budget(MAX_STEPS))
-    try:
-        yield
-    finally:
-        _current.reset(token)
+_current: ContextVar[Work] = ContextVar("work")
 
 
 def spend(steps: int = 1) -> None:
-    _current.get().spend(steps)
+    _current.get().budget.spend(steps)
+
+
+def admit_instances(count: int) -> None:
+    work = _current.get()
+    work.instances += count
+    if work.instances > MAX_INSTANCES_IN_ALL:
+        raise InputError(f"blocks have more than the limit of {MAX_INSTANCES_IN_ALL:,} instances")
+    more = max(MAX_STEPS + count // 100 * 100 * STEPS_PER_INSTANCE - work.budget.steps, 0)
+    work.budget.steps += more
+    work.budget.left += more
+
+
+def once(key: object, work_out: Callable[[], _Result]) -> _Result:
+    """For what each instance or turn of a loop would work out anew. Values are keys by identity."""
+    results = _current.get().results
+    if key not in results:
+        results[key] = work_out()
+    result: _Result = results[key]
+    return result
 
 
 def handle(size: int) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
@@ -36,6 +36,8 @@ from snsfilter.sources.terraform.values import (
 
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+_Collection = TypeVar("_Collection", Series, Table)
 
 
 def mismatch(value: Value, wanted: str) -> NoReturn:
@@ -88,7 +90,6 @@ def items(value: Value) -> Sequence[Value]:
         mismatch(value, "a list")
     if value.kind == "set" and len(value.items) > 1:
         require_known(value)  # An unknown member has no place in the order, and may be a repeat.
-    budget.skim(len(value.items))
     return value.items
 
 
@@ -148,7 +149,9 @@ def concatenate(pieces: Iterable[Value], span: Span) -> Value:
         return wrap("".join(map(str, parts)), span)
     is_filled = any(isinstance(part, str) or part.is_filled for part in parts)
     variables = derived_unknown(*holes).variables
-    return PartialText(holes[0].reason, span, parts, size, variables=variables, is_filled=is_filled)
+    return PartialText(
+        holes[0].reason, span, variables, parts=parts, size=size, is_filled=is_filled
+    )
 
 
 def _is_json(value: Value) -> bool:
@@ -169,58 +172,91 @@ def as_string(value: Value) -> Value:
     return value if is_kept else Primitive(string(value), value.span)
 
 
-def as_list(values: Iterable[Value], span: Span) -> Series:
-    return series(unify(list(values)), span, "list")
+def elements_like(*collections: Value) -> list[Value]:
+    """What shows the type of the elements of these lists, sets and maps."""
+    found = []
+    for each in collections:
+        if isinstance(each, Series | Table) and each.kind in ("list", "set", "map"):
+            inner = (
+                each.items if isinstance(each, Series) else (m.value for m in each.members.values())
+            )
+            found.append(next(iter(inner), each.element_like))
+    return [value for value in found if value]
 
 
-def as_set(values: Iterable[Value], span: Span) -> Series:
+def _typed(collection: _Collection, like: Sequence[Value]) -> _Collection:
+    collection.element_like = next(iter(like), None)
+    return collection
+
+
+def as_list(values: Iterable[Value], span: Span, like: Sequence[Value] = ()) -> Series:
+    """Its elements are brought to one type with each other and with those in `like`."""
+    return _typed(series(unify(list(values), like), span, "list"), like)
+
+
+def as_set(values: Iterable[Value], span: Span, like: Sequence[Value] = ()) -> Series:
     distinct: dict[Hashable, Value] = {}
     unknown: list[Value] = []
-    for value in unify(list(values)):
+    for value in unify(list(values), like):
         try:
             distinct.setdefault(identity(value), value)
         except UnknownError:
             unknown.append(value)
-    return series([*sorted(distinct.values(), key=_set_order), *unknown], span, "set")
+    return _typed(series([*sorted(distinct.values(), key=_set_order), *unknown], span, "set"), like)
 
 
 def _set_order(value: Value) -> tuple[bool, Any]:
     return is_null(value), value.value if isinstance(value, Primitive) else repr(identity(value))
 
 
-def as_map(entries: Iterable[Member], span: Span, replaced: Iterable[Member] = ()) -> Table:
+def as_map(
+    entries: Iterable[Member],
+    span: Span,
+    like: Sequence[Value] = (),
+    replaced: Iterable[Member] = (),
+) -> Table:
     entries = list(entries)
-    unified = unify([member.value for member in entries])
-    return table([*replaced, *map(_with_value, entries, unified)], span, "map")
+    unified = unify([member.value for member in entries], like)
+    return _typed(table([*replaced, *map(_with_value, entries, unified)], span, "map"), like)
 
 
 def _with_value(member: Member, value: Value) -> Member:
     return Member(member.key, member.key_span, value)
 
 
-def unify(values: Sequence[Value]) -> Sequence[Value]:
+def type_shown_by(value: Value) -> Value | None:
+    """A value of its type that is neither null nor unknown, if there is one."""
+    if isinstance(value, UnknownValue) or (isinstance(value, Primitive) and value.value is None):
+        return value.like
+    return value
+
+
+def unify(values: Sequence[Value], like: Sequence[Value] = ()) -> Sequence[Value]:
     """The values in one type, as the elements of a list or the arms of a conditional must be."""
     budget.spend(len(values) // 2)
-    typed = [
-        value for value in values if not isinstance(value, UnknownValue) and not is_null(value)
-    ]
-    if len(typed) < 2:
+    typed = [shown for value in (*values, *like) if (shown := type_shown_by(value))]
+    if not typed:
         return values
+    converted = dict(zip(typed, _unify_typed(typed) if len(typed) > 1 else typed, strict=True))
+    shown = converted[typed[0]]
+    return [
+        Primitive(None, value.span, like=shown) if is_null(value) else converted.get(value, value)
+        for value in values
+    ]
+
+
+def _unify_typed(typed: Sequence[Value]) -> Iterable[Value]:
     primitives = [value for value in typed if isinstance(value, Primitive)]
     sequences = [value for value in typed if isinstance(value, Series)]
     tables = [value for value in typed if isinstance(value, Table)]
     types = {type(value.value) for value in primitives}
-    unified: Iterable[Value]
     if len(primitives) == len(typed) and (len(types) == 1 or str in types):
-        unified = map(as_string, typed) if len(types) > 1 else typed
-    elif len(sequences) == len(typed):
-        unified = _unify_series(sequences)
-    elif len(tables) == len(typed):
-        unified = _unify_tables(tables)
-    else:
-        raise InvalidError("these values must all have the same type")
-    converted: dict[Value, Value] = dict(zip(typed, unified, strict=True))
-    return [converted.get(value, value) for value in values]
+        return map(as_string, typed) if len(types) > 1 else typed
+    if len(sequences) == len(typed):
+        return _unify_series(sequences)
+    if len(tables) == len(typed):
+        return _unify_tables(tables)
+    raise InvalidError("these values must all have the same type")
 
 
 def _unify_series(values: Sequence[Series]) -> list[Series]:
@@ -228,10 +264,11 @@ def _unify_series(values: Sequence[Series]) -> list[Series]:
     if kinds == {"tuple"} and len({len(value.items) for value in values}) == 1:
         columns = [unify(column) for column in zip(*(v.items for v in values), strict=True)]
         return [series([c[row] for c in columns], value.span) for row, value in enumerate(values)]
-    pooled = iter(unify([item for value in values for item in value.items]))
+    unified = unify([*(item for value in values for item in value.items), *elements_like(*values)])
+    pooled = iter(unified)
     rows = [([next(pooled) for _ in value.items], value.span) for value in values]
     is_set = "set" in kinds and "list" not in kinds
-    return [as_set(*row) if is_set else series(*row, "list") for row in rows]
+    return [_typed(as_set(*row) if is_set else series(*row, "list"), unified) for row in rows]
 
 
 def _unify_tables(values: Sequence[Table]) -> list[Table]:
@@ -242,8 +279,11 @@ def _unify_tables(values: Sequence[Table]) -> list[Table]:
             _with_values(value, [columns[key][row] for key in value.members])
             for row, value in enumerate(values)
         ]
-    pooled = iter(unify([each.value for value in values for each in value.members.values()]))
-    return [_with_values(v, [next(pooled) for _ in v.members], is_map=True) for v in values]
+    inner = [each.value for value in values for each in value.members.values()]
+    unified = unify([*inner, *elements_like(*values)])
+    pooled = iter(unified)
+    maps = [_with_values(v, [next(pooled) for _ in v.members], is_map=True) for v in values]
+    return [_typed(each, unified) for each in maps]
 
 
 def _with_values(old: Table, values: Iterable[Value], *, is_map: bool = False) -> Table:

@@ -36,6 +36,7 @@ from snsfilter.sources.terraform.expressions import (
     Splat,
     Template,
     Tuple,
+    names_in,
 )
 from snsfilter.sources.terraform.values import (
     ARITHMETIC,
@@ -53,12 +54,14 @@ from snsfilter.sources.terraform.values import (
     is_null,
     label_of,
     series,
+    size_of,
     table,
     unknowns_in,
     wrap,
 )
 
 _MOST_ARMS = 8
+_BUILDING = Call, For, Splat, Tuple, Object
 _ON_NUMBERS: dict[str, Callable[[Any, Any], object]] = {
     "+": ARITHMETIC.add,
     "-": ARITHMETIC.subtract,
@@ -93,6 +96,9 @@ class Evaluator:
 
     def evaluate(self, expression: Expression) -> Value:
         """Raises `InvalidError` where Terraform would fail, and `InputError` past a limit."""
+        if self.names and isinstance(expression, _BUILDING) and self._is_fixed(expression):
+            outer = Evaluator(self.context)
+            return budget.once((self.context, id(expression)), lambda: outer.evaluate(expression))
         try:
             budget.spend()
             match expression:
@@ -128,6 +134,12 @@ class Evaluator:
         except InputError as error:
             error.span = error.span or expression.span
             raise
+
+    def _is_fixed(self, expression: Expression) -> bool:
+        """It is the same for each instance, or each turn of a loop."""
+        # Keeping the expression keeps its `id` from being used again.
+        _, used = budget.once(id(expression), lambda: (expression, set(names_in(expression))))
+        return used.isdisjoint(self.names)
 
     def attempt(self, expression: Expression) -> Value | None:
         try:
@@ -175,7 +187,7 @@ class Evaluator:
         taken, other = arms if boolean(condition) else arms[::-1]
         value = self.evaluate(taken)
         # The other arm counts for its type alone: `true ? 1 : "a"` is `"1"`.
-        if isinstance(value, UnknownValue) or is_null(value) or not (rival := self.attempt(other)):
+        if isinstance(value, UnknownValue) or not (rival := self.attempt(other)):
             return value
         return _in_one_type([value, rival])[0]
 
@@ -274,7 +286,7 @@ def _collected(loop: For, made: list[tuple[Value, Value]], doubts: list[UnknownV
         )
     if doubts := [*doubts, *(key for key, _ in made if isinstance(key, UnknownValue))]:
         unknown = derived_unknown(*doubts)
-        candidates = Candidates(unknown.reason, unknown.span, made, variables=unknown.variables)
+        candidates = Candidates(unknown.reason, unknown.span, unknown.variables, pairs=made)
         return unknown if loop.groups else candidates
     groups: dict[str, list[Value]] = {}
     for key, value in made:
@@ -287,10 +299,14 @@ def _collected(loop: For, made: list[tuple[Value, Value]], doubts: list[UnknownV
 
 
 def _in_one_type(values: Sequence[Value]) -> Sequence[Value]:
-    try:
-        return unify(values)
-    except InvalidError:
-        return values
+    def unified() -> Sequence[Value]:
+        try:
+            return unify(values)
+        except InvalidError:
+            return values
+
+    is_large = sum(map(size_of, values)) >= budget.LARGE
+    return budget.once(("unify", *values), unified) if is_large else unified()
 
 
 def _either(condition: UnknownValue, arms: Sequence[Value]) -> UnknownValue:
@@ -300,4 +316,4 @@ def _either(condition: UnknownValue, arms: Sequence[Value]) -> UnknownValue:
     if not 1 < len(arms) <= _MOST_ARMS:
         return unknown
     arms = _in_one_type(arms)
-    return Either(unknown.reason, unknown.span, arms, variables=unknown.variables, label=label)
+    return Either(unknown.reason, unknown.span, unknown.variables, arms=arms, label=label)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, assert_never
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.terraform.values import Value
@@ -98,3 +98,49 @@ Expression = (
     | Conditional
     | For
 )
+
+
+def names_in(expression: Expression) -> Iterator[str]:
+    """Each name that it uses and does not bind itself."""
+    match expression:
+        case Constant():
+            return
+        case Name():
+            yield expression.name
+        case For():
+            yield from names_in(expression.collection)
+            for part in filter(None, (expression.value, expression.key, expression.condition)):
+                yield from (name for name in names_in(part) if name not in expression.names)
+        case Splat():
+            yield from names_in(expression.collection)
+            yield from (name for name in names_in(expression.each) if name != SPLAT_ITEM)
+        case _:
+            for part in parts_of(expression):
+                yield from names_in(part)
+
+
+def parts_of(expression: Expression) -> Sequence[Expression]:
+    match expression:
+        case Constant() | Name():
+            return ()
+        case Tuple():
+            return expression.items
+        case Object():
+            return [part for pair in expression.pairs for part in pair]
+        case Template():
+            return (expression.parts,)
+        case Index():
+            return expression.collection, expression.key
+        case Splat():
+            return expression.collection, expression.each
+        case Call():
+            return expression.arguments
+        case Operation():
+            return expression.operands
+        case Conditional():
+            return expression.condition, expression.then, expression.otherwise
+        case For():
+            parts = expression.collection, expression.value, expression.key, expression.condition
+            return [part for part in parts if part]
+        case _:
+            assert_never(expression)

@@ -27,7 +27,7 @@ _NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile", "templates
 _LONGEST_PATH = 4096
 
 
-@dataclass
+@dataclass(eq=False)
 class Files:
     """The context of a template, which has these functions and no references."""
 
@@ -49,11 +49,17 @@ class Files:
         return os.path.abspath(self.root / string(name))
 
     def file(self, span: Span, name: Value) -> Value:
+        return budget.once((self, "file", string(name)), lambda: self._read(name))
+
+    def _read(self, name: Value) -> Value:
         path = self._path(name)
         try:
             excerpt = whole_file(self.repository.read_text(path), str(path))
         except InputError as error:
-            give_up(f"{quoted(str(path))} is not read: {error.cause}", name.span)
+            cause = f"{quoted(str(path))} is not read: {error.cause}"
+            if not os.path.lexists(path):
+                raise InvalidError(cause, name.span) from None
+            give_up(cause, name.span)
         budget.spend(len(excerpt.text) // budget.SIZE_PER_STEP + excerpt.text.count("\n") // 8)
         whole = excerpt.locate(0, len(excerpt.text))
         return Primitive(string(wrap(excerpt.text, whole)), whole, is_file=True)

@@ -210,7 +210,7 @@ class Folder:
 
 def _literal_source(call: Block) -> str:
     try:
-        with budget.fresh():
+        with budget.Work().resumed():
             source = call.arguments["source"].expression
     except (KeyError, InputError, RecursionError):
         return ""

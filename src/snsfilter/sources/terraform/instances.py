@@ -99,7 +99,7 @@ class Expansion:
                 return of_instance(by_key[key])
 
             reason, variables = self.unknown.reason, self.unknown.variables
-            return Lazy(reason, self.unknown.span, at, variables=variables, label=whole.address)
+            return Lazy(reason, self.unknown.span, variables, attribute=at, label=whole.address)
         if "for_each" in arguments:
             return table((Member(str(i.key), span, of_instance(i)) for i in self.instances), span)
         values = [of_instance(instance) for instance in self.instances]
@@ -145,6 +145,7 @@ def _admit(count: int, whole: Instance, span: Span) -> None:
         made = f"{count:,}" if count < 10**20 else "too many"
         cause = f"{quoted(whole.address)} has {made} instances; the limit is {MAX_INSTANCES:,}"
         raise InputError(cause, span)
+    budget.admit_instances(count)
     budget.spend(count * _STEPS_PER_INSTANCE)
 
 

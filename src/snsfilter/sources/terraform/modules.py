@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from snsfilter.base import secrets
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.sources.terraform.blocks import Block
@@ -19,18 +21,21 @@ from snsfilter.sources.terraform.resources import (
     SNS_MODULE,
     at_deploy_time,
     is_off,
+    is_on,
     resource_attribute,
     sns_module_output,
 )
+from snsfilter.sources.terraform.type_constraints import converted
 from snsfilter.sources.terraform.values import (
     InvalidError,
     Lazy,
     UnknownValue,
     Value,
     is_null,
+    texts_in,
     wrap,
 )
-from snsfilter.sources.terraform.variables import Inputs, converted
+from snsfilter.sources.terraform.variables import Inputs
 
 _WORKSPACE = "terraform.workspace"
 
@@ -79,7 +84,7 @@ class Module:
                 attribute = self._data_sources
             case _:
                 attribute = partial(self._referenced, ("resource", name))
-        return Lazy(f"{quoted(name)} is not a value", span, attribute)
+        return Lazy(f"{quoted(name)} is not a value", span, attribute=attribute)
 
     def expansion(self, block: Block) -> Expansion:
         if block not in self._expansions:
@@ -111,12 +116,14 @@ class Module:
         if (argument := self.folder.locals.get(name)) is None:
             return self._undeclared(f"local.{name}", span)
         label = f"local.{name}"
-        value = self._memo.get(
-            label, argument.span, lambda: self._evaluator.evaluate(argument.expression)
-        )
-        if isinstance(value, UnknownValue) and not value.label:
-            value.label = self.prefix + label
-        return value
+
+        def labelled() -> Value:
+            value = self._evaluator.evaluate(argument.expression)
+            if isinstance(value, UnknownValue) and not value.label:
+                return replace(value, label=self.prefix + label)
+            return value
+
+        return self._memo.get(label, argument.span, labelled)
 
     def _variable(self, name: str, span: Span) -> Value:
         return self._memo.get(f"var.{name}", span, partial(self._typed_input, name, span))
@@ -134,7 +141,11 @@ class Module:
         if value is None:
             label = f"{self.prefix}var.{name}"
             reason = f"{quoted(label)} has no value"
-            return UnknownValue(reason, span, variables=() if self.call else (name,), label=label)
+            value = UnknownValue(reason, span, () if self.call else (name,), label=label)
+        if "sensitive" in declared and is_on(
+            Evaluator().evaluate(declared["sensitive"].expression)
+        ):
+            secrets.hide(list(texts_in(value)))
         try:
             return converted(value, kind)
         except InvalidError as error:
@@ -157,7 +168,7 @@ class Module:
 
     def _data_sources(self, kind: str, span: Span) -> Value:
         reason = f"{quoted(f'data.{kind}')} is not a value"
-        return Lazy(reason, span, partial(self._referenced, ("data", kind)))
+        return Lazy(reason, span, attribute=partial(self._referenced, ("data", kind)))
 
     def _referenced(self, header: tuple[str, ...], name: str, span: Span) -> Value:
         address = ".".join((*header, name)).removeprefix("resource.")
@@ -170,7 +181,7 @@ class Module:
         return Lazy(
             f"{quoted(instance.address)} is known only at deploy time",
             instance.block.span,
-            partial(attribute, instance),
+            attribute=partial(attribute, instance),
             label=instance.address,
             is_single=True,
         )

@@ -15,7 +15,7 @@ from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.folders import Folder, Folders
 from snsfilter.sources.terraform.misplaced import POLICY
 from snsfilter.sources.terraform.modules import Module
-from snsfilter.sources.terraform.subscriptions import Found, subscriptions_of
+from snsfilter.sources.terraform.subscriptions import Declared, subscriptions_of
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
 
 _LEFT_OUT = "Terraform does not load this file by itself; give its values with `--var-file`"
@@ -87,7 +87,7 @@ def _inventory(inputs: Inputs, wanted: Collection[str]) -> Inventory:
     misplaced: dict[Misplaced, None] = {}
     place = Span(str(inputs.folder.path))
     try:
-        with budget.fresh():
+        with budget.Work().resumed():
             for found in subscriptions_of(Module(inputs.folder, inputs)):
                 if not any(os.path.abspath(file) in wanted for file in _files(found)):
                     continue
@@ -103,7 +103,7 @@ def _inventory(inputs: Inputs, wanted: Collection[str]) -> Inventory:
     return inventory
 
 
-def _files(found: Found | Misplaced) -> Iterator[str]:
+def _files(found: Declared | Misplaced) -> Iterator[str]:
     if isinstance(found, Misplaced):
         yield found.span.file
     else:

@@ -49,13 +49,13 @@ _Argument = Callable[[str], Value | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class Declared:
     subscription: Subscription
     files: tuple[str, ...]
     """Those that declare it and the module calls that lead to it."""
 
 
-def subscriptions_of(module: Module) -> Iterator[Found | Misplaced]:
+def subscriptions_of(module: Module) -> Iterator[Declared | Misplaced]:
     folder = module.folder
     for block in folder.neighbours:
         yield from misplaced_in(block, "move it to the `aws_sns_topic_subscription`")
@@ -82,12 +82,12 @@ def subscriptions_of(module: Module) -> Iterator[Found | Misplaced]:
 
 
 def _doubted(
-    found: Iterable[Found | Misplaced], *deciding: Value | None
-) -> Iterator[Found | Misplaced]:
+    found: Iterable[Declared | Misplaced], *deciding: Value | None
+) -> Iterator[Declared | Misplaced]:
     """Marks subscriptions whose existence hangs on a value that is not known."""
     doubt = merge_unknowns(filter(None, map(_doubt, deciding)))
     for each in found:
-        if doubt and isinstance(each, Found):
+        if doubt and isinstance(each, Declared):
             each = replace(each, subscription=replace(each.subscription, unknown_existence=doubt))
         yield each
 
@@ -96,7 +96,7 @@ def _doubt(value: Value | None) -> Unknown | None:
     return unresolved(value) if isinstance(value, UnknownValue) else None
 
 
-def _of_sns_module(module: Module, call: Instance) -> Iterator[Found | Misplaced]:
+def _of_sns_module(module: Module, call: Instance) -> Iterator[Declared | Misplaced]:
     given = call.argument("subscriptions")
     if given is None or is_null(given):
         return
@@ -131,7 +131,7 @@ def _key(key: Value) -> str:
     return "*" if isinstance(key, UnknownValue) else dumps(string(key), ensure_ascii=False)
 
 
-def _of_unread_module(module: Module, block: Block) -> Iterator[Found]:
+def _of_unread_module(module: Module, block: Block) -> Iterator[Declared]:
     """A module that seems to be given a policy is reported as unchecked, not passed over."""
     source = module.folder.source_of(block)
     where = "missing or outside the repository" if is_local(source) else "not local"
@@ -176,7 +176,7 @@ def _found(
     span: Span,
     policy_span: Span | None,
     call_span: Span | None = None,
-) -> Found:
+) -> Declared:
     budget.spend(_STEPS_PER_SUBSCRIPTION)
     policy, scope = _text(argument(POLICY), POLICY), _text(argument(SCOPE), SCOPE)
     files = [(call_span or span).file]
@@ -202,7 +202,7 @@ def _found(
         unknown_raw_delivery=_doubt(argument("raw_message_delivery")),
         span=span,
     )
-    return Found(subscription, tuple(files))
+    return Declared(subscription, tuple(files))
 
 
 def _text(value: Value | None, name: str) -> Value | None:

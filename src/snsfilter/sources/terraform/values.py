@@ -10,6 +10,7 @@ from decimal import Context, Decimal
 from typing import Any, Literal, NamedTuple
 
 from snsfilter.base.errors import InputError, Span
+from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents.nodes import MAX_DEPTH
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.budget import MEMBER_SIZE
@@ -32,6 +33,8 @@ class Primitive:
     """The YAML that `yamldecode` retyped, such as `NO`."""
     is_file: bool = False
     """It is a file's whole text, so its lines are the file's."""
+    like: Value | None = None
+    """Of a null: some value of its type, to which Terraform converts the values beside it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -43,6 +46,10 @@ class Series:
     kind: Literal["tuple", "list", "set"]
     size: int
     depth: int
+    is_known: bool
+    """All the way down."""
+    element_like: Value | None = None
+    """Of an empty list or set: some value of its elements' type."""
 
 
 class Member(NamedTuple):
@@ -60,50 +67,54 @@ class Table:
     kind: Literal["object", "map"]
     size: int
     depth: int
+    is_known: bool
     replaced: Sequence[Member]
+    element_like: Value | None = None
 
 
-@dataclass(slots=True, eq=False)
-class UnknownValue:
-    reason: str
-    span: Span
+@dataclass(frozen=True, slots=True, eq=False)
+class UnknownValue(Unknown):
+    """An `Unknown`, with what evaluation can still use. Two are equal only if they are one."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
     _: KW_ONLY
-    variables: tuple[str, ...] = ()
-    """Each `--var` that it waits for."""
     label: str | None = None
     """An expression for it, or the name in an ARN. It tells topics and endpoints apart."""
     is_filled: bool = False
     """It is certainly a string that is not empty, as an ARN is."""
     is_single: bool = False
     """It is certainly one resource or module, and no list of them."""
+    like: Value | None = None
+    """Some value of its type, where that is declared."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class PartialText(UnknownValue):
     parts: Sequence[str | UnknownValue]
     size: int
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class PartialJson(UnknownValue):
     encodes: Value
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Either(UnknownValue):
     """One of `arms`, by a condition that is not known."""
 
     arms: Sequence[Value]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Candidates(UnknownValue):
     """An object from `for`, with these keys and values, though some may be filtered out."""
 
     pairs: Sequence[tuple[Value, Value]]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Lazy(UnknownValue):
     """A namespace, resource or module, whose attributes are worked out when they are asked for."""
 
@@ -132,16 +143,19 @@ def size_of(value: Value) -> int:
     return size_of(value.encodes) if isinstance(value, PartialJson) else MEMBER_SIZE
 
 
-def _measure(values: Iterable[Value], size: int) -> tuple[int, int]:
-    depth = 1
+def _measure(values: Iterable[Value], size: int) -> tuple[int, int, bool]:
+    depth, is_known = 1, True
     for value in values:
         size += size_of(value)
         if isinstance(value, Series | Table):
             depth = max(depth, value.depth + 1)
+            is_known &= value.is_known
+        elif isinstance(value, UnknownValue):
+            is_known = False
         budget.require_size(size)
     if depth > MAX_DEPTH:
         raise InputError(f"nesting is deeper than the limit of {MAX_DEPTH} levels")
-    return size, depth
+    return size, depth, is_known
 
 
 def series(
@@ -158,8 +172,8 @@ def table(
     by_key = {member.key: member for member in members}
     replaced = [member for member in members if by_key[member.key] is not member]
     own_size = MEMBER_SIZE + sum(map(len, by_key))
-    size, depth = _measure((member.value for member in members), own_size)
-    return Table(by_key, span, kind, size, depth, replaced)
+    size, depth, is_known = _measure((member.value for member in members), own_size)
+    return Table(by_key, span, kind, size, depth, is_known, replaced)
 
 
 def in_order(value: Table) -> list[Member]:
@@ -200,11 +214,23 @@ def is_file(value: Value) -> bool:
 def unknowns_in(value: Value) -> Iterator[UnknownValue]:
     if isinstance(value, UnknownValue):
         yield value
-    elif not isinstance(value, Primitive):
+    elif not isinstance(value, Primitive) and not value.is_known:
         inner = value.items if isinstance(value, Series) else [m.value for m in in_order(value)]
         budget.spend(1 + len(inner) // 8)
         for each in inner:
             yield from unknowns_in(each)
+
+
+def texts_in(value: Value) -> Iterator[str]:
+    """Its strings and numbers, as far as they are known."""
+    if isinstance(value, Series | Table):
+        budget.handle(value.size)
+        inner = value.items if isinstance(value, Series) else [m.value for m in in_order(value)]
+        yield from (text for each in inner for text in texts_in(each))
+    elif isinstance(value, PartialText):
+        yield from (part for part in value.parts if isinstance(part, str))
+    elif isinstance(value, Primitive) and isinstance(value.value, str | Decimal):
+        yield str(value.value)
 
 
 def derived_unknown(first: UnknownValue, *others: Value, label: str | None = None) -> UnknownValue:

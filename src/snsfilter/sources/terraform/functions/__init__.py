@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from inspect import signature
 
+from snsfilter.base import secrets
 from snsfilter.base.errors import Span
 from snsfilter.base.text import counted, quoted
 from snsfilter.sources.terraform import budget
@@ -26,13 +27,22 @@ from snsfilter.sources.terraform.values import (
     derived_unknown,
     label_of,
     size_of,
+    texts_in,
     wrap,
 )
 
 __all__ = ["Function", "call"]
 
-_PICKING = frozenset(["element", "length", "lookup"])
+_PICKING = frozenset(["contains", "element", "index", "length", "lookup"])
 """Functions whose work does not grow with their arguments."""
+
+_REWRITING = frozenset(
+    [
+        *("basename", "csvdecode", "dirname", "lower", "regex", "regexall", "replace", "split"),
+        *("strrev", "substr", "title", "trim", "trimprefix", "trimsuffix", "upper", "yamldecode"),
+    ]
+)
+"""Functions that can give a secret in another spelling."""
 
 
 def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None = None) -> Value:
@@ -41,16 +51,34 @@ def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None
         return UnknownValue(f"the function {quoted(name)} is not evaluated", span)
     if not _takes(function, len(arguments)):
         raise InvalidError(f"`{name}` does not take {counted(len(arguments), 'argument')}")
-    if name not in _PICKING:
-        budget.handle(sum(map(size_of, arguments)))
+    if name in _PICKING:
+        return _result(name, function, arguments, span)
+    size = sum(map(size_of, arguments))
+
+    def charged() -> Value:
+        budget.handle(size)
+        result = _result(name, function, arguments, span)
+        budget.handle(size_of(result))
+        return result
+
+    if own:  # These keep the files that they read, and pass the other arguments on unread.
+        return _result(name, function, arguments, span)
+    return budget.once((name, span, *arguments), charged) if size >= budget.LARGE else charged()
+
+
+def _result(name: str, function: Function, arguments: Sequence[Value], span: Span) -> Value:
     try:
         result = wrap(function(span, *arguments), span)
     except UnknownError as stop:
         label = label_of(f"{name}({', '.join(['{}'] * len(arguments))})", *arguments)
         return derived_unknown(stop.unknown, *arguments, label=label)
-    if name not in _PICKING:
-        budget.handle(size_of(result))
+    if name in _REWRITING and any(_has_secret(t) for each in arguments for t in texts_in(each)):
+        secrets.hide([text for text in texts_in(result) if not _has_secret(text)])
     return result
+
+
+def _has_secret(text: str) -> bool:
+    return secrets.without_hidden(f'"{text}"') != f'"{text}"'
 
 
 @lru_cache(maxsize=256)

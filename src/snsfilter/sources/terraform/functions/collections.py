@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from decimal import Decimal
 
 from snsfilter.base.errors import Span
@@ -13,6 +13,7 @@ from snsfilter.sources.terraform.conversion import (
     as_set,
     as_string,
     boolean,
+    elements_like,
     identity,
     integer,
     items,
@@ -39,7 +40,9 @@ from snsfilter.sources.terraform.values import (
     Value,
     is_null,
     series,
+    size_of,
     table,
+    unknowns_in,
     wrap,
 )
 
@@ -52,7 +55,13 @@ def _kind(value: Value) -> str | None:
 
 
 def _like(original: Value, values: list[Value], span: Span) -> Series:
-    return series(values, span, "tuple" if _kind(original) == "tuple" else "list")
+    if _kind(original) in ("tuple", "object"):
+        return series(values, span)
+    return as_list(values, span, elements_like(original))
+
+
+def _strings(values: Iterable[Value], span: Span) -> Series:
+    return as_list(values, span, [wrap("", span)])
 
 
 def _is_kept(value: Value) -> bool:
@@ -62,17 +71,17 @@ def _is_kept(value: Value) -> bool:
 
 @function
 def _tolist(span: Span, value: Value) -> Value:
-    return value if _is_kept(value) else as_list(items(value), value.span)
+    return value if _is_kept(value) else as_list(items(value), value.span, elements_like(value))
 
 
 @function
 def _toset(span: Span, value: Value) -> Value:
-    return value if _is_kept(value) else as_set(items(value), value.span)
+    return value if _is_kept(value) else as_set(items(value), value.span, elements_like(value))
 
 
 @function
 def _tomap(span: Span, value: Value) -> Value:
-    return value if _is_kept(value) else as_map(members(value), value.span)
+    return value if _is_kept(value) else as_map(members(value), value.span, elements_like(value))
 
 
 @function
@@ -106,9 +115,7 @@ def _lookup(span: Span, mapping: Value, key: Value, default: Value | None = None
         return member.value
     if default is None:
         raise InvalidError("`lookup` finds no such key and has no default")
-    if mapping.kind == "map" and mapping.members:
-        return unify([default, next(iter(mapping.members.values())).value])[0]
-    return default
+    return unify([default], elements_like(mapping))[0]
 
 
 @function
@@ -130,7 +137,11 @@ def _concat(span: Span, first: Value, *others: Value) -> Value:
     joined = [item for values in (first, *others) for item in ordered_items(values)]
     are_lists = all(_kind(values) == "list" for values in (first, *others))
     try:
-        return as_list(joined, span) if are_lists else series(joined, span)
+        return (
+            as_list(joined, span, elements_like(first, *others))
+            if are_lists
+            else series(joined, span)
+        )
     except InvalidError:
         return series(joined, span)
 
@@ -140,7 +151,9 @@ def _merge(span: Span, *mappings: Value) -> Value:
     given = [mapping for mapping in mappings if not is_null(mapping)]
     merged = {member.key: member for mapping in given for member in members(mapping)}
     are_maps = given and all(_kind(mapping) == "map" for mapping in given)
-    return table(merged.values(), span, "map" if are_maps else "object")
+    result = table(merged.values(), span, "map" if are_maps else "object")
+    result.element_like = next(iter(elements_like(*given)), None) if are_maps else None
+    return result
 
 
 @function
@@ -156,13 +169,12 @@ def _flatten(span: Span, values: Value) -> Value:
 @function
 def _keys(span: Span, mapping: Value) -> Value:
     keys = [wrap(member.key, member.key_span) for member in members(mapping)]
-    return series(keys, span, "list" if _kind(mapping) == "map" else "tuple")
+    return _strings(keys, span) if _kind(mapping) == "map" else series(keys, span)
 
 
 @function
 def _values(span: Span, mapping: Value) -> Value:
-    values = [member.value for member in members(mapping)]
-    return series(values, span, "list" if _kind(mapping) == "map" else "tuple")
+    return _like(mapping, [member.value for member in members(mapping)], span)
 
 
 @function
@@ -183,10 +195,25 @@ def _transpose(span: Span, mapping: Value) -> Value:
     return as_map((Member(key, span, as_list(found, span)) for key, found in keys.items()), span)
 
 
+def _positions(values: Value) -> dict[Hashable, int]:
+    """Where each known item first stands."""
+
+    def indexed() -> dict[Hashable, int]:
+        budget.handle(size_of(values))
+        listed = reversed(list(enumerate(items(values))))
+        return {identity(item): at for at, item in listed if not any(unknowns_in(item))}
+
+    return budget.once(("positions", values), indexed)
+
+
+def _sought(wanted: Value) -> Hashable:
+    budget.handle(size_of(wanted))
+    return identity(wanted)
+
+
 @function
 def _contains(span: Span, values: Value, wanted: Value) -> bool:
-    known = [item for item in items(values) if not isinstance(item, UnknownValue)]
-    if identity(wanted) in map(identity, known):
+    if _sought(wanted) in _positions(values):
         return True
     require_known(values)
     return False
@@ -194,22 +221,24 @@ def _contains(span: Span, values: Value, wanted: Value) -> bool:
 
 @function
 def _index(span: Span, values: Value, wanted: Value) -> int:
-    sought = identity(wanted)
-    for position, item in enumerate(ordered_items(values)):
-        if identity(item) == sought:
-            return position
-    raise InvalidError("`index` does not find the item")
+    listed, position = ordered_items(values), _positions(values).get(_sought(wanted))
+    if any(unknowns_in(values)):
+        require_known(series(listed[:position], span))
+    if position is None:
+        raise InvalidError("`index` does not find the item")
+    return position
 
 
 @function
 def _distinct(span: Span, values: Value) -> Value:
-    return as_list({identity(item): item for item in unify(items(values))}.values(), span)
+    kept = {identity(item): item for item in unify(items(values))}
+    return as_list(kept.values(), span, elements_like(values))
 
 
 @function
 def _compact(span: Span, values: Value) -> Value:
     kept = [item for item in items(values) if not _is_blank(item)]
-    return series(map(as_string, kept), span, "list")
+    return _strings(map(as_string, kept), span)
 
 
 def _is_blank(value: Value) -> bool:
@@ -236,7 +265,7 @@ def _coalescelist(span: Span, *lists: Value) -> Value:
 
 @function
 def _sort(span: Span, values: Value) -> Value:
-    return series(sorted(map(as_string, items(values)), key=string), span, "list")
+    return _strings(sorted(map(as_string, items(values)), key=string), span)
 
 
 @function

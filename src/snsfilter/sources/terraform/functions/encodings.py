@@ -52,7 +52,7 @@ def _json_string(text: str) -> str:
 def _jsonencode(span: Span, value: Value) -> Value:
     if holes := list(unknowns_in(value)):
         variables = derived_unknown(*holes).variables
-        return PartialJson(holes[0].reason, span, value, variables=variables, is_filled=True)
+        return PartialJson(holes[0].reason, span, variables, encodes=value, is_filled=True)
     return Primitive(to_json(value), span, value)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import reduce
 
+from snsfilter.base import secrets
 from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import (
@@ -31,6 +32,7 @@ from snsfilter.sources.terraform.values import (
     Value,
     is_null,
     series,
+    texts_in,
     wrap,
 )
 
@@ -60,6 +62,10 @@ def _title(text: str) -> str:
     return re.sub(word_start, lambda letter: _recased(letter[0], str.title), text)
 
 
+def _null_like(example: object, value: Value) -> Value | None:
+    return Primitive(None, value.span, like=wrap(example, value.span)) if is_null(value) else None
+
+
 FUNCTIONS.update(
     upper=lambda _, text: _recased(string(text), str.upper),
     lower=lambda _, text: _recased(string(text).replace("İ", "i"), str.lower),
@@ -80,10 +86,9 @@ FUNCTIONS.update(
     floor=lambda _, value: math.floor(number(value)),
     min=lambda _, first, *others: min(map(number, (first, *others))),
     max=lambda _, first, *others: max(map(number, (first, *others))),
-    tostring=lambda _, value: as_string(value),
-    tonumber=lambda _, value: None if is_null(value) else wrap(number(value), value.span),
-    tobool=lambda _, value: None if is_null(value) else wrap(boolean(value), value.span),
-    sensitive=lambda _, value: value,
+    tostring=lambda _, value: _null_like("", value) or as_string(value),
+    tonumber=lambda _, value: _null_like(0, value) or wrap(number(value), value.span),
+    tobool=lambda _, value: _null_like(False, value) or wrap(boolean(value), value.span),
     nonsensitive=lambda _, value: value,
 )
 
@@ -96,6 +101,12 @@ def _trimmed(value: Value, trim: Callable[[str], str]) -> Value:
         return value
     encodes = value.encodes if isinstance(value, Primitive) else None
     return Primitive(trim(string(value)), value.span, encodes)
+
+
+@function
+def _sensitive(span: Span, value: Value) -> Value:
+    secrets.hide(list(texts_in(value)))
+    return value
 
 
 @function

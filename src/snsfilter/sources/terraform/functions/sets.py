@@ -7,20 +7,21 @@ from math import prod
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
-from snsfilter.sources.terraform.conversion import as_set, identity, items, unify
+from snsfilter.sources.terraform.conversion import as_set, elements_like, identity, items, unify
 from snsfilter.sources.terraform.functions.registry import function
 from snsfilter.sources.terraform.values import Series, Value, series, size_of
 
 
 def _in_common_type(sets: tuple[Value, ...]) -> list[dict[object, Value]]:
-    pooled = iter(unify([item for values in sets for item in items(values)]))
+    pooled = iter(unify([item for values in sets for item in items(values)], elements_like(*sets)))
     rows = [[next(pooled) for _ in items(values)] for values in sets]
     return [{identity(item): item for item in row} for row in rows]
 
 
 @function
 def _setunion(span: Span, first: Value, *others: Value) -> Value:
-    return as_set((item for values in (first, *others) for item in items(values)), span)
+    like = elements_like(first, *others)
+    return as_set((item for values in (first, *others) for item in items(values)), span, like)
 
 
 @function
