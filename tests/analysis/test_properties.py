@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 from random import Random
 
 import pytest
 
 from snsfilter import Policy, Scope, reference
-from snsfilter.analysis import Outcome, find, shrink
+from snsfilter.analysis import Outcome, find, shrink, topic
+from snsfilter.sns import Filter, Subscription
 from snsfilter.sns.publish import refusal
 from tests.analysis.universe import bodies, matched, random_policy, unlimited
 
@@ -160,3 +161,27 @@ def test_a_text_is_found_in_a_range_exactly_when_the_reference_puts_it_there():
         fitting = reference.accepts(in_range.clauses[0][0].matchers[0], text)
         outcomes[check([in_range, spelled], [elsewhere], fitting, arrays=False)] += 1
     assert_both_are_common(outcomes)
+
+
+@pytest.mark.parametrize("scope", Scope)
+def test_a_topic_s_pairs_stand_as_the_solver_finds_them_one_by_one(scope):
+    rng = Random(scope)
+    lists = [rng.sample(OPERATORS, rng.randint(1, 2)) for _ in range(60)]
+    policies = {
+        str(n): Policy.parse(
+            {key: rng.choice(lists) for key in rng.sample("abc", 1 + n % 2)}, scope
+        )
+        for n in range(40)
+    }
+    overview = topic(Subscription(name, Filter.of(each)) for name, each in policies.items())
+    overlaps = {frozenset(each[:2]): each.message for each in overview.overlaps}
+    for (a, first), (b, second) in permutations(policies.items(), 2):
+        meet = find([first, second], arrays=False).witness is not None
+        inside = [find([x], [y]).is_impossible for x, y in ((first, second), (second, first))]
+        assert ((a, b) in overview.contains) == (meet and inside == [False, True])
+        message = overlaps.get(frozenset((a, b)))
+        assert (message is not None) == (meet and not any(inside))
+        if message:
+            assert refusal(message) is None
+            assert reference.matches(first, message.body, message.attributes)
+    assert min(len(overlaps), len(overview.contains)) > 10

@@ -29,7 +29,7 @@ def value(matching, missing=()):
         ([[{"anything-but": 5}]], [], 0),
         ([[True, "a"]], [], "a"),
         ([[1]], [[True]], 1),
-        ([[{"prefix": "ab"}], [{"suffix": "bc"}]], [], "abc"),
+        ([[{"prefix": "ab"}], [{"suffix": "bc"}]], [], "abbc"),
         ([[{"prefix": "a"}]], [["a", "ax"]], "az"),
         ([[{"equals-ignore-case": "ß"}]], [["ß"]], "SS"),
         ([[{"equals-ignore-case": "ss"}]], [[{"equals-ignore-case": "SS"}]], ...),

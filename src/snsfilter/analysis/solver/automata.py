@@ -71,7 +71,7 @@ def blend(first: Pattern, second: Pattern) -> str | None:
     heads = sorted((head, other_head), key=len)
     tails = sorted((middle.pop(), other_middle.pop()), key=len)
     if heads[1].startswith(heads[0]) and tails[1].endswith(tails[0]):
-        return _FILLERS[0].join((heads[1], *middle, *other_middle, tails[1]))
+        return "".join((heads[1], *middle, *other_middle, tails[1]))
     return None
 
 
