@@ -31,6 +31,8 @@ Handler = Callable[[Request], Reply | Awaitable[Reply]]
 
 _STATUS_LINES = {s.value: f"HTTP/1.1 {s.value} {s.phrase}\r\n".encode() for s in HTTPStatus}
 _PLAIN = b"Content-Type: text/plain; charset=utf-8\r\nX-Content-Type-Options: nosniff\r\n"
+_LONG_HEAD = f"the headers are over {limits.HEAD_BYTES:,} bytes"
+_LONG_BODY = f"the request is over {limits.REQUEST_BYTES:,} bytes"
 _MOST_PIPELINED = 64
 _READ_BYTES = 256 * limits.KIB
 
@@ -72,7 +74,8 @@ class Connection(asyncio.BufferedProtocol):
         self._headers: Headers = {}
         self._body = bytearray()
         self._is_reading = self._has_head = self._is_blocked = self._is_refused = False
-        self._head_size = 0
+        self._has_declined = False
+        self._unfinished_size = 0
         self._backlog: deque[tuple[Request | Reply, bool]] = deque()
         self._pending: asyncio.Future[Reply] | None = None
 
@@ -94,26 +97,43 @@ class Connection(asyncio.BufferedProtocol):
     def buffer_updated(self, nbytes: int) -> None:
         if self._is_refused:
             return
-        try:
-            self._parser.feed_data(self._shared.read_buffer[:nbytes])
-        except HttpParserUpgrade:
-            self._refuse(400, "only HTTP/1.1 is spoken here")
-        except HttpParserError as error:
-            if not self._is_refused:
-                self._refuse(400, f"this is not a valid HTTP request: {error}")
+        self._feed(self._shared.read_buffer[:nbytes])
         if self._is_reading:
             self._await_rest(nbytes)
         elif not self._is_refused and not self._is_blocked:
             self.waiting_since = None
         self._answer_backlog()
 
+    def _feed(self, data: bytes | memoryview) -> None:
+        try:
+            self._parser.feed_data(data)
+        except HttpParserUpgrade as upgrade:
+            self._decline_upgrade(bytes(data[upgrade.args[0] :]))
+        except HttpParserError as error:
+            if not self._is_refused:
+                self._refuse(400, f"this is not a valid HTTP request: {error}")
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """The parser skips the body of such a request, so it gets it again without the offer."""
+        method, target, headers = self._parser.get_method(), self._target, self._headers
+        if self._has_declined or headers.pop(b"upgrade", None) is None:
+            self._refuse(400, "only HTTP/1.1 is spoken here")
+            return
+        self._parser, self._target, self._headers = HttpRequestParser(self), b"", {}
+        lines = b"".join(b"%b: %b\r\n" % header for header in headers.items())
+        self._has_declined = True
+        self._feed(b"%b %b HTTP/1.1\r\n%b\r\n%b" % (method, target, lines, rest))
+        self._has_declined = False
+
     def _await_rest(self, nbytes: int) -> None:
-        if self.waiting_since is None or self._backlog:
+        if self.waiting_since is None or not self._unfinished_size:
             self.waiting_since = time.monotonic()
-        if not self._has_head and not self._backlog:
-            self._head_size += nbytes
-            if self._head_size > limits.HEAD_BYTES:
-                self._refuse(431, f"the headers are over {limits.HEAD_BYTES:,} bytes")
+        # A read that also ended a request may have held little of this one.
+        self._unfinished_size += nbytes if self._unfinished_size else 1
+        if not self._has_head and self._unfinished_size > limits.HEAD_BYTES:
+            self._refuse(431, _LONG_HEAD)
+        elif self._unfinished_size > 2 * limits.REQUEST_BYTES:  # Trailers are not in the body.
+            self._refuse(413, _LONG_BODY)
 
     def on_message_begin(self) -> None:
         self._is_reading = True
@@ -126,8 +146,12 @@ class Connection(asyncio.BufferedProtocol):
 
     def on_headers_complete(self) -> None:
         self._has_head = True
+        if self._parser.should_upgrade():
+            return
+        if len(self._target) + sum(map(len, self._headers.values())) > limits.HEAD_BYTES:
+            self._stop(431, _LONG_HEAD)
         if int(self._headers.get(b"content-length", 0)) > limits.REQUEST_BYTES:
-            self._refuse_size()
+            self._stop(413, _LONG_BODY)
         if b"expect" in self._headers and not self._pending and not self._backlog:
             self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
@@ -135,26 +159,27 @@ class Connection(asyncio.BufferedProtocol):
         self._body += body
         self._shared.buffered += len(body)
         if len(self._body) > limits.REQUEST_BYTES:
-            self._refuse_size()
+            self._stop(413, _LONG_BODY)
         if self._shared.buffered > limits.BUFFERED_BYTES and len(self._body) > _READ_BYTES:
-            self._refuse(503, "too many large requests are unfinished; try again")
-            raise _Refused
+            self._stop(503, "too many large requests are unfinished; try again")
 
     def on_message_complete(self) -> None:
         parser = self._parser
+        if parser.should_upgrade():
+            return
         request = Request(parser.get_method(), self._target, self._headers, bytes(self._body))
-        if not parser.should_upgrade():
-            self._backlog.append((request, parser.should_keep_alive()))
+        self._backlog.append((request, parser.should_keep_alive()))
         self._drop_body()
-        self._target, self._headers, self._head_size = b"", {}, 0
+        self._target, self._headers, self._unfinished_size = b"", {}, 0
         self._is_reading = self._has_head = False
 
     def _drop_body(self) -> None:
         self._shared.buffered -= len(self._body)
         self._body.clear()
 
-    def _refuse_size(self) -> None:
-        self._refuse(413, f"the request is over {limits.REQUEST_BYTES:,} bytes")
+    def _stop(self, status: int, cause: str) -> None:
+        """Refuse from inside the parser."""
+        self._refuse(status, cause)
         raise _Refused
 
     def _refuse(self, status: int, cause: str) -> None:

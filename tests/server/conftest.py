@@ -1,0 +1,36 @@
+from contextlib import ExitStack
+
+import pytest
+
+from snsfilter.server.endpoint import Options
+from snsfilter.server.thread import on_thread
+from tests.server.wire import Client
+
+
+@pytest.fixture
+def start():
+    """Starts an endpoint with the given options."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(on_thread(Options(**options)))
+
+
+@pytest.fixture
+def endpoint(start):
+    return start()
+
+
+@pytest.fixture
+def connect():
+    with ExitStack() as stack:
+
+        def connected(url, **options):
+            client = Client(url, **options)
+            stack.callback(client.connection.close)
+            return client
+
+        yield connected
+
+
+@pytest.fixture
+def client(endpoint, connect):
+    return connect(endpoint.url)
