@@ -86,7 +86,7 @@ def test_only_the_keys_that_need_one_element_are_blamed():
     assert "shop" not in result.causes[0].text
 
 
-def test_nearest_clause_is_the_one_with_a_slip():
+def test_nearest_clause_is_the_one_with_a_typo():
     result = of_body({"$or": [{"a": ["x"]}, {"b": ["gold"]}]}, {"a": "y", "b": "Gold"})
     assert (result.clause, result.clauses, kinds(result)) == (2, 2, ["letter-case"])
 
@@ -181,11 +181,11 @@ def test_large_and_deep_bodies_give_a_short_explanation():
         ("DE", "DK", None),
     ],
 )
-def test_slips_are_told_from_other_names(first, second, how):
+def test_typos_are_told_from_other_names(first, second, how):
     assert difference(first, second) is difference(second, first) is how
     for written, seen in [(first, second), (second, first)]:
         miss = Candidates([7, "other", seen]).surest_miss(Equals(written))
-        assert miss == (how and (Equals(written), seen, how))
+        assert miss == (how and (Equals(written), seen, how, Equals(seen)))
 
 
 @pytest.mark.parametrize("kind", [Equals, Prefix, Suffix])

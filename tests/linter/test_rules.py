@@ -86,7 +86,8 @@ def test_rule(lint_policy, policy, scope, expected):
 )
 def test_yaml_retyped(tmp_path, value, warns):
     write(tmp_path, {"t.yaml": template(f"FilterPolicy:\n  k:\n    - {value}")})
-    assert rules(lint(tmp_path)) == ["yaml-retyped"] * warns
+    expected = ["keyword-in-attribute"] if value == "True" else ["yaml-retyped"] * warns
+    assert rules(lint(tmp_path)) == expected
 
 
 @pytest.mark.parametrize(("count", "expected"), [(200, []), (201, ["too-many-policies"])])

@@ -83,6 +83,10 @@ class PolicyError(ValueError):
         return f"Invalid parameter: {reason}{subject}{self.aws_message}"
 
 
+class QuotedLiteralError(PolicyError):
+    """A number or a Boolean is written as a string."""
+
+
 def format_pointer(pointer: Pointer) -> str:
     """Spell a pointer as RFC 6901 does."""
     steps = (str(step).replace("~", "~0").replace("/", "~1") for step in pointer)

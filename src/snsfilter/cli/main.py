@@ -23,6 +23,7 @@ _COMMANDS = (
     "match",
     "tree",
     "lint",
+    "rule",
     "explain",
     "test",
     "diff",

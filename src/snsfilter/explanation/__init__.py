@@ -46,6 +46,8 @@ def explain(
         return dict.fromkeys(router.names, refused(error.text))
     if isinstance(body, Message):
         return explain_message(router.fanout, shaped(body), routing)
-    results = map(Explainer(body, attributes).explain, router.policies)
-    explained = map(with_outcome, results, router.fanout.outcomes(routing))
+    subscriptions = router.fanout.subscriptions
+    options = (each.filter.scope_option for each in subscriptions)
+    results = map(Explainer(body, attributes).explain, router.policies, options)
+    explained = map(with_outcome, results, router.fanout.outcomes(routing), subscriptions)
     return dict(zip(router.names, explained, strict=True))

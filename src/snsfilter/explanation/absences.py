@@ -2,42 +2,69 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from snsfilter.base.spelling import Difference, similar_keys
 from snsfilter.base.text import quoted
+from snsfilter.explanation import traps
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.message_view import MessageView
-from snsfilter.explanation.result import Cause, CauseKind
-from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS
+from snsfilter.explanation.result import Cause, CauseKind, shown_list
+from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, moved_key_remedy
 from snsfilter.policy import Condition, Scope
 
 _MOST_TRIED = 10
 _KINDS = {Difference.CASE: CauseKind.LETTER_CASE, Difference.PARENT: CauseKind.ABSENT_KEY}
 
 
-def absence_cause(condition: Condition, reading: MessageView, is_in_other_scope: bool) -> Cause:
+@dataclass(frozen=True, slots=True)
+class OutOfScope:
+    """The parts of a message that policies of one scope do not see."""
+
+    other_view: MessageView | None
+    subject: str | None
+    scope_option: str
+
+    def holding(self, condition: Condition, scope: Scope) -> str | None:
+        """Where the absent key is instead, and what to do about that."""
+        path, view, part = condition.path, self.other_view, PARTS[OTHER_SCOPE[scope]]
+        if view and view.values(path):
+            return f"it is in the {part}, out of the policy's scope"
+        if traps.is_subject(path) and (self.subject is not None or path == "Subject"):
+            return f"{traps.SUBJECT_IS_UNSEEN}: {traps.subject_remedy(scope)}"
+        if view and (other := traps.counterpart(path, view.paths)):
+            return (
+                f"{quoted(other)} is in the {part}, with {shown_list(view.values(other))}: "
+                + moved_key_remedy(other, scope, self.scope_option)
+            )
+        return None
+
+
+def absence_cause(condition: Condition, view: MessageView, outside: OutOfScope) -> Cause:
     return (
-        _unseen_content(condition.path, reading)
-        or _encoded_twice(condition.path, reading)
-        or _absent(condition, reading, is_in_other_scope)
+        _unseen_content(condition.path, view)
+        or _encoded_twice(condition.path, view)
+        or _absent(condition, view, outside)
     )
 
 
-def _unseen_content(path: str, reading: MessageView) -> Cause | None:
+def _unseen_content(path: str, view: MessageView) -> Cause | None:
     """The key is there, with something that no condition can test."""
-    found = next(find(reading.document, path), None)
+    found = next(find(view.document, path), None)
     if found and isinstance(found.value, dict):
-        problem = "holds an object, and a condition tests only strings, numbers, booleans and null"
+        inner = next((each for each in view.paths if each.startswith(f"{path}.")), None)
+        problem = f"holds an object; {traps.object_remedy(inner)}"
     elif found:
         problem = "is an empty array, which counts as absent"
-    elif reading.scope is Scope.ATTRIBUTES and path in (reading.attributes or ()):
+    elif view.scope is Scope.ATTRIBUTES and path in (view.attributes or ()):
         problem = "is a Binary attribute, which filters ignore"
     else:
         return None
     return Cause(CauseKind.ABSENT_KEY, f"{quoted(path)} {problem}", path)
 
 
-def _encoded_twice(path: str, reading: MessageView) -> Cause | None:
-    for outer, inner in reading.inner_documents.items():
+def _encoded_twice(path: str, view: MessageView) -> Cause | None:
+    for outer, inner in view.inner_documents.items():
         if any(find(inner, path.removeprefix(f"{outer}."))):
             text = (
                 f"{quoted(path)} is absent: {quoted(outer)} is encoded twice, as a string that "
@@ -47,16 +74,18 @@ def _encoded_twice(path: str, reading: MessageView) -> Cause | None:
     return None
 
 
-def _absent(condition: Condition, reading: MessageView, is_in_other_scope: bool) -> Cause:
+def _absent(condition: Condition, view: MessageView, outside: OutOfScope) -> Cause:
     path = condition.path
-    text = f"{quoted(path)} is absent from the {PARTS[reading.scope]}"
-    for other, how in similar_keys(path, reading.paths)[:_MOST_TRIED]:
+    text = f"{quoted(path)} is absent from the {PARTS[view.scope]}"
+    for other, how in similar_keys(path, view.paths)[:_MOST_TRIED]:
         # A key that only looks alike may be another field; a value that fits shows it is not.
-        if how in (Difference.CASE, Difference.MARKS) or reading.meets(
+        if how in (Difference.CASE, Difference.MARKS) or view.meets(
             (Condition(other, condition.matchers),)
         ):
             text += f"; there is {quoted(other)}, which {how}"
             return Cause(_KINDS.get(how, CauseKind.NEAR_SPELLING), text, path)
-    if is_in_other_scope:
-        text += f"; it is in the {PARTS[OTHER_SCOPE[reading.scope]]}, out of the policy's scope"
+    if place := outside.holding(condition, view.scope):
+        text += f"; {place}"
+    elif trap := traps.absence_trap(condition.matchers):
+        text += f"; {trap[0]}: {trap[1]}"
     return Cause(CauseKind.ABSENT_KEY, text, path)

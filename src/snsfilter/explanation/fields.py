@@ -11,12 +11,12 @@ Document = dict[str, Any]
 _LONGEST_PATH = 300
 
 
-class Found(NamedTuple):
+class Located(NamedTuple):
     """A value, and the keys and array indexes that lead to it."""
 
     value: Any
     step: str | int = ""
-    parent: Found | None = None
+    parent: Located | None = None
 
     @property
     def is_scalar(self) -> bool:
@@ -32,14 +32,14 @@ class Found(NamedTuple):
         return "".join(reversed(steps)).removeprefix(".")
 
 
-def find(document: Document | list[Any], path: str) -> Iterator[Found]:
+def find(document: Document | list[Any], path: str) -> Iterator[Located]:
     """The scalars, objects and empty arrays at a dot-joined path, in text order."""
-    pending = [(Found(document), 0)]
+    pending = [(Located(document), 0)]
     while pending:
         found, start = pending.pop()
         value = found.value
         if isinstance(value, list) and value:
-            pending += [(Found(value[i], i, found), start) for i in reversed(range(len(value)))]
+            pending += [(Located(value[i], i, found), start) for i in reversed(range(len(value)))]
         elif start > len(path):
             yield found
         elif isinstance(value, dict):
@@ -47,19 +47,23 @@ def find(document: Document | list[Any], path: str) -> Iterator[Found]:
                 if path.startswith(key, start):
                     end = start + len(key)
                     if end == len(path) or path[end] == ".":
-                        pending.append((Found(value[key], key, found), end + 1))
+                        pending.append((Located(value[key], key, found), end + 1))
 
 
-def all_fields(document: Document) -> Iterator[tuple[str, Any]]:
-    """The path and value of every scalar whose path is short enough to suggest to someone."""
+def walk(document: Document) -> Iterator[tuple[str, Any]]:
+    """The path and value of each scalar, object and array, if its path is short enough to show."""
     pending = list(reversed(document.items()))
     while pending:
         path, value = pending.pop()
         if len(path) > _LONGEST_PATH:
             continue
+        yield path, value
         if isinstance(value, dict):
             pending += [(f"{path}.{key}", inner) for key, inner in reversed(value.items())]
         elif isinstance(value, list):
             pending += [(path, element) for element in reversed(value)]
-        else:
-            yield path, value
+
+
+def all_fields(document: Document) -> Iterator[tuple[str, Any]]:
+    """Only the scalars."""
+    return (field for field in walk(document) if not isinstance(field[1], dict | list))

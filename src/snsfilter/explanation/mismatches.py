@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from snsfilter.base.addresses import parse_address
 from snsfilter.base.spelling import Difference
 from snsfilter.base.text import quoted
-from snsfilter.explanation.kinds import Kind, either, kind_of, tested_kinds
+from snsfilter.explanation import traps
 from snsfilter.explanation.message_view import decoded
-from snsfilter.explanation.near_misses import Candidates
+from snsfilter.explanation.near_misses import Candidates, Misreading
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.result import Cause, CauseKind, shown, shown_list
-from snsfilter.policy import Condition
+from snsfilter.explanation.value_types import ValueType, either, tested_types, type_of
+from snsfilter.policy import Condition, Scope
 from snsfilter.policy import matchers as m
-from snsfilter.policy.limits import MAX_STARS
 from snsfilter.policy.printer import print_matcher
 from snsfilter.reference import Scalar
 
@@ -25,20 +25,22 @@ MOST_EXAMINED = 200
 _Diagnosis = tuple[CauseKind, str]
 
 
-def mismatch_cause(condition: Condition, values: Sequence[Scalar]) -> Cause:
+def mismatch_cause(condition: Condition, values: Sequence[Scalar], scope: Scope) -> Cause:
     """`values` is not empty, and the condition accepts none of them."""
     matchers, examined = condition.matchers, values[:MOST_EXAMINED]
     kind, text = (
-        _other_type(matchers, examined)
-        or _plain_star(matchers, examined)
+        _other_type(matchers, examined, scope)
+        or _unsplit_list(matchers, examined, scope)
         or _too_precise(matchers, examined)
-        or _other_spelling(matchers, examined)
-        or _plain_miss(matchers, values)
+        or _near_miss(matchers, examined)
+        or _plain_miss(matchers, values, scope)
     )
     return Cause(kind, f"{quoted(condition.path)} {text}", condition.path)
 
 
-def _other_type(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
+def _other_type(
+    matchers: Sequence[m.Matcher], values: Sequence[Scalar], scope: Scope
+) -> _Diagnosis | None:
     """A value would pass if it had been sent as another type."""
     if any(isinstance(matcher, m.AnythingBut) for matcher in matchers):
         return None
@@ -48,29 +50,46 @@ def _other_type(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Dia
         scalars = [
             x for x in (other if isinstance(other, list) else [other]) if isinstance(x, Scalar)
         ]
-        if value is not None and accepts(scalars):
-            if isinstance(value, str) and isinstance(other, str):
-                return CauseKind.ENCODED_TWICE, f"is {shown(value)}, which is encoded twice"
-            wanted = "an array" if isinstance(other, list) else _typed(scalars[0])
-            return CauseKind.WRONG_TYPE, f"is {_typed(value)}, and would match as {wanted}"
+        if value is None or not accepts(scalars):
+            continue
+        if isinstance(value, str) and isinstance(other, str):
+            return CauseKind.ENCODED_TWICE, f"is {shown(value)}, which is encoded twice"
+        if scope is Scope.ATTRIBUTES and isinstance(other, bool | None):
+            remedy = traps.boolean_remedy([m.EqualsKeyword(other)]) or (
+                'attributes have no null type: write "null" in the policy'
+            )
+            return CauseKind.WRONG_TYPE, f"is {_typed(value)}; {remedy}"
+        array = "an array" if scope is Scope.BODY else "a String.Array"
+        wanted = array if isinstance(other, list) else _typed(scalars[0])
+        return CauseKind.WRONG_TYPE, f"is {_typed(value)}, and would match as {wanted}"
     return None
 
 
-def _other_spelling(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
-    if (miss := Candidates(values).surest_miss(*matchers)) is None:
+def _unsplit_list(
+    matchers: Sequence[m.Matcher], values: Sequence[Scalar], scope: Scope
+) -> _Diagnosis | None:
+    """A comma list, in the message or in the policy, is one string to SNS."""
+    accepts = acceptor(x for x in matchers if not isinstance(x, m.AnythingBut | m.Exists))
+    for value in values:
+        if (items := traps.listed_items(value)) and accepts(items):
+            return CauseKind.WRONG_TYPE, f"is {_typed(value)}; {traps.SEND_AN_ARRAY[scope]}"
+    for text in (matcher.text for matcher in matchers if isinstance(matcher, m.Equals)):
+        if any(item in values for item in traps.listed_items(text)):
+            remedy = f"write {shown(traps.listed_items(text))}"
+            return CauseKind.OTHER_VALUE, f"{_has(values)}; {shown(text)} is one value: {remedy}"
+    return None
+
+
+def _near_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
+    suspects = (each for each in matchers if not traps.is_broadcast(each, matchers))
+    if (miss := Candidates(values).surest_miss(*suspects)) is None:
         return None
     kind = CauseKind.LETTER_CASE if miss.how is Difference.CASE else CauseKind.NEAR_SPELLING
     written = shown(print_matcher(miss.matcher))
-    return kind, f"has {shown(miss.value)}; the policy has {written}, which {miss.how}"
-
-
-def _plain_star(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
-    for text in (matcher.text for matcher in matchers if isinstance(matcher, m.Equals)):
-        is_pattern = 0 < text.count("*") <= MAX_STARS and "**" not in text
-        if is_pattern and acceptor([m.Wildcard(tuple(text.split("*")))])(values):
-            trap = f"the `*` in {shown(text)} is a plain character outside a `wildcard`"
-            return CauseKind.OTHER_VALUE, f"{_has(values)}; {trap}"
-    return None
+    text = f"has {shown(miss.value)}; the policy has {written}, which {miss.how}"
+    if miss.meant != m.Equals(miss.value) or isinstance(miss.how, Misreading):
+        text += f": write {shown(print_matcher(miss.meant))}"
+    return CauseKind.OTHER_VALUE if isinstance(miss.how, Misreading) else kind, text
 
 
 def _too_precise(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
@@ -82,15 +101,19 @@ def _too_precise(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Di
     return None
 
 
-def _plain_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis:
-    has, tested = _has(values), tested_kinds(matchers)
+def _plain_miss(
+    matchers: Sequence[m.Matcher], values: Sequence[Scalar], scope: Scope
+) -> _Diagnosis:
+    has, tested = _has(values), tested_types(matchers)
     if not tested:
         return CauseKind.PRESENT_KEY, f"{has}, and the policy wants it absent"
     if any(isinstance(matcher, m.AnythingBut) for matcher in matchers):
         return CauseKind.EXCLUDED_VALUE, f"{has}, which `anything-but` excludes"
-    if tested.isdisjoint(map(kind_of, values)):
+    if tested.isdisjoint(map(type_of, values)):
         has = f"is {_typed(values[0])}" if len(values) == 1 else has
-        return CauseKind.WRONG_TYPE, f"{has}, and the policy wants {either(tested)}"
+        text = f"{has}, and the policy wants {either(tested)}"
+        remedy = traps.boolean_remedy(matchers) if scope is Scope.ATTRIBUTES else None
+        return CauseKind.WRONG_TYPE, f"{text}; {remedy}" if remedy else text
     if all(isinstance(matcher, m.Numeric) for matcher in matchers):
         return CauseKind.OTHER_VALUE, f"{has}, outside the policy's range"
     if all(isinstance(matcher, m.Cidr) for matcher in matchers) and not any(
@@ -105,5 +128,4 @@ def _has(values: Sequence[Scalar]) -> str:
 
 
 def _typed(value: Scalar) -> str:
-    kind = kind_of(value)
-    return kind if kind is Kind.NULL else f"the {kind} {shown(value)}"
+    return ValueType.NULL if value is None else f"the {type_of(value)} {shown(value)}"

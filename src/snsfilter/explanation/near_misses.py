@@ -1,21 +1,37 @@
-"""Find the value that a matcher was meant to accept, and misses by a slip."""
+"""Find the value that a matcher was meant to accept, and misses by a typo or a trap."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from enum import StrEnum
 from functools import cache
-from operator import methodcaller
+from itertools import pairwise
 from typing import NamedTuple
 
-from snsfilter.base.spelling import Difference, difference, word_keys
+from snsfilter.base.spelling import Difference, difference, without_repeat, word_keys
 from snsfilter.explanation.probes import acceptor
+from snsfilter.explanation.traps import as_pattern, url_encoded
 from snsfilter.policy import matchers as m
 
 
+class Misreading(StrEnum):
+    """What keeps a matcher from a value, though it is spelt as it was meant."""
+
+    STAR = "has a `*` that is a plain character outside a `wildcard`"
+    ENCODING = "is not URL-encoded, and S3 URL-encodes keys"
+
+
+_SUREST_FIRST = [*Misreading, *Difference]
+
+
 class NearMiss(NamedTuple):
+    """`meant` accepts the value, and keeps the operator unless that is the fault."""
+
     matcher: m.Matcher
     value: str
-    how: Difference
+    how: Difference | Misreading
+    meant: m.Matcher
 
 
 class Candidates:
@@ -23,32 +39,66 @@ class Candidates:
 
     def __init__(self, values: Iterable[object]) -> None:
         self._lowered = {value: value.lower() for value in values if isinstance(value, str)}
+        self._values = list(self._lowered)
         self._index = cache(self._build_index)
+        self._encoded = [value for value in self._lowered if "%" in value or "+" in value]
 
     def surest_miss(self, *matchers: m.Matcher) -> NearMiss | None:
-        misses = (NearMiss(each, *found) for each in matchers for found in self._slips(each))
-        return min(misses, key=lambda miss: miss.how.rank, default=None)
+        misses = (x for each in matchers for x in (*self._misread(each), *self._mistyped(each)))
+        return min(misses, key=lambda miss: _SUREST_FIRST.index(miss.how), default=None)
 
-    def _slips(self, matcher: m.Matcher) -> Iterator[tuple[str, Difference]]:
+    def _misread(self, matcher: m.Matcher) -> Iterator[NearMiss]:
+        tries = [(Misreading.STAR, as_pattern(matcher), self._values)]
+        for kept in ("+", "") if self._encoded else ():
+            tries.append((Misreading.ENCODING, url_encoded(matcher, kept), self._encoded))
+        for how, meant, values in tries:
+            if meant and (accepts := acceptor([meant]))(values):
+                yield NearMiss(matcher, next(filter(accepts, values)), how, meant)
+
+    def _mistyped(self, matcher: m.Matcher) -> Iterator[NearMiss]:
+        found: list[tuple[str, str, Difference]] = []
         match matcher:
             case m.Equals(text) | m.EqualsIgnoreCase(text):
-                yield from self._index(_whole, 0).slips(text)
+                found += self._index(_whole, 0).near(text)
             case m.Prefix(text):
-                yield from self._in_other_case(methodcaller("startswith", text.lower()))
-                yield from self._index(_starts, len(text)).slips(text)
+                start, lowered = text.lower(), self._lowered.items()
+                alike = (value for value, lower in lowered if lower.startswith(start))
+                found += [(value[: len(text)], value, Difference.CASE) for value in alike]
+                found += self._index(_starts, _meant_size(text)).near(text)
             case m.Suffix(text):
-                yield from self._in_other_case(methodcaller("endswith", text.lower()))
-                yield from self._index(_ends, len(text)).slips(text)
-            case m.Wildcard(parts):
-                yield from self._in_other_case(acceptor([m.Wildcard(tuple(map(str.lower, parts)))]))
+                end, lowered = text.lower(), self._lowered.items()
+                alike = (value for value, lower in lowered if lower.endswith(end))
+                found += [(value[-len(text) :], value, Difference.CASE) for value in alike]
+                found += self._index(_ends, _meant_size(text)).near(text)
+            case m.Wildcard():
+                yield from self._wildcard_in_other_case(matcher)
+                return
+            case _:
+                return
+        for piece, value, how in found:
+            yield NearMiss(matcher, value, how, replace(matcher, text=piece))
 
-    def _in_other_case(self, accepts: Callable[[str], bool]) -> list[tuple[str, Difference]]:
-        return [
-            (value, Difference.CASE) for value, lower in self._lowered.items() if accepts(lower)
-        ]
+    def _wildcard_in_other_case(self, matcher: m.Wildcard) -> Iterator[NearMiss]:
+        parts = [part.lower() for part in matcher.parts]
+        accepts = acceptor([m.Wildcard(tuple(parts))])
+        for value, lower in self._lowered.items():
+            if accepts(lower):
+                starts = [0]
+                for before, part in pairwise(parts[:-1]):
+                    starts.append(lower.index(part, starts[-1] + len(before)))
+                starts.append(len(lower) - len(parts[-1]))
+                spelt = (
+                    value[at : at + len(part)] for at, part in zip(starts, parts, strict=False)
+                )
+                yield NearMiss(matcher, value, Difference.CASE, m.Wildcard(tuple(spelt)))
+                return
 
     def _build_index(self, pieces: Callable[[str, int], list[str]], size: int) -> _Index:
         return _Index([(piece, value) for value in self._lowered for piece in pieces(value, size)])
+
+
+def _meant_size(text: str) -> int:
+    return len(without_repeat(text) or text)
 
 
 class _Index:
@@ -61,13 +111,14 @@ class _Index:
             for key in set().union(*word_keys(piece)):
                 self._numbers.setdefault(key, []).append(number)
 
-    def slips(self, name: str) -> Iterator[tuple[str, Difference]]:
+    def near(self, name: str) -> Iterator[tuple[str, str, Difference]]:
+        """Each piece that `name` may be a typo for, with its value."""
         whole, *words = ([self._numbers.get(key, []) for key in keys] for keys in word_keys(name))
         rarest = min(words, key=lambda filed: sum(map(len, filed)), default=[])
         for number in sorted(set().union(*whole, *rarest)):
             piece, value = self._entries[number]
             if how := difference(name, piece):
-                yield value, how
+                yield piece, value, how
 
 
 def _whole(value: str, size: int) -> list[str]:

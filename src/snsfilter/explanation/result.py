@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from snsfilter.base.text import printable
@@ -79,6 +79,8 @@ class Explanation:
     causes: tuple[Cause, ...] = ()
     clause: int | None = None
     clauses: int = 0
+    unchecked: tuple[str, ...] = field(default=(), compare=False)
+    """What else a subscription needs, for a message that is delivered to arrive."""
 
     @property
     def matched(self) -> bool:

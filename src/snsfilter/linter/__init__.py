@@ -61,8 +61,8 @@ def lint(
     arms = {each.name: variants_of(each, sources) for each in subscriptions}
     collector = Collector(ignored, sources)
     collector.check_sources(inventory)
-    for reading in chain.from_iterable(arms.values()):
-        collector.check_policy(reading)
+    for variant in chain.from_iterable(arms.values()):
+        collector.check_policy(variant)
     deployed_topics = _topics(subscriptions, arms)
     for topic in deployed_topics:
         collector.check_topic(topic)
@@ -71,7 +71,7 @@ def lint(
         from snsfilter.linter.samples.known_values import read_known_values
 
         known = {key: read_known_values(given) for key, given in (known_values or {}).items()}
-        deployed = [reading for each in deployed_topics for reading in each.readings]
+        deployed = [variant for each in deployed_topics for variant in each.variants]
         collector.check_samples(
             take_samples(
                 [s for s in subscriptions if s.deployed], deployed, known, samples, max_message_size
@@ -83,7 +83,7 @@ def lint(
 
 def _coverage(arms: list[PolicyVariant]) -> Coverage | None:
     """None when no arm has a policy."""
-    kinds = {reading.coverage for reading in arms if reading.has_policy}
+    kinds = {variant.coverage for variant in arms if variant.has_policy}
     return Coverage.PARTIAL if len(kinds) > 1 else next(iter(kinds), None)
 
 
@@ -95,5 +95,5 @@ def _topics(subscriptions: list[Subscription], arms: dict[str, list[PolicyVarian
             file = each.span.file if each.span and not each.topic else None
             topic = topics.setdefault((each.topic, file), Topic(each.topic, [], []))
             topic.subscriptions.append(each)
-            topic.readings.extend(reading for reading in arms[each.name] if reading.has_policy)
+            topic.variants.extend(variant for variant in arms[each.name] if variant.has_policy)
     return list(topics.values())

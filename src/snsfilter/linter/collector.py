@@ -33,21 +33,21 @@ class Collector:
         for each, problem in self._problems(source_rule.checks, inventory):
             self._add(each, problem, None)
 
-    def check_policy(self, reading: PolicyVariant) -> None:
-        for each, problem in self._problems(rule.checks, reading):
-            self._add(each, problem, reading)
+    def check_policy(self, variant: PolicyVariant) -> None:
+        for each, problem in self._problems(rule.checks, variant):
+            self._add(each, problem, variant)
 
     def check_topic(self, topic: Topic) -> None:
-        self._add_by_name(self._problems(topic_rule.checks, topic), topic.readings)
+        self._add_by_name(self._problems(topic_rule.checks, topic), topic.variants)
 
     def check_samples(self, samples: Samples) -> None:
         all_rules()  # Registers those over samples.
-        self._add_by_name(self._problems(sample_rule.checks, samples), samples.readings)
+        self._add_by_name(self._problems(sample_rule.checks, samples), samples.variants)
 
     def _add_by_name(
-        self, problems: Iterable[tuple[Rule, Problem]], readings: Iterable[PolicyVariant]
+        self, problems: Iterable[tuple[Rule, Problem]], variants: Iterable[PolicyVariant]
     ) -> None:
-        by_name = {reading.subscription.name: reading for reading in readings}
+        by_name = {variant.subscription.name: variant for variant in variants}
         for each, problem in problems:
             self._add(each, problem, by_name.get(problem.subscription or ""))
 
@@ -65,12 +65,12 @@ class Collector:
             if each.name not in self._ignored:
                 yield from ((each, problem) for problem in check(subject))
 
-    def _add(self, each: Rule, problem: Problem, reading: PolicyVariant | None) -> None:
+    def _add(self, each: Rule, problem: Problem, variant: PolicyVariant | None) -> None:
         places: list[Span | None] = [problem.span]
-        if reading:
-            subscription = reading.subscription
-            places += [reading.span, subscription.filter.span, subscription.span]
+        if variant:
+            subscription = variant.subscription
+            places += [variant.span, subscription.filter.span, subscription.span]
         if not is_ignored_at(each.name, places, self._sources):
             names = self._found[each, problem]
-            if reading:
-                names[reading.subscription.name] = None
+            if variant:
+                names[variant.subscription.name] = None

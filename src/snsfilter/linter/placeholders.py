@@ -10,6 +10,7 @@ from snsfilter.base.errors import PolicyError
 from snsfilter.base.unknown import Unknown
 from snsfilter.policy.decode import decode
 from snsfilter.policy.grammar import PLACEHOLDER
+from snsfilter.policy.matchers import Matcher, Wildcard
 from snsfilter.policy.syntax import Placeholder
 from snsfilter.sources.documents.nodes import (
     Encoded,
@@ -27,6 +28,11 @@ HOLE = PLACEHOLDER.text
 
 _WHOLE_VALUE = "<unknown value>"
 _QUOTE_OR_ESCAPE = re.compile(r'\\.|"')
+
+
+def has_hole(matcher: Matcher) -> bool:
+    texts = matcher.parts if isinstance(matcher, Wildcard) else [getattr(matcher, "text", "")]
+    return any(HOLE in text for text in texts)
 
 
 def json_text(text: Text) -> str:

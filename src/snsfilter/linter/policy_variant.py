@@ -12,6 +12,7 @@ from snsfilter.linter.spans import SourceLines, string_locator
 from snsfilter.linter.variants import MAX_VARIANTS, Arms, chosen_arms
 from snsfilter.policy import Checked, Policy, check, check_document
 from snsfilter.policy.decode import size_fault
+from snsfilter.policy.matchers import Matcher
 from snsfilter.policy.syntax import Placeholder
 from snsfilter.sns import Subscription
 from snsfilter.sources.documents.json_reader import Locate, read_located_json
@@ -39,6 +40,8 @@ class PolicyVariant:
     - `text` and `scope` are None unless they are known. `policy` is None unless both are, SNS
       accepts them, and the policy filters.
     - `current` says that known values lead to this arm, so that it is what would be deployed.
+    - `settled` has each key and value on which samples or known values have the last word. A key
+      that samples could show has the value None.
     """
 
     def __init__(self, subscription: Subscription, outcome: Arms, sources: SourceLines) -> None:
@@ -49,6 +52,7 @@ class PolicyVariant:
         self.has_policy = not (isinstance(outcome.policy, Scalar) and outcome.policy.value in _NONE)
         self.unresolved = list(unknowns_in(outcome.policy))
         self.sources = sources
+        self.settled: set[tuple[str, Matcher | None]] = set()
         self._entries: dict[int, dict[str, Entry]] = {}
         self._shape_is_known = True
         self._checked = self._check()
@@ -120,6 +124,15 @@ class PolicyVariant:
 
     def span_of(self, pointer: Pointer) -> Span:
         """The key or array item at `pointer`, or the nearest part above it that has a place."""
+        return self._part(pointer)[1]
+
+    def is_retyped(self, pointer: Pointer) -> bool:
+        """Whether YAML made a Boolean of a word such as `NO`."""
+        node = self._part(pointer)[0]
+        spelling = node.spelling if isinstance(node, Scalar) else None
+        return (spelling or "true").lower() not in ("true", "false")
+
+    def _part(self, pointer: Pointer) -> tuple[Node, Span]:
         node, span = self.root, self.span
         for step in pointer:
             if isinstance(step, int) and isinstance(node, Items) and step < len(node.items):
@@ -129,7 +142,7 @@ class PolicyVariant:
                 node, span = entry.value, entry.key_span
             else:
                 break
-        return span
+        return node, span
 
     def _entries_of(self, node: Node) -> dict[str, Entry]:
         """Cached, since an object with many keys may have a fault in each."""
@@ -139,7 +152,7 @@ class PolicyVariant:
 
 
 def variants_of(subscription: Subscription, sources: SourceLines) -> list[PolicyVariant]:
-    """One reading for each way that the subscription's conditions can turn out."""
+    """One variant for each way that the subscription's conditions can turn out."""
     span = subscription.filter.span or subscription.span or Span(subscription.name)
     policy, scope = (
         Scalar(written, span) if isinstance(written, str | None) else written

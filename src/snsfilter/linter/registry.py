@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from inspect import cleandoc
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from snsfilter.linter.finding import Problem, Severity
@@ -20,18 +21,23 @@ Check = Callable[[_Subject], Iterable[Problem]]
 
 @dataclass(frozen=True, slots=True)
 class Topic:
-    """The deployed subscriptions of one topic, and the readings of those that have a policy."""
+    """The deployed subscriptions of one topic, and the variants of those that have a policy."""
 
     name: str | None
     subscriptions: list[Subscription]
-    readings: list[PolicyVariant]
+    variants: list[PolicyVariant]
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
     name: str
     severity: Severity
-    summary: str
+    text: str
+    """Markdown, for `snsfilter rule`, SARIF and the rule's page."""
+
+    @property
+    def summary(self) -> str:
+        return self.text.partition("\n")[0]
 
 
 RULES: dict[str, Rule] = {}
@@ -47,8 +53,9 @@ class _Checks(Generic[_Subject]):
         self, name: str, severity: Severity
     ) -> Callable[[Check[_Subject]], Check[_Subject]]:
         def register(check: Check[_Subject]) -> Check[_Subject]:
-            summary = (check.__doc__ or name).partition("\n")[0]
-            RULES[name] = Rule(str(name), severity, summary)
+            # Of the functions that share a name, the one with a docstring describes them all.
+            if check.__doc__ or name not in RULES:
+                RULES[name] = Rule(str(name), severity, cleandoc(check.__doc__ or name))
             self.checks.append((RULES[name], check))
             return check
 

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.spelling import nearest
 from snsfilter.base.text import quoted
-from snsfilter.linter.registry import RULES
-from snsfilter.linter.rules import all_rules
+from snsfilter.linter.rules import rule_called
 from snsfilter.linter.spans import SourceLines
 from snsfilter.sources.repository import Repository, decode_text, read_text
 
@@ -71,13 +69,8 @@ def _parse(text: str, file: Path) -> Settings:
 
 def rule_names(given: Iterable[str], place: Span | None = None) -> tuple[str, ...]:
     """Splits at commas. Raises `InputError` for a name that no rule has."""
-    names = tuple(name for text in given for name in text.replace(",", " ").split())
-    for name in names:
-        if name not in RULES and name not in all_rules():
-            close = nearest(name, RULES)
-            mend = f"did you mean `{close}`?" if close else "the rules are " + ", ".join(RULES)
-            raise InputError(f"no rule is called {quoted(name)}; {mend}", place)
-    return names
+    names = (name for text in given for name in text.replace(",", " ").split())
+    return tuple(rule_called(name, place).name for name in names)
 
 
 def is_ignored_at(rule: str, spans: Iterable[Span | None], sources: SourceLines) -> bool:

@@ -170,6 +170,7 @@ def _exists(operand: object) -> Exists:
             f"`exists` takes true or false, not {described(operand)}",
             "write `true` or `false` without quotes",
             "exists match pattern must be either true or false.",
+            is_quoted=isinstance(operand, str),
         )
     return Exists(operand)
 

@@ -58,13 +58,21 @@ def decode(text: str) -> object:
     try:
         return _DECODER.decode(text or "{}")
     except json.JSONDecodeError as error:
-        raise _not_json(
-            f"{error.msg[0].lower()}{error.msg[1:]} (line {error.lineno}, column {error.colno})"
-        ) from error
+        place = f"(line {error.lineno}, column {error.colno})"
+        raise _not_json(f"{_complaint(error)} {place}") from error
     except ValueError as error:
         raise _not_json(str(error).partition(";")[0]) from None
     except RecursionError:
         raise _not_json("it is nested too deeply") from None
+
+
+def unplaced_problem(error: json.JSONDecodeError) -> str:
+    """For a caller that shows the place by itself."""
+    return _not_json(_complaint(error).removesuffix(" at")).problem
+
+
+def _complaint(error: json.JSONDecodeError) -> str:
+    return f"{error.msg[0].lower()}{error.msg[1:]}"
 
 
 def _not_json(detail: str) -> PolicyError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from snsfilter.base.errors import PolicyError, Refusal
+from snsfilter.base.errors import PolicyError, QuotedLiteralError, Refusal
 from snsfilter.base.text import quoted
 from snsfilter.policy.matchers import Equals
 
@@ -12,8 +12,10 @@ PLACEHOLDER = Equals("<unknown>")
 """Takes the place of an unknown or faulty alternative, so that limits can still be counted."""
 
 
-def syntax_error(problem: str, mend: str, aws_message: str) -> PolicyError:
-    return PolicyError(Refusal.SYNTAX, problem, mend, aws_message)
+def syntax_error(problem: str, mend: str, aws_message: str, is_quoted: bool = False) -> PolicyError:
+    return (QuotedLiteralError if is_quoted else PolicyError)(
+        Refusal.SYNTAX, problem, mend, aws_message
+    )
 
 
 def is_number(value: object) -> bool:

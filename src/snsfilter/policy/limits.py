@@ -10,7 +10,7 @@ from typing import assert_never
 from snsfilter.base.errors import PolicyError, Refusal
 from snsfilter.base.text import printable, quoted
 from snsfilter.policy.matchers import Wildcard, operands
-from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Scope, Syntax, leaves
+from snsfilter.policy.syntax import SCOPE_OPTION, AllOf, AnyOf, Leaf, Scope, Syntax, leaves
 
 MAX_KEYS = 5
 MAX_COMBINATIONS = 150
@@ -59,13 +59,17 @@ def limit_faults(syntax: AllOf, scope: Scope) -> Iterator[PolicyError]:
     yield from _wildcard_faults(keys)
 
 
+def nesting_remedy(scope_option: str) -> str:
+    return f"set `{scope_option}` to `MessageBody`, or give the key an array of values or operators"
+
+
 def _nesting_fault(leaf: Leaf) -> PolicyError:
     from_top = (i for i, step in enumerate(leaf.pointer) if isinstance(step, str) and step != "$or")
     parent = leaf.pointer[: next(from_top) + 1]
     return PolicyError(
         Refusal.NESTING,
         f"{quoted(str(parent[-1]))} holds an object, and only `MessageBody` scope allows nesting",
-        "set `FilterPolicyScope` to `MessageBody`, or give the key an array of values or operators",
+        nesting_remedy(SCOPE_OPTION),
         "Filter policy scope MessageAttributes does not support nested filter policy",
         parent,
     )

@@ -99,7 +99,7 @@ def _bound(comparison: str, operands: list[object]) -> float | None:
     if isinstance(operand, bool) or not isinstance(operand, int | float):
         mend = "write the number without quotes" if isinstance(operand, str) else _NUMERIC_FORM
         problem = f"`{comparison}` takes a number, not {described(operand)}"
-        raise syntax_error(problem, mend, aws_message)
+        raise syntax_error(problem, mend, aws_message, is_quoted=isinstance(operand, str))
     if abs(operand) >= 2**1024 - 2**970 or float(operand) != operand:
         raise syntax_error(
             f"a double cannot hold {quoted(str(operand))} exactly",

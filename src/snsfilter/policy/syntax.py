@@ -9,6 +9,9 @@ from enum import StrEnum
 from snsfilter.base.errors import Pointer
 from snsfilter.policy.matchers import Matcher
 
+SCOPE_OPTION = "FilterPolicyScope"
+"""As SNS spells it. Some sources do otherwise."""
+
 
 class Scope(StrEnum):
     """The part of a message that a policy reads."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from snsfilter.base.text import counted, printable
 from snsfilter.explanation import Explanation
+from snsfilter.explanation.unchecked import POLICY_DELAY
 from snsfilter.policy.printer import print_matchers
 from snsfilter.sns import Message
 
@@ -23,7 +24,10 @@ class MessageReport(NamedTuple):
 
 
 def text_lines(reports: Iterable[MessageReport]) -> Iterator[str]:
+    """Where all get every message, the cause of a loss is elsewhere, and the end says where."""
     place, on_line = None, 0
+    all_delivered = True
+    unchecked: dict[str, None] = {}
     for index, (message, refusal, results) in enumerate(reports):
         place, on_line = message.place, on_line + 1 if message.place == place else 1
         heading = ("\n" if index else "") + printable(str(place or "the message"))
@@ -35,6 +39,12 @@ def text_lines(reports: Iterable[MessageReport]) -> Iterator[str]:
             delivered = sum(result.delivered for result in results.values())
             yield f"{heading}: goes to {delivered:,} of {counted(len(results), 'subscription')}"
             yield indent(explanations_text(results), "  ")
+        all_delivered &= not refusal and all(result.delivered for result in results.values())
+        unchecked.update((fact, None) for result in results.values() for fact in result.unchecked)
+    if all_delivered:
+        yield "\nEverything matches. If a message still does not arrive, these were not checked:"
+        yield from (f"  - {printable(fact)}" for fact in unchecked)
+        yield f"  - that this policy is the deployed one; {POLICY_DELAY}"
 
 
 def json_lines(reports: Iterable[MessageReport]) -> Iterator[str]:
@@ -76,6 +86,7 @@ def explanations_json(results: Mapping[str, Explanation]) -> list[dict[str, Any]
             ],
             "causes": list(map(asdict, result.causes)),
             "metric": result.metric,
+            "unchecked": result.unchecked,
         }
         for name, result in results.items()
     ]

@@ -12,6 +12,7 @@ from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import listed, quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.policy import Checked, Policy, Scope, check
+from snsfilter.policy.syntax import SCOPE_OPTION
 from snsfilter.sns.arn import Arn
 from snsfilter.sns.targets import Function, JsonText, Queue
 from snsfilter.sns.topic import Topic
@@ -40,6 +41,8 @@ class Filter:
     """The key or argument that gives the policy, which may be written somewhere else."""
     has_keys: bool = False
     """Of an unknown text: it is sure to filter, whatever its values turn out to be."""
+    scope_option: str = field(default=SCOPE_OPTION, compare=False, repr=False)
+    """How its source spells the setting of the scope."""
     parsed: Policy | None = field(default=None, compare=False, repr=False)
 
     @cached_property
@@ -55,8 +58,9 @@ class Filter:
         return cls(policy.text, policy.scope, parsed=policy) if policy else cls()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        kept = {name: getattr(self, name) for name in ("span", "has_keys", "scope_option")}
         # Text is far smaller than what is parsed from it.
-        return partial(Filter, span=self.span, has_keys=self.has_keys), (self.text, self.scope)
+        return partial(Filter, **kept), (self.text, self.scope)
 
 
 @dataclass(frozen=True)

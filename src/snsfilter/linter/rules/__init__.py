@@ -2,9 +2,22 @@
 
 from importlib import import_module
 
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.spelling import nearest
+from snsfilter.base.text import quoted
 from snsfilter.linter.registry import RULES, Rule
 
-for _module in ("attributes", "coverage", "mistakes", "proofs", "refusals", "topics", "unverified"):
+_MODULES = (
+    "attributes",
+    "coverage",
+    "mistakes",
+    "proofs",
+    "refusals",
+    "topics",
+    "traps",
+    "unverified",
+)
+for _module in _MODULES:
     import_module(f"{__name__}.{_module}")
 
 
@@ -13,3 +26,19 @@ def all_rules() -> dict[str, Rule]:
     for module in ("samples", "unseen_values"):
         import_module(f"{__name__}.{module}")
     return RULES
+
+
+def is_rule(name: str) -> bool:
+    return name in RULES or name in all_rules()
+
+
+def rule_hint(wrong_name: str) -> str:
+    close = nearest(wrong_name, all_rules())
+    return f"did you mean `{close}`?" if close else "`snsfilter rule` lists the rules"
+
+
+def rule_called(name: str, place: Span | None = None) -> Rule:
+    """Raises `InputError` if there is none."""
+    if not is_rule(name):
+        raise InputError(f"no rule is called {quoted(name)}; {rule_hint(name)}", place)
+    return RULES[name]

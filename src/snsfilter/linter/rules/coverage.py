@@ -15,25 +15,28 @@ _REASONS_SHOWN = 4
 
 
 @rule("partly-checked", Severity.NOTE)
-def partly_checked(reading: PolicyVariant) -> Iterator[Problem]:
-    """Some of the policy is not known, so only its shape and limits were checked."""
-    if reading.coverage is Coverage.PARTIAL:
-        yield _unknown("policy is only partly checked", reading)
+def partly_checked(variant: PolicyVariant) -> Iterator[Problem]:
+    """Some of the policy is not known, so only its shape and limits were checked.
+
+    The note says why, and which `--var` would settle it.
+    """
+    if variant.coverage is Coverage.PARTIAL:
+        yield _unknown("policy is only partly checked", variant)
 
 
 @rule("unresolved-policy", Severity.NOTE)
-def unresolved_policy(reading: PolicyVariant) -> Iterator[Problem]:
+def unresolved_policy(variant: PolicyVariant) -> Iterator[Problem]:
     """The policy is not known, so it was not checked."""
-    if reading.coverage is Coverage.UNRESOLVED:
-        yield _unknown("policy is not checked", reading)
+    if variant.coverage is Coverage.UNRESOLVED:
+        yield _unknown("policy is not checked", variant)
 
 
-def _unknown(verdict: str, reading: PolicyVariant) -> Problem:
-    reasons = list(dict.fromkeys(unresolved.reason for unresolved in reading.unresolved))
+def _unknown(verdict: str, variant: PolicyVariant) -> Problem:
+    reasons = list(dict.fromkeys(unresolved.reason for unresolved in variant.unresolved))
     if len(reasons) > _REASONS_SHOWN:
         reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
-    unknown = merge_unknowns(reading.unresolved)
-    span = reading.subscription.filter.span or reading.unresolved[0].span
+    unknown = merge_unknowns(variant.unresolved)
+    span = variant.subscription.filter.span or variant.unresolved[0].span
     return Problem(span, f"{verdict}: {'; '.join(reasons)}", unknown.mend if unknown else None)
 
 

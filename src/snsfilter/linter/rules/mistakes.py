@@ -23,9 +23,9 @@ _NEVER_FIELDS = ("anything-but", "equals-ignore-case")
 _OTHER_BASE = re.compile(r"[-+]?0[0-9]|.*:")
 
 
-def operators_used_as_keys(reading: PolicyVariant) -> Iterator[Problem]:
+def operators_used_as_keys(variant: PolicyVariant) -> Iterator[Problem]:
     """A message may well have a field called `prefix`, so a key among real fields is let be."""
-    keys = list(leaves(reading.syntax))
+    keys = list(leaves(variant.syntax))
     fields = Counter(leaf.pointer[:-1] for leaf in keys if leaf.pointer[-1] not in OPERATORS)
     for leaf in keys:
         name = str(leaf.pointer[-1])
@@ -34,41 +34,61 @@ def operators_used_as_keys(reading: PolicyVariant) -> Iterator[Problem]:
             owner = (step for step in leaf.pointer[::-1] if step not in OPERATORS)
             example = f'"{next(owner, "key")}": [{{"{name}": ...}}]'
             yield Problem(
-                reading.span_of(leaf.pointer),
+                variant.span_of(leaf.pointer),
                 f"`{name}` is read as a key, so the policy asks for a field {quoted(leaf.path)}",
                 f"put the operator in an array: {quoted(example)}",
             )
 
 
 @rule("operator-as-key", Severity.WARNING)
-def operator_as_key(reading: PolicyVariant) -> Iterator[Problem]:
-    """An operator lacks its array, so SNS takes it for the name of a field."""
-    for problem in operators_used_as_keys(reading):
-        # In attribute scope the nesting is an error already, and that error has this mend.
-        if reading.scope is not Scope.ATTRIBUTES or not reading.faults:
+def operator_as_key(variant: PolicyVariant) -> Iterator[Problem]:
+    """An operator lacks its array, so SNS takes it for the name of a field.
+
+    ```yaml
+    # Before
+    FilterPolicy: {tier: {anything-but: [guest]}}
+    FilterPolicyScope: MessageBody
+    # After
+    FilterPolicy: {tier: [{anything-but: [guest]}]}
+    FilterPolicyScope: MessageBody
+    ```
+    """
+    for problem in operators_used_as_keys(variant):
+        # In attribute scope the nesting is an error already, and that error has this help.
+        if variant.scope is not Scope.ATTRIBUTES or not variant.faults:
             yield problem
 
 
 @rule("duplicate-key", Severity.WARNING)
-def duplicate_key(reading: PolicyVariant) -> Iterator[Problem]:
-    """A key is given twice, and the later values replace the earlier."""
-    mend = "keep one of them; list all the values under it to accept any of them"
-    for _, node in _parts(reading.root) if reading.syntax.members else ():
+def duplicate_key(variant: PolicyVariant) -> Iterator[Problem]:
+    """A key is given twice. The later one wins; they are not ANDed.
+
+    That includes `a.b` beside `a: {b: ...}`, and a key both beside and inside a `$or`.
+
+    ```yaml
+    # Before
+    FilterPolicy: {event: [paid], event: [refunded]}
+    # After
+    FilterPolicy: {event: [paid, refunded]}
+    ```
+    """
+    remedy = "keep one of them; list all the values under it to accept any of them"
+    for _, node in _parts(variant.root) if variant.syntax.members else ():
         seen = set()
         for entry in node.entries if isinstance(node, Entries) else ():
             if entry.key in seen and HOLE not in entry.key:
                 message = f"{quoted(entry.key)} is given twice, and only this one counts"
-                yield Problem(entry.key_span, message, mend)
+                yield Problem(entry.key_span, message, remedy)
             seen.add(entry.key)
     latest: dict[str, Leaf] = {}
-    for leaf in leaves(reading.syntax):
+    for leaf in leaves(variant.syntax):
         earlier = latest.get(leaf.path)
         if earlier and HOLE not in leaf.path and not in_rival_branches(earlier, leaf):
-            line = reading.span_of(earlier.pointer).line
+            line = variant.span_of(earlier.pointer).line
             yield Problem(
-                reading.span_of(leaf.pointer),
+                variant.span_of(leaf.pointer),
                 f"this {quoted(leaf.path)} replaces the one on line {line}; the two are not ANDed",
-                mend,
+                remedy,
             )
         latest[leaf.path] = leaf
 
@@ -80,9 +100,19 @@ def in_rival_branches(first: Leaf, second: Leaf) -> bool:
 
 
 @rule("yaml-retyped", Severity.WARNING)
-def yaml_retyped(reading: PolicyVariant) -> Iterator[Problem]:
-    """YAML reads an unquoted value as a boolean or a number that is spelled differently."""
-    for pointer, node in _parts(reading.root) if reading.syntax.members else ():
+def yaml_retyped(variant: PolicyVariant) -> Iterator[Problem]:
+    """YAML reads an unquoted value as something else: `NO` as false, `010` as 8, `1.10` as 1.1.
+
+    Quote it. The Serverless Framework reads YAML 1.2, where only numbers and dates change.
+
+    ```yaml
+    # Before
+    FilterPolicy: {country: [SE, NO]}
+    # After
+    FilterPolicy: {country: [SE, "NO"]}
+    ```
+    """
+    for pointer, node in _parts(variant.root) if variant.syntax.members else ():
         if not isinstance(node, Scalar) or not node.spelling:
             continue
         spelling, meaning = node.spelling, json.dumps(node.value)

@@ -33,29 +33,49 @@ _LONGEST_REWRITE = 10_000
 
 
 @rule("never-matches", Severity.WARNING)
-def never_matches(reading: PolicyVariant) -> Iterator[Problem]:
-    """No message that Publish accepts can match the policy."""
-    policy = reading.policy
+def never_matches(variant: PolicyVariant) -> Iterator[Problem]:
+    """It is proved that no message which Publish accepts can match.
+
+    The help names the key at fault, when one key is.
+
+    ```yaml
+    # Before
+    FilterPolicy: {order/source: [shop]}
+    # After
+    FilterPolicy: {order.source: [shop]}
+    ```
+    """
+    policy = variant.policy
     if policy and Prover().find([policy], [], Budget(_STEPS)).is_impossible:
         message = "no message can match this policy, so the subscription receives nothing"
-        yield Problem(reading.span, message, next(_dead_keys(reading), None))
+        yield Problem(variant.span, message, next(_dead_keys(variant), None))
 
 
-def _dead_keys(reading: PolicyVariant) -> Iterator[str]:
-    for leaf in leaves(reading.syntax):
+def _dead_keys(variant: PolicyVariant) -> Iterator[str]:
+    for leaf in leaves(variant.syntax):
         with suppress(OutOfBudgetError):
-            if reading.scope and not can_hold(reading.scope, leaf.path):
+            if variant.scope and not can_hold(variant.scope, leaf.path):
                 yield f"no message can hold {quoted(leaf.path)}; rename the key"
             elif covers([], ValueSet(leaf.matchers), Budget(_STEPS)):
                 yield f"no value meets the alternatives of {quoted(leaf.path)}; widen them"
 
 
 @rule("excludes-nothing", Severity.WARNING)
-def excludes_nothing(reading: PolicyVariant) -> Iterator[Problem]:
-    """A list lets through what it seems to exclude, because any one alternative is enough."""
-    for leaf in _lists(reading):
-        if slip := _failed_exclusion(leaf):
-            yield Problem(reading.span_of(leaf.pointer), *slip)
+def excludes_nothing(variant: PolicyVariant) -> Iterator[Problem]:
+    """A list lets through what it seems to exclude, because any one alternative is enough.
+
+    Write one `anything-but` list, or one range.
+
+    ```yaml
+    # Before
+    FilterPolicy: {tier: [{anything-but: guest}, {anything-but: staff}]}
+    # After
+    FilterPolicy: {tier: [{anything-but: [guest, staff]}]}
+    ```
+    """
+    for leaf in _lists(variant):
+        if complaint := _failed_exclusion(leaf):
+            yield Problem(variant.span_of(leaf.pointer), *complaint)
 
 
 def _failed_exclusion(leaf: Leaf) -> tuple[str, str] | None:
@@ -67,7 +87,7 @@ def _failed_exclusion(leaf: Leaf) -> tuple[str, str] | None:
             'for a number between two bounds write one range, as in `[">=", 1, "<", 9]`',
         )
     exclusions = [each for each in dict.fromkeys(leaf.matchers) if isinstance(each, AnythingBut)]
-    mend = (
+    remedy = (
         "put all that is to be excluded in one `anything-but` list"
         if len(exclusions) > 1
         else "any one alternative is enough, so remove those that name the excluded values"
@@ -75,24 +95,34 @@ def _failed_exclusion(leaf: Leaf) -> tuple[str, str] | None:
     with suppress(OutOfBudgetError):
         if exclusions and Exists(True) not in leaf.matchers:
             if accepts_every_value(leaf.matchers, budget):
-                return f"every value of {key} passes one of its alternatives", mend
+                return f"every value of {key} passes one of its alternatives", remedy
             either = [ValueSet(exclusions)] if len(exclusions) > 1 else []
             for named in (named for each in exclusions if either for named in each.excluded):
                 if covers(either, ValueSet([named]), budget):
-                    return f"{_shown(named)} passes {key} through another `anything-but`", mend
+                    return f"{_shown(named)} passes {key} through another `anything-but`", remedy
     return None
 
 
 @rule("redundant-value", Severity.WARNING)
-def redundant_value(reading: PolicyVariant) -> Iterator[Problem]:
-    """A value is repeated, or the rest of its list already accepts all that it does."""
-    for leaf in _lists(reading):
+def redundant_value(variant: PolicyVariant) -> Iterator[Problem]:
+    """A value is repeated, or the rest of its list already accepts it.
+
+    It still counts towards the 150 combinations.
+
+    ```yaml
+    # Before
+    FilterPolicy: {event: [{prefix: order.}, order.paid]}
+    # After
+    FilterPolicy: {event: [{prefix: order.}]}
+    ```
+    """
+    for leaf in _lists(variant):
         if _failed_exclusion(leaf):
             continue
         with suppress(OutOfBudgetError):
             for index in covered_indexes(leaf.matchers, Budget(_STEPS)):
                 yield Problem(
-                    reading.span_of((*leaf.pointer, index)),
+                    variant.span_of((*leaf.pointer, index)),
                     f"{_shown(leaf.matchers[index])} {_why_redundant(leaf.matchers, index)}",
                     "remove it, since it counts towards the limit on combinations",
                 )
@@ -104,21 +134,21 @@ def _why_redundant(matchers: Matchers, index: int) -> str:
     return "accepts nothing that the rest of its list does not"
 
 
-def _lists(reading: PolicyVariant) -> list[Leaf]:
+def _lists(variant: PolicyVariant) -> list[Leaf]:
     """Only those of a valid and fully known policy, since others may hold placeholders."""
-    return [leaf for leaf in leaves(reading.syntax) if len(leaf.matchers) > 1 and reading.policy]
+    return [leaf for leaf in leaves(variant.syntax) if len(leaf.matchers) > 1 and variant.policy]
 
 
 def _shown(matcher: Matcher) -> str:
     return quoted(json_line(print_matcher(matcher)))
 
 
-def with_rewrite(reading: PolicyVariant, problem: Problem) -> Problem:
+def with_rewrite(variant: PolicyVariant, problem: Problem) -> Problem:
     """A problem of size, with a rewrite as its help when one is found that fits."""
-    if reading.text is None or reading.scope is None:
+    if variant.text is None or variant.scope is None:
         return problem
     try:
-        shrunk = shrink(reading.text, reading.scope, budget=_STEPS)
+        shrunk = shrink(variant.text, variant.scope, budget=_STEPS)
     except PolicyError:
         return problem
     if not shrunk.fits:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import counted, listed, printable, quoted
-from snsfilter.explanation.kinds import Kind, either, tested_kinds
 from snsfilter.explanation.result import shown, shown_list
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, scope_remedy
+from snsfilter.explanation.value_types import ValueType, either, tested_types
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
 from snsfilter.linter.samples import Sampled, Samples
@@ -48,7 +48,11 @@ def wrong_scope(samples: Samples) -> Iterator[Problem]:
             )
             if evidence.in_other_scope is not None:
                 text += f"; in the other scope the policy would match {evidence.in_other_scope:,}"
-            yield each.problem(text, scope_remedy(evidence.policy), key)
+            yield each.problem(
+                text,
+                scope_remedy(evidence.policy, each.variant.subscription.filter.scope_option),
+                key,
+            )
 
 
 @sample_rule("wrong-type", Severity.WARNING)
@@ -61,7 +65,7 @@ def wrong_type(samples: Samples) -> Iterator[Problem]:
                 kind = max(key.wrong_forms, key=profile.forms.__getitem__)[0]
                 forms = [form for form in key.wrong_forms if form[0] is kind]
                 count = min(sum(profile.forms[form] for form in forms), profile.messages)
-                wanted = either(tested_kinds(key.matchers) - {Kind.NULL})
+                wanted = either(tested_types(key.matchers) - {ValueType.NULL})
                 yield each.problem(
                     f"{quoted(key.path)} is a {kind}, such as {shown(profile.examples[forms[0]])}, "
                     f"in {count:,} of {counted(profile.messages, 'sample')} with that key; "
@@ -104,7 +108,7 @@ def receives_nothing(samples: Samples) -> Iterator[Problem]:
         yield from _all_lost(census)
     for each in samples.sampled:
         if each.evidence.receives_nothing:
-            name, count = each.reading.subscription.name, counted(each.evidence.samples, "sample")
+            name, count = each.variant.subscription.name, counted(each.evidence.samples, "sample")
             reason = _reason(list(each.evidence.conditions.values()))
             yield each.problem(
                 f"{quoted(name)} receives 0 of {count}{reason}",
@@ -144,16 +148,16 @@ def _reason(conditions: Sequence[ConditionEvidence]) -> str:
 @sample_rule("unchecked-samples", Severity.NOTE)
 def unchecked_samples(samples: Samples) -> Iterator[Problem]:
     """The samples or the known values could not settle a check."""
-    if (census := samples.census) is None or not samples.readings:
+    if (census := samples.census) is None or not samples.variants:
         return
-    judged = {each.reading.subscription.name for each in samples.sampled}
-    for reading in samples.readings:
-        if (name := reading.subscription.name) not in judged and reading.unresolved:
+    judged = {each.variant.subscription.name for each in samples.sampled}
+    for variant in samples.variants:
+        if (name := variant.subscription.name) not in judged and variant.unresolved:
             text = "policy is not fully known, so it is not checked against the samples"
-            yield Problem(reading.span, text, subscription=name)
+            yield Problem(variant.span, text, subscription=name)
     if census.refused:
         yield Problem(
-            samples.readings[0].span,
+            samples.variants[0].span,
             f"left out {counted(census.refused, 'sample')} that Publish would refuse",
             "`snsfilter route` lists them",
         )
@@ -196,4 +200,4 @@ def _readable(key: ConditionEvidence) -> str:
 
 
 def _names(sampled: Sequence[Sampled]) -> str:
-    return listed([each.reading.subscription.name for each in sampled])
+    return listed([each.variant.subscription.name for each in sampled])

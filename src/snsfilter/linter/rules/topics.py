@@ -19,13 +19,16 @@ from snsfilter.policy.syntax import leaves
 
 @topic_rule("too-many-policies", Severity.WARNING)
 def too_many_policies(topic: Topic) -> Iterator[Problem]:
-    """The topic has more filter policies than the default quota of 200."""
+    """A topic has more than 200 filter policies, which is the default quota.
+
+    Ask AWS to raise it and switch the rule off, or split the topic.
+    """
     filtering = {
-        reading.subscription.name: reading
-        for reading in topic.readings
-        if reading.current
-        and reading.coverage is not Coverage.UNRESOLVED
-        and reading.syntax.members
+        variant.subscription.name: variant
+        for variant in topic.variants
+        if variant.current
+        and variant.coverage is not Coverage.UNRESOLVED
+        and variant.syntax.members
     }
     if len(filtering) > MAX_POLICIES_PER_TOPIC:
         subject = f"topic {quoted(topic.name)}" if topic.name else "the topic"
@@ -41,28 +44,38 @@ def too_many_policies(topic: Topic) -> Iterator[Problem]:
 
 @topic_rule("similar-spelling", Severity.NOTE)
 def similar_spelling(topic: Topic) -> Iterator[Problem]:
-    """Values of one key on one topic differ only in case or in `-`, `_` and `.`."""
+    """Values of one key on one topic differ only in case or in `-`, `_` and `.`.
+
+    SNS compares exactly, so one of them is probably never sent.
+
+    ```yaml
+    # Before
+    FilterPolicy: {event: [order.paid, Order_Paid]}
+    # After
+    FilterPolicy: {event: [order.paid]}
+    ```
+    """
     alike: defaultdict[tuple[str, str], dict[str, list[tuple[PolicyVariant, Pointer]]]] = (
         defaultdict(dict)
     )
-    for reading in topic.readings:
-        for path, text, pointer in _strings(reading):
-            alike[path, outline(text)].setdefault(text, []).append((reading, pointer))
+    for variant in topic.variants:
+        for path, text, pointer in _strings(variant):
+            alike[path, outline(text)].setdefault(text, []).append((variant, pointer))
     for (path, _), spellings in alike.items():
         usual = max(spellings, key=lambda text: len(spellings[text]))
         owner = spellings.pop(usual)[0][0].subscription.name
         for text, uses in spellings.items():
-            for reading, pointer in uses:
+            for variant, pointer in uses:
                 yield Problem(
-                    reading.span_of(pointer),
+                    variant.span_of(pointer),
                     f"{quoted(path)} is {quoted(text)} here and {quoted(usual)} in {quoted(owner)}",
                     "SNS compares values exactly; check which of them the publisher sends",
-                    subscription=reading.subscription.name,
+                    subscription=variant.subscription.name,
                 )
 
 
-def _strings(reading: PolicyVariant) -> Iterator[tuple[str, str, Pointer]]:
-    for leaf in leaves(reading.syntax):
+def _strings(variant: PolicyVariant) -> Iterator[tuple[str, str, Pointer]]:
+    for leaf in leaves(variant.syntax):
         for index, matcher in enumerate(leaf.matchers):
             for value in operands(matcher):
                 if isinstance(value, Equals) and HOLE not in value.text:

@@ -13,7 +13,7 @@ from snsfilter.explanation.near_misses import Candidates
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.result import shown
 from snsfilter.linter.finding import Problem, Severity
-from snsfilter.linter.placeholders import HOLE
+from snsfilter.linter.placeholders import has_hole
 from snsfilter.linter.registry import sample_rule
 from snsfilter.linter.samples import Samples
 from snsfilter.linter.samples.census import named
@@ -57,7 +57,7 @@ def _not_known(samples: Samples, path: str, known: Sequence[str]) -> Iterator[Pr
     def complaint(matcher: m.Matcher, is_excluded: bool) -> str | None:
         is_literal = isinstance(matcher, m.Equals | m.EqualsNumber)
         is_known = matcher in literals if is_literal else acceptor([matcher])(known)
-        if is_known or _has_hole(matcher):
+        if is_known or has_hole(matcher):
             return None
         text = (
             f"{shown(print_matcher(matcher))} matches 0 of "
@@ -70,28 +70,22 @@ def _not_known(samples: Samples, path: str, known: Sequence[str]) -> Iterator[Pr
         return text if near is None else f"{text}; the nearest is {shown(near)}"
 
     mend = "correct it, or add it to the known values"
-    for reading in samples.readings:
-        for leaf in (each for each in leaves(reading.syntax) if each.path == path):
+    for variant in samples.variants:
+        for leaf in (each for each in leaves(variant.syntax) if each.path == path):
             for index, alternative in enumerate(leaf.matchers):
                 for matcher in named(alternative):
                     if text := complaint(matcher, isinstance(alternative, m.AnythingBut)):
-                        span = reading.span_of((*leaf.pointer, index))
-                        yield Problem(span, text, mend, subscription=reading.subscription.name)
+                        span = variant.span_of((*leaf.pointer, index))
+                        yield Problem(span, text, mend, subscription=variant.subscription.name)
 
 
 @sample_rule("unchecked-samples", Severity.NOTE)
 def unused_known_values(samples: Samples) -> Iterator[Problem]:
-    """The samples or the known values could not settle a check."""
-    keys = {leaf.path: None for each in samples.readings for leaf in leaves(each.syntax)}
+    keys = {leaf.path: None for each in samples.variants for leaf in leaves(each.syntax)}
     for key in samples.known_values:
         if keys and key not in keys:
             text = f"no policy tests {quoted(key)}, so its known values checked nothing"
-            yield Problem(samples.readings[0].span, text, suggestion(key, keys))
-
-
-def _has_hole(matcher: m.Matcher) -> bool:
-    texts = matcher.parts if isinstance(matcher, m.Wildcard) else [getattr(matcher, "text", "")]
-    return any(HOLE in text for text in texts)
+            yield Problem(samples.variants[0].span, text, suggestion(key, keys))
 
 
 def _nearest(matcher: m.Matcher, values: Iterable[object]) -> str | None:

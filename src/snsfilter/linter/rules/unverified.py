@@ -28,26 +28,44 @@ _TRY_IT = "try it on a test subscription before you rely on it"
 
 
 @rule("unverified-behaviour", Severity.NOTE)
-def unverified_behaviour(reading: PolicyVariant) -> Iterator[Problem]:
-    """The verdict rests on behaviour of SNS that is neither documented nor recorded."""
-    doubts = _doubted_refusals(reading) if reading.faults else _doubted_counts(reading.syntax)
+def unverified_behaviour(variant: PolicyVariant) -> Iterator[Problem]:
+    """The verdict rests on behaviour of SNS that is neither documented nor recorded.
+
+    Try the policy on a test subscription. The note is raised when:
+
+    - it would pass 150 combinations if each value of an `anything-but` list counted, or each dot
+      in a key counted as a level;
+    - it would pass 100 wildcard points if `anything-but`, and values beside a wildcard, scored;
+    - `$or` branches list overlapping values of one key;
+    - `exists: false` stands beside another key under one parent, which may be an array;
+    - it is refused only for being blank, for text after its object, or for its white space.
+    """
+    doubts = _doubted_refusals(variant) if variant.faults else _doubted_counts(variant.syntax)
     for doubt in doubts:
-        yield Problem(reading.span, doubt, _TRY_IT)
-    if not reading.faults:
-        yield from _doubted_matches(reading)
+        yield Problem(variant.span, doubt, _TRY_IT)
+    if not variant.faults:
+        yield from _doubted_matches(variant)
 
 
-def _doubted_refusals(reading: PolicyVariant) -> Iterator[str]:
-    text = reading.text or ""
-    for fault in reading.faults:
+def _doubted_refusals(variant: PolicyVariant) -> Iterator[str]:
+    text = variant.text or ""
+    for fault in variant.faults:
         cause = fault.__cause__
         if isinstance(cause, json.JSONDecodeError) and (
-            cause.msg == "Extra data" or text.isspace()
+            text.isspace() or _is_json(text[: cause.pos])
         ):
             yield "SNS may accept a blank policy, or ignore text after the policy's object"
-    only_size = [fault.rule for fault in reading.faults] == [Refusal.SIZE]
-    if only_size and text and reading.syntax.members and not size_fault(encode(decode(text))):
+    only_size = [fault.rule for fault in variant.faults] == [Refusal.SIZE]
+    if only_size and text and variant.syntax.members and not size_fault(encode(decode(text))):
         yield f"without its white space the policy fits in {MAX_BYTES:,} bytes, which may be enough"
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _doubted_counts(syntax: AllOf) -> Iterator[str]:
@@ -82,22 +100,22 @@ def _highest_points(leaf: Leaf) -> int:
     return points * len(leaf.matchers)
 
 
-def _doubted_matches(reading: PolicyVariant) -> Iterator[Problem]:
-    keys = list(leaves(reading.syntax))
+def _doubted_matches(variant: PolicyVariant) -> Iterator[Problem]:
+    keys = list(leaves(variant.syntax))
     for first, second in combinations(keys, 2):
         if in_rival_branches(first, second):
             if first.path == second.path and _overlap(first, second):
                 yield Problem(
-                    reading.span_of(second.pointer),
+                    variant.span_of(second.pointer),
                     f"two `$or` branches list overlapping values of {quoted(first.path)}, "
                     "and EventBridge, which shares SNS's matcher, then loses some of them",
                     "merge the branches, or give each value to one branch",
                 )
-        elif reading.scope is Scope.BODY and (parent := _shared_parent(first, second)):
+        elif variant.scope is Scope.BODY and (parent := _shared_parent(first, second)):
             for leaf in (first, second):
                 if Exists(False) in leaf.matchers:
                     yield Problem(
-                        reading.span_of(leaf.pointer),
+                        variant.span_of(leaf.pointer),
                         f"if {quoted(parent)} is an array, SNS may judge this `exists: false` "
                         "for each element, where snsfilter judges it for the whole message",
                         _TRY_IT,

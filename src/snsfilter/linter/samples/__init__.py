@@ -32,26 +32,26 @@ GivenSamples = StrPath | Iterable[StrPath | Message | Mapping[str, Any]] | Sampl
 class Sampled:
     """A known and valid policy, with what the samples say of it."""
 
-    reading: PolicyVariant
+    variant: PolicyVariant
     evidence: PolicyEvidence
 
     def problem(
         self, message: str, mend: str | None, at: ConditionEvidence | None = None, *steps: int
     ) -> Problem:
         """A problem with the whole policy, with one condition, or with one of its alternatives."""
-        span = self.reading.span_of((*self._pointer(at), *steps)) if at else self.reading.span
-        return Problem(span, message, mend, subscription=self.reading.subscription.name)
+        span = self.variant.span_of((*self._pointer(at), *steps)) if at else self.variant.span
+        return Problem(span, message, mend, subscription=self.variant.subscription.name)
 
     def _pointer(self, at: ConditionEvidence) -> Pointer:
-        found = leaves(self.reading.syntax)
+        found = leaves(self.variant.syntax)
         return next(x.pointer for x in found if (x.path, x.matchers) == (at.path, at.matchers))
 
 
 @dataclass(frozen=True, slots=True)
 class Samples:
-    """`readings` has the policies that would be deployed. Without samples, `sampled` is empty."""
+    """`variants` has the policies that would be deployed. Without samples, `sampled` is empty."""
 
-    readings: Sequence[PolicyVariant]
+    variants: Sequence[PolicyVariant]
     known_values: Mapping[str, Sequence[str]]
     census: Census | None = None
     sampled: Sequence[Sampled] = ()
@@ -59,15 +59,15 @@ class Samples:
 
 def take_samples(
     subscriptions: Sequence[Subscription],
-    readings: Sequence[PolicyVariant],
+    variants: Sequence[PolicyVariant],
     known_values: Mapping[str, Sequence[str]],
     given: GivenSamples | None,
     max_size: int | None,
 ) -> Samples:
     """Raises `InputError` if the samples cannot be read, or could be of several topics."""
     if given is None:
-        return Samples(readings, known_values)
-    filtering = [reading.subscription for reading in readings]
+        return Samples(variants, known_values)
+    filtering = [variant.subscription for variant in variants]
     require_one_topic(filtering or subscriptions)
     topic = topic_of(filtering or subscriptions)
     subscriptions = [each for each in subscriptions if each.topic == topic.name]
@@ -76,7 +76,7 @@ def take_samples(
         for s in subscriptions
         if s.filter.text is None or (s.filter.checked and s.filter.checked.policy)
     ]
-    known = [(each, each.policy) for each in readings if each.current and each.policy]
+    known = [(each, each.policy) for each in variants if each.current and each.policy]
     census = Census(
         [policy for _, policy in known],
         [each.subscription.protocol for each, policy in known if policy.scope is Scope.BODY],
@@ -94,8 +94,8 @@ def take_samples(
         parts = {c: of_condition(policy.scope, c) for c in policy.conditions}
         return PolicyEvidence(census, policy, parts, needed)
 
-    sampled = [Sampled(reading, of_policy(policy)) for reading, policy in known]
-    return Samples(readings, known_values, census, sampled)
+    sampled = [Sampled(variant, of_policy(policy)) for variant, policy in known]
+    return Samples(variants, known_values, census, sampled)
 
 
 def _read(

@@ -8,11 +8,11 @@ from itertools import filterfalse
 from math import log
 
 from snsfilter.base.spelling import Difference, nearest, similar_keys
-from snsfilter.explanation.kinds import Kind, kind_of, tested_kinds
 from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates, NearMiss
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.scopes import OTHER_SCOPE
+from snsfilter.explanation.value_types import ValueType, tested_types, type_of
 from snsfilter.linter.samples.census import PRESENT, Census, named
 from snsfilter.linter.samples.profile import Form, Profile
 from snsfilter.policy import Condition, Scope
@@ -59,7 +59,7 @@ class ConditionEvidence:
     @property
     def is_unchecked(self) -> bool:
         """A sample may have met it, had the format not lost a fact."""
-        return bool(self.seen.lost or (self.profile.lost_types and tested_kinds(self.matchers)))
+        return bool(self.seen.lost or (self.profile.lost_types and tested_types(self.matchers)))
 
     @property
     def is_absent(self) -> bool:
@@ -87,16 +87,16 @@ class ConditionEvidence:
     @cached_property
     def wrong_forms(self) -> list[Form]:
         """The forms of value that the condition seems meant to test, and cannot."""
-        tested = tested_kinds(self.matchers) - {Kind.NULL}
+        tested = tested_types(self.matchers) - {ValueType.NULL}
         if not tested or self.profile.lost_types or m.Exists(True) in self.matchers:
             return []
-        forms = [form for form in self.profile.forms if form[0] is not Kind.NULL]
+        forms = [form for form in self.profile.forms if form[0] is not ValueType.NULL]
         others = [form for form in forms if form[0] not in tested]
         if others == forms and not any(isinstance(x, m.AnythingBut) for x in self.matchers):
             return others
         # Some keys rightly hold several types, so one side must spell the other's.
         literals = (each for x in self.matchers for each in named(x) if isinstance(each, m.Equals))
-        spelt = {kind_of(decoded(literal.text)) for literal in literals} - {Kind.STRING}
+        spelt = {type_of(decoded(literal.text)) for literal in literals} - {ValueType.STRING}
         return [form for form in others if form[1] in tested or form[0] in spelt]
 
     @cached_property

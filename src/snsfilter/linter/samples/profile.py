@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import inf
 
-from snsfilter.explanation.kinds import Kind, kind_of
+from snsfilter.explanation.value_types import ValueType, type_of
 from snsfilter.reference import Scalar
 from snsfilter.sns.publish import NUMBER
 
 MOST_VALUES = 1_000
 _LONGEST_VALUE = 400
 
-Form = tuple[Kind, Kind]
+Form = tuple[ValueType, ValueType]
 """A value's kind, and the kind that it spells: `"640"` is a String that spells a Number."""
 
 
@@ -34,14 +34,14 @@ class Profile:
     def add(self, values: Iterable[Scalar]) -> None:
         forms, distinct = set(), {}
         for value in values:
-            kind = spelt = kind_of(value)
+            kind = spelt = type_of(value)
             if isinstance(value, str):
                 value = value[:_LONGEST_VALUE]
                 if NUMBER.fullmatch(value):
-                    spelt = Kind.NUMBER
+                    spelt = ValueType.NUMBER
                 elif value in ("true", "false"):
-                    spelt = Kind.BOOLEAN
-            elif value is not None and kind is Kind.NUMBER:
+                    spelt = ValueType.BOOLEAN
+            elif value is not None and kind is ValueType.NUMBER:
                 self.lowest, self.highest = min(self.lowest, value), max(self.highest, value)
             distinct[value] = True
             forms.add((kind, spelt))
