@@ -151,6 +151,19 @@ def test_long_poll_ends_with_its_time_or_its_queue(endpoint, client, connect):
         assert poll.exception(timeout=10).code.endswith("NonExistentQueue")
 
 
+def test_changed_visibility_replaces_the_earlier_one(endpoint, client):
+    queue = client.queue("work")
+    client.send(queue, "x")
+    held = {"QueueUrl": queue, "ReceiptHandle": client.receive(queue)[0]["ReceiptHandle"]}
+    client.sqs("ChangeMessageVisibility", **held, VisibilityTimeout=600)
+    endpoint.advance(300)
+    assert client.bodies(queue) == []
+    with pytest.raises(Refused, match="Total VisibilityTimeout"):
+        client.sqs("ChangeMessageVisibility", **held, VisibilityTimeout=43_000)
+    endpoint.advance(300)
+    assert client.bodies(queue) == ["x"]
+
+
 def test_poller_that_left_takes_nothing(endpoint, client, connect):
     queue, gone = client.queue("work"), connect(endpoint.url).connection
     gone.request("GET", f"/?Action=ReceiveMessage&WaitTimeSeconds=20&QueueUrl={queue}")
