@@ -106,6 +106,16 @@ def test_slow_request_is_refused_and_an_idle_connection_is_not(start, connect):
     assert idle.sqs("ListQueues") == {}
 
 
+def test_stalled_connections_make_way_for_working_ones(start, connect, monkeypatch):
+    monkeypatch.setattr(limits, "CONNECTIONS", 3)
+    endpoint = start()
+    early = connect(endpoint.url)
+    early.sqs("ListQueues")
+    with opened(endpoint) as first, opened(endpoint):
+        assert connect(endpoint.url).sqs("ListQueues") == early.sqs("ListQueues") == {}
+        assert statuses(first) == []
+
+
 def test_pipelined_requests_are_answered_in_order(endpoint):
     with opened(endpoint) as connection:
         wrong = b"GET /?Action=Dance HTTP/1.1\r\nHost: localhost\r\n\r\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.deduplication import Deduplication
+from snsfilter.broker.errors import invalid_value
 from snsfilter.broker.memory import Memory
 from snsfilter.broker.moves import Moves
 from snsfilter.broker.queues import Queues
@@ -30,6 +31,10 @@ class Broker:
 
     def advance(self, seconds: float) -> None:
         """Move the clock on, and run the timers that fall due."""
+        if type(seconds) not in (int, float) or not 0 <= seconds <= limits.CLOCK_SECONDS:
+            raise invalid_value("advance by a number of seconds, from 0 to a hundred years")
+        if self.clock.offset + seconds > limits.CLOCK_SECONDS:
+            raise invalid_value("the clock cannot be more than a hundred years ahead")
         self.clock.offset += seconds
         self.store.save(self)
         self.clock.run_due()

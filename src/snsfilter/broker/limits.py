@@ -42,7 +42,9 @@ MEMORY_BYTES = 4096 * MIB
 """The default for what waiting messages may take, with `MESSAGE_OVERHEAD` for each."""
 MESSAGE_OVERHEAD = 600
 ATTRIBUTE_OVERHEAD = 350
+CLOCK_SECONDS = 36_525 * DAY
 
+CONNECTIONS = 10_000
 REQUEST_BYTES = 8 * MIB
 """A 1 MiB message grows sixfold if JSON escapes all of it."""
 HEAD_BYTES = 64 * KIB

@@ -6,7 +6,9 @@ import asyncio
 import logging
 import os
 import socket
+import sys
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import ip_address
 
 from snsfilter.base.errors import InputError
@@ -14,6 +16,7 @@ from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.core import Broker
 from snsfilter.broker.store import Store
+from snsfilter.server.controls import advance_clock
 from snsfilter.server.dispatch import Dispatcher
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Connection, Connections
@@ -46,7 +49,8 @@ class Endpoint:
         self.broker.store.load()
         guard = Guard((host, *options.allowed_hosts), ip_address(address).is_loopback)
         self.dispatcher = Dispatcher(self.broker, guard, options.region)
-        self._connections = Connections(self.dispatcher)
+        self.dispatcher.paths[b"/_snsfilter/clock"] = partial(advance_clock, self.broker)
+        self._connections = Connections(self.dispatcher, _most_connections())
         self._alarm: asyncio.Handle | None = None
 
     async def serve(self, stop: asyncio.Event) -> None:
@@ -109,6 +113,16 @@ def _open_store(path: str | None) -> Store:
     from snsfilter.broker.file_store import FileStore
 
     return FileStore(path)
+
+
+def _most_connections() -> int:
+    """Half of the files that may be open, to leave room for deliveries and a burst of callers."""
+    if sys.platform == "win32":
+        return limits.CONNECTIONS
+    import resource
+
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return min(limits.CONNECTIONS, files // 2) if files > 0 else limits.CONNECTIONS
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
+from itertools import chain
 from typing import NamedTuple, cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
@@ -44,12 +45,23 @@ def plain(status: int, text: str) -> Reply:
 class Connections:
     """What the connections of one server share."""
 
-    def __init__(self, handle: Handler) -> None:
+    def __init__(self, handle: Handler, most: int) -> None:
         self.handle = handle
-        self.open: set[Connection] = set()
+        self.open: dict[Connection, None] = {}
+        self._most = most
         self.buffered = 0
         # asyncio would otherwise allocate, and then shrink, this much for every read.
         self.read_buffer = memoryview(bytearray(_READ_BYTES))
+
+    def admit(self, connection: Connection) -> None:
+        """When full, close the oldest that has stalled, or failing that the oldest that is idle."""
+        if len(self.open) >= self._most:
+            stalled = (each for each in self.open if each.waiting_since is not None)
+            idle = (each for each in self.open if not each.is_answering())
+            closed = next(chain(stalled, idle), connection)
+            self.open.pop(closed, None)
+            closed.transport.abort()
+        self.open[connection] = None
 
     def refuse_slow(self, seconds: float) -> None:
         late = time.monotonic() - seconds
@@ -66,7 +78,7 @@ class Connection(asyncio.BufferedProtocol):
     """Answers in order. An idle connection stays open, since SDKs keep theirs in a pool."""
 
     def __init__(self, shared: Connections) -> None:
-        self.waiting_since: float | None = None
+        self.waiting_since: float | None = time.monotonic()
         """Since when the client has owed us the rest of a request, or not taken a reply."""
         self._shared = shared
         self._parser = HttpRequestParser(self)
@@ -81,10 +93,13 @@ class Connection(asyncio.BufferedProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
-        self._shared.open.add(self)
+        self._shared.admit(self)
+
+    def is_answering(self) -> bool:
+        return self._pending is not None
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._shared.open.discard(self)
+        self._shared.open.pop(self, None)
         self._drop_body()
         self._backlog.clear()
         del self._parser  # It refers back to us.
