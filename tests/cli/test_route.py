@@ -149,15 +149,14 @@ def test_other_topics_are_left_out_and_counted(route, topic):
     assert "left out 2 messages of other topics" in result.stderr
 
 
-def test_a_capture_of_one_topic_is_routed_whatever_its_name(route):
-    result = route(of_topics(TOPIC, TOPIC), subscriptions=[{"Name": "a", "TopicArn": "Orders"}])
-    assert delivered(result) == {"a": 2}
-    assert "taking it for `Orders`" in result.stderr
-
-
-def test_records_that_name_no_topic_do_not_hide_a_capture_of_one(route, tmp_path):
-    path = write(tmp_path / "messages", request(), request() | {"TopicArn": TOPIC})
-    assert delivered(route(path, subscriptions=[{"Name": "a", "TopicArn": "Orders"}])) == {"a": 2}
+@pytest.mark.parametrize("first", ["", lines(request())])
+def test_a_topic_that_the_source_calls_otherwise_is_never_guessed(route, first):
+    messages, subscriptions = first + of_topics(TOPIC), [{"Name": "a", "TopicArn": "Orders"}]
+    result = route(messages, subscriptions=subscriptions)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert f"({TOPIC}), say so with `--message-topic`" in result.stderr
+    chosen = route(messages, "--message-topic", TOPIC, subscriptions=subscriptions)
+    assert delivered(chosen) == {"a": messages.count("\n")}
 
 
 def test_no_other_topic_is_taken_for_one_that_was_chosen_by_its_arn(route):
@@ -167,9 +166,18 @@ def test_no_other_topic_is_taken_for_one_that_was_chosen_by_its_arn(route):
     assert "left out 1 message" in result.stderr
 
 
-def test_a_request_with_a_misspelt_field_is_pointed_out(route):
-    result = route(lines(request(), request(a="b") | {"Subjet": "s"}), "--no-attributes")
+def test_a_body_among_other_formats_is_pointed_out(route):
+    result = route(lines(request(), request() | {"level": "info"}), "--no-attributes")
     assert "read 1 Publish request, 1 bare JSON body (the first at <stdin>:2)" in result.stderr
+
+
+@pytest.mark.parametrize(("topic", "is_said"), [(TOPIC + ".fifo", True), (TOPIC, False)])
+def test_says_when_requests_for_a_fifo_topic_have_no_group(route, topic, is_said):
+    sent = request() | {"TopicArn": topic}
+    others = [sent | {"MessageGroupId": "g"}, sent | {"Type": "Notification"}]
+    result = route(lines(sent, *others, sent), subscriptions=[{"Name": "a"}])
+    assert delivered(result) == {"a": 4}
+    assert ("2 Publish requests for a FIFO topic had no Mes" in result.stderr) == is_said
 
 
 @pytest.mark.parametrize("named", [{}, {"TopicArn": "Orders"}])

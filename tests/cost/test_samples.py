@@ -74,7 +74,7 @@ def test_a_given_rate_replaces_that_of_samples_from_behind_the_filter(estimate, 
 def test_the_samples_name_the_topic_where_the_source_has_no_arn(estimate, write, topic, expected):
     arn = "arn:aws:sns:sa-east-1:123456789012:orders.fifo"
     samples = write("m.jsonl", [request(99) | {"TopicArn": arn, "MessageGroupId": "g"}])
-    result = estimate([on_body(TopicArn=topic)], samples, *MILLION)
+    result = estimate([on_body(TopicArn=topic)], samples, *MILLION, "--message-topic", arn)
     assert (result["region"], result["fifo"]) == expected
 
 

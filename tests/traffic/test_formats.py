@@ -5,7 +5,7 @@ import pytest
 import snsfilter
 from snsfilter import InputError
 from snsfilter.sns import publish
-from snsfilter.traffic import Kind, Reader, ReadLog, find_parts
+from snsfilter.traffic import Reader, ReadLog, RecordKind, find_parts
 from tests.orders import FORMATS, LOSSLESS, TOPIC, lines, request
 
 ENVELOPE = {"Type": "Notification", "TopicArn": TOPIC, "Message": "inner"}
@@ -157,4 +157,4 @@ def test_a_folder_is_read_in_name_order_without_hidden_files_or_loops(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     log = ReadLog()
     assert [m.body for m in Reader().read(find_parts([tmp_path]), log)] == ["1", '{"a": 2}']
-    assert log.kinds == {Kind.PUBLISH: 1, Kind.BODY: 1}
+    assert log.kinds == {RecordKind.PUBLISH: 1, RecordKind.BODY: 1}

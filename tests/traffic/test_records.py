@@ -63,7 +63,7 @@ def test_every_layout_gives_the_same_records_on_their_lines(
         (b"2026-10-21 started\n", "f:1: not JSON: `2026-10-21"),
         (gzip.compress(b'{"a": 1}\n')[:-3], "f: the gzip data is truncated"),
         (gzip.compress(b'{"a": 1}\n')[:-8] + b"12345678", "f: the gzip data is damaged"),
-        (gzip.compress(b'{"a": 1}\n') + b"more", "f: the gzip data is damaged"),
+        (gzip.compress(b'{"a": 1}\n') + b"more than a header", "f: the gzip data is damaged"),
         (codecs.BOM_UTF16_LE + b"{\0}", "f: is not valid UTF-16 text"),
         (b"PK\x03\x04....", "f: is a ZIP file"),
     ],

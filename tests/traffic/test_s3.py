@@ -3,7 +3,6 @@ import pytest
 from tests.corpus import SHOP
 from tests.orders import FORMATS, delivered
 
-pytest.importorskip("pyarrow")
 boto3 = pytest.importorskip("boto3")
 moto_server = pytest.importorskip("moto.server")
 
@@ -13,6 +12,11 @@ OBJECTS = {
     "good/2026/10/21/": b"",
     "good/2026/10/21/b c+d": ARCHIVE,
     "good/2026/11/01/e": (FORMATS / "sns-envelopes.txt").read_bytes(),
+    "odd//a": ARCHIVE,
+    "odd/b": b"",
+    "odd/b/c": ARCHIVE,
+    "odd/b/d//e": ARCHIVE,
+    "odd/.hidden/f": ARCHIVE,
     "cut/a": ARCHIVE,
     "cut/b": ARCHIVE[:-20],
 }
@@ -38,14 +42,24 @@ def route(run, endpoint, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("path", "count"), [("good", 9), ("good/2026/10/", 6), ("good/2026/10/2", 6), ("cut/a", 3)]
+    ("path", "count"),
+    [
+        ("good", 9),
+        ("good/2026/10/", 6),
+        ("good/2026/10/2", 6),
+        ("cut/a", 3),
+        ("odd", 9),
+        ("odd/b", 6),
+        ("odd//a", 3),
+        ("odd//", 3),
+    ],
 )
 def test_reads_a_folder_a_prefix_or_an_object(route, path, count):
     assert delivered(route(f"s3://traffic/{path}"))["email"] == count
 
 
 def test_workers_read_objects(route, monkeypatch):
-    monkeypatch.setattr("snsfilter.replay.spread._LARGEST_TASK", 1000)
+    monkeypatch.setattr("snsfilter.traffic.s3.REQUEST_SIZE", 500)
     assert delivered(route("s3://traffic/good", "--jobs", 2))["email"] == 9
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from snsfilter.base.extras import require_extra
-from snsfilter.base.files import replacing
+from snsfilter.base.files import check_output, replacing
 from snsfilter.base.text import printable
 from snsfilter.cli.cost_options import as_typed, settings_options
 from snsfilter.cli.message_options import MessageOptions, message_options
@@ -151,13 +151,14 @@ def command(
     from snsfilter import cost
     from snsfilter.cost.cloudwatch import from_metrics, holds_metrics
     from snsfilter.cost.estimation import check_prices
-    from snsfilter.cost.samples import from_tally
+    from snsfilter.cost.samples import EXAMPLES, from_tally
     from snsfilter.cost.volume import scale_to_month
     from snsfilter.replay import Job
     from snsfilter.report import cost_json
 
     if html:
         require_extra("html", "`--html`", "matplotlib")
+        check_output(html, [source, *messages, *metrics])
     found = source_options.load_topic(source)
     subscriptions = _completed(found, protocol)
     check_prices(subscriptions, region, prices)
@@ -168,7 +169,7 @@ def command(
     elif parts:
         _refuse_beside("MESSAGES", "message_bytes")
         scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
-        job = Job(message_options.fanout(subscriptions), reader, measure=True)
+        job = Job(message_options.fanout(subscriptions), reader, measure=True, examples=EXAMPLES)
         tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
         traffic = from_tally(job, tally, covers, monthly_messages, match_rates)
     elif monthly_messages is not None and message_bytes is not None:

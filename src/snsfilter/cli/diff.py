@@ -183,5 +183,8 @@ def _sample(
     effects = Effects(changes)
     reader, parts = options.open(samples, effects.subscriptions)
     topic = topic_of(effects.subscriptions[-1:]).limited_to(options.max_size)
-    tally = replay(Job(Fanout(effects.subscriptions, topic), reader), parts, sink=effects.add)
+    tally = replay(
+        Job(Fanout(effects.subscriptions, topic), reader, pairing=effects.pairing), parts
+    )
+    effects.add(tally)
     return DiffReport(changes, tally.routed, effects.by_change)

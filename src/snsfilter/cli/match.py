@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import sys
-from collections.abc import Sequence
 
 import click
 
-from snsfilter.base.text import json_line
 from snsfilter.cli.message_options import MessageOptions, message_options
-from snsfilter.cli.replaying import conclude
+from snsfilter.cli.replaying import jobs_option, replay
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.sns import Message
 
 
 @click.command()
@@ -28,6 +24,7 @@ from snsfilter.sns import Message
 )
 @click.option("--invert-match", "-v", is_flag=True, help="Print the messages that reach nobody.")
 @click.option("--count", "-c", is_flag=True, help="Print only how many messages there are.")
+@jobs_option
 @source_options
 @message_options
 def command(
@@ -36,6 +33,7 @@ def command(
     names: tuple[str, ...],
     invert_match: bool,
     count: bool,
+    jobs: int,
     source_options: SourceOptions,
     message_options: MessageOptions,
 ) -> None:
@@ -46,37 +44,16 @@ def command(
     when no message is selected.
     """
     from snsfilter.replay import Job
+    from snsfilter.replay.output import Matches
 
     subscriptions = source_options.load_topic(source, names)
     reader, parts = message_options.open(messages, subscriptions)
     job = Job(message_options.fanout(subscriptions), reader)
-    is_terminal = sys.stdout.isatty()
-    is_piped = any(part.pipe for part in parts)
-
-    def show(message: Message, receivers: Sequence[int]) -> None:
-        if bool(receivers) == invert_match:
-            return
-        line = _line(message)
-        # JSON lets some control characters and direction marks stand unescaped in a string.
-        if is_terminal and not line.decode().rstrip().isprintable():
-            line = f"{json_line(json.loads(line))}\n".encode()
-        sys.stdout.buffer.write(line)
-        if is_terminal or is_piped:
-            sys.stdout.buffer.flush()
-
-    tally = job.run(parts, sink=None if count else show)
-    conclude(job, tally)
+    is_live = any(part.pipe for part in parts)
+    output = None if count else Matches(sys.stdout.buffer, invert=invert_match, is_live=is_live)
+    tally = replay(job, parts, jobs, output)
     selected = tally.unrouted.count if invert_match else tally.routed - tally.unrouted.count
     if count:
         click.echo(selected)
     if not selected:
         sys.exit(1)
-
-
-def _line(message: Message) -> bytes:
-    """The record as it was read, unless its format puts several messages in one."""
-    from snsfilter.replay.lines import published_line
-
-    if message.record is None:
-        return published_line(message)
-    return b"".join(line.strip() for line in message.record.splitlines()) + b"\n"

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from snsfilter.base.text import quoted
+from snsfilter.base.text import counted
 from snsfilter.cli.output import remark
-from snsfilter.sns import Message, Subscription, topic_of
+from snsfilter.sns import Message, Subscription, Topic, topic_of
+from snsfilter.sns.publish import is_fifo
 from snsfilter.sns.topic import MAX_SIZES
 from snsfilter.traffic import INPUT_FORMATS, Part, Reader, ReadLog, find_parts
 
@@ -41,13 +42,15 @@ class MessageOptions:
         self, arguments: Iterable[str], subscriptions: Sequence[Subscription]
     ) -> tuple[Reader, list[Part]]:
         """The parts of MESSAGES, and a reader that leaves out the messages of other topics."""
-        parts = find_parts(arguments)
+        from snsfilter.replay.earlier_output import without_earlier_output
+
+        arguments = list(arguments)
+        names = [each.name for each in subscriptions]
+        parts = without_earlier_output(find_parts(arguments, remark), arguments, names, remark)
         topics = {name for each in subscriptions for name in each.subscribed_to.names}
-        reader = self.reader.for_topics(topics, parts)
-        if topics and not reader.topics:
-            if self.is_topic_chosen and all(topic.startswith("arn:") for topic in topics):
-                return replace(reader, topics=topics), parts
-            remark(f"the messages name one topic only; taking it for {quoted(min(topics))}")
+        reader = self.reader.for_topics(topics)
+        if self.is_topic_chosen and any(topic.startswith("arn:") for topic in topics):
+            reader = replace(reader, topics_are_sure=True)
         return reader, parts
 
     def read(
@@ -64,21 +67,26 @@ class MessageOptions:
         from snsfilter.fanout.lost_facts import LostFactGuard
 
         reader, parts = self.open(arguments, subscriptions)
-        log, guard = (
-            ReadLog(),
-            LostFactGuard(
-                [s for s in subscriptions if s.filter.checked and s.filter.checked.policy]
-            ),
-        )
+        usable = [s for s in subscriptions if s.filter.checked and s.filter.checked.policy]
+        log, guard = ReadLog(), LostFactGuard(usable)
+        if any(part.pipe for part in parts):
+            log.report = log.skipped.report = remark
         for message in islice(reader.read(parts, log), limit):
             for name in guard.assumed_arrays(message):
                 log.add_assumed_array(name)
             yield message
         reader.require_one_topic(log)
-        announce(log)
+        announce(log, subscriptions[0].subscribed_to if subscriptions else Topic())
 
 
-def announce(log: ReadLog) -> None:
+def announce(log: ReadLog, topic: Topic) -> None:
+    if ungrouped := sum(
+        count for arn, count in log.ungrouped.items() if is_fifo(Message("", topic=arn), topic)
+    ):
+        remark(
+            f"{counted(ungrouped, 'Publish request')} for a FIFO topic had no MessageGroupId, "
+            "which SNS requires; routed all the same, since captures often leave it out"
+        )
     for text in log.remarks():
         remark(text)
 
@@ -131,7 +139,7 @@ def message_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option(
         "--message-topic",
         metavar="ARN",
-        help="Use only the messages of this topic, when they are of several. A name will do.",
+        help="The subscriptions' topic, as the messages name it: its ARN or its name.",
     )
     @click.option(
         "--max-message-size",

@@ -15,32 +15,28 @@ from snsfilter.cli.output import remark
 
 if TYPE_CHECKING:
     from snsfilter.replay import Job, Tally
-    from snsfilter.replay.job import Sink
+    from snsfilter.replay.output import Output
     from snsfilter.traffic import Part
-    from snsfilter.traffic.reader import Progress
+    from snsfilter.traffic.parts import Progress
 
 jobs_option = click.option(
     "--jobs",
     "-j",
     type=click.IntRange(0, 256),
-    default=1,
+    default=0,
     metavar="N",
-    help="Read with N processes; 0 means one for each core.",
+    help="Read with N threads. By default, one for each core.",
 )
 spark_option = click.option(
     "--spark", metavar="MASTER", help="Read on Apache Spark, such as 'local[2]' or yarn."
 )
 
 
-def replay(job: Job, parts: Sequence[Part], jobs: int = 1, sink: Sink | None = None) -> Tally:
-    """Run a job on this machine. A `sink` needs the messages in order, and so a single process."""
-    with _progress_bar(parts) as progress:
-        if jobs == 1 or sink or any(part.pipe for part in parts):
-            tally = job.run(parts, progress, sink)
-        else:
-            from snsfilter.replay.cores import run_on_cores
-
-            tally = run_on_cores(job, parts, jobs, progress)
+def replay(job: Job, parts: Sequence[Part], jobs: int = 0, output: Output | None = None) -> Tally:
+    """Run a job on this machine, and say on standard error what it met."""
+    report = remark if any(part.pipe for part in parts) else None
+    with _progress_bar(parts, output) as progress:
+        tally = job.run(parts, progress, output, threads=jobs, report=report)
     conclude(job, tally)
     return tally
 
@@ -57,18 +53,20 @@ def replay_on_spark(job: Job, parts: Sequence[Part], master: str) -> Tally:
 def conclude(job: Job, tally: Tally) -> None:
     """Check the tally of a whole input, and say what was read and what Publish would refuse."""
     job.reader.require_one_topic(tally.log)
-    for text in tally.refused.remarks("Publish would refuse"):
+    for text in tally.refused.remarks():
         remark(text)
     if tally.too_long:
         limit = job.fanout.topic.max_size
         remark(f"the size limit is {limit:,} bytes; `--max-message-size` sets the topic's")
-    announce(tally.log)
+    announce(tally.log, job.fanout.topic)
 
 
 @contextmanager
-def _progress_bar(parts: Sequence[Part]) -> Iterator[Progress | None]:
+def _progress_bar(parts: Sequence[Part], output: Output | None) -> Iterator[Progress | None]:
+    from snsfilter.replay.output import Matches
+
     is_typed = any(part.pipe and part.pipe.stream.isatty() for part in parts)
-    if is_typed or not sys.stderr.isatty():
+    if is_typed or isinstance(output, Matches) or not sys.stderr.isatty():
         yield None
         return
     from rich import progress

@@ -72,7 +72,7 @@ def command(
         from snsfilter.replay.folder import file_names, writing_deliveries
 
         with writing_deliveries(out, subscriptions, as_delivered=as_delivered) as deliveries:
-            tally = replay(job, parts, sink=deliveries.add)
+            tally = replay(job, parts, jobs, deliveries)
         files = file_names(subscription.name for subscription in subscriptions)
         remark(f"wrote {counted(len(files), 'file')} to {out}")
     if output_format == "json":

@@ -7,15 +7,8 @@ from pathlib import Path
 
 import click
 
-from snsfilter.base.files import replacing
+from snsfilter.base.files import check_output, replacing
 from snsfilter.cli.output import format_option, print_json, remark
-
-
-def _not_a_test_file(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    # `--junit *.yaml` would otherwise write the report over the first file of tests.
-    if path and path.suffix.lower() in (".yaml", ".yml", ".json"):
-        raise click.BadParameter("name the XML file to write, such as report.xml")
-    return path
 
 
 @click.command()
@@ -25,7 +18,6 @@ def _not_a_test_file(_: click.Context, __: click.Parameter, path: Path | None) -
 @click.option(
     "--junit",
     type=click.Path(dir_okay=False, path_type=Path),
-    callback=_not_a_test_file,
     help="Also write the results to this file, as JUnit XML.",
 )
 @format_option("json")
@@ -46,6 +38,8 @@ def command(files: tuple[Path, ...], junit: Path | None, output_format: str) -> 
     from snsfilter.report.routing_tests import outcomes_json, outcomes_junit, outcomes_text
     from snsfilter.routing_tests import run_file
 
+    if junit:
+        check_output(junit, files)
     outcomes = [outcome for file in files for outcome in run_file(file, remark)]
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)

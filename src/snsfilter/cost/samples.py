@@ -16,7 +16,10 @@ from snsfilter.cost.volume import MatchRates, Traffic, parse_match_rates, scale_
 from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Tally
 from snsfilter.sns import Message, Subscription, topic_of
-from snsfilter.traffic import Part, find_parts
+from snsfilter.traffic import Part, Reader, find_parts
+
+EXAMPLES = 1000
+"""The most messages that advice is checked against."""
 
 Location = str | PathLike[str]
 """A file, a folder or an `s3://` prefix."""
@@ -30,6 +33,7 @@ def from_samples(
     covers: str | None = None,
     match_rate: MatchRates = None,
     max_size: int | None = None,
+    message_topic: str | None = None,
     run: Callable[[Job, Sequence[Part]], Tally] = Job.run,
 ) -> Traffic:
     """Route messages, or those that are stored at one or more locations.
@@ -39,7 +43,11 @@ def from_samples(
     """
     subscriptions = tuple(subscriptions)
     scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
-    job = Job(Fanout(subscriptions, topic_of(subscriptions).limited_to(max_size)), measure=True)
+    job = Job(
+        Fanout(subscriptions, topic_of(subscriptions).limited_to(max_size)),
+        measure=True,
+        examples=EXAMPLES,
+    )
     given: Iterator[Any] = iter([messages] if isinstance(messages, str | PathLike) else messages)
     first = list(islice(given, 1))
     given = chain(first, given)
@@ -50,7 +58,9 @@ def from_samples(
         if holds_metrics(parts):
             raise InputError("these are CloudWatch's figures, not messages; use `from_cloudwatch`")
         topics = {each.topic for each in subscriptions if each.topic}
-        job = replace(job, reader=job.reader.for_topics(topics, parts))
+        job = replace(
+            job, reader=Reader(topics=[message_topic] if message_topic else ()).for_topics(topics)
+        )
         tally = run(job, parts)
         job.reader.require_one_topic(tally.log)
     return from_tally(job, tally, covers, monthly_messages, match_rate)
@@ -75,7 +85,7 @@ def from_tally(
             subscription.name: tally.delivered_sizes[index]
             for index, subscription in enumerate(job.fanout.subscriptions)
         },
-        examples=tally.examples,
+        examples=tally.examples.spread,
         max_size=job.fanout.topic.max_size,
         match_rates=parse_match_rates(match_rate),
         assumptions=(
@@ -94,7 +104,7 @@ def _gaps(tally: Tally) -> Iterator[str]:
     }
     if counts := [f"{count:,} {why}" for why, count in left_out.items() if count]:
         yield f"Left out of the estimate: {', '.join(counts)}."
-    if any(message.lost_attributes for message in tally.examples):
+    if tally.lost_attributes:
         yield "The messages' format keeps no attributes, so the sizes count none."
-    if len(tally.examples) < tally.routed:
-        yield f"The advice was checked against the first {counted(len(tally.examples), 'message')}."
+    if len(tally.examples.spread) < tally.routed:
+        yield f"The advice was checked against {counted(len(tally.examples.spread), 'message')}."

@@ -7,20 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from snsfilter.analysis import Change, Relation
 from snsfilter.analysis.usable import Unusable, usable_policy
-from snsfilter.base.errors import Span
-from snsfilter.sns import Message, Subscription
-
-
-@dataclass(slots=True)
-class Sampled:
-    """How many messages, and where the first of them is."""
-
-    count: int = 0
-    first: Span | None = None
-
-    def add(self, message: Message) -> None:
-        self.count += 1
-        self.first = self.first or message.place
+from snsfilter.replay.tally import Pairing, Sampled, Tally
+from snsfilter.sns import Subscription
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +18,7 @@ class Effect:
 
 
 class Effects:
-    """The sink of a replay through `subscriptions`, which are the old and the new together.
+    """The counts of a replay through `subscriptions`, which are the old and the new together.
 
     `by_change` has None for a change whose policies cannot both be run.
     """
@@ -56,9 +44,10 @@ class Effects:
             self._sides.append((effect.gained, start if is_paired else None))
         return effect
 
-    def add(self, message: Message, receivers: Sequence[int]) -> None:
-        received = set(receivers)
-        for index in received:
-            sampled, other_side = self._sides[index]
-            if other_side not in received:
-                sampled.add(message)
+    @property
+    def pairing(self) -> Pairing:
+        return Pairing({index: other for index, (_, other) in enumerate(self._sides)})
+
+    def add(self, tally: Tally) -> None:
+        for index, found in tally.exclusive.items():
+            self._sides[index][0].add(found.count, found.first)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 import shutil
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from snsfilter.base.errors import InputError, Span
-from snsfilter.base.files import draft_beside
+from snsfilter.base.files import check_output, draft_beside
 from snsfilter.replay.lines import delivered_line, published_line, stamped
+from snsfilter.replay.output import Output, Selection
 from snsfilter.sns import Message, Subscription
+
+SUFFIX = ".jsonl"
 
 _BUFFER_SIZE = 16 << 20
 _LONGEST_STEM = 120
@@ -22,39 +22,43 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]|^[.-]")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(?=\.|$)", re.IGNORECASE)
 
 
-class Deliveries:
+class Deliveries(Output):
     """Buffers lines, and opens one file at a time, so that there can be any number of files."""
 
     def __init__(
         self, paths: list[Path], subscriptions: Sequence[Subscription], as_delivered: bool
     ) -> None:
+        self.selection = Selection.EACH_DELIVERY
+        self.buffers = [bytearray() for _ in paths]
+        self.is_plain = not as_delivered
         self._paths = paths
         self._subscriptions = subscriptions
-        self._as_delivered = as_delivered
-        # Copied into one buffer, since each of orjson's results holds kilobytes, however short.
-        self._lines: defaultdict[int, bytearray] = defaultdict(bytearray)
         self._buffered = 0
 
     def add(self, message: Message, receivers: Sequence[int]) -> None:
         if not receivers:
             return
-        if self._as_delivered:
-            message = stamped(message)
-        else:
+        if self.is_plain:
             line = published_line(message)
+        else:
+            message = stamped(message)
         for index in receivers:
-            if self._as_delivered:
+            if not self.is_plain:
                 line = delivered_line(message, self._subscriptions[index])
-            self._lines[index] += line
-            self._buffered += len(line)
-            if self._buffered > _BUFFER_SIZE:
-                self.flush()
+            self.buffers[index] += line
+            self.added(len(line))
+
+    def added(self, size: int) -> None:
+        self._buffered += size
+        if self._buffered > _BUFFER_SIZE:
+            self.flush()
 
     def flush(self) -> None:
-        for index, lines in self._lines.items():
-            with self._paths[index].open("ab") as file:
-                file.write(lines)
-        self._lines.clear()
+        for path, lines in zip(self._paths, self.buffers, strict=True):
+            if lines:
+                with path.open("ab") as file:
+                    file.write(lines)
+                lines.clear()
         self._buffered = 0
 
 
@@ -65,9 +69,7 @@ def writing_deliveries(
     """The files appear in `folder` only if the block ends well, and never in another's place."""
     targets = [folder / name for name in file_names(each.name for each in subscriptions)]
     for target in targets:
-        if os.path.lexists(target):
-            cause = "exists already, and earlier output is never overwritten; name another folder"
-            raise InputError(cause, Span(str(target)))
+        check_output(target)
     draft = draft_beside(folder / "draft")
     try:
         with ExitStack() as undo:
@@ -107,7 +109,7 @@ def file_names(names: Iterable[str]) -> list[str]:
         while stem.lower() in taken:
             stem += f"_{digest}"
         taken.add(stem.lower())
-        files.append(f"{stem}.jsonl")
+        files.append(stem + SUFFIX)
     return files
 
 

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from snsfilter.fanout import Fanout
-from snsfilter.replay.tally import Tally
-from snsfilter.sns import Message, RequestError
+from snsfilter.replay.output import Output
+from snsfilter.replay.tally import Pairing, Tally
+from snsfilter.sns import Message, RequestError, publish
 from snsfilter.traffic import Part, Reader
-from snsfilter.traffic.reader import Progress
-
-Sink = Callable[[Message, Sequence[int]], object]
-"""Is given each routed message in order, with the indexes of the subscriptions that receive it."""
+from snsfilter.traffic.parts import Progress
 
 
 @dataclass(frozen=True)
@@ -22,30 +21,57 @@ class Job:
     fanout: Fanout
     reader: Reader = field(default_factory=Reader)
     measure: bool = False
-    """Also collect the sizes and the examples, which takes longer."""
+    """Also count the messages of each size."""
+    examples: int = 0
+    """The most messages to keep."""
+    pairing: Pairing | None = None
+    allow_lost_facts: bool = False
+    """Route a message as it was read, even if a verdict depends on what its format has lost."""
 
     def run(
-        self, parts: Iterable[Part], progress: Progress | None = None, sink: Sink | None = None
+        self,
+        parts: Sequence[Part],
+        progress: Progress | None = None,
+        output: Output | None = None,
+        *,
+        threads: int = 0,
+        report: Callable[[str], object] | None = None,
     ) -> Tally:
-        """Raises `InputError` for unreadable input, and where a verdict needs a lost fact."""
+        """Raises `InputError` for unreadable input, and where a verdict needs a lost fact.
+
+        No number of `threads` means one for each core. `report` is told of each line that is
+        skipped or refused, as it passes.
+        """
         tally = Tally()
-        self.route(self.reader.read(parts, tally.log, progress), tally, sink)
+        tally.log.report = tally.log.skipped.report = tally.refused.report = report
+        self.route(self.reader.read(parts, tally.log, progress), tally, output)
         return tally
 
-    def route(self, messages: Iterable[Message], tally: Tally, sink: Sink | None = None) -> None:
-        """Add messages to a tally."""
+    def route(
+        self, messages: Iterable[Message], tally: Tally, output: Output | None = None
+    ) -> None:
+        """Add messages to a tally. This specifies what the native reader must count."""
+        tally.examples.most = self.examples
+        accept: Callable[[Message], int] = self.fanout.accept
+        if self.allow_lost_facts:
+            accept = partial(publish.check, topic=self.fanout.topic)
         for message in messages:
             try:
-                routing = self.fanout.send(message)
+                size = accept(message)
             except RequestError as error:
                 tally.add_refusal(message, error)
                 continue
+            routing = self.fanout.deliver(message)
             if message.lost_types:
                 for name in self.fanout.lost_facts.assumed_arrays(message):
                     tally.log.add_assumed_array(name)
+            if self.examples:
+                tally.examples.offer(message, routing.faults, tally.routed)
             tally.add(message, routing)
             if self.measure:
-                tally.add_examples([message])
-                tally.add_sizes(message, routing.delivered)
-            if sink:
-                sink(message, routing.delivered)
+                tally.add_sizes(message, size, routing.delivered)
+            if self.pairing:
+                for index in self.pairing.exclusive(routing.delivered, size):
+                    tally.exclusive[index].add(1, message.place)
+            if output:
+                output.add(message, routing.delivered)

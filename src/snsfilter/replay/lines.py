@@ -22,13 +22,19 @@ _UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
 def published_line(message: Message) -> bytes:
     """A Publish request, or else a format that lacks the same facts as the one that was read."""
     if message.lost_attributes:
-        return _line(_sqs_message(message.body))
+        ids = _ids(message)
+        return _line(_sqs_message(message.body) | ({"Attributes": ids} if ids else {}))
     if message.lost_types:
         envelope = _envelope(message, message.body, message.topic)
         for name in message.lost_types:
             envelope["MessageAttributes"][name]["Type"] = "String"
-        return _line({"EventSource": "aws:sns", "Sns": envelope})
+        return _line({"EventSource": "aws:sns", "Sns": envelope | _ids(message)})
     return _line(message.as_request())
+
+
+def _ids(message: Message) -> dict[str, str]:
+    ids = {"MessageGroupId": message.group_id, "MessageDeduplicationId": message.deduplication_id}
+    return {name: value for name, value in ids.items() if value is not None}
 
 
 def stamped(message: Message) -> Message:

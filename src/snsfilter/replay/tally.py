@@ -3,17 +3,42 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
+from snsfilter.base.errors import Span
 from snsfilter.fanout import Fanout, Faults, Routing
+from snsfilter.replay.examples import Examples
 from snsfilter.sns import FilteredOut, Message
 from snsfilter.sns.errors import RequestError, TooLongError
-from snsfilter.sns.publish import size, text_size
-from snsfilter.traffic.log import Listing, ReadLog
+from snsfilter.sns.publish import text_size
+from snsfilter.traffic.log import MOST_LISTED, Listing, ReadLog, moved
 
-_MOST_EXAMPLES = 10_000
-_MOST_EXAMPLE_BYTES = 4 << 20
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    """Subscriptions to compare with each other, by index."""
+
+    counterparts: Mapping[int, int | None]
+    max_sizes: Mapping[int, int] = field(default_factory=dict)
+    """For those that stand on a topic with a smaller size limit than the job's."""
+
+    def exclusive(self, delivered: Iterable[int], size: int) -> list[int]:
+        """Those that get a message which their counterparts do not."""
+        got = {index for index in delivered if size <= self.max_sizes.get(index, size)}
+        return [index for index in got if self.counterparts.get(index, index) not in got]
+
+
+@dataclass(slots=True)
+class Sampled:
+    """How many messages, and where the first of them is."""
+
+    count: int = 0
+    first: Span | None = None
+
+    def add(self, count: int, first: Span | None) -> None:
+        self.count += count
+        self.first = self.first or first
 
 
 @dataclass(slots=True)
@@ -35,7 +60,7 @@ class Tally:
 
     log: ReadLog = field(default_factory=ReadLog)
     routed: int = 0
-    refused: Listing = field(default_factory=Listing)
+    refused: Listing = field(default_factory=lambda: Listing("Publish would refuse"))
     """By Publish, with SNS's text."""
     unrouted: Listing = field(default_factory=Listing)
     """Routed, and delivered to nobody."""
@@ -45,6 +70,10 @@ class Tally:
     faults: Counter[Faults] = field(default_factory=Counter)
     too_long: int = 0
     """Of the refused, those that a larger size limit might have let in."""
+    lost_attributes: int = 0
+    lost_types: Counter[str] = field(default_factory=Counter)
+    """By the attribute's name."""
+    structured: int = 0
 
     # Only a job with `measure` fills these.
     sizes: Sizes = field(default_factory=Sizes)
@@ -53,9 +82,9 @@ class Tally:
         default_factory=lambda: defaultdict(Counter)
     )
     """With the attributes."""
-    examples: list[Message] = field(default_factory=list)
-    """The first of the routed messages."""
-    _example_bytes: int = 0
+    examples: Examples = field(default_factory=Examples)
+    exclusive: defaultdict[int, Sampled] = field(default_factory=lambda: defaultdict(Sampled))
+    """With a `Pairing`: what each subscription got, and its counterpart did not."""
 
     @property
     def messages(self) -> int:
@@ -66,10 +95,14 @@ class Tally:
         self.routed += 1
         self.faults[routing.faults] += 1
         self.delivered.update(routing.delivered)
+        self.lost_attributes += message.lost_attributes
+        self.structured += bool(message.structure)
+        if message.lost_types:
+            self.lost_types.update(message.lost_types)
         if routing.dropped:
             self.dropped.update(routing.dropped.keys())
         if not routing.delivered:
-            self.unrouted.add_messages([message])
+            self.unrouted.add(message.place if self.unrouted.count < MOST_LISTED else None)
 
     def add_refusal(self, message: Message, error: RequestError) -> None:
         self.refused.add(message.place, error.text)
@@ -88,21 +121,11 @@ class Tally:
             reasons[fanout.filtered(index, 0).metric] -= self.delivered[index] + self.dropped[index]
         return +reasons
 
-    def add_sizes(self, message: Message, receivers: Iterable[int]) -> None:
-        body = text_size(message.body)
-        total = size(message.body, message.attributes)
-        self.sizes.body[body] += 1
+    def add_sizes(self, message: Message, total: int, receivers: Iterable[int]) -> None:
+        self.sizes.body[text_size(message.body)] += 1
         self.sizes.total[total] += 1
         for index in receivers:
             self.delivered_sizes[index][total] += 1
-
-    def add_examples(self, messages: Iterable[Message]) -> None:
-        for message in messages:
-            if len(self.examples) == _MOST_EXAMPLES or self._example_bytes > _MOST_EXAMPLE_BYTES:
-                return
-            # Its record can be far larger than it is.
-            self.examples.append(replace(message, record=None))
-            self._example_bytes += size(message.body, message.attributes)
 
     def merge(self, later: Tally, lines_before: int = 0) -> None:
         """`lines_before` is for a stretch of a file, whose lines are counted from its own start."""
@@ -114,9 +137,12 @@ class Tally:
         self.dropped.update(later.dropped)
         self.faults.update(later.faults)
         self.too_long += later.too_long
+        self.lost_attributes += later.lost_attributes
+        self.lost_types.update(later.lost_types)
+        self.structured += later.structured
         self.sizes.merge(later.sizes)
         for index, sizes in later.delivered_sizes.items():
             self.delivered_sizes[index].update(sizes)
-        self.add_examples(
-            replace(message, line=(message.line or 0) + lines_before) for message in later.examples
-        )
+        self.examples.merge(later.examples, lines_before)
+        for index, sampled in later.exclusive.items():
+            self.exclusive[index].add(sampled.count, moved(sampled.first, lines_before))

@@ -9,11 +9,9 @@ from pyspark import SparkContext, StorageLevel
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.replay import Job, Tally
-from snsfilter.replay.spread import Outcome, Task, attempt, spread
+from snsfilter.replay.tasks import Task, TaskResult, attempt, share_out
 from snsfilter.traffic import Part
 
-# Each task sends back a tally, so large ones keep the driver's share of the work small.
-_LARGEST_TASK = 1 << 30
 _FETCHED_TOGETHER = 16
 
 
@@ -24,11 +22,11 @@ def run_on_spark(job: Job, parts: Sequence[Part], context: SparkContext) -> Tall
             raise InputError("Spark's workers cannot read a pipe; save it first", Span(part.file))
     _ = job.fanout.filters  # An invalid policy is an error before any task starts.
 
-    def run(tasks: list[Task]) -> Iterator[Outcome]:
-        outcomes = context.parallelize(tasks, len(tasks)).map(partial(attempt, job))
+    def run(tasks: list[Task]) -> Iterator[TaskResult]:
+        results = context.parallelize(tasks, len(tasks)).map(partial(attempt, job))
         # Run every task at once, then fetch a few tallies at a time, so the driver stays small.
-        outcomes.persist(StorageLevel.MEMORY_AND_DISK).count()
+        results.persist(StorageLevel.MEMORY_AND_DISK).count()
         for start in range(0, len(tasks), _FETCHED_TOGETHER):
-            yield from context.runJob(outcomes, iter, range(len(tasks))[start:][:_FETCHED_TOGETHER])
+            yield from context.runJob(results, iter, range(len(tasks))[start:][:_FETCHED_TOGETHER])
 
-    return spread(job, parts, context.defaultParallelism, run, _LARGEST_TASK)
+    return share_out(job, parts, context.defaultParallelism, run)

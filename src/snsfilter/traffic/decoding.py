@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import codecs
+import io
 import json
-import zlib
 from collections.abc import Iterator
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from snsfilter.base.errors import InputError, Span
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+BLOCK_SIZE = 1 << 20
 
 _GZIP = b"\x1f\x8b"
 _UNSUPPORTED = {
@@ -24,7 +30,7 @@ _MAGIC_SIZE = 4
 # Deflate reaches 1,000 to 1. Real traffic stays under 50, and a few lines repeated under 400.
 _BOMB_RATIO = 500
 _BOMB_SIZE = 64 << 20
-_STEP = 8192
+_PACKED_STEP = 32 << 10
 
 
 def utf8_blocks(blocks: Iterator[bytes], file: str) -> Iterator[bytes]:
@@ -49,45 +55,55 @@ def utf8_blocks(blocks: Iterator[bytes], file: str) -> Iterator[bytes]:
 
 def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     first = b""
-    while len(first) < _MAGIC_SIZE and (block := next(blocks, None)) is not None:
+    # A live pipe may pause after `{}` and a line break, which start no other format.
+    while len(first) < _MAGIC_SIZE and first != b"{}\n":
+        if (block := next(blocks, None)) is None:
+            break
         first += block
     return first[:_MAGIC_SIZE], chain([first], blocks)
 
 
+class _Packed(io.RawIOBase):
+    """Blocks as a file, which gives a little at a time so as to know how much has been unpacked."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self.used = 0
+        self._given = 0
+        self._blocks = filter(None, blocks)
+        self._left = memoryview(b"")
+
+    def readinto(self, buffer: WriteableBuffer) -> int:
+        room = memoryview(buffer)
+        self._left = self._left or memoryview(next(self._blocks, b""))
+        size = min(len(room), len(self._left), _PACKED_STEP)
+        room[:size], self._left = self._left[:size], self._left[size:]
+        self.used, self._given = self._given, self._given + size
+        return size
+
+
 def _gunzip(blocks: Iterator[bytes], file: str) -> Iterator[bytes]:
     """Output that expands like a bomb is held back, so a bomb is refused before it is parsed."""
+    from zlib_ng import gzip_ng, zlib_ng
+
+    packed = _Packed(blocks)
     held: list[bytes] = []
-    packed = unpacked = 0
-    for size, output in _inflate(blocks, file):
-        held.append(output)
-        packed += size
-        unpacked += len(output)
-        if unpacked <= _BOMB_RATIO * packed:
-            yield from held
-            held, packed, unpacked = [], 0, 0
-        elif unpacked > _BOMB_SIZE:
-            raise InputError(
-                f"looks like a gzip bomb: {_BOMB_SIZE >> 20} MiB of it expand more than "
-                f"{_BOMB_RATIO} times; if it is real traffic, unpack it first",
-                Span(file),
-            )
+    cleared = 0
+    try:
+        with gzip_ng.open(packed) as stream:  # type: ignore[no-untyped-call]
+            while block := stream.read1(BLOCK_SIZE):
+                held.append(block)
+                unpacked = sum(map(len, held))
+                if unpacked <= _BOMB_RATIO * (packed.used - cleared):
+                    yield from held
+                    held, cleared = [], packed.used
+                elif unpacked > _BOMB_SIZE:
+                    raise InputError(
+                        f"looks like a gzip bomb: {_BOMB_SIZE >> 20} MiB of it expand more than "
+                        f"{_BOMB_RATIO} times; if it is real traffic, unpack it first",
+                        Span(file),
+                    )
+    except EOFError:
+        raise InputError("the gzip data is truncated", Span(file)) from None
+    except (gzip_ng.BadGzipFile, zlib_ng.error) as error:  # type: ignore[misc]
+        raise InputError(f"the gzip data is damaged: {error}", Span(file)) from None
     yield from held
-
-
-def _inflate(blocks: Iterator[bytes], file: str) -> Iterator[tuple[int, bytes]]:
-    """The output of each small step, with the bytes that it took, over all the gzip members."""
-    member = zlib.decompressobj(wbits=31)
-    for block in blocks:
-        for start in range(0, len(block), _STEP):
-            data = block[start : start + _STEP]
-            while data := data.lstrip(b"\0") if member.eof else data:
-                if member.eof:
-                    member = zlib.decompressobj(wbits=31)
-                try:
-                    output = member.decompress(data)
-                except zlib.error as error:
-                    raise InputError(f"the gzip data is damaged: {error}", Span(file)) from None
-                yield len(data) - len(member.unused_data), output
-                data = member.unused_data
-    if not member.eof:
-        raise InputError("the gzip data is truncated", Span(file))

@@ -10,15 +10,16 @@ from typing import Any
 import orjson
 
 from snsfilter.base.errors import InputError
-from snsfilter.base.text import quoted
+from snsfilter.base.text import listed, quoted
 from snsfilter.sns import Message
 from snsfilter.sns.arn import has_all_elements
+from snsfilter.traffic.lookalikes import BATCH_FIELD, PUBLISH_FIELDS, is_lookalike, respelt
 from snsfilter.traffic.spellings import boto3_attributes
 
 Json = dict[str, Any]
 
 
-class Kind(StrEnum):
+class RecordKind(StrEnum):
     """What a message was read from. The last two hold no message."""
 
     PUBLISH = "Publish request"
@@ -34,47 +35,48 @@ class Kind(StrEnum):
     EMPTY = "empty response"
 
 
-Found = list[tuple[Kind, Message | None]]
+Unpacked = list[tuple[RecordKind, Message | None]]
 
-_PUBLISH_FIELDS = frozenset(
-    {
-        "TopicArn",
-        "TargetArn",
-        "PhoneNumber",
-        "Message",
-        "Subject",
-        "MessageStructure",
-        "MessageAttributes",
-        "MessageDeduplicationId",
-        "MessageGroupId",
-    }
-)
-_BATCH = "PublishBatchRequestEntries"
+REQUESTS = frozenset({RecordKind.PUBLISH, RecordKind.BATCH})
+
 _CONFIRMATIONS = ("SubscriptionConfirmation", "UnsubscribeConfirmation")
 _RESPONSE_METADATA = frozenset({"ResponseMetadata", "$metadata"})
 _WRAPPER_FIELDS = _RESPONSE_METADATA | {"Messages", "Records"}
 
 
-def recognise(record: object, raw: bytes) -> Found:
+def recognise(record: object, raw: bytes) -> Unpacked:
     """An object that has no format's shape is a bare body, with `raw` as its text."""
     if not isinstance(record, dict):
         raise InputError(
             f"{quoted(raw[:200].decode(errors='replace'))} is not an object, so it is in no "
             "message format; if it is a body, pass `--input-format body`"
         )
-    if type(body := record.get("Message")) is str and _PUBLISH_FIELDS.issuperset(record):
-        return [(Kind.PUBLISH, _request(record, body))]
+    if type(body := record.get("Message")) is str and PUBLISH_FIELDS.issuperset(record):
+        return [(RecordKind.PUBLISH, _request(record, body))]
     if _is_envelope(record):
         return _envelope(record, raw)
-    if _BATCH in record and record.keys() <= {_BATCH, "TopicArn"}:
+    if BATCH_FIELD in record and record.keys() <= {BATCH_FIELD, "TopicArn"}:
         return _publish(record, raw)
     if is_delivery(record) or _wraps_deliveries(record):
         return _deliveries(record, enveloped=None)
     if _WRAPPER_FIELDS.issuperset(record) and all(
         record.get(name, []) == [] for name in ("Messages", "Records")
     ):
-        return [(Kind.EMPTY, None)]
+        return [(RecordKind.EMPTY, None)]
+    if is_lookalike(record):
+        raise _lookalike_error(record)
     return _body(record, raw)
+
+
+def _lookalike_error(record: Json) -> InputError:
+    if others := [key for key in record if key not in {*PUBLISH_FIELDS, BATCH_FIELD}]:
+        fault = f"Publish has no {listed(others)}"
+    else:
+        fault = "it has no string `Message`"
+    return InputError(
+        f"this looks like a Publish request, but {fault}; pass `--input-format publish` "
+        "if it is one, or `--input-format body` if it is all a body"
+    )
 
 
 def is_delivery(record: object) -> bool:
@@ -111,17 +113,19 @@ def _is_envelope(record: object) -> bool:
     )
 
 
-def _body(_: object, raw: bytes) -> Found:
-    return [(Kind.BODY, Message(raw.strip().decode(), lost_attributes=True))]
+def _body(_: object, raw: bytes) -> Unpacked:
+    return [(RecordKind.BODY, Message(raw.strip().decode(), lost_attributes=True))]
 
 
-def _publish(record: object, _: bytes) -> Found:
-    request = _object(record)
-    if _BATCH not in request:
-        return [(Kind.PUBLISH, _request(request, _text(request, "Message")))]
+def _publish(record: object, _: bytes) -> Unpacked:
+    request = respelt(_object(record))
+    if BATCH_FIELD not in request:
+        return [(RecordKind.PUBLISH, _request(request, _text(request, "Message")))]
     topic = {"TopicArn": request.get("TopicArn")}
-    entries = _objects(request, _BATCH)
-    return [(Kind.BATCH, _request(entry | topic, _text(entry, "Message"))) for entry in entries]
+    entries = map(respelt, _objects(request, BATCH_FIELD))
+    return [
+        (RecordKind.BATCH, _request(entry | topic, _text(entry, "Message"))) for entry in entries
+    ]
 
 
 def _request(request: Json, body: str) -> Message:
@@ -136,16 +140,16 @@ def _request(request: Json, body: str) -> Message:
     return message
 
 
-def _envelope(record: object, _: bytes) -> Found:
+def _envelope(record: object, _: bytes) -> Unpacked:
     envelope = _object(record)
     # Only Lambda spells these two so, which shows an `Sns` member that was taken out of its event.
     is_lambdas = "UnsubscribeUrl" in envelope or "SigningCertUrl" in envelope
-    return [_notification(envelope, Kind.LAMBDA_SNS if is_lambdas else Kind.ENVELOPE)]
+    return [_notification(envelope, RecordKind.LAMBDA_SNS if is_lambdas else RecordKind.ENVELOPE)]
 
 
-def _notification(envelope: Json, kind: Kind) -> tuple[Kind, Message | None]:
+def _notification(envelope: Json, kind: RecordKind) -> tuple[RecordKind, Message | None]:
     if envelope.get("Type") in _CONFIRMATIONS:
-        return Kind.CONFIRMATION, None
+        return RecordKind.CONFIRMATION, None
     topic = _optional(envelope, "TopicArn") or None
     if topic and not has_all_elements(topic):
         # Publish took what was delivered, so this is a test event's `arn:aws:sns:EXAMPLE`.
@@ -155,22 +159,24 @@ def _notification(envelope: Json, kind: Kind) -> tuple[Kind, Message | None]:
         boto3_attributes(envelope.get("MessageAttributes")),
         topic,
         _optional(envelope, "Subject") or None,
+        group_id=_optional(envelope, "MessageGroupId"),
+        deduplication_id=_optional(envelope, "MessageDeduplicationId"),
         message_id=_optional(envelope, "MessageId"),
         timestamp=_optional(envelope, "Timestamp"),
     )
 
 
-def _deliveries(record: object, enveloped: bool | None) -> Found:
+def _deliveries(record: object, enveloped: bool | None) -> Unpacked:
     """An SQS response or a Lambda event, or one of their items."""
     wrapper = _object(record)
     if _RESPONSE_METADATA.issuperset(wrapper):
-        return [(Kind.EMPTY, None)]
+        return [(RecordKind.EMPTY, None)]
     name = next((name for name in ("Messages", "Records") if name in wrapper), None)
     items = _objects(wrapper, name) if name else [wrapper]
     # SQS returns attributes only when asked to. If one message has them, it was asked.
     shows_attributes = any(item.get("MessageAttributes") for item in items)
     return [
-        _notification(_object(item["Sns"]), Kind.LAMBDA_SNS)
+        _notification(_object(item["Sns"]), RecordKind.LAMBDA_SNS)
         if "Sns" in item
         else _queued(item, enveloped, shows_attributes)
         for item in items
@@ -179,31 +185,36 @@ def _deliveries(record: object, enveloped: bool | None) -> Found:
 
 def _queued(
     item: Json, enveloped: bool | None, shows_attributes: bool
-) -> tuple[Kind, Message | None]:
+) -> tuple[RecordKind, Message | None]:
     is_lambdas = "body" in item
     body = _text(item, "body" if is_lambdas else "Body")
     envelope = None
     if enveloped or (enveloped is None and '"TopicArn"' in body):
         with suppress(orjson.JSONDecodeError):
             envelope = orjson.loads(body)
+    message: Message | None
     if _is_envelope(envelope):
-        kind = Kind.LAMBDA_SQS_ENVELOPED if is_lambdas else Kind.SQS_ENVELOPED
-        return _notification(_object(envelope), kind)
-    if enveloped:
+        kind = RecordKind.LAMBDA_SQS_ENVELOPED if is_lambdas else RecordKind.SQS_ENVELOPED
+        kind, message = _notification(_object(envelope), kind)
+    elif enveloped:
         raise InputError("the body of this SQS message is not an SNS envelope")
-    metadata = _object(item.get("attributes" if is_lambdas else "Attributes") or {})
-    return Kind.LAMBDA_SQS_RAW if is_lambdas else Kind.SQS_RAW, Message(
-        body,
-        boto3_attributes(item.get("messageAttributes" if is_lambdas else "MessageAttributes")),
-        group_id=_optional(metadata, "MessageGroupId"),
-        lost_attributes=not (is_lambdas or shows_attributes or "MessageAttributes" in item),
-    )
+    else:
+        kind = RecordKind.LAMBDA_SQS_RAW if is_lambdas else RecordKind.SQS_RAW
+        given = item.get("messageAttributes" if is_lambdas else "MessageAttributes")
+        message = Message(body, boto3_attributes(given))
+        message.lost_attributes = not (
+            is_lambdas or shows_attributes or "MessageAttributes" in item
+        )
+    if message and (metadata := item.get("attributes" if is_lambdas else "Attributes")):
+        message.group_id = _optional(_object(metadata), "MessageGroupId")
+        message.deduplication_id = _optional(metadata, "MessageDeduplicationId")
+    return kind, message
 
 
-def _lambda_sns(record: object, _: bytes) -> Found:
+def _lambda_sns(record: object, _: bytes) -> Unpacked:
     event = _object(record)
     items = _objects(event, "Records") if "Records" in event else [event]
-    return [_notification(_object(item.get("Sns", item)), Kind.LAMBDA_SNS) for item in items]
+    return [_notification(_object(item.get("Sns", item)), RecordKind.LAMBDA_SNS) for item in items]
 
 
 def _object(value: object) -> Json:
@@ -231,7 +242,7 @@ def _optional(record: Json, name: str) -> str | None:
     return value if value is None or type(value) is str else _text(record, name)
 
 
-INPUT_FORMATS: dict[str, Callable[[object, bytes], Found]] = {
+INPUT_FORMATS: dict[str, Callable[[object, bytes], Unpacked]] = {
     "auto": recognise,
     "publish": _publish,
     "envelope": _envelope,

@@ -1,28 +1,23 @@
-"""Turn MESSAGES arguments into parts: the files, objects and stretches that are read alone."""
+"""A part of the input: a file, an object, a pipe or a stretch, which is read on its own."""
 
 from __future__ import annotations
 
 import io
 import json
-import os
-import re
-import stat
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise
-from pathlib import Path
-from typing import cast
+from functools import partial
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.traffic import s3
+from snsfilter.traffic.boundaries import aligned, last_boundary, opening
+from snsfilter.traffic.decoding import BLOCK_SIZE, utf8_blocks
 
-_BLOCK = 256 * 1024
-# Outside a string, JSON has no `}` and `{` side by side except between two documents. A line break
-# between them is tried first, because no string can hold one.
-_BOUNDARIES = (re.compile(rb"\}[ \t\r]*\n\s*(?=\{)"), re.compile(rb"\}[ \t]*(?=\{)"))
-_BOUNDARY_WINDOW = 256 * 1024
+Progress = Callable[[int], object]
+"""Is told of each further count of stored bytes that were read, on any thread."""
+
+_BOUNDARY_WINDOWS = (16 << 10, 512 << 10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,99 +30,98 @@ class Part:
     is_whole: bool = True
     pipe: Pipe | None = None
 
-    def blocks(self, *, looking_ahead: bool = False) -> Iterator[bytes]:
+    @property
+    def is_remote(self) -> bool:
+        return self.file.startswith(s3.SCHEME)
+
+    def blocks(
+        self, progress: Progress | None = None, *, looking_ahead: bool = False
+    ) -> Iterator[bytes]:
         """The bytes as they are stored."""
-        if self.pipe:
-            with _naming(self.file):
-                yield from self.pipe.blocks(looking_ahead)
-            return
-        with _naming(self.file), self._open(self.size) as stream:
-            stream.seek(self.start)
-            left = self.size
-            while left and (block := stream.read(min(left, _BLOCK))):
-                left -= len(block)
+        with naming(self.file):
+            for block in self.pipe.blocks(looking_ahead) if self.pipe else self._stored():
                 yield block
-        if left:
-            raise InputError("became shorter while it was read", Span(self.file))
+                if progress:
+                    progress(len(block))
 
-    def cut(self, size: int) -> list[Part]:
-        """Stretches of about `size` bytes, cut where one document seems to end and another start.
+    def text(self, progress: Progress | None = None) -> Iterator[bytes]:
+        """UTF-8, in blocks that mostly end between two records."""
+        blocks = self.blocks(progress)
+        if self.is_whole:
+            blocks = utf8_blocks(blocks, self.file)
+        elif self.size <= self._most_read:
+            return blocks
+        return aligned(blocks, is_live=self.pipe is not None)
 
-        If each of them reads without an error, every cut was right.
-        """
-        if self.size < 2 * size:
-            return [self]
-        cuts = [0]
-        with _naming(self.file), self._open(_BOUNDARY_WINDOW) as stream:
-            head = stream.read(1024)
-            is_utf8 = json.detect_encoding(head).startswith("utf-8")
-            if not is_utf8 or not head.decode("utf-8-sig", "replace").lstrip().startswith("{"):
-                return [self]
-            for offset in range(size, self.size - size + 1, size):
-                stream.seek(offset)
-                window = stream.read(min(size, _BOUNDARY_WINDOW))
-                if found := _BOUNDARIES[0].search(window) or _BOUNDARIES[1].search(window):
-                    cuts.append(offset + found.end())
-        stretches = pairwise([*cuts, self.size])
-        return [Part(self.file, end - start, start, len(cuts) == 1) for start, end in stretches]
+    def cut(self, size: int, *, within_array: bool = False) -> Iterator[Part]:
+        """Stretches of about `size` bytes, cut where one record seems to end and another start."""
+        start = 0
+        if self.size >= 2 * size:
+            with naming(self.file), self._reading() as read:
+                head = read(0, 1024)
+                first = opening(head) if json.detect_encoding(head).startswith("utf-8") else b""
+                can_cut = first == b"{" or (first == b"[" and within_array)
+                for offset in range(size, self.size - size // 2, size) if can_cut else ():
+                    for window in (min(each, size) for each in _BOUNDARY_WINDOWS):
+                        text = read(offset - window, window)
+                        if found := last_boundary(text, in_array=first == b"["):
+                            end = offset - window + found
+                            yield Part(self.file, end - start, start, is_whole=False)
+                            start = end
+                            break
+        yield Part(self.file, self.size - start, start, is_whole=False) if start else self
 
-    def _open(self, wanted: int) -> io.BufferedReader:
-        is_object = self.file.startswith(s3.SCHEME)
-        return s3.open_object(self.file, wanted) if is_object else open(self.file, "rb")
+    @property
+    def _most_read(self) -> int:
+        """Enough for a stretch that was cut to be one block, or one request."""
+        return 2 * (s3.REQUEST_SIZE if self.is_remote else BLOCK_SIZE)
+
+    def _stored(self) -> Iterator[bytes]:
+        at, end = self.start, self.start + self.size
+        with self._reading() as read:
+            while at < end:
+                if not (block := read(at, min(end - at, self._most_read))):
+                    raise InputError("became shorter while it was read", Span(self.file))
+                at += len(block)
+                yield block
+
+    @contextmanager
+    def _reading(self) -> Iterator[Callable[[int, int], bytes]]:
+        if self.is_remote:
+            yield partial(s3.read_range, self.file)
+            return
+        with open(self.file, "rb", buffering=0) as file:
+
+            def read(start: int, size: int) -> bytes:
+                file.seek(start)
+                return file.read(size)
+
+            yield read
 
 
 @dataclass(slots=True)
 class Pipe:
-    """A stream that can be read only once, so it keeps what a look ahead takes from it."""
+    """A stream that can be read only once, so it keeps what a look ahead takes from it.
 
-    stream: io.BufferedIOBase
+    It has no buffer, whose lock a thread that waits for input would hold when Python exits.
+    """
+
+    stream: io.RawIOBase
     looked_at: list[bytes] = field(default_factory=list)
 
     def blocks(self, looking_ahead: bool) -> Iterator[bytes]:
         yield from self.looked_at
-        while block := self.stream.read1(_BLOCK):
+        while block := self.stream.read(BLOCK_SIZE):
             if looking_ahead:
                 self.looked_at.append(block)
             yield block
-
-
-def find_parts(arguments: Iterable[str | Path]) -> list[Part]:
-    """A part for each file, in order. An argument is a file, a folder, an `s3://` prefix or `-`."""
-    parts = []
-    for argument in map(str, arguments):
-        with _naming(argument):
-            if argument == "-":
-                if sys.stdin is None:
-                    raise OSError("standard input is closed")
-                found = [Part("<stdin>", pipe=Pipe(cast("io.BufferedIOBase", sys.stdin.buffer)))]
-            elif argument.startswith(s3.SCHEME):
-                found = [Part(url, size) for url, size in s3.list_objects(argument)]
-            else:
-                found = list(_local_parts(argument, set()))
-        if not found:
-            raise InputError("holds no files of messages", Span(argument))
-        parts += found
-    return parts
-
-
-def _local_parts(path: str, folders_seen: set[str]) -> Iterator[Part]:
-    status = os.stat(path)
-    if stat.S_ISREG(status.st_mode):
-        yield Part(path, status.st_size)
-    elif not stat.S_ISDIR(status.st_mode):
-        if folders_seen:
-            raise InputError("is neither a file nor a folder", Span(path))
-        yield Part(path, pipe=Pipe(open(path, "rb")))  # noqa: SIM115
-    elif (folder := os.path.realpath(path)) not in folders_seen:
-        folders_seen.add(folder)
-        for name in sorted(os.listdir(path)):
-            if not name.startswith("."):
-                yield from _local_parts(os.path.join(path, name), folders_seen)
+        if block is None:
+            raise OSError("is set not to wait for input, so its end cannot be told")
 
 
 @contextmanager
-def _naming(file: str) -> Iterator[None]:
-    """pyarrow's errors, and any error of a read, do not say which file they are about."""
+def naming(file: str) -> Iterator[None]:
+    """The error of a read does not say which file it is about."""
     try:
         yield
     except InputError:

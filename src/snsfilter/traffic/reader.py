@@ -1,37 +1,29 @@
-"""Read the messages of one topic from parts, or from an event in memory."""
+"""Read the messages of one topic from parts. This specifies what the native reader must give."""
 
 from __future__ import annotations
 
 import re
-from base64 import b64encode
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import accumulate, chain, pairwise
-from typing import Any
-
-import orjson
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.sns import Message
+from snsfilter.base.text import listed, quoted
+from snsfilter.sns import Message, publish
 from snsfilter.sns.arn import has_all_elements
-from snsfilter.traffic.decoding import utf8_blocks
-from snsfilter.traffic.formats import INPUT_FORMATS, Found, Kind
-from snsfilter.traffic.log import ReadLog, several_topics
+from snsfilter.traffic.formats import INPUT_FORMATS, REQUESTS, RecordKind, Unpacked
+from snsfilter.traffic.log import ReadLog, several_topics, some_topics
 from snsfilter.traffic.lost_types import restore_types
-from snsfilter.traffic.parts import Part
-from snsfilter.traffic.records import Record, Records
+from snsfilter.traffic.parts import Part, Progress
+from snsfilter.traffic.records import Record, Records, Shortcut, Within
 
-Progress = Callable[[int], object]
-"""Is told of each further count of stored bytes that were read."""
+EVENT = "<event>"
+"""Stands for the file of what is read from memory."""
+STANDS_ALONE = frozenset(
+    {RecordKind.PUBLISH, RecordKind.ENVELOPE, RecordKind.LAMBDA_SNS, RecordKind.BODY}
+)
 
-_EVENT = "<event>"
-_LOOK_AHEAD_BYTES = 16 << 20
-_LOOK_AHEAD_FILES = 100
-_LOOK_AHEAD_RECORDS = 1000
 _MOST_UNDECIDED = 1000
-_STANDS_ALONE = frozenset({Kind.PUBLISH, Kind.ENVELOPE, Kind.LAMBDA_SNS, Kind.BODY})
 _BODY_KEY = re.compile(rb'"(?:Message|Body|body)"\s*:')
 
 
@@ -45,173 +37,148 @@ class Reader:
     skip_unreadable: bool = False
     topics: Collection[str] = ()
     """ARNs or names. Messages of other topics are left out. With none, all must be of one topic."""
+    topics_are_sure: bool = True
+    """False for a source's names, which are seldom the deployed ones."""
 
     def read(
         self, parts: Iterable[Part], log: ReadLog, progress: Progress | None = None
     ) -> Iterator[Message]:
         """Raises `InputError` for what cannot be read. The rest of what it meets goes to `log`."""
         return chain.from_iterable(
-            self._read(part, _reporting(part.blocks(), progress), log) for part in parts
+            PartReading(self, part, log).messages(part.text(progress)) for part in parts
         )
 
-    def for_topics(self, topics: Collection[str], parts: Sequence[Part]) -> Reader:
-        """A reader for subscriptions that call their topic by one of these names.
-
-        A capture of a single topic is taken whatever its name, since a template's name for a topic
-        is seldom the deployed one. The start of the input shows whether it is such a capture.
-        """
+    def for_topics(self, topics: Collection[str]) -> Reader:
+        """A reader for subscriptions whose source calls their topic by these names."""
         if self.topics or not topics:
             return self
         # A source with several stacks puts the stack's name and a colon before a topic's.
         names = {topic if has_all_elements(topic) else topic.rpartition(":")[2] for topic in topics}
-        choosy, log = replace(self, topics=names), ReadLog()
-        budget = _LOOK_AHEAD_BYTES
-
-        def spend(size: int) -> None:
-            nonlocal budget
-            if (budget := budget - size) < 0:
-                raise InputError("looked far enough")
-
-        # The reading itself will report any other error.
-        with suppress(InputError):
-            for part in parts[:_LOOK_AHEAD_FILES]:
-                blocks = _reporting(part.blocks(looking_ahead=True), spend)
-                for _ in choosy._read(part, blocks, log):
-                    # A pipe may be live, and is not kept waiting for a record that names a topic.
-                    seen_enough = part.pipe or log.kinds.total() > _LOOK_AHEAD_RECORDS
-                    if log.topics or (seen_enough and not log.left_out):
-                        return choosy
-        return self if len(log.left_out) == 1 else choosy
+        return replace(self, topics=names, topics_are_sure=False)
 
     def require_one_topic(self, log: ReadLog) -> None:
         """Call with the log of the whole input."""
         if len(log.topics) > max(len(self.topics), 1):
             raise several_topics(log.topics)
-        if len(log.left_out) > 1 and not log.topics and not any(map(has_all_elements, self.topics)):
+        if log.topics or not log.left_out:
+            return
+        if not self.topics_are_sure:
+            raise InputError(
+                f"no message is of the subscriptions' topic, {listed(sorted(self.topics))}; if it "
+                f"is one that they name ({some_topics(log.left_out)}), say so with "
+                "`--message-topic` (`message_topic`, in Python)"
+            )
+        if len(log.left_out) > 1 and not any(map(has_all_elements, self.topics)):
             raise several_topics(log.left_out)
 
-    def _read(
-        self, part: Part, blocks: Iterator[bytes], log: ReadLog, *, any_topic: bool = False
+
+class PartReading:
+    """The reading of one part, in order."""
+
+    def __init__(self, reader: Reader, part: Part, log: ReadLog) -> None:
+        self.neighbour: RecordKind | None = None
+        """Of the latest record that was not `{}`, which is a body only among bodies."""
+        self._reader = reader
+        self._part = part
+        self._log = log
+        self._undecided: list[Record] = []
+
+    def messages(
+        self, blocks: Iterator[bytes], shortcut: Shortcut | None = None
     ) -> Iterator[Message]:
-        file, kinds = part.file, log.kinds
-        records = Records(utf8_blocks(blocks, file), file, partial(self._unreadable, log))
-        for (line, raw, _), found in self._unpack(records, part, log):
-            lines = _lines(raw, line, len(found)) if len(found) > 1 else None
-            for kind, message in found:
-                kinds[kind] += 1
+        """`blocks` are UTF-8. A `shortcut` sets `neighbour`, and logs the records that it takes."""
+
+        def once_decided(left: int, line: int, within: Within) -> tuple[int, int] | None:
+            return shortcut(left, line, within) if shortcut and not self._undecided else None
+
+        reader, log, file = self._reader, self._log, self._part.file
+        records = Records(blocks, file, self._unreadable, shortcut and once_decided)
+        for (line, raw, _), unpacked in self._unpack(records):
+            lines = _lines(raw, line, len(unpacked)) if len(unpacked) > 1 else None
+            for kind, message in unpacked:
+                log.kinds[kind] += 1
                 if lines:
                     line = lines.pop()
                 if message is None:
                     continue
                 message.file, message.line = file, line
-                if lines is None and kind in _STANDS_ALONE:
+                if lines is None and kind in STANDS_ALONE:
                     message.record = raw
                 if message.lost_attributes:
-                    message.lost_attributes = not self.no_attributes
-                    if not log.first_body and kind is Kind.BODY:
+                    message.lost_attributes = not reader.no_attributes
+                    if not log.first_body and kind is RecordKind.BODY:
                         log.first_body = message.place
-                if message.attributes and kind is Kind.LAMBDA_SNS:
-                    restore_types(message, self.attribute_types)
-                topic = message.topic
-                if topic is None or any_topic or self._admits(topic, message, log):
+                if message.attributes and kind is RecordKind.LAMBDA_SNS:
+                    restore_types(message, reader.attribute_types)
+                if message.topic is None or file == EVENT or self._admits(message.topic, message):
+                    if kind in REQUESTS and not publish.has_ids(message):
+                        log.ungrouped[message.topic] += 1
                     yield message
         log.line_breaks = records.line - 1
 
-    def _unpack(self, records: Records, part: Part, log: ReadLog) -> Iterator[tuple[Record, Found]]:
-        """`{}` is an empty response among SQS responses, and a body among bodies."""
-        unpack = INPUT_FORMATS[self.input_format]
-        empty = Kind.EMPTY if self.input_format == "auto" else None
-        neighbour: Kind | None = None
-        undecided: list[Record] = []
+    def _unpack(self, records: Records) -> Iterator[tuple[Record, Unpacked]]:
+        unpack = INPUT_FORMATS[self._reader.input_format]
+        empty = RecordKind.EMPTY if self._reader.input_format == "auto" else None
         for record in records:
             try:
-                found = unpack(record[2], record[1])
+                unpacked = unpack(record[2], record[1])
             except InputError as error:
-                self._unreadable(log, InputError(error.cause, Span(part.file, record[0])))
+                self._unreadable(InputError(error.cause, Span(self._part.file, record[0])))
                 continue
-            if not found:
+            if not unpacked:
                 continue
-            if found[0][0] is not empty:
-                neighbour = found[0][0]
-                if undecided:
-                    yield from _decide(undecided, neighbour)
-                yield record, found
+            if unpacked[0][0] is not empty:
+                self.neighbour = unpacked[0][0]
+                if self._undecided:
+                    yield from self._decide()
+                yield record, unpacked
                 continue
-            if neighbour is None and part.start:
+            if self.neighbour is None and self._part.start:
                 raise InputError("what this is depends on the record before the cut")
-            undecided.append(record)
-            if neighbour or len(undecided) > _MOST_UNDECIDED:
-                neighbour = neighbour or Kind.BODY
-                yield from _decide(undecided, neighbour)
-        yield from _decide(undecided, Kind.EMPTY)
+            self._undecided.append(record)
+            if self.neighbour or len(self._undecided) > _MOST_UNDECIDED:
+                self.neighbour = self.neighbour or RecordKind.BODY
+                yield from self._decide()
+        yield from self._decide()
 
-    def _unreadable(self, log: ReadLog, error: InputError) -> None:
-        if self.skip_unreadable:
-            log.skipped.add(error.span, error.cause)
-        elif error.span and error.span.file == _EVENT:
+    def _decide(self) -> Iterator[tuple[Record, Unpacked]]:
+        for record in self._undecided:
+            if self.neighbour is RecordKind.BODY:
+                yield record, INPUT_FORMATS["body"](record[2], record[1])
+            else:
+                yield record, [(RecordKind.EMPTY, None)]
+        self._undecided.clear()
+
+    def _unreadable(self, error: InputError) -> None:
+        if self._reader.skip_unreadable:
+            self._log.skipped.add(error.span, error.cause)
+        elif self._part.file == EVENT:
             raise error
         else:
             raise InputError(f"{error.cause} (`--skip-unreadable` skips such lines)", error.span)
 
-    def _admits(self, topic: str, message: Message, log: ReadLog) -> bool:
+    def _admits(self, topic: str, message: Message) -> bool:
+        log, wanted = self._log, self._reader.topics
         # A message with a malformed ARN is of no topic: it goes on, for Publish to refuse.
         if topic in log.topics or not has_all_elements(topic):
             return True
-        if self.topics and topic not in self.topics and topic.rpartition(":")[2] not in self.topics:
+        if wanted and topic not in wanted and topic.rpartition(":")[2] not in wanted:
+            if log.report and topic not in log.left_out:
+                log.report(
+                    f"{message.place}: leaving out the messages of {quoted(topic)}; "
+                    "`--message-topic` chooses the topic"
+                )
             log.left_out[topic] += 1
             return False
         log.topics.add(topic)
-        if len(log.topics) > max(len(self.topics), 1):
+        if len(log.topics) > max(len(wanted), 1):
             raise several_topics(log.topics, message.place)
         return True
 
 
-def messages(
-    event: Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | bytes,
-    *,
-    input_format: str = "auto",
-    attribute_types: Mapping[str, str] | None = None,
-) -> Iterator[Message]:
-    """The messages in a Lambda event, an SQS response or any other format that commands read.
-
-    `event` is parsed JSON or its text. Check `lost_types` and `lost_attributes` before you trust
-    an attribute policy's verdict; `attribute_types` restores what a Lambda SNS event has lost.
-    """
-    if input_format not in INPUT_FORMATS:
-        raise ValueError(f"input_format must be one of {', '.join(INPUT_FORMATS)}")
-    if isinstance(event, str):
-        event = event.encode(errors="surrogatepass")
-    text = event if isinstance(event, bytes) else orjson.dumps(event, default=_jsonable)
-    reader = Reader(input_format, attribute_types or {})
-    return reader._read(Part(_EVENT), iter([text]), ReadLog(), any_topic=True)
-
-
-def _jsonable(value: object) -> object:
-    """boto3 gives a Binary attribute as bytes."""
-    if isinstance(value, bytes):
-        return b64encode(value).decode()
-    if isinstance(value, Mapping):
-        return dict(value)
-    raise TypeError
-
-
-def _reporting(blocks: Iterator[bytes], progress: Progress | None) -> Iterator[bytes]:
-    for block in blocks:
-        yield block
-        if progress:
-            progress(len(block))
-
-
-def _decide(records: list[Record], neighbour: Kind) -> Iterator[tuple[Record, Found]]:
-    for record in records:
-        as_body = INPUT_FORMATS["body"](record[2], record[1])
-        yield record, as_body if neighbour is Kind.BODY else [(Kind.EMPTY, None)]
-    records.clear()
-
-
 def _lines(raw: bytes, first_line: int, count: int) -> list[int]:
     """The line of each body in a record of `count` messages, last first."""
-    starts = [0, *(found.start() for found in _BODY_KEY.finditer(raw))]
+    starts = [0, *(found.start() for found in _BODY_KEY.finditer(raw))] if b"\n" in raw else []
     if len(starts) != count + 1:
         return [first_line] * count
     breaks = (raw.count(b"\n", start, end) for start, end in pairwise(starts))

@@ -110,6 +110,6 @@ def _read(
             yield from messages(each)
         else:
             parts, log = find_parts([os.fspath(each)]), ReadLog()
-            reader = Reader().for_topics(topics, parts)
+            reader = Reader().for_topics(topics)
             yield from reader.read(parts, log)
             reader.require_one_topic(log)

@@ -8,8 +8,7 @@ import pytest
 import snsfilter
 from snsfilter import InputError
 from snsfilter.fanout import Fanout
-from snsfilter.replay import Job, spread
-from snsfilter.replay.cores import run_on_cores
+from snsfilter.replay import Job, tasks
 from snsfilter.traffic import Reader, find_parts
 from tests.corpus import SHOP
 from tests.orders import FORMATS, lines, request
@@ -29,19 +28,19 @@ LAYOUTS = {
 
 @pytest.fixture(autouse=True)
 def _small_tasks(monkeypatch):
-    monkeypatch.setattr(spread, "_LARGEST_TASK", 1000)
+    monkeypatch.setattr(tasks, "_LARGEST_TASK", 1000)
 
 
 def in_tasks(job, parts):
-    def run(tasks):
-        return [pickle.loads(pickle.dumps(spread.attempt(job, task))) for task in tasks]
+    def run(planned):
+        return [pickle.loads(pickle.dumps(tasks.attempt(job, task))) for task in planned]
 
-    return spread.spread(job, parts, 2, run)
+    return tasks.share_out(job, parts, 2, run)
 
 
 def comparable(tally):
     tally.log.line_breaks = 0
-    return tally, [message.place for message in tally.examples]
+    return tally
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -50,22 +49,14 @@ def test_tasks_give_the_tally_of_one_job_to_the_line(tmp_path, layout):
     (tmp_path / "b").write_bytes(gzip.compress(LAYOUTS[layout].encode()))
     job = Job(Fanout(SUBSCRIPTIONS), Reader(no_attributes=True, skip_unreadable=True), measure=True)
     parts = find_parts([tmp_path])
-    assert (len(parts[0].cut(1000)) > 1) == (layout != "array")
+    assert (len(list(parts[0].cut(1000))) > 1) == (layout != "array")
     assert comparable(in_tasks(job, parts)) == comparable(job.run(parts))
-
-
-def test_processes_give_the_tally_of_one_job(tmp_path):
-    (tmp_path / "a").write_text(LAYOUTS["lines"])
-    job, parts = Job(Fanout(SUBSCRIPTIONS), measure=True), find_parts([tmp_path])
-    read = []
-    assert comparable(run_on_cores(job, parts, 2, read.append)) == comparable(job.run(parts))
-    assert sum(read) == parts[0].size
 
 
 def test_an_error_in_a_worker_has_its_line_in_the_whole_file(tmp_path):
     (tmp_path / "a").write_text(LAYOUTS["unreadable"])
     with pytest.raises(InputError, match="a:151: not JSON"):
-        run_on_cores(Job(Fanout(SUBSCRIPTIONS)), find_parts([tmp_path]), 2)
+        in_tasks(Job(Fanout(SUBSCRIPTIONS)), find_parts([tmp_path]))
 
 
 def test_a_file_that_shrinks_fails_the_run(tmp_path):
@@ -82,11 +73,3 @@ def test_sizes_are_collected_on_request():
     tally = Job(Fanout(SUBSCRIPTIONS), measure=True).run(parts)
     assert tally.sizes.body == Counter([176, 144, 160])
     assert tally.delivered_sizes[2] == Counter([240, 224])
-    assert len(tally.examples) == 3
-
-
-def test_examples_do_not_keep_their_records():
-    tally = Job(Fanout(SUBSCRIPTIONS), measure=True).run(
-        find_parts([FORMATS / "sns-envelopes.txt"])
-    )
-    assert [message.record for message in tally.examples] == [None] * 3

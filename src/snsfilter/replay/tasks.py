@@ -1,4 +1,4 @@
-"""Share a replay among workers, with exactly the result that one would give."""
+"""Share a replay among Spark's tasks, with exactly the counts that one would give."""
 
 from __future__ import annotations
 
@@ -9,39 +9,38 @@ from snsfilter.base.errors import InputError
 from snsfilter.replay.job import Job
 from snsfilter.replay.tally import Tally
 from snsfilter.traffic import Part
-from snsfilter.traffic.reader import Progress
 
 Task = list[Part]
 """Some whole files, or one stretch of a file."""
-Outcome = Tally | InputError
+TaskResult = Tally | InputError
 
 _SMALLEST_TASK = 1 << 20
-_LARGEST_TASK = 32 << 20
+# Each task sends back a tally, so large ones keep the driver's share of the work small.
+_LARGEST_TASK = 1 << 30
 _TASKS_PER_WORKER = 8
 # Opening a file, and above all an object in S3, takes about as long as reading this much.
 _COST_OF_OPENING = 128 << 10
 
 
-def spread(
+def share_out(
     job: Job,
     parts: Sequence[Part],
     workers: int,
-    run: Callable[[list[Task]], Iterable[Outcome]],
-    largest_task: int = _LARGEST_TASK,
+    run: Callable[[list[Task]], Iterable[TaskResult]],
 ) -> Tally:
     """`run` gives `attempt(job, task)` for each task, in their order. No part may be a pipe."""
-    groups = _plan(parts, workers, largest_task)
-    outcomes = iter(run([task for group in groups for task in group]))
+    groups = _plan(parts, workers)
+    results = iter(run([task for group in groups for task in group]))
     total = Tally()
     for group in groups:
         whole, lines_before = Tally(), 0
-        stretches = islice(outcomes, len(group))
-        for outcome in stretches:
-            if isinstance(outcome, Tally):
-                whole.merge(outcome, lines_before)
-                lines_before += outcome.log.line_breaks
+        stretches = islice(results, len(group))
+        for result in stretches:
+            if isinstance(result, Tally):
+                whole.merge(result, lines_before)
+                lines_before += result.log.line_breaks
             elif len(group) == 1:
-                raise outcome
+                raise result
             else:
                 # A cut may have been inside a record. Reading the file in one piece settles it.
                 last = group[-1][0]
@@ -52,10 +51,10 @@ def spread(
     return total
 
 
-def attempt(job: Job, task: Task, progress: Progress | None = None) -> Outcome:
+def attempt(job: Job, task: Task) -> TaskResult:
     """What a worker does."""
     try:
-        tally = job.run(task, progress)
+        tally = job.run(task, threads=1)
     except InputError as error:
         return error
     if tally.log.skipped.count and not task[0].is_whole:
@@ -63,14 +62,14 @@ def attempt(job: Job, task: Task, progress: Progress | None = None) -> Outcome:
     return tally
 
 
-def _plan(parts: Sequence[Part], workers: int, largest_task: int) -> list[list[Task]]:
+def _plan(parts: Sequence[Part], workers: int) -> list[list[Task]]:
     """Each group is the stretches of one large file, or a single task of whole files."""
     share = sum(part.size + _COST_OF_OPENING for part in parts) // (workers * _TASKS_PER_WORKER)
-    size = min(max(share, _SMALLEST_TASK), largest_task)
+    size = min(max(share, _SMALLEST_TASK), _LARGEST_TASK)
     groups: list[list[Task]] = []
     room = 0
     for part in parts:
-        if len(stretches := part.cut(size)) > 1:
+        if len(stretches := list(part.cut(size))) > 1:
             groups.append([[stretch] for stretch in stretches])
             room = 0
             continue

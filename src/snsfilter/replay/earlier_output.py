@@ -1,0 +1,66 @@
+"""Leave what `route --out` wrote out of a folder that also holds the messages it came from."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import counted, listed
+from snsfilter.replay.folder import SUFFIX, file_names
+from snsfilter.traffic import Part
+
+# How each line of `lines.py` starts, but for a raw body.
+_LINE_STARTS = (
+    b'{"TopicArn":"',
+    b'{"Message":"',
+    b'{"MD5OfBody":"',
+    b'{"EventSource":"aws:sns","Sns":',
+    b'{"Type":"Notification","MessageId":"',
+)
+
+
+def without_earlier_output(
+    parts: Sequence[Part],
+    arguments: Collection[str],
+    subscriptions: Sequence[str],
+    remark: Callable[[str], object] | None = None,
+) -> list[Part]:
+    """Output has no mark but its files' names, which are those of the subscriptions.
+
+    A file that is named is always read, and so is output when there is nothing else.
+    """
+    named, expected = set(arguments), set(file_names(subscriptions))
+    folders = defaultdict(list)
+    for part in parts:
+        if not part.pipe and part.file not in named:
+            folders[os.path.dirname(part.file)].append(part)
+    left_out: list[Part] = []
+    for folder, inside in folders.items():
+        matching = [part for part in inside if os.path.basename(part.file) in expected]
+        if not matching or len(inside) == len(matching) == len(parts):
+            continue
+        if len(matching) == len(expected) > 1:
+            left_out += matching
+        elif all(map(_starts_as_output, matching)):
+            if len(matching) == len(inside):
+                left_out += matching
+            elif len(inside) < len(parts) and all(part.file.endswith(SUFFIX) for part in inside):
+                names = listed([os.path.basename(part.file) for part in matching])
+                raise InputError(
+                    f"may be the output of `route --out`, since it holds {names}; "
+                    "move it out of the input, or name its files to have them read",
+                    Span(folder),
+                )
+    if left_out and remark:
+        remark(
+            f"left out {counted(len(left_out), 'file')} that `route --out` wrote, such as "
+            f"{left_out[0].file}; name a file to have it read"
+        )
+    files = {part.file for part in left_out}
+    return [part for part in parts if part.file not in files]
+
+
+def _starts_as_output(part: Part) -> bool:
+    return not part.size or next(part.blocks()).startswith(_LINE_STARTS)

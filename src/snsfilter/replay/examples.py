@@ -1,0 +1,79 @@
+"""A bounded set of example messages, evenly spread over any number of them."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from snsfilter.fanout import Faults
+from snsfilter.sns import Message
+from snsfilter.sns.publish import size
+
+MOST_OF_A_FAULT = 5
+_MOST_BYTES = 8 << 20
+
+
+@dataclass(slots=True)
+class Examples:
+    """One message of every `stride`, which doubles whenever there would be too many.
+
+    Which one is left to seeded chance, since traffic may repeat with the same period.
+    """
+
+    most: int = 0
+    spread: list[Message] = field(default_factory=list)
+    """In the order of the input."""
+    rare: dict[int, list[Message]] = field(default_factory=dict)
+    """The first messages with each set of the engine's fault flags."""
+    stride: int = 1
+    _next: int = 0
+    _bytes: int = 0
+    _chance: Random = field(default_factory=lambda: Random(0), compare=False, repr=False)
+
+    def unwanted(self, routed: int) -> int:
+        """How many more messages will pass before the next one for the spread."""
+        return self._next - routed if self.most else sys.maxsize
+
+    def wants_fault(self, flags: int) -> bool:
+        return bool(self.most and flags) and len(self.rare.get(flags, ())) < MOST_OF_A_FAULT
+
+    def offer(self, message: Message, faults: Faults, routed: int) -> None:
+        """`routed` messages came before this one."""
+        for flags in {faults} if isinstance(faults, int) else {each for _, each in faults}:
+            if self.wants_fault(flags):
+                self.rare.setdefault(flags, []).append(_kept(message))
+        if not self.unwanted(routed):
+            self._add(_kept(message))
+            start = (routed // self.stride + 1) * self.stride
+            self._next = start + self._chance.randrange(self.stride)
+
+    def merge(self, later: Examples, lines_before: int) -> None:
+        self.most = max(self.most, later.most)
+        for flags, messages in later.rare.items():
+            found = self.rare.get(flags, []) + [_kept(each, lines_before) for each in messages]
+            self.rare[flags] = found[:MOST_OF_A_FAULT]
+        while self.stride < later.stride:
+            self._thin()
+        for message in later.spread:
+            if self._chance.randrange(self.stride) < later.stride:
+                self._add(_kept(message, lines_before))
+
+    def _add(self, message: Message) -> None:
+        self.spread.append(message)
+        self._bytes += size(message.body, message.attributes)
+        if len(self.spread) > self.most or self._bytes > _MOST_BYTES:
+            self._thin()
+
+    def _thin(self) -> None:
+        pairs = (self.spread[at : at + 2] for at in range(0, len(self.spread), 2))
+        self.spread = list(map(self._chance.choice, pairs))
+        self._bytes = sum(size(each.body, each.attributes) for each in self.spread)
+        self.stride *= 2
+
+
+def _kept(message: Message, lines_before: int = 0) -> Message:
+    """Without its record, which can be far larger than it is."""
+    if message.record is None and not lines_before:
+        return message
+    return replace(message, record=None, line=message.line and message.line + lines_before)

@@ -1,0 +1,44 @@
+"""The messages of an event that a program holds in memory."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import orjson
+
+from snsfilter.sns import Message
+from snsfilter.traffic.decoding import utf8_blocks
+from snsfilter.traffic.formats import INPUT_FORMATS
+from snsfilter.traffic.log import ReadLog
+from snsfilter.traffic.parts import Part
+from snsfilter.traffic.reader import EVENT, PartReading, Reader
+
+
+def messages(
+    event: Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | bytes,
+    *,
+    input_format: str = "auto",
+    attribute_types: Mapping[str, str] | None = None,
+) -> Iterator[Message]:
+    """The messages in a Lambda event, an SQS response or any other format that commands read.
+
+    `event` is parsed JSON or its text. `attribute_types` restores what a Lambda SNS event has lost.
+    """
+    if input_format not in INPUT_FORMATS:
+        raise ValueError(f"input_format must be one of {', '.join(INPUT_FORMATS)}")
+    if isinstance(event, str):
+        event = event.encode(errors="surrogatepass")
+    text = event if isinstance(event, bytes) else orjson.dumps(event, default=_jsonable)
+    reading = PartReading(Reader(input_format, attribute_types or {}), Part(EVENT), ReadLog())
+    return reading.messages(utf8_blocks(iter([text]), EVENT))
+
+
+def _jsonable(value: object) -> object:
+    """boto3 gives a Binary attribute as bytes."""
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError

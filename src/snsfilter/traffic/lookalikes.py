@@ -1,0 +1,87 @@
+"""Tell a Publish request with extra or differently spelt fields from a bare body."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from snsfilter.base.spelling import nearest
+
+PUBLISH_FIELDS = frozenset(
+    {
+        "TopicArn",
+        "TargetArn",
+        "PhoneNumber",
+        "Message",
+        "Subject",
+        "MessageStructure",
+        "MessageAttributes",
+        "MessageDeduplicationId",
+        "MessageGroupId",
+    }
+)
+BATCH_FIELD = "PublishBatchRequestEntries"
+
+TELLING_STARTS = ("mes", "top", "tar", "pub", "sub")
+"""Only a record with a key that starts so, in any letter case, is ever a lookalike or respelt."""
+
+# Many real bodies have a message, a subject or a phone number, but none of these.
+_MARKS = (
+    "topicarn",
+    "targetarn",
+    "messageattributes",
+    "messagestructure",
+    "messagegroupid",
+    "messagededuplicationid",
+)
+_BODY_NAMES = ("message", "messagebody", "body", "msg", "payload")
+_SEPARATORS = re.compile(r"[_\- ]")
+
+
+def _folded(key: str) -> str:
+    return _SEPARATORS.sub("", key).lower()
+
+
+_BY_FOLDED = {_folded(name): name for name in (*PUBLISH_FIELDS, BATCH_FIELD)}
+
+
+def is_lookalike(record: Mapping[str, Any]) -> bool:
+    """Of a record that has no format's shape."""
+    text = record.get("Message")
+    return has_request_keys(tuple(record), isinstance(text, str) and text.startswith("{"))
+
+
+@lru_cache(maxsize=1024)
+def has_request_keys(keys: tuple[str, ...], holds_json: bool) -> bool:
+    """`holds_json` says that there is a `Message`, whose text starts as a JSON object does."""
+    telling = [_folded(key) for key in keys if key[:3].lower() in TELLING_STARTS]
+    if not telling:
+        return False
+    if holds_json or _folded(BATCH_FIELD) in telling:
+        return True
+    if "Message" in keys and PUBLISH_FIELDS.union({"MessageId"}).issuperset(keys):
+        return "MessageId" in keys
+    folded = list(map(_folded, keys))
+    marks = {mark for mark in _MARKS for key in folded if _is_spelling_of(key, mark)}
+    has_body = any(key in _BODY_NAMES or _is_spelling_of(key, "message") for key in folded)
+    return len(marks) + has_body > 1
+
+
+def _is_spelling_of(key: str, name: str) -> bool:
+    """One letter may be lost, added or swapped, so `messageid` is no spelling of `message`."""
+    is_near = abs(len(key) - len(name)) <= 1 and key != f"{name}s"
+    return key == name or (is_near and len({*key} ^ {*name}) <= 1 and bool(nearest(key, [name])))
+
+
+def respelt(request: dict[str, Any]) -> dict[str, Any]:
+    """With Publish's spelling for fields such as `topicArn` and `message_attributes`."""
+    if PUBLISH_FIELDS.issuperset(request):
+        return request
+    others = {
+        name: value
+        for key, value in request.items()
+        if key[:3].lower() in TELLING_STARTS and (name := _BY_FOLDED.get(_folded(key)))
+    }
+    return others | request
