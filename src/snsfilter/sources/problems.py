@@ -66,11 +66,21 @@ class Merged:
     first: Span
 
 
+@dataclass(frozen=True, slots=True)
+class Refused:
+    """A setting that the deploy tool refuses before SNS sees it."""
+
+    cause: str
+    span: Span
+    remedy: str
+
+
 @dataclass(slots=True)
 class Problems:
     unread: list[Unread] = field(default_factory=list)
     misplaced: list[Misplaced] = field(default_factory=list)
     merged: list[Merged] = field(default_factory=list)
+    refused: list[Refused] = field(default_factory=list)
     switched_off: list[Span] = field(default_factory=list)
     """Policies that cannot be worked out, since their subscription has no instance."""
 
@@ -78,6 +88,7 @@ class Problems:
         self.unread += other.unread
         self.misplaced += other.misplaced
         self.merged += other.merged
+        self.refused += other.refused
         self.switched_off += other.switched_off
         return self
 
