@@ -1,8 +1,11 @@
+import csv
 import json
 
 import pytest
 
+from snsfilter.analysis import topic as overview_of
 from snsfilter.analysis.overview import MAX_COMPARED
+from snsfilter.sns import Filter, Subscription
 
 POLICIES = {
     "orders": {"event": [{"prefix": "order."}]},
@@ -74,3 +77,37 @@ def test_a_refused_policy_is_counted_and_leaves_nobody_unknown(topic):
 def test_a_huge_topic_is_counted_but_not_compared(topic):
     found = topic({f"s{n}": {"k": [n]} for n in range(MAX_COMPARED + 1)}, "--format", "json")
     assert (found["compared"], found["room"]) == (False, -301)
+
+
+def test_it_starts_with_who_receives_which_event(topic):
+    assert topic(POLICIES | {"all": None}).splitlines()[:6] == [
+        "Who receives each `event` (assumes single values)",
+        "  (every one): all",
+        "  order.paid: orders, twin, paid; if other keys allow, large",
+        "  refund: if other keys allow, large",
+        "  stock: stock",
+        '  (named by {"prefix": "order."}): orders',
+    ]
+
+
+def test_an_event_that_no_policy_spells_out_has_its_receivers(topic):
+    policies = POLICIES | {"all": None, "bad": {"event": []}}
+    assert topic(policies, "--event", "order.sent").splitlines()[1:] == [
+        "  order.sent: orders, twin, all",
+        "  (not checked): bad",
+    ]
+
+
+def test_cells_stay_text(topic):
+    policies = {"=cmd|x": {"event": ["@a", 'b,"\n']}}
+    assert list(csv.reader(topic(policies, "--format", "csv").splitlines()))[1:] == [
+        ["'@a", "'=cmd|x", "always", "'=cmd|x"],
+        ['b,"\\n', "'=cmd|x", "always", "'=cmd|x"],
+    ]
+    assert topic(policies, "--format", "markdown").splitlines()[2] == r"| `@a` | `=cmd\|x` |  |"
+
+
+def test_an_unconfirmed_subscription_receives_no_event():
+    policy = Filter('{"event": ["paid"]}')
+    overview = overview_of([Subscription("a", policy), Subscription("b", policy, confirmed=False)])
+    assert (overview.events["paid"].always, overview.never_match) == (["a"], ["b"])

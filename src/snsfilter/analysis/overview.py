@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from snsfilter.analysis.events import Receivers, likeliest_key, receivers, requiring
+from snsfilter.analysis.events import (
+    Receivers,
+    event_names,
+    event_patterns,
+    likeliest_key,
+    receivers,
+    requiring,
+)
 from snsfilter.analysis.overlaps import Comparison, Relations
 from snsfilter.analysis.solver.prover import DEFAULT_STEPS, Answer, Prover, unknown
 from snsfilter.analysis.usable import Unusable, usable_policy
@@ -37,9 +44,17 @@ class Overview(Relations):
     blocked: dict[str, Dropped]
     """Those that get nothing, whatever their policy. They are among `never_match`."""
     compared: bool = False
-    """False for a topic of more than `MAX_COMPARED` subscriptions, which leaves the rest empty."""
+    """Whether pairs were compared. They are not in a topic of more than `MAX_COMPARED`."""
     event_key: str | None = None
     events: dict[str, Receivers] = field(default_factory=dict)
+    event_patterns: dict[str, list[str]] = field(default_factory=dict)
+    """Each pattern for event names, as JSON, with those whose policy has it."""
+    any_event: list[str] = field(default_factory=list)
+    """Those that do not look at the event's name."""
+
+    @property
+    def unchecked(self) -> list[str]:
+        return [name for name, policy in self.policies.items() if isinstance(policy, Unusable)]
 
     @property
     def policy_count(self) -> int:
@@ -52,8 +67,18 @@ class Overview(Relations):
         return MAX_POLICIES_PER_TOPIC - self.policy_count
 
 
-def topic(subscriptions: Iterable[Subscription], *, event_key: str | None = None) -> Overview:
-    """`event_key` is the key that holds event names. By default the likeliest is taken."""
+def topic(
+    subscriptions: Iterable[Subscription],
+    *,
+    event_key: str | None = None,
+    events: Sequence[str] = (),
+    pairs: bool = True,
+) -> Overview:
+    """`event_key` is the key that holds event names. By default the likeliest is taken.
+
+    `events` are the names to ask about, by default those that the policies give. Without `pairs`,
+    subscriptions are not compared with each other.
+    """
     given = list(subscriptions)
     policies = {each.name: usable_policy(each) for each in given}
     blocked = {each.name: dropped for each in given if (dropped := blockage(each))}
@@ -65,11 +90,18 @@ def topic(subscriptions: Iterable[Subscription], *, event_key: str | None = None
         unrouted = unknown(f"{counted(unchecked, 'policy', 'policies')} not checked")
     overview = Overview(policies=policies, unrouted=unrouted, blocked=blocked, event_key=key)
     overview.never_match += blocked
-    overview.compared = len(usable) <= MAX_COMPARED
+    overview.compared = pairs and len(usable) <= MAX_COMPARED
     if overview.compared:
         Comparison(usable, prover).fill(overview)
-        if key is not None:
-            overview.events = receivers(key, usable, prover, Budget(_STEPS_FOR_ALL_EVENTS))
+    if key is not None:
+        names = events or event_names(key, usable.values())
+        overview.events = receivers(key, names, usable, prover, Budget(_STEPS_FOR_ALL_EVENTS))
+        overview.event_patterns = {} if events else event_patterns(key, usable)
+        overview.any_event = [
+            name
+            for name, policy in usable.items()
+            if not policy or all(each.path != key for each in policy.conditions)
+        ]
     return overview
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from snsfilter.analysis.overview import MAX_COMPARED, Overview
 from snsfilter.analysis.usable import Unusable
-from snsfilter.base.text import counted, json_line, printable, quoted
+from snsfilter.base.text import counted, json_line, printable
 from snsfilter.policy import Policy
 from snsfilter.policy.limits import MAX_COMBINATIONS, MAX_KEYS, MAX_POLICIES_PER_TOPIC
 
@@ -17,10 +17,12 @@ HEADINGS = ("subscription", "scope", "keys", "combinations")
 _NAMES_SHOWN = 5
 
 
-def overview_json(overview: Overview) -> dict[str, Any]:
+def overview_json(overview: Overview, short: Mapping[str, str]) -> dict[str, Any]:
     unrouted = overview.unrouted
     return {
-        "subscriptions": [_subscription_json(*each) for each in overview.policies.items()],
+        "subscriptions": [
+            _subscription_json(name, short[name], each) for name, each in overview.policies.items()
+        ],
         "limits": {
             "keys": MAX_KEYS,
             "combinations": MAX_COMBINATIONS,
@@ -40,6 +42,7 @@ def overview_json(overview: Overview) -> dict[str, Any]:
         "undecided": overview.undecided,
         "event_key": overview.event_key,
         "events": [{"name": name, **asdict(each)} for name, each in overview.events.items()],
+        "event_patterns": overview.event_patterns,
         "unrouted": {
             "outcome": unrouted.outcome,
             "message": unrouted.witness and unrouted.witness.as_request(),
@@ -48,10 +51,13 @@ def overview_json(overview: Overview) -> dict[str, Any]:
     }
 
 
-def _subscription_json(name: str, read: Policy | Unusable | None) -> dict[str, Any]:
+def _subscription_json(
+    name: str, short_name: str, read: Policy | Unusable | None
+) -> dict[str, Any]:
     policy = read.as_written if isinstance(read, Unusable) else read
     return {
         "name": name,
+        "short_name": short_name,
         "scope": policy and policy.scope,
         "keys": 0 if read is None else policy and policy.keys,
         "combinations": 0 if read is None else policy and policy.combinations,
@@ -59,17 +65,17 @@ def _subscription_json(name: str, read: Policy | Unusable | None) -> dict[str, A
     }
 
 
-def limit_rows(overview: Overview) -> Iterator[Sequence[str]]:
+def limit_rows(overview: Overview, short: Mapping[str, str]) -> Iterator[Sequence[str]]:
     """A row under `HEADINGS` for each subscription."""
     for name, read in overview.policies.items():
         if policy := read.as_written if isinstance(read, Unusable) else read:
             combinations = f"{policy.combinations:,}/{MAX_COMBINATIONS}"
-            yield name, policy.scope, f"{policy.keys:,}/{MAX_KEYS}", combinations
+            yield short[name], policy.scope, f"{policy.keys:,}/{MAX_KEYS}", combinations
         else:
-            yield name, "(no policy)" if read is None else "(not checked)", "", ""
+            yield short[name], "(no policy)" if read is None else "(not checked)", "", ""
 
 
-def overview_text(overview: Overview, *, every_name: bool) -> str:
+def overview_text(overview: Overview, short: Mapping[str, str], *, every_name: bool) -> str:
     """All that follows the table."""
     room = overview.room
     blocks = [
@@ -78,7 +84,7 @@ def overview_text(overview: Overview, *, every_name: bool) -> str:
     ]
     if not overview.compared:
         blocks.append(f"Not compared with each other: over {MAX_COMPARED} subscriptions")
-    sections = _Sections(overview, None if every_name else _NAMES_SHOWN)
+    sections = _Sections(overview, short, None if every_name else _NAMES_SHOWN)
     for heading, lines in sections.all().items():
         if lines:
             blocks.append("\n  ".join(map(printable, [heading, *lines])))
@@ -88,28 +94,33 @@ def overview_text(overview: Overview, *, every_name: bool) -> str:
 
 
 class _Sections:
-    def __init__(self, overview: Overview, most_names: int | None) -> None:
+    def __init__(
+        self, overview: Overview, short: Mapping[str, str], most_names: int | None
+    ) -> None:
         self._overview = overview
+        self._short = short
         self._most_names = most_names
         self.was_cut = False
 
     def all(self) -> dict[str, list[str]]:
         overview, policies = self._overview, self._overview.policies
-        unfiltered = [name for name, policy in policies.items() if policy is None]
+        unfiltered = [
+            name
+            for name, policy in policies.items()
+            if policy is None and name not in overview.blocked
+        ]
         identical = [group for group in overview.identical if policies[group[0]]]
         contains = [pair for pair in overview.contains if policies[pair[0]]]
-        key = quoted(overview.event_key or "")
         return {
             "Not checked, and left out below": [
                 str(each.error) for each in policies.values() if isinstance(each, Unusable)
             ],
             "Receive every message": [self._names(unfiltered)] if unfiltered else [],
-            "Receive no message": overview.never_match,
+            "Receive no message": list(map(self._unreached, overview.never_match)),
             "Identical (arrays included)": list(map(self._names, identical)),
             "Contains (arrays included)": self._by_first(contains, "contains"),
             "Overlaps (assumes single values)": self._overlaps(),
             "Undecided: the work budget ran out": self._by_first(overview.undecided, "and"),
-            f"Receivers of each {key} (assumes single values)": self._events(),
             "A message that reaches nobody": [self._unrouted()],
         }
 
@@ -121,17 +132,9 @@ class _Sections:
             lines.append("and each policy on the body overlaps each one on attributes")
         return lines
 
-    def _events(self) -> list[str]:
-        lines = []
-        for name, each in self._overview.events.items():
-            groups = {
-                "": each.always,
-                "if other keys allow, ": each.sometimes,
-                "undecided for ": each.undecided,
-            }
-            kinds = [label + self._names(names) for label, names in groups.items() if names]
-            lines.append(f"{name}: {'; '.join(kinds) or 'nobody'}")
-        return lines
+    def _unreached(self, name: str) -> str:
+        blockage = self._overview.blocked.get(name)
+        return f"{self._short[name]}: {blockage.text}" if blockage else self._short[name]
 
     def _unrouted(self) -> str:
         answer = self._overview.unrouted
@@ -144,11 +147,13 @@ class _Sections:
         others = defaultdict(list)
         for first, second in sorted(pairs, key=lambda pair: (order[pair[0]], order[pair[1]])):
             others[first].append(second)
-        return [f"{name} {verb} {self._names(names)}" for name, names in others.items()]
+        return [
+            f"{self._short[name]} {verb} {self._names(names)}" for name, names in others.items()
+        ]
 
     def _names(self, names: Sequence[str]) -> str:
-        shown = names[: self._most_names]
+        shown = [self._short[name] for name in names[: self._most_names]]
         if len(shown) == len(names):
-            return ", ".join(names)
+            return ", ".join(shown)
         self.was_cut = True
         return f"{', '.join(shown)} and {counted(len(names) - len(shown), 'other')}"
