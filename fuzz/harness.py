@@ -17,10 +17,9 @@ with atheris.instrument_imports(include=INSTRUMENTED):
     import snsfilter
     from snsfilter import Scope, reference
     from snsfilter._native.engine import Engine
-    from snsfilter.tree.build import build_trees
-    from snsfilter.tree.lower import lower
+    from snsfilter.tree.lower import build_programs
     from tests.corpus import cases
-    from tests.engine.comparison import assert_agreement
+    from tests.engine.comparison import SHAPES, assert_agreement, in_shape
     from tests.strategies import random_case
 
 SEPARATOR = b"\x1e"
@@ -34,8 +33,9 @@ def text(data):
 @cache
 def compiled_topic(index, scope):
     policies = [each for each in TOPICS[index].policies.values() if each and each.scope is scope]
-    trees = build_trees(policies)
-    return policies, [lower(trees[each]) if each in trees else None for each in Scope]
+    with in_shape(list(SHAPES)[index % len(SHAPES)]):
+        programs = build_programs(policies)
+    return policies, list(map(programs.get, Scope))
 
 
 def compare(data, scope, *spellings):

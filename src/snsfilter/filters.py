@@ -9,8 +9,7 @@ from typing import NamedTuple, NoReturn, Self
 from snsfilter._native import engine
 from snsfilter.policy import Policy, Scope
 from snsfilter.sns import FilteredOut
-from snsfilter.tree.build import build_trees
-from snsfilter.tree.lower import lower
+from snsfilter.tree.lower import build_programs
 
 
 class PlainLimits(NamedTuple):
@@ -39,7 +38,7 @@ class FilterSet(engine.Engine):
             for at, policy in enumerate(policies)
             if not (policy and policy.filters) and at not in muted
         ]
-        programs = {scope: lower(tree) for scope, tree in build_trees(active).items()}
+        programs = build_programs(active)
         filters = super().__new__(
             cls,
             tuple(named),

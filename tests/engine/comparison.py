@@ -1,6 +1,37 @@
 """Compare the engine with the reference."""
 
+from contextlib import ExitStack
+from unittest.mock import patch
+
 from snsfilter import Router, reference
+
+# Thresholds choose the indexes, so moving them gives small topics the shapes of large ones.
+SHAPES = {
+    "as built": {},
+    "switches": {"build._FEWEST_SIEVED": 10**9, "build._MOST_COMPARED": 10**9},
+    "large switches": {
+        "build._FEWEST_SIEVED": 10**9,
+        "indexes._MOST_SEARCHED_ALONE": 0,
+        "lower._MOST_STEPPED": 0,
+        "lower._MOST_JOINED_ALONE": 10**9,
+    },
+    "one sieve": {"build._FEWEST_SIEVED": 1, "build._SIEVED_BY_PATH": 0},
+    "many sieves": {
+        "build._FEWEST_SIEVED": 1,
+        "build._SIEVED_BY_PATH": 0,
+        "build.MOST_SIEVED": 3,
+        "sieves.MOST_SIEVED": 3,
+        "indexes._MOST_SEARCHED_ALONE": 0,
+    },
+}
+
+
+def in_shape(shape):
+    """A context in which programs are built in this shape."""
+    stack = ExitStack()
+    for name, value in SHAPES[shape].items():
+        stack.enter_context(patch(f"snsfilter.tree.{name}", value))
+    return stack
 
 
 def expected_reasons(policies, body, attributes):
@@ -21,4 +52,7 @@ def assert_agreement(policies, messages):
         assert router.route(*message) == delivered, message
         assert router.filtered_out(*message) == missed, message
     assert router.route_batch(*zip(*messages, strict=True)) == names
+    for shape in list(SHAPES)[1:]:
+        with in_shape(shape):
+            assert Router(policies).route_batch(*zip(*messages, strict=True)) == names, shape
     return reasons

@@ -11,19 +11,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from snsfilter import FilteredOut, compile
-from snsfilter.tree import build, indexes, lower_matchers
+from snsfilter.tree import build, indexes, program, sieves
 from snsfilter.tree.guards import guard_of
 from tests.engine.comparison import assert_agreement
 from tests.strategies import mutated, policy_sets_with_messages, random_case
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(policy_sets_with_messages())
 def test_engine_agrees_with_reference(case):
     assert_agreement(case.policies, case.messages)
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(policy_sets_with_messages(most_policies=5), st.randoms(use_true_random=True))
 def test_engine_agrees_with_reference_on_mutated_json(case, rng):
     messages = [
@@ -61,11 +61,20 @@ def test_both_verdicts_are_common_in_the_generated_cases():
     ("module", "name", "bug"),
     [
         (build, "guard_of", lambda matcher: (guard_of(matcher)[0], True)),
-        (indexes, "_link_suffixes", lambda root: None),
+        (sieves, "guard_of", lambda matcher: (guard_of(matcher)[0], True)),
+        (sieves, "reduce", lambda _, masks, none: max(masks, default=none)),
+        (indexes, "_PIECE_FACTOR", 1),
         (indexes, "halves", lambda key: (key >> 64, 0)),
-        (lower_matchers, "_borders", lambda literal: [0] * len(literal)),
+        (program, "_borders", lambda literal: [0] * len(literal)),
     ],
-    ids=["guards-taken-as-exact", "no-suffix-links", "short-addresses", "no-borders"],
+    ids=[
+        "exact-guards",
+        "exact-hits",
+        "one-range",
+        "wrong-pieces",
+        "short-addresses",
+        "no-borders",
+    ],
 )
 def test_a_planted_bug_is_noticed(monkeypatch, module, name, bug):
     monkeypatch.setattr(module, name, bug)

@@ -7,7 +7,9 @@ from .program cimport Key
 from .strings cimport hex_digit
 
 
-cdef inline int read_address(const uint8_t* p, const uint8_t* end, Key* key) noexcept nogil:
+cdef inline int __stdcall read_address(
+    const uint8_t* p, const uint8_t* end, Key* key
+) noexcept nogil:
     """The IP version, or 0 for a string that is no address."""
     return 4 if read_ipv4(p, end, key) else 6 if read_ipv6(p, end, key) else 0
 

@@ -17,7 +17,7 @@ cdef struct Buffer:
     size_t capacity
 
 
-cdef inline uint8_t* reserve(Buffer* buffer, size_t more) noexcept nogil:
+cdef inline uint8_t* __fastcall reserve(Buffer* buffer, size_t more) noexcept nogil:
     """Room for `more` bytes after `size`, or NULL when memory runs out."""
     if likely_true(more <= buffer.capacity - buffer.size):
         return buffer.data + buffer.size
@@ -30,7 +30,7 @@ cdef inline uint8_t* reserve(Buffer* buffer, size_t more) noexcept nogil:
     return data + buffer.size
 
 
-cdef inline void* append(Buffer* buffer, size_t size) noexcept nogil:
+cdef inline void* __fastcall append(Buffer* buffer, size_t size) noexcept nogil:
     cdef uint8_t* item = reserve(buffer, size)
     if item != NULL:
         buffer.size += size

@@ -2,6 +2,7 @@
 
 from libc.stdint cimport uint32_t
 
+from .fields cimport container_count
 from .patterns cimport matches_caseless, matches_glob
 from .program cimport (
     ADDRESS_RANGE,
@@ -31,7 +32,7 @@ cdef inline bint is_within(const Value* value, const Range* bounds) noexcept nog
     return not (is_below(value.key, bounds.lowest) | is_below(bounds.highest, value.key))
 
 
-cdef inline bint accepts(
+cdef inline bint __stdcall accepts(
     const Program* program, const Matcher* matcher, Value* value
 ) noexcept nogil:
     if matcher.test == SYMBOL_SET:
@@ -58,7 +59,7 @@ cdef inline bint accepts(
     return matches_caseless(program, matcher, value)
 
 
-cdef inline bint any_accepts(
+cdef inline bint __fastcall any_accepts(
     const Program* program, uint32_t first, uint32_t count, Value* value
 ) noexcept nogil:
     cdef const Matcher* matcher = program.matchers + first
@@ -73,7 +74,7 @@ cdef inline bint any_accepts(
     return False
 
 
-cdef inline bint condition_holds(
+cdef inline bint __fastcall condition_holds(
     const Program* program, const Scratch* scratch, const Condition* condition
 ) noexcept nogil:
     cdef Value* value = scratch.first_value[condition.path]
@@ -86,7 +87,7 @@ cdef inline bint condition_holds(
     return False
 
 
-cdef inline bint clause_holds(
+cdef inline bint __fastcall clause_holds(
     const Program* program, Scratch* scratch, const Clause* clause, uint32_t unproved
 ) noexcept nogil:
     while unproved:
@@ -95,19 +96,19 @@ cdef inline bint clause_holds(
         ):
             return False
         unproved &= unproved - 1
-    if clause.may_share_array and scratch.containers.size > sizeof(Container):
+    if clause.may_share_array and scratch.has_choice:
         return hold_together(program, scratch, clause)
     return True
 
 
-cdef inline bint hold_together(
+cdef inline bint __stdcall hold_together(
     const Program* program, Scratch* scratch, const Clause* clause
 ) noexcept nogil:
     """Given that each condition holds, whether those that share an array do in one element."""
     cdef const Condition* in_arrays[MAX_CONDITIONS]
     cdef const Condition* condition
     cdef Container* containers = <Container*>scratch.containers.data
-    cdef size_t index, count = 0, container_count = scratch.containers.size // sizeof(Container)
+    cdef size_t index, count = 0
     cdef Value* value
     for index in range(<size_t>MAX_CONDITIONS):
         if clause.conditions[index] != NONE:
@@ -118,7 +119,7 @@ cdef inline bint hold_together(
                 count += 1
     if count < 2:
         return True
-    for index in range(container_count):
+    for index in range(container_count(scratch)):
         containers[index].met = 0
         containers[index].achievable = 1
     for index in range(count):
@@ -128,7 +129,7 @@ cdef inline bint hold_together(
             if any_accepts(program, condition.first_matcher, condition.matcher_count, value):
                 containers[value.element].met |= 1 << index
             value = value.next
-    return achievable_at_top(containers, container_count) >> ((1 << count) - 1) & 1
+    return achievable_at_top(containers, container_count(scratch)) >> ((1 << count) - 1) & 1
 
 
 cdef inline uint32_t achievable_at_top(Container* containers, size_t count) noexcept nogil:

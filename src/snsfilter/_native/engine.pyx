@@ -19,6 +19,7 @@ from .arguments cimport (
     view_body,
 )
 from .buffer cimport PADDING, Buffer, append, release, reserve
+from .masks cimport Mask
 from .message cimport (
     INVALID_ATTRIBUTES,
     INVALID_BODY,
@@ -31,7 +32,9 @@ from .program cimport (
     Bound,
     Check,
     Clause,
+    Column,
     Condition,
+    Hit,
     Literal,
     Matcher,
     Node,
@@ -39,7 +42,10 @@ from .program cimport (
     Pivot,
     Program,
     Range,
+    Search,
+    Sieve,
     State,
+    Step,
     Switch,
     Word,
 )
@@ -231,7 +237,7 @@ cdef class Engine:
         cdef LoadedProgram loaded = LoadedProgram(source)
         self.memory.append(loaded)
         self.path_count = max(self.path_count, loaded.program.path_count)
-        self.node_count = max(self.node_count, loaded.program.node_count)
+        self.node_count = max(self.node_count, loaded.program.node_count + loaded.program.hit_count)
         return &loaded.program
 
     @cython.final

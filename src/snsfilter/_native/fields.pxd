@@ -5,11 +5,11 @@ from libc.stdint cimport uint8_t, uint32_t
 from .buffer cimport PADDING, append, reserve
 from .program cimport Program
 from .scratch cimport Container, Member, Scratch, Value
-from .simd cimport find_pair, likely_false, likely_true, map_specials
+from .simd cimport find_pair, likely_false, likely_true, map_specials, specials_in
 from .tables cimport NONE, find_entry
 
 
-cdef inline uint32_t path_of_key(
+cdef inline uint32_t __fastcall path_of_key(
     const Program* program, uint32_t path, const uint8_t* key, size_t size
 ) noexcept nogil:
     """The path that `key` leads to from `path`, or 0. A dot in a key is a level of nesting."""
@@ -19,7 +19,7 @@ cdef inline uint32_t path_of_key(
     return path_of_dotted_key(program, path, key, key + size)
 
 
-cdef inline uint32_t path_of_dotted_key(
+cdef inline uint32_t __stdcall path_of_dotted_key(
     const Program* program, uint32_t path, const uint8_t* key, const uint8_t* end
 ) noexcept nogil:
     cdef const uint8_t* dot
@@ -35,18 +35,29 @@ cdef inline bint start_text(
     Scratch* scratch, const uint8_t* start, const uint8_t* end
 ) noexcept nogil:
     """Get ready to scan a body, or a message's attributes. False when memory runs out."""
+    if not make_room(scratch, start, end):
+        return False
+    map_specials(scratch.bitmap.data, start, end)
+    return True
+
+
+cdef inline bint make_room(
+    Scratch* scratch, const uint8_t* start, const uint8_t* end
+) noexcept nogil:
+    """`start_text`, but for filling the bitmap."""
     if reserve(&scratch.bitmap, (end - start) // 8 + 24) == NULL:
         return False
     if reserve(&scratch.unescaped, end - start + PADDING) == NULL:
         return False
     scratch.to_unescaped = <size_t>scratch.unescaped.data - <size_t>start
-    scratch.specials = map_specials(scratch.bitmap.data, start, end)
+    scratch.specials = specials_in(scratch.bitmap.data, start)
     scratch.values.size = 0
     scratch.containers.size = 0
+    scratch.has_choice = False
     return add_container(scratch, 0, False) != NONE
 
 
-cdef inline bint add_value(
+cdef inline bint __fastcall add_value(
     Scratch* scratch, uint32_t path, uint32_t element, int kind, const uint8_t* text, size_t size
 ) noexcept nogil:
     cdef Value* value = <Value*>append(&scratch.values, sizeof(Value))
@@ -62,7 +73,9 @@ cdef inline bint add_value(
     return True
 
 
-cdef inline uint32_t add_container(Scratch* scratch, uint32_t parent, bint is_array) noexcept nogil:
+cdef inline uint32_t __fastcall add_container(
+    Scratch* scratch, uint32_t parent, bint is_array
+) noexcept nogil:
     """Its number, or NONE when memory runs out."""
     cdef Container* container = <Container*>append(&scratch.containers, sizeof(Container))
     if container == NULL:
@@ -72,7 +85,9 @@ cdef inline uint32_t add_container(Scratch* scratch, uint32_t parent, bint is_ar
     return container - <Container*>scratch.containers.data
 
 
-cdef inline bint add_member(Scratch* scratch, uint32_t path, uint32_t first_member) noexcept nogil:
+cdef inline bint __fastcall add_member(
+    Scratch* scratch, uint32_t path, uint32_t first_member
+) noexcept nogil:
     """Note a key of the object whose members start at `first_member`. A repeat wins."""
     cdef Member* member = <Member*>append(&scratch.members, sizeof(Member))
     if member == NULL:
@@ -85,6 +100,10 @@ cdef inline bint add_member(Scratch* scratch, uint32_t path, uint32_t first_memb
         for index in range(members[earlier - 1].first_value, members[earlier].first_value):
             (<Value*>scratch.values.data)[index].path = 0
     return True
+
+
+cdef inline size_t container_count(const Scratch* scratch) noexcept nogil:
+    return scratch.containers.size // sizeof(Container)
 
 
 cdef inline uint32_t member_count(const Scratch* scratch) noexcept nogil:
@@ -100,13 +119,18 @@ cdef inline void drop_members(Scratch* scratch, uint32_t first_member) noexcept 
     scratch.members.size = first_member * sizeof(Member)
 
 
-cdef inline void link_values(Scratch* scratch) noexcept nogil:
-    """Chain the values of each path, now that their buffer has stopped moving."""
+cdef inline size_t link_values(Scratch* scratch) noexcept nogil:
+    """Chain the values of each path, now that their buffer has stopped moving.
+
+    Returns how many are not the first of their path.
+    """
     cdef Value* values = <Value*>scratch.values.data
-    cdef size_t index
+    cdef size_t index, repeats = 0
     for index in range(scratch.values.size // sizeof(Value)):
         values[index].next = scratch.first_value[values[index].path]
         scratch.first_value[values[index].path] = &values[index]
+        repeats += values[index].next != NULL
+    return repeats
 
 
 cdef inline void unlink_values(Scratch* scratch) noexcept nogil:

@@ -12,11 +12,14 @@ cdef class LoadedProgram:
         cdef Program* program = &self.program
         self.memory = []
         program.path_count = len(source.paths) // 3 + 1
-        program.node_count = len(source.nodes) // 2 - 1
+        program.node_count = len(source.nodes) // 3 - 1
+        program.hit_count = len(source.hits) // 3
+        program.covering_sieves = source.covering_sieves
         program.text = <uint8_t*>self.copy(source.text)
         program.nodes = <Node*>self.copy(source.nodes)
         program.switches = <Switch*>self.copy(source.switches)
         program.states = <State*>self.copy(source.states)
+        program.searches = <Search*>self.copy(source.searches)
         program.pivots = <Pivot*>self.copy(source.pivots)
         program.bounds = <Bound*>self.copy(source.bounds)
         program.checks = <Check*>self.copy(source.checks)
@@ -27,6 +30,13 @@ cdef class LoadedProgram:
         program.ranges = <Range*>self.copy(source.ranges)
         program.literals = <Literal*>self.copy(source.literals)
         program.borders = <uint32_t*>self.copy(source.borders)
+        program.sieves = <Sieve*>self.copy(source.sieves)
+        program.rows = <uint32_t*>self.copy(source.rows)
+        program.columns = <Column*>self.copy(source.columns)
+        program.hits = <Hit*>self.copy(source.hits)
+        program.steps = <Step*>self.copy(source.steps)
+        program.targets = <uint32_t*>self.copy(source.targets)
+        program.masks = <Mask*>self.copy(source.masks)
         self.fill_dictionary(&program.segments, bytes(source.paths))
         self.fill_dictionary(&program.symbols, bytes(source.symbols))
         self.fill_transitions(bytes(source.transitions))

@@ -1,113 +1,188 @@
-"""Follow the edges of one switch that a message's values satisfy."""
+"""Follow the edges of one switch that a value satisfies."""
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
+from .patterns cimport find_literal
 from .program cimport (
-    BY_ABSENCE,
     BY_ADDRESS,
     BY_CONTAINED,
     BY_FOLDED_PREFIX,
     BY_FOLDED_SUFFIX,
     BY_NUMBER,
-    BY_PRESENCE,
+    BY_NUMBER_STEPS,
+    BY_ONE_CONTAINED,
     BY_SUFFIX,
     BY_SYMBOL,
     STRING,
     Bound,
     Key,
+    Literal,
     Pivot,
     Program,
+    Search,
+    State,
+    Step,
     Switch,
     is_below,
 )
-from .scratch cimport Scratch, Value
-from .tables cimport NONE, find_transition
+from .scratch cimport Reached, Value
+from .simd cimport EACH_BYTE, likely_false, load_word, lowest_bit
+from .tables cimport NONE, find_transition, head_of
 from .values cimport is_address, is_number, symbol_of
 
 
-cdef inline bint reach(Scratch* scratch, uint32_t node) noexcept nogil:
-    """Queue a node, unless there is none or it has been reached before."""
-    if node == NONE or scratch.is_reached[node]:
-        return False
-    scratch.is_reached[node] = True
-    scratch.reached[scratch.reached_count] = node
-    scratch.reached_count += 1
-    return True
+cdef inline void reach(Reached* reached, uint32_t target) noexcept nogil:
+    if target != NONE and not reached.is_listed[target]:
+        reached.is_listed[target] = True
+        reached.targets[reached.count] = target
+        reached.count += 1
 
 
-cdef inline uint32_t step(const Program* program, uint32_t state, uint8_t byte) noexcept nogil:
-    if program.states[state].next_byte == byte:
-        return state + 1
-    if not program.states[state].has_transitions:
-        return NONE
-    return find_transition(&program.transitions, state, byte).target
-
-
-cdef inline void follow(
-    const Program* program, Scratch* scratch, const Switch* switch
+cdef inline uint32_t __fastcall symbol_target(
+    const Program* program, const Switch* switch, Value* value
 ) noexcept nogil:
-    cdef Value* value = scratch.first_value[switch.path]
-    cdef uint32_t symbol
-    if switch.lookup >= BY_PRESENCE:
-        if (value == NULL) == (switch.lookup == BY_ABSENCE):
-            reach(scratch, switch.start)
+    cdef uint32_t symbol = symbol_of(program, value)
+    return find_transition(&program.transitions, switch.start, symbol).target if symbol else NONE
+
+
+cdef inline const Step* __fastcall step_of(
+    const Program* program, const Switch* switch, Value* value, const Step* last
+) noexcept nogil:
+    """NULL for a value of another type. Neighbours in an array often share the `last` step."""
+    if not (is_number(value) if switch.lookup == BY_NUMBER_STEPS else is_address(value)):
+        return NULL
+    cdef uint64_t key = value.key.high
+    if last != NULL and key - last.start < last[1].start - last.start:
+        return last
+    cdef const Step* step = program.steps + switch.start
+    cdef size_t half, count = step.start
+    step += 1
+    while count > 1:
+        half = count // 2
+        step += half if step[half].start <= key else 0
+        count -= half
+    return step
+
+
+cdef inline void __fastcall follow_all(
+    const Program* program, Reached* reached, const Switch* switch, Value* value
+) noexcept nogil:
+    """For `value` and the rest of its path's values."""
+    cdef const Step* step
+    cdef const Step* last = NULL
+    cdef const uint32_t* target
+    if switch.lookup == BY_SYMBOL:
+        while value != NULL:
+            reach(reached, symbol_target(program, switch, value))
+            value = value.next
+    elif switch.lookup >= BY_NUMBER_STEPS:
+        while value != NULL:
+            step = step_of(program, switch, value, last)
+            if step != last and step != NULL:
+                last, target = step, program.targets + step.outcome
+                while target[0] != NONE:
+                    reach(reached, target[0])
+                    target += 1
+            value = value.next
+    else:
+        while value != NULL:
+            follow(program, reached, switch, value)
+            value = value.next
+
+
+cdef inline void __stdcall follow(
+    const Program* program, Reached* reached, const Switch* switch, Value* value
+) noexcept nogil:
+    cdef uint32_t lookup = switch.lookup
+    cdef const Literal* literal
+    if lookup == BY_NUMBER or lookup == BY_ADDRESS:
+        if is_number(value) if lookup == BY_NUMBER else is_address(value):
+            follow_intervals(program, reached, switch.start, value.key)
+    elif value.kind != STRING:
         return
-    while value != NULL:
-        if switch.lookup == BY_SYMBOL:
-            symbol = symbol_of(program, value)
-            reach(scratch, find_transition(&program.transitions, switch.start, symbol).target)
-        elif switch.lookup == BY_NUMBER or switch.lookup == BY_ADDRESS:
-            if is_number(value) if switch.lookup == BY_NUMBER else is_address(value):
-                follow_intervals(program, scratch, switch.start, value.key)
-        elif value.kind == STRING:
-            if switch.lookup == BY_CONTAINED:
-                follow_contained(program, scratch, switch.start, value)
-            else:
-                follow_affixes(program, scratch, switch, value)
-        value = value.next
+    elif lookup == BY_CONTAINED:
+        follow_contained(program, reached, &program.searches[switch.start], value)
+    elif lookup == BY_ONE_CONTAINED:
+        literal = &program.literals[switch.start]
+        if find_literal(program, literal, value.text, value.text + value.size) != NULL:
+            reach(reached, literal.target)
+    else:
+        follow_trie(
+            program,
+            reached,
+            switch.start,
+            value.text,
+            value.size,
+            lookup == BY_SUFFIX or lookup == BY_FOLDED_SUFFIX,
+            lookup == BY_FOLDED_PREFIX or lookup == BY_FOLDED_SUFFIX,
+        )
 
 
-cdef inline void follow_affixes(
-    const Program* program, Scratch* scratch, const Switch* switch, const Value* value
+cdef inline uint64_t folded(uint64_t word, bint is_folded) noexcept nogil:
+    """With its ASCII letters in lower case, if so asked."""
+    if not is_folded:
+        return word
+    cdef uint64_t low = word & EACH_BYTE(0x7F)
+    cdef uint64_t capitals = low + EACH_BYTE(0x80 - c'A') & ~(low + EACH_BYTE(0x7F - c'Z') | word)
+    return word | (capitals & EACH_BYTE(0x80)) >> 2
+
+
+cdef inline void __fastcall follow_trie(
+    const Program* program,
+    Reached* reached,
+    uint32_t number,
+    const uint8_t* text,
+    size_t size,
+    bint is_backwards,
+    bint is_folded,
 ) noexcept nogil:
-    cdef bint is_backwards = switch.lookup == BY_SUFFIX or switch.lookup == BY_FOLDED_SUFFIX
-    cdef bint is_folded = switch.lookup == BY_FOLDED_PREFIX or switch.lookup == BY_FOLDED_SUFFIX
-    cdef uint32_t state = switch.start
-    cdef size_t used = 0
-    cdef uint8_t byte
-    while state != NONE:
-        reach(scratch, program.states[state].node)
-        if used == value.size:
+    cdef const State* state
+    cdef const uint8_t* part
+    cdef const uint8_t* label
+    cdef size_t left
+    while number != NONE:
+        state = &program.states[number]
+        left = state.size
+        if left > size:
             return
-        byte = value.text[value.size - 1 - used if is_backwards else used]
-        byte |= (is_folded & (<uint8_t>(byte - c'A') < 26)) << 5
-        state = step(program, state, byte)
-        used += 1
+        size -= left
+        part, label = text + (size if is_backwards else 0), program.text + state.offset
+        text += 0 if is_backwards else left
+        while left > 8:
+            left -= 8
+            if folded(load_word(part + left), is_folded) != load_word(label + left):
+                return
+        if folded(head_of(part, left), is_folded) != head_of(label, left):
+            return
+        reach(reached, state.target)
+        if size == 0 or not state.has_transitions:
+            return
+        number = find_transition(
+            &program.transitions, number, folded(text[size - 1 if is_backwards else 0], is_folded)
+        ).target
 
 
-cdef inline void follow_contained(
-    const Program* program, Scratch* scratch, uint32_t root, const Value* value
+cdef inline void __stdcall follow_contained(
+    const Program* program, Reached* reached, const Search* search, const Value* value
 ) noexcept nogil:
-    """Aho-Corasick."""
-    cdef uint32_t state = root, found
-    cdef size_t index
-    for index in range(value.size):
-        found = step(program, state, value.text[index])
-        while found == NONE and state != root:
-            state = program.states[state].suffix
-            found = step(program, state, value.text[index])
-        if found == NONE:
-            continue
-        state = found
-        if program.states[found].node == NONE:
-            found = program.states[found].shorter_match
-        # Once a literal has been reported, so have all the shorter ones that end it.
-        while found != NONE and reach(scratch, program.states[found].node):
-            found = program.states[found].shorter_match
+    """Start down the trie wherever a piece of the text says that a literal may."""
+    cdef const uint8_t* table = program.text + search.table_offset
+    cdef const uint8_t* text = value.text
+    cdef uint32_t mask = (<uint64_t>1 << 8 * search.piece_size) - 1, shift = search.shift
+    cdef uint32_t code, offsets
+    cdef size_t size = value.size, stride = search.stride, place = stride - 1, start
+    while place < size:
+        code = (<uint32_t>load_word(text + place) & mask) * 0x9E3779B1U
+        offsets = table[code >> shift]
+        while likely_false(offsets):
+            start = place - lowest_bit(offsets)
+            follow_trie(program, reached, search.root, text + start, size - start, False, False)
+            offsets &= offsets - 1
+        place += stride
 
 
 cdef inline void follow_intervals(
-    const Program* program, Scratch* scratch, uint64_t index, Key key
+    const Program* program, Reached* reached, uint64_t index, Key key
 ) noexcept nogil:
     cdef const Pivot* pivot
     cdef const Bound* bound
@@ -118,13 +193,13 @@ cdef inline void follow_intervals(
         if is_below(key, pivot.key):
             end = bound + pivot.count
             while bound < end and not is_below(key, bound.key):
-                reach(scratch, bound.node)
+                reach(reached, bound.target)
                 bound += 1
             index = pivot.below
         else:
             bound += pivot.count
             end = bound + pivot.count
             while bound < end and not is_below(bound.key, key):
-                reach(scratch, bound.node)
+                reach(reached, bound.target)
                 bound += 1
             index = pivot.above

@@ -4,21 +4,24 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
 from .buffer cimport PADDING, reserve
-from .fields cimport add_value, path_of_key, start_text
+from .fields cimport add_value, make_room, path_of_key, start_text
 from .numbers cimport is_digit
 from .program cimport STRING, Program
 from .scan cimport read_string, scan, skip_space
-from .scratch cimport INVALID, OK, OUT_OF_MEMORY, Scratch, Status
-from .simd cimport find_special, is_utf8
+from .scratch cimport INVALID, OK, OUT_OF_MEMORY, Scratch, Status, deliver
+from .simd cimport find_special, map_specials, take_in
 from .strings cimport Characters, most_bytes, put_utf8
 from .tables cimport NONE
-from .walk cimport collect, deliver, walk
+from .walk cimport collect, walk
 
 
 cdef enum:  # filters.reason reads these flags
     NO_ATTRIBUTES = 1
     INVALID_ATTRIBUTES = 2
     INVALID_BODY = 4
+
+cdef enum:
+    MARGIN = 16  # zeros before a body
 
 cdef enum AttributeType:
     STRING_TYPE
@@ -86,15 +89,18 @@ cdef inline Status scan_body(
     const Program* program, Scratch* scratch, Characters body
 ) noexcept nogil:
     """Scans a copy, which can be padded, and which no other thread changes."""
-    cdef uint8_t* text = reserve(&scratch.text, most_bytes(body) + PADDING)
+    cdef uint8_t* text = reserve(&scratch.text, MARGIN + most_bytes(body) + PADDING)
     if text == NULL:
         return OUT_OF_MEMORY
-    cdef uint8_t* end = put_utf8(text, body)
+    text = <uint8_t*>memset(text, 0, MARGIN) + MARGIN
+    cdef uint8_t* end = put_utf8(text, body) if body.width else text + body.count
     memset(end, 0, PADDING)
-    if body.width == 0 and not is_utf8(text, end):
-        return INVALID
-    if not start_text(scratch, text, end):
+    if not make_room(scratch, text, end):
         return OUT_OF_MEMORY
+    if body.width:
+        map_specials(scratch.bitmap.data, text, end)
+    elif not take_in(text, <const uint8_t*>body.data, body.count, scratch.bitmap.data):
+        return INVALID
     return scan(program, scratch, text, end, 0) if skip_space(text)[0] == c'{' else INVALID
 
 
@@ -111,13 +117,13 @@ cdef inline int route_message(
         else:
             attributes = scan_attributes(topic.attribute_program, scratch, message)
             if attributes == OK:
-                walk(topic.attribute_program, scratch)
+                attributes = walk(topic.attribute_program, scratch)
             else:
                 faults = INVALID_ATTRIBUTES
     if topic.body_program != NULL:
         body = scan_body(topic.body_program, scratch, message.body)
         if body == OK:
-            walk(topic.body_program, scratch)
+            body = walk(topic.body_program, scratch)
         else:
             faults |= INVALID_BODY
     collect(scratch)

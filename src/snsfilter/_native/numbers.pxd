@@ -43,7 +43,7 @@ cdef inline uint64_t non_digits(uint64_t word) noexcept nogil:
     return ((word + EACH_BYTE(0x7F - c'9')) | (word - EACH_BYTE(c'0'))) & EACH_BYTE(0x80)
 
 
-cdef inline uint8_t* skip_digits(uint8_t* p) noexcept nogil:
+cdef inline uint8_t* __fastcall skip_digits(uint8_t* p) noexcept nogil:
     """The place after one or more digits, or NULL."""
     cdef uint64_t others
     if not is_digit(p[0]):
@@ -58,7 +58,7 @@ cdef inline uint8_t* skip_digits(uint8_t* p) noexcept nogil:
         p += 8
 
 
-cdef inline uint8_t* read_number(uint8_t* start) noexcept nogil:
+cdef inline uint8_t* __fastcall read_number(uint8_t* start) noexcept nogil:
     """The place after the number, or NULL if it is invalid or overflows a double."""
     cdef uint8_t* p = start + (start[0] == c'-')
     cdef uint8_t* letter
@@ -86,7 +86,16 @@ cdef inline uint64_t eight_digits(uint64_t word) noexcept nogil:
     return (word & 0x0000FFFF0000FFFFULL) * (10_000ULL << 32 | 1) >> 32
 
 
-cdef inline const uint8_t* take_digits(const uint8_t* p, Decimal* number) noexcept nogil:
+cdef inline int64_t small_integer(const uint8_t* text, size_t size) noexcept nogil:
+    """The number, if it is no more than eight digits, or else -1."""
+    if size > 8:
+        return -1
+    cdef uint64_t word = (load_word(text) ^ EACH_BYTE(c'0')) << 64 - 8 * size
+    # Of the bytes of a number, only digits share their high half with the zero.
+    return -1 if word & EACH_BYTE(0xF0) else <int64_t>eight_digits(word)
+
+
+cdef inline const uint8_t* __fastcall take_digits(const uint8_t* p, Decimal* number) noexcept nogil:
     """Append digits while they fit 19 places, and return the place after those."""
     cdef uint64_t word, others
     cdef unsigned count
@@ -106,7 +115,7 @@ cdef inline const uint8_t* take_digits(const uint8_t* p, Decimal* number) noexce
     return p
 
 
-cdef inline double to_double(const uint8_t* start, const uint8_t* end) noexcept nogil:
+cdef inline double __stdcall to_double(const uint8_t* start, const uint8_t* end) noexcept nogil:
     """The nearest double to a valid number."""
     cdef bint is_negative = start[0] == c'-'
     cdef Decimal number = Decimal(0, 0, False)
@@ -135,7 +144,7 @@ cdef inline double to_double(const uint8_t* start, const uint8_t* end) noexcept 
     return result
 
 
-cdef inline uint64_t rounded_bits(Decimal number) noexcept nogil:
+cdef inline uint64_t __fastcall rounded_bits(Decimal number) noexcept nogil:
     """The double's bits, or all ones in the rare case that 64 bits of the power cannot settle.
 
     This is the first step of Eisel and Lemire's method.
@@ -163,7 +172,7 @@ cdef inline uint64_t rounded_bits(Decimal number) noexcept nogil:
     return (<uint64_t>field << 52) + ((product >> dropped - 1) + 1 >> 1)
 
 
-cdef inline double nearest_double(const uint8_t* p, const uint8_t* end) noexcept nogil:
+cdef inline double __stdcall nearest_double(const uint8_t* p, const uint8_t* end) noexcept nogil:
     """Give `strtod` digits and an exponent only, since its decimal point depends on the locale."""
     cdef char text[KEPT_DIGITS + 32]
     cdef size_t size = 1
@@ -199,7 +208,7 @@ cdef inline int64_t exponent(const uint8_t* p, const uint8_t* end) noexcept nogi
     return -number if is_negative else number
 
 
-cdef inline bint is_long_integer(const uint8_t* p, const uint8_t* end) noexcept nogil:
+cdef inline bint __fastcall is_long_integer(const uint8_t* p, const uint8_t* end) noexcept nogil:
     """Whether this is an integer that fits 64 bits and that no double holds."""
     cdef bint is_negative = p[0] == c'-'
     cdef uint64_t number = 0, limit = <uint64_t>1 << 63 if is_negative else ~<uint64_t>0

@@ -35,10 +35,11 @@ cdef inline const uint8_t* find_literal(
     """The place after the first occurrence, or NULL. Knuth-Morris-Pratt, so linear at worst."""
     cdef const uint8_t* text = program.text + literal.offset
     cdef const uint32_t* borders = program.borders + literal.first_border
-    cdef size_t matched = 0, gap = literal.size - 1
+    cdef size_t matched = 0, last = literal.size - 1, anchor = literal.anchor
     while matched < literal.size:
-        if matched == 0 and <size_t>(end - p) > gap:
-            p = find_pair(p, end - gap, text[0], gap, text[gap])
+        if matched == 0 and <size_t>(end - p) > last:
+            p = find_pair(p + anchor, end - last + anchor, text[anchor], last - anchor, text[last])
+            p -= anchor
         if p >= end or <size_t>(end - p) < literal.size - matched:
             return NULL
         while matched and text[matched] != p[0]:

@@ -2,6 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
+from .masks cimport Mask
 from .tables cimport Dictionary, Transitions
 
 
@@ -15,14 +16,17 @@ cdef enum:  # tree.guards.Kind
     KEYWORD
 
 cdef enum:  # tree.guards.Lookup, and what Switch.start is
-    BY_SYMBOL  # a state
-    BY_PREFIX  # for these five, the root state of a trie
+    BY_SYMBOL  # a state; in a sieve, its targets are masks
+    BY_PREFIX  # for these four, the root state of a trie
     BY_SUFFIX
     BY_FOLDED_PREFIX
     BY_FOLDED_SUFFIX
-    BY_CONTAINED
+    BY_CONTAINED  # a search
     BY_NUMBER  # for these two, a pivot
     BY_ADDRESS
+    BY_ONE_CONTAINED  # a literal
+    BY_NUMBER_STEPS  # for these two, a step that holds the number of steps after it
+    BY_ADDRESS_STEPS
     BY_PRESENCE  # for these two, a node
     BY_ABSENCE
 
@@ -55,6 +59,7 @@ cdef struct Path:
 cdef struct Node:
     uint32_t first_switch
     uint32_t first_check
+    uint32_t first_sieve
 
 cdef struct Switch:
     uint32_t path
@@ -62,11 +67,17 @@ cdef struct Switch:
     uint32_t start
 
 cdef struct State:
-    uint32_t node
-    uint32_t suffix  # the longest suffix of this state's text that is in the trie
-    uint32_t shorter_match  # the longest that has a node
-    uint32_t next_byte  # leads to the next state in memory
-    uint32_t has_transitions  # for other bytes
+    uint32_t offset  # of the bytes that lead here from the state before
+    uint32_t size
+    uint32_t target  # of the edge whose literal ends here: a node, or in a sieve a hit
+    uint32_t has_transitions
+
+cdef struct Search:  # see tree.indexes._search
+    uint32_t root
+    uint32_t table_offset
+    uint32_t shift
+    uint32_t piece_size
+    uint32_t stride
 
 cdef struct Pivot:
     Key key
@@ -77,7 +88,7 @@ cdef struct Pivot:
 
 cdef struct Bound:
     Key key
-    uint64_t node
+    uint64_t target
 
 cdef struct Clause:
     uint32_t conditions[MAX_CONDITIONS]  # NONE after the last
@@ -109,10 +120,38 @@ cdef struct Literal:
     uint32_t offset
     uint32_t size
     uint32_t first_border
+    uint32_t anchor  # a search looks for this byte and the last
+    uint32_t target  # if it is the guard of an edge
+
+cdef struct Sieve:
+    uint32_t first_column
+    uint32_t column_count
+    uint32_t first_row
+    uint32_t every_row  # a mask
+
+cdef struct Column:
+    uint32_t path
+    uint32_t first_switch
+    uint32_t end_switch
+    uint32_t others  # the mask of the rows that have no condition here
+    uint32_t flipped  # of those, and the rows that accept a value unless it hits them
+    uint32_t if_absent  # of those, and the rows that accept a missing path
+    uint32_t is_joined
+
+cdef struct Hit:  # the target of an edge in a sieve
+    uint32_t mask
+    uint32_t matcher  # must accept the value too, unless it is NONE
+    uint32_t next  # on the same edge, or NONE
+
+cdef struct Step:
+    uint64_t start  # the high word of a key
+    uint64_t outcome  # until the next step: a list of targets, or in a sieve a mask
 
 cdef struct Program:
     size_t path_count
     size_t node_count
+    size_t hit_count
+    size_t covering_sieves
     const uint8_t* text
     Path* paths
     Dictionary segments
@@ -121,8 +160,11 @@ cdef struct Program:
     const Node* nodes
     const Switch* switches
     const State* states
+    const Search* searches
     const Pivot* pivots
     const Bound* bounds
+    const Step* steps
+    const uint32_t* targets  # lists that end with NONE
     const Check* checks
     const Clause* clauses
     const uint32_t* subscribers
@@ -131,6 +173,11 @@ cdef struct Program:
     const Range* ranges
     const Literal* literals
     const uint32_t* borders
+    const Sieve* sieves
+    const uint32_t* rows  # the clause of each
+    const Column* columns
+    const Hit* hits
+    const Mask* masks
 
 
 cdef inline bint is_below(Key left, Key right) noexcept nogil:

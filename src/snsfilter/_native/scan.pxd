@@ -22,7 +22,7 @@ from .strings cimport Unescaped, unescape
 from .tables cimport NONE
 
 
-cdef inline uint8_t* skip_space(uint8_t* p) noexcept nogil:
+cdef inline uint8_t* __fastcall skip_space(uint8_t* p) noexcept nogil:
     while p[0] <= c' ' and (<uint64_t>0x100002600ULL >> p[0] & 1):
         p += 1
         if p[0] == c' ':
@@ -30,7 +30,7 @@ cdef inline uint8_t* skip_space(uint8_t* p) noexcept nogil:
     return p
 
 
-cdef inline uint8_t* read_string(
+cdef inline uint8_t* __fastcall read_string(
     const Scratch* scratch, uint8_t** text, uint8_t* special, size_t* size
 ) noexcept nogil:
     """Validate the string at `text`, which is moved to an unescaped copy if it has escapes.
@@ -53,7 +53,7 @@ cdef inline uint8_t* read_keyword(uint8_t* p) noexcept nogil:
     return p + 5 if memcmp(p, b"false", 5) == 0 else NULL
 
 
-cdef inline bint open_frame(
+cdef inline bint __fastcall open_frame(
     const Program* program, Scratch* scratch, Frame* frame, uint32_t path, uint8_t closer
 ) noexcept nogil:
     """`path` is NONE where no policy looks. Returns False when memory runs out."""
@@ -70,6 +70,7 @@ cdef inline bint open_frame(
         frame.element = add_container(scratch, outer.array, False)
         if frame.element == NONE:
             return False
+        scratch.has_choice |= frame.element > outer.array + 1
     if closer == c']':
         frame.array = add_container(scratch, frame.element, True)
         return frame.array != NONE
@@ -86,7 +87,7 @@ cdef inline Status scan(
     return status
 
 
-cdef inline Status scan_value(
+cdef inline Status __stdcall scan_value(
     const Program* program, Scratch* scratch, uint8_t* p, const uint8_t* end, uint32_t path
 ) noexcept nogil:
     cdef Specials specials = scratch.specials

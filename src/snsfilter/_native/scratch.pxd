@@ -4,6 +4,7 @@ from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .buffer cimport Buffer, release
+from .masks cimport Mask
 from .program cimport Key
 from .simd cimport Specials
 
@@ -34,6 +35,15 @@ cdef struct Container:  # an array, or an object or array that is an element of 
     uint32_t met  # for the join: the conditions that this element's own values meet
     uint32_t achievable  # for the join: a bit for each set of conditions that can hold in here
 
+cdef struct Tally:  # for the join in a sieve, one for each container
+    Mask failed  # the rows whose conditions in `columns` cannot all hold in here
+    uint64_t columns  # a bit for each that has a value in here
+
+cdef struct Reached:  # targets of edges, each listed once
+    uint32_t* targets
+    uint8_t* is_listed
+    size_t count
+
 cdef struct Member:  # a key of an open object, kept so that a repeat of it can replace it
     uint32_t path
     uint32_t outer  # the member that `Scratch.member_at` held before this one
@@ -56,16 +66,17 @@ cdef struct Scratch:
     Buffer attributes
     Buffer values
     Buffer containers
+    bint has_choice  # whether some array has two containers
+    Buffer tallies
     Buffer members
     # These are all zero between messages; each user clears only what it has set.
     Value** first_value  # by path
     uint32_t* member_at  # by path, counting from 1
-    uint8_t* is_reached  # by node
+    uint8_t* is_reached  # by node, and after those by hit
     uint64_t* hits  # a bit for each subscription
     uint64_t* hit_words  # a bit for each word of `hits` that is not zero
     size_t hit_word_count
     uint32_t* reached
-    size_t reached_count
     uint32_t* subscribers  # the result, in order
     size_t subscriber_count
     Frame frames[MAX_DEPTH + 1]
@@ -96,7 +107,7 @@ cdef inline size_t grown_size(const Scratch* scratch) noexcept nogil:
     return (
         scratch.text.capacity + scratch.attributes.capacity + scratch.values.capacity
         + scratch.bitmap.capacity + scratch.containers.capacity + scratch.members.capacity
-        + scratch.unescaped.capacity
+        + scratch.unescaped.capacity + scratch.tallies.capacity
     )
 
 
@@ -109,6 +120,7 @@ cdef inline void free_scratch(Scratch* scratch) noexcept nogil:
     release(&scratch.attributes)
     release(&scratch.values)
     release(&scratch.containers)
+    release(&scratch.tallies)
     release(&scratch.members)
     PyMem_RawFree(scratch.first_value)
     PyMem_RawFree(scratch.member_at)
@@ -118,3 +130,13 @@ cdef inline void free_scratch(Scratch* scratch) noexcept nogil:
     PyMem_RawFree(scratch.hit_words)
     PyMem_RawFree(scratch.subscribers)
     PyMem_RawFree(scratch)
+
+
+cdef inline void deliver(
+    Scratch* scratch, const uint32_t* subscribers, size_t count
+) noexcept nogil:
+    cdef size_t index, word
+    for index in range(count):
+        word = subscribers[index] >> 6
+        scratch.hits[word] |= <uint64_t>1 << (subscribers[index] & 63)
+        scratch.hit_words[word >> 6] |= <uint64_t>1 << (word & 63)

@@ -10,6 +10,8 @@
 #if defined(_MSC_VER)
 #include <intrin.h>
 #define ALWAYS_INLINE __forceinline
+#define prefetch(p, offset)
+#define KEEP_IN_MEMORY(a, b)
 #define high_product(a, b) __umulh(a, b)
 #define likely_true(x) (x)
 #define likely_false(x) (x)
@@ -25,11 +27,25 @@ static inline unsigned leading_zeros(uint64_t bits) {
 }
 #else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define prefetch(p, offset) __builtin_prefetch((const void *)((uintptr_t)(p) + (offset)))
+/* Loading a vector's lanes from memory is faster than moving each to a register. */
+#define KEEP_IN_MEMORY(a, b) __asm__("" : "+m"(a), "+m"(b))
 #define high_product(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
 #define likely_true(x) __builtin_expect(!!(x), 1)
 #define likely_false(x) __builtin_expect(!!(x), 0)
 static inline unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
 static inline unsigned leading_zeros(uint64_t bits) { return (unsigned)__builtin_clzll(bits); }
+#endif
+
+/* Cython cannot say whether to inline a function, and a compiler's own choice moves the engine's
+   speed by a fifth with any edit. It does pass on these two conventions of 32-bit Windows, which
+   mean nothing elsewhere. Here `__fastcall` is always inlined, and `__stdcall` never. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#pragma GCC diagnostic ignored "-Wattributes"
+#undef __fastcall
+#undef __stdcall
+#define __fastcall __attribute__((always_inline))
+#define __stdcall __attribute__((noinline))
 #endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
@@ -45,7 +61,27 @@ static inline uint64_t load_word(const uint8_t *p) {
 }
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-#define ALL_IF(condition) ((uint8_t)-(condition))
+
+/* Arithmetic that is the same on every processor is written once, on these types. They are vectors
+   where the compiler has those, and single numbers elsewhere. `WHERE` gives all ones or zero. */
+#if defined(__GNUC__) && !defined(SNSFILTER_PORTABLE)
+#define LANES __attribute__((vector_size(16), aligned(1)))
+#define WHERE(Type, condition) ((Type)(condition))
+#else
+#define LANES
+#define WHERE(Type, condition) ((Type)-(condition))
+#endif
+typedef uint8_t Bytes LANES;
+typedef int8_t SignedBytes LANES;
+typedef uint32_t Codes LANES;
+typedef int32_t SignedCodes LANES;
+typedef uint64_t Words LANES;
+
+static inline int has_bits(const void *lanes, size_t size) {
+    uint64_t words[2] = {0, 0};
+    memcpy(words, lanes, size);
+    return (words[0] | words[1]) != 0;
+}
 
 static inline uint32_t unit_at(const void *units, size_t index, size_t width) {
     return width == 1   ? ((const uint8_t *)units)[index]
@@ -74,14 +110,20 @@ static inline uint32_t unit_at(const void *units, size_t index, size_t width) {
    end up here has half the latency of a vector search, and that latency bounds the scanner. */
 typedef uintptr_t Specials;
 
+static inline Specials specials_in(uint8_t *bitmap, const uint8_t *start) {
+    return (uintptr_t)bitmap - ((uintptr_t)start >> 3);
+}
+
+static inline void map_block(uint8_t *bitmap, const uint8_t *p) {
+    uint64_t bits = little_endian(special_bits(p));
+    memcpy(bitmap, &bits, sizeof bits);
+}
+
 /* Reads up to 71 bytes past `end` and 7 before `start`, and writes (end - start) / 8 + 24 bytes. */
 static inline Specials map_specials(uint8_t *bitmap, const uint8_t *start, const uint8_t *end) {
     const uint8_t *p = start - ((uintptr_t)start & 7);
-    Specials specials = (uintptr_t)bitmap - ((uintptr_t)p >> 3);
-    for (; p <= end; p += 64, bitmap += 8) {
-        uint64_t bits = little_endian(special_bits(p));
-        memcpy(bitmap, &bits, sizeof bits);
-    }
+    Specials specials = specials_in(bitmap, start);
+    for (; p <= end; p += 64, bitmap += 8) map_block(bitmap, p);
     memset(bitmap, 0, 8);
     return specials;
 }

@@ -13,6 +13,7 @@ cdef extern from "simd.h" nogil:
     uint64_t high_product(uint64_t left, uint64_t right)
     uint64_t EACH_BYTE(uint8_t byte)
     uint64_t load_word(const uint8_t* p)
+    Specials specials_in(uint8_t* bitmap, const uint8_t* start)
     Specials map_specials(uint8_t* bitmap, const uint8_t* start, const uint8_t* end)
     uint64_t specials_at(Specials specials, const uint8_t* p)
     uint8_t* find_special(Specials specials, uint8_t* p)
@@ -23,6 +24,7 @@ cdef extern from "simd.h" nogil:
 
 cdef extern from "utf8.h" nogil:
     bint is_utf8(const uint8_t* start, const uint8_t* end)
+    bint take_in(uint8_t* text, const uint8_t* source, size_t size, uint8_t* bitmap)
     uint8_t* put_character(uint8_t* out, uint32_t code)
     uint8_t* put_units(uint8_t* out, const void* units, size_t count, size_t width)
 

@@ -13,13 +13,15 @@ static inline uint8x16_t is_special(uint8x16_t block) {
     return vorrq_u8(vcltq_u8(flipped, vdupq_n_u8(0x21)), vceqq_u8(block, vdupq_n_u8('\\')));
 }
 
-/* The load deals the bytes into four vectors, so shifts alone put their bits back in order. */
+/* Each byte keeps its own bit of eight, and neighbours are added until eight share a byte. */
 static inline uint64_t special_bits(const uint8_t *p) {
-    uint8x16x4_t dealt = vld4q_u8(p);
-    uint8x16_t low = vsriq_n_u8(is_special(dealt.val[1]), is_special(dealt.val[0]), 1);
-    uint8x16_t high = vsriq_n_u8(is_special(dealt.val[3]), is_special(dealt.val[2]), 1);
-    uint8x16_t nibbles = vsriq_n_u8(high, low, 2);
-    return marks(vsriq_n_u8(nibbles, nibbles, 4));
+    uint8x16_t own = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+    uint8x16_t low = vpaddq_u8(vandq_u8(is_special(vld1q_u8(p)), own),
+                               vandq_u8(is_special(vld1q_u8(p + 16)), own));
+    uint8x16_t high = vpaddq_u8(vandq_u8(is_special(vld1q_u8(p + 32)), own),
+                                vandq_u8(is_special(vld1q_u8(p + 48)), own));
+    uint8x16_t fours = vpaddq_u8(low, high);
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
 }
 
 static inline int is_ascii(const uint8_t *p) {

@@ -64,7 +64,9 @@ cdef inline Unescaped unescape_codes(uint8_t* p, uint8_t* out) noexcept nogil:
             return Unescaped(p, out)
 
 
-cdef inline Unescaped unescape(Specials specials, uint8_t* p, uint8_t* out) noexcept nogil:
+cdef inline Unescaped __stdcall unescape(
+    Specials specials, uint8_t* p, uint8_t* out
+) noexcept nogil:
     """Validate the string whose text begins at `p`, but for its UTF-8, and write what it spells.
 
     `out` is other memory, with room for the text and 64 bytes more.

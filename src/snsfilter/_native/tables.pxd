@@ -51,11 +51,13 @@ cdef inline bint same_tail(const uint8_t* left, const uint8_t* right, size_t siz
     return True
 
 
-cdef inline bint same_text(const uint8_t* left, const uint8_t* right, size_t size) noexcept nogil:
+cdef inline bint __fastcall same_text(
+    const uint8_t* left, const uint8_t* right, size_t size
+) noexcept nogil:
     return head_of(left, size) == head_of(right, size) and same_tail(left, right, size)
 
 
-cdef inline Entry* find_entry(
+cdef inline Entry* __fastcall find_entry(
     const Dictionary* table, uint32_t owner, const uint8_t* text, size_t size
 ) noexcept nogil:
     """The entry of this text, or the empty slot where it belongs."""

@@ -1,64 +1,79 @@
-/* Check and write UTF-8. The loops over a block have no branches, so compilers vectorise them. */
+/* Check and write UTF-8, a block at a time. */
 #ifndef SNSFILTER_UTF8_H
 #define SNSFILTER_UTF8_H
 
 #include "simd.h"
 
-/* Whether any of 64 bytes cannot follow the three before it. */
-static inline int breaks_utf8(const uint8_t *p) {
-    uint8_t faults = 0;
-    for (int index = 0; index < 64; index++) {
-        uint8_t byte = p[index], lead = p[index - 1];
-        uint8_t must_continue =
-            ALL_IF(lead >= 0xC0) | ALL_IF(p[index - 2] >= 0xE0) | ALL_IF(p[index - 3] >= 0xF0);
-        faults |= must_continue ^ ALL_IF((int8_t)byte < -0x40);
-        faults |= ALL_IF((uint8_t)(byte & 0xFE) == 0xC0) | ALL_IF(byte > 0xF4);
+static inline Bytes bytes_at(const uint8_t *p) {
+    Bytes bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return bytes;
+}
+
+/* Not all zero if any of 64 bytes cannot follow the three before it. */
+static ALWAYS_INLINE Bytes utf8_faults(const uint8_t *block) {
+    Bytes faults = {0};
+    if (is_ascii(block) & (block[-1] < 0x80)) return faults;
+    for (const uint8_t *p = block; p < block + 64; p += sizeof(Bytes)) {
+        Bytes byte = bytes_at(p), lead = bytes_at(p - 1);
+        Bytes must_continue = WHERE(Bytes, lead >= 0xC0) | WHERE(Bytes, bytes_at(p - 2) >= 0xE0) |
+                              WHERE(Bytes, bytes_at(p - 3) >= 0xF0);
+        Bytes unused = WHERE(Bytes, (byte & 0xFE) == 0xC0) | WHERE(Bytes, byte > 0xF4);
         /* Four leads allow only the upper or the lower second bytes. The rest would spell an
            overlong form, a surrogate or a number past Unicode. */
-        faults |= ALL_IF(lead == (uint8_t)(0xE0 | (ALL_IF(byte >= 0xA0) & 0x0D)));
-        faults |= ALL_IF(lead == (uint8_t)(0xF0 | (ALL_IF(byte >= 0x90) & 0x04)));
+        Bytes barred = WHERE(Bytes, lead == (0xE0 | (WHERE(Bytes, byte >= 0xA0) & 0x0D))) |
+                       WHERE(Bytes, lead == (0xF0 | (WHERE(Bytes, byte >= 0x90) & 0x04)));
+        faults |= (must_continue ^ WHERE(Bytes, (SignedBytes)byte < -0x40)) | unused | barred;
     }
-    return faults != 0;
+    return faults;
 }
 
-/* `breaks_utf8` for a block at either end of a text, as if zeros lay around the text. */
-static inline int edge_breaks_utf8(const uint8_t *p, const uint8_t *start, const uint8_t *end) {
-    uint8_t copy[3 + 64 + 64] = {0};
-    if (p > start) memcpy(copy, p - 3, 3);
-    memcpy(copy + 3, p, 64);
-    if (end - p < 64) memset(copy + 3 + (end - p), 0, 64);
-    return breaks_utf8(copy + 3);
-}
-
-/* Reads up to 63 bytes past `end`, which may hold anything. */
+/* Reads up to 64 bytes past `end`, which may hold anything. */
 static inline int is_utf8(const uint8_t *start, const uint8_t *end) {
+    Bytes faults = {0};
+    uint8_t edge[3 + 64 + 64] = {0};
     for (const uint8_t *p = start; p <= end; p += 64) {
-        if (is_ascii(p)) continue;
-        do {
-            if (p > start && end - p >= 64 ? breaks_utf8(p) : edge_breaks_utf8(p, start, end))
-                return 0;
-            p += 64;
-        } while (p <= end && p[-1] >= 0x80);
-        p -= 64;
+        const uint8_t *block = p;
+        if (p == start || end - p < 64) {
+            if (is_ascii(p) && (p == start || p[-1] < 0x80)) continue;
+            if (p > start) memcpy(edge, p - 3, 3);
+            block = memcpy(edge + 3, p, 64);
+            if (end - p < 64) memset(edge + 3 + (end - p), 0, 64);
+        }
+        faults |= utf8_faults(block);
     }
-    return 1;
+    return !has_bits(&faults, sizeof faults);
 }
 
-static inline uint32_t utf8_size(uint32_t code) {
-    return 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+/* Copy `size` bytes, do as `map_specials` and say if they are UTF-8, in one pass while they arrive
+   from memory. `text` is a multiple of 8, with zeros in the 3 bytes before and the 64 after it. */
+static inline int take_in(uint8_t *text, const uint8_t *source, size_t size, uint8_t *bitmap) {
+    enum { AHEAD = 768 };
+    Bytes faults = {0};
+    size_t whole = size - size % 64;
+    for (size_t at = 64; at < AHEAD; at += 64) prefetch(source, at);
+    memcpy(text + whole, source + whole, size % 64);
+    if (whole) memcpy(text, source, 64);
+    for (size_t at = 0; at <= whole; at += 64, bitmap += 8) {
+        const uint8_t *block = at == 0 || at == whole ? text + at : source + at;
+        prefetch(source, at + AHEAD);
+        Bytes copy[64 / sizeof(Bytes)];
+        for (size_t part = 0; part < 64 / sizeof(Bytes); part++)
+            copy[part] = bytes_at(block + part * sizeof(Bytes));
+        faults |= utf8_faults(block);
+        for (size_t part = 0; part < 64 / sizeof(Bytes); part++)
+            memcpy(text + at + part * sizeof(Bytes), &copy[part], sizeof(Bytes));
+        map_block(bitmap, text + at);
+    }
+    memset(bitmap, 0, 8);
+    return !has_bits(&faults, sizeof faults);
 }
 
 /* The bytes of a character of each size, with the first lowest. */
-static inline uint32_t two_bytes(uint32_t code) { return 0x80C0 | code >> 6 | (code & 63) << 8; }
-
-static inline uint32_t three_bytes(uint32_t code) {
-    return 0x8080E0 | code >> 12 | (code << 2 & 0x3F00) | (code & 63) << 16;
-}
-
-static inline uint32_t four_bytes(uint32_t code) {
-    return 0x808080F0 | code >> 18 | (code >> 4 & 0x3F00) | (code << 10 & 0x3F0000) |
-           (code & 63) << 24;
-}
+#define SPREAD(code) ((code) >> 12 | ((code) << 2 & 0x3F00) | ((code) & 63) << 16)
+#define TWO_BYTES(code) (SPREAD(code) >> 8 | 0x80C0)
+#define THREE_BYTES(code) (SPREAD(code) | 0x8080E0)
+#define FOUR_BYTES(code) ((code) >> 18 | (SPREAD(code) & 0x3F3F3F) << 8 | 0x808080F0)
 
 static inline void store_bytes(uint8_t *out, uint32_t bytes) {
     uint64_t word = little_endian((uint64_t)bytes);
@@ -67,26 +82,37 @@ static inline void store_bytes(uint8_t *out, uint32_t bytes) {
 
 /* Writes four bytes, and returns the place after those that count. */
 static inline uint8_t *put_character(uint8_t *out, uint32_t code) {
-    if (code >= 0x10000) return store_bytes(out, four_bytes(code)), out + 4;
-    if (code >= 0x800) return store_bytes(out, three_bytes(code)), out + 3;
-    if (code >= 0x80) return store_bytes(out, two_bytes(code)), out + 2;
+    if (code >= 0x10000) return store_bytes(out, FOUR_BYTES(code)), out + 4;
+    if (code >= 0x800) return store_bytes(out, THREE_BYTES(code)), out + 3;
+    if (code >= 0x80) return store_bytes(out, TWO_BYTES(code)), out + 2;
     return store_bytes(out, code), out + 1;
 }
 
+static inline Codes either_code(Codes where, Codes chosen, Codes other) {
+    return (chosen & where) | (other & ~where);
+}
+
+/* `put_character` for a block of units, with no branch. */
 static ALWAYS_INLINE uint8_t *put_block(uint8_t *out, const void *units, size_t width) {
     uint32_t spellings[BLOCK], sizes[BLOCK];
-    for (size_t index = 0; index < BLOCK; index++) {
-        uint32_t code = unit_at(units, index, width), size = utf8_size(code);
-        uint32_t two = two_bytes(code), three = three_bytes(code), four = four_bytes(code);
-        uint32_t bytes = code >= 0x80 ? two : code;
-        bytes = code >= 0x800 ? three : bytes;
-        bytes = code >= 0x10000 ? four : bytes;
-        spellings[index] = code >> 11 == 0xD800 >> 11 ? three & ~0xFFu : bytes;
-        sizes[index] = size;
+    for (size_t at = 0; at < BLOCK; at++) spellings[at] = unit_at(units, at, width);
+    for (size_t at = 0; at < BLOCK; at += sizeof(Codes) / 4) {
+        Codes code, none = {0};
+        memcpy(&code, spellings + at, sizeof code);
+        Codes two = WHERE(Codes, (SignedCodes)code > 0x7F);
+        Codes three = width > 1 ? WHERE(Codes, (SignedCodes)code > 0x7FF) : none;
+        Codes four = width > 2 ? WHERE(Codes, (SignedCodes)code > 0xFFFF) : none;
+        Codes lone = width > 1 ? WHERE(Codes, code >> 11 == 0xD800 >> 11) : none;
+        Codes bytes = either_code(two, TWO_BYTES(code), code), size = 1 - two - three - four;
+        bytes = either_code(four, FOUR_BYTES(code), either_code(three, THREE_BYTES(code), bytes));
+        bytes &= ~(lone & 0xFF);
+        memcpy(spellings + at, &bytes, sizeof bytes);
+        memcpy(sizes + at, &size, sizeof size);
     }
-    for (size_t index = 0; index < BLOCK; index++) {
-        store_bytes(out, spellings[index]);
-        out += sizes[index];
+    KEEP_IN_MEMORY(spellings, sizes);
+    for (size_t at = 0; at < BLOCK; at++) {
+        store_bytes(out, spellings[at]);
+        out += sizes[at];
     }
     return out;
 }

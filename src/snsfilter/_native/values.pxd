@@ -1,23 +1,26 @@
 """What a value is as a number, an address or a symbol. Each is worked out once, on demand."""
 
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from .addresses cimport read_address
-from .numbers cimport is_long_integer, number_key, to_double
+from .numbers cimport is_long_integer, number_key, small_integer, to_double
 from .program cimport LONG_INTEGER, NUMBER, STRING, Key, Program
 from .scratch cimport Value
 from .tables cimport NONE, find_entry
 
 
-cdef inline bint is_number(Value* value) noexcept nogil:
+cdef inline bint __fastcall is_number(Value* value) noexcept nogil:
     """If so, its key is set."""
-    if value.kind == NUMBER and not value.has_key:
-        value.has_key = True
-        if is_long_integer(value.text, value.text + value.size):
-            value.kind = LONG_INTEGER
-        else:
-            value.key = Key(number_key(to_double(value.text, value.text + value.size)), 0)
-    return value.kind == NUMBER
+    if value.kind != NUMBER or value.has_key:
+        return value.kind == NUMBER
+    cdef const uint8_t* end = value.text + value.size
+    cdef int64_t small = small_integer(value.text, value.size)
+    if small < 0 and is_long_integer(value.text, end):
+        value.kind = LONG_INTEGER
+        return False
+    value.key = Key(number_key(<double>small if small >= 0 else to_double(value.text, end)), 0)
+    value.has_key = True
+    return True
 
 
 cdef inline bint is_address(Value* value) noexcept nogil:
@@ -30,13 +33,13 @@ cdef inline bint is_address(Value* value) noexcept nogil:
     return value.ip_version != 0
 
 
-cdef inline uint32_t symbol_of(const Program* program, Value* value) noexcept nogil:
+cdef inline uint32_t __fastcall symbol_of(const Program* program, Value* value) noexcept nogil:
     if value.symbol == NONE:
         value.symbol = find_symbol(program, value)
     return value.symbol
 
 
-cdef inline uint32_t find_symbol(const Program* program, Value* value) noexcept nogil:
+cdef inline uint32_t __fastcall find_symbol(const Program* program, Value* value) noexcept nogil:
     if is_number(value):
         return find_entry(&program.symbols, NUMBER, <uint8_t*>&value.key.high, 8).number
     if value.size > program.symbols.longest:

@@ -2,37 +2,56 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
+from .buffer cimport reserve
 from .check cimport clause_holds, condition_holds
-from .fields cimport link_values, unlink_values
-from .lookup cimport follow, reach
-from .program cimport Check, Clause, Node, Program
-from .scratch cimport Scratch
+from .fields cimport container_count, link_values, unlink_values
+from .lookup cimport follow_all, reach
+from .program cimport BY_ABSENCE, BY_PRESENCE, Check, Clause, Node, Program, Switch
+from .scratch cimport OK, OUT_OF_MEMORY, Reached, Scratch, Status, Tally, Value, deliver
+from .sieve cimport sift
 from .simd cimport lowest_bit
 
 
-cdef inline void deliver(
-    Scratch* scratch, const uint32_t* subscribers, size_t count
-) noexcept nogil:
-    cdef size_t index, word
-    for index in range(count):
-        word = subscribers[index] >> 6
-        scratch.hits[word] |= <uint64_t>1 << (subscribers[index] & 63)
-        scratch.hit_words[word >> 6] |= <uint64_t>1 << (word & 63)
+cdef enum:
+    # The tree may read an array once for each node and check, and sieves read it once each. They
+    # win when a message has so many more values than paths, for each of them.
+    REPEATS_FOR_A_SIEVE = 8
 
 
-cdef inline void walk(const Program* program, Scratch* scratch) noexcept nogil:
+cdef inline Status walk(const Program* program, Scratch* scratch) noexcept nogil:
+    cdef size_t index
+    if scratch.has_choice:
+        if reserve(&scratch.tallies, container_count(scratch) * sizeof(Tally)) == NULL:
+            return OUT_OF_MEMORY
+    cdef size_t repeats = link_values(scratch)
+    if 0 < program.covering_sieves * REPEATS_FOR_A_SIEVE <= repeats:
+        for index in range(program.covering_sieves):
+            sift(program, scratch, &program.sieves[index])
+    else:
+        walk_tree(program, scratch)
+    unlink_values(scratch)
+    return OK
+
+
+cdef inline void __stdcall walk_tree(const Program* program, Scratch* scratch) noexcept nogil:
+    cdef Reached reached = Reached(scratch.reached, scratch.is_reached, 0)
     cdef size_t index, visited = 0
     cdef const Node* node
+    cdef const Switch* switch
     cdef const Check* check
     cdef const Clause* clause
-    link_values(scratch)
-    scratch.reached_count = 0
-    reach(scratch, 0)
-    while visited < scratch.reached_count:
-        node = &program.nodes[scratch.reached[visited]]
+    cdef Value* value
+    reach(&reached, 0)
+    while visited < reached.count:
+        node = &program.nodes[reached.targets[visited]]
         visited += 1
         for index in range(node[0].first_switch, node[1].first_switch):
-            follow(program, scratch, &program.switches[index])
+            switch = &program.switches[index]
+            value = scratch.first_value[switch.path]
+            if switch.lookup < BY_PRESENCE:
+                follow_all(program, &reached, switch, value)
+            elif (value == NULL) == (switch.lookup == BY_ABSENCE):
+                reach(&reached, switch.start)
         for index in range(node[0].first_check, node[1].first_check):
             check = &program.checks[index]
             if check.first.matcher_count and not condition_holds(program, scratch, &check.first):
@@ -42,9 +61,10 @@ cdef inline void walk(const Program* program, Scratch* scratch) noexcept nogil:
                 deliver(
                     scratch, program.subscribers + clause.first_subscriber, clause.subscriber_count
                 )
+        for index in range(node[0].first_sieve, node[1].first_sieve):
+            sift(program, scratch, &program.sieves[index])
     for index in range(visited):
-        scratch.is_reached[scratch.reached[index]] = False
-    unlink_values(scratch)
+        reached.is_listed[reached.targets[index]] = False
 
 
 cdef inline void collect(Scratch* scratch) noexcept nogil:

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple, assert_never
 
 from snsfilter.policy import matchers as m
 
-# A trie has a state for each byte, and so long a literal is selective enough without its rest.
+# So long a literal is selective enough without its rest. An inner one is tried at many places.
 _LONGEST_LITERAL = 200
+_LONGEST_INNER_LITERAL = 32
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
@@ -29,8 +30,12 @@ class Lookup(IntEnum):
     CONTAINS = 5
     NUMBER = 6
     ADDRESS = 7
-    PRESENT = 8
-    ABSENT = 9
+    # No guard has these three. Lowering chooses them in place of the three above.
+    CONTAINS_ONE = 8
+    NUMBER_STEPS = 9
+    ADDRESS_STEPS = 10
+    PRESENT = 11
+    ABSENT = 12
 
 
 class Kind(IntEnum):
@@ -119,4 +124,4 @@ def _longest_literal(parts: tuple[str, ...]) -> Guard:
         return _affix(Lookup.PREFIX, longest)[0]
     if longest == parts[-1]:
         return _affix(Lookup.SUFFIX, longest)[0]
-    return _affix(Lookup.CONTAINS, longest)[0]
+    return Guard(Lookup.CONTAINS, longest[:_LONGEST_INNER_LITERAL])

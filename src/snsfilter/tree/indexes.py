@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from snsfilter.tree.guards import Lookup
@@ -10,70 +13,102 @@ from snsfilter.tree.program import NONE, Program, halves, utf8
 
 _Interval = tuple[tuple[int, int], int]
 
+STEPS = {Lookup.NUMBER: Lookup.NUMBER_STEPS, Lookup.ADDRESS: Lookup.ADDRESS_STEPS}
+# A vector search for each of a few literals beats one pass that looks for them all.
+_MOST_SEARCHED_ALONE = 6
+_PIECE_FACTOR = 0x9E3779B1  # as in `_native/lookup.pxd`
 
-def lower_index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> int:
-    """`edges` pairs each guard's operand with its node. Returns where the lookup starts."""
+
+def lower_switch(program: Program, path: int, lookup: Lookup, edges: list[tuple[Any, int]]) -> None:
+    """`edges` pairs each guard's operand with its target."""
+    if lookup is Lookup.CONTAINS and len(edges) <= _MOST_SEARCHED_ALONE:
+        for text, target in edges:
+            literal = program.add_literal(utf8(text), is_sought=True, target=target)
+            program.switches.extend((path, Lookup.CONTAINS_ONE, literal))
+    else:
+        program.switches.extend((path, lookup, _index(program, lookup, edges)))
+
+
+def lower_steps(
+    program: Program,
+    path: int,
+    lookup: Lookup,
+    edges: list[_Interval],
+    outcome_of: Callable[[Iterable[int]], int],
+) -> None:
+    """One outcome for each stretch between two bounds, from the targets that cover the stretch.
+
+    Only the high words count. They hold all of a number, and of an exact guard on addresses.
+    """
+    changes: defaultdict[int, list[int]] = defaultdict(list, {0: []})
+    for index, ((low, high), _) in enumerate(edges):
+        if low <= high:
+            changes[low >> 64].append(index)
+            changes[(high >> 64) + 1].append(index)
+    changes.pop(2**64, None)
+    program.switches.extend((path, STEPS[lookup], len(program.steps) // 2))
+    program.steps.extend((len(changes), 0))
+    covering: dict[int, int] = {}
+    for start in sorted(changes):
+        for index in changes[start]:
+            if covering.pop(index, None) is None:
+                covering[index] = edges[index][1]
+        program.steps.extend((start, outcome_of(covering.values())))
+    program.steps.extend((2**64 - 1, 0))
+
+
+def _index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> int:
     if lookup is Lookup.EQUALS:
         state = program.add_state()
-        for symbol, node in edges:
-            program.transitions.extend((state, program.symbol_id(symbol), node))
+        for symbol, target in edges:
+            program.transitions.extend((state, program.symbol_id(symbol), target))
         return state
     if lookup in (Lookup.NUMBER, Lookup.ADDRESS):
         # A range between two neighbouring doubles is empty, so its edge is never followed.
         return _interval_tree(program, sorted(each for each in edges if each[0][0] <= each[0][1]))
     if lookup in (Lookup.PRESENT, Lookup.ABSENT):
         return edges[0][1]
-    return _trie(program, lookup, edges)
-
-
-@dataclass(slots=True)
-class _State:
-    number: int
-    children: dict[int, _State]
-    node: int = NONE
-    suffix: _State | None = None
-    shorter_match: int = NONE
-
-
-def _trie(program: Program, lookup: Lookup, edges: list[tuple[str, int]]) -> int:
     step = -1 if lookup in (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX) else 1
-    first = len(program.states) // 5
-    states = [_State(first, {})]
-    for literal, node in edges:
-        state = states[0]
-        for byte in utf8(literal)[::step]:
-            if byte not in state.children:
-                state.children[byte] = _State(first + len(states), {})
-                states.append(state.children[byte])
-            state = state.children[byte]
-        state.node = node
-    if lookup is Lookup.CONTAINS:
-        _link_suffixes(states[0])
-    for state in states:
-        # Most states have one child, which comes next in memory and so needs no table.
-        next_byte, has_transitions = NONE, False
-        for byte, child in state.children.items():
-            if child.number == state.number + 1:
-                next_byte = byte
-            else:
-                program.transitions.extend((state.number, byte, child.number))
-                has_transitions = True
-        suffix = (state.suffix or states[0]).number
-        program.states.extend((state.node, suffix, state.shorter_match, next_byte, has_transitions))
-    return first
+    targets = {utf8(text)[::step]: target for text, target in edges}
+    root = _trie(program, targets, step)
+    return _search(program, list(targets), root) if lookup is Lookup.CONTAINS else root
 
 
-def _link_suffixes(root: _State) -> None:
-    """Aho-Corasick: each state's longest suffix in the trie, and longest that ends a literal."""
-    queue = [root]
-    for state in queue:
-        for byte, child in state.children.items():
-            shorter = state.suffix
-            while shorter and byte not in shorter.children:
-                shorter = shorter.suffix
-            suffix = child.suffix = shorter.children[byte] if shorter else root
-            child.shorter_match = suffix.shorter_match if suffix.node == NONE else suffix.number
-            queue.append(child)
+def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
+    """A state for each place where literals end or part, with the bytes that lead to it."""
+    root = program.state_count
+    queue = [(sorted(targets), 0)]
+    for state, (literals, depth) in enumerate(queue, root):
+        first, last, end = literals[0], literals[-1], depth
+        while first is not last and end < len(first) and first[end] == last[end]:
+            end += 1
+        shared = first if first is last else first[:end]
+        longer = literals[1:] if first == shared else literals
+        label = program.add_text(shared[depth:][::step])
+        program.states.extend((*label, targets.get(shared, NONE), bool(longer)))
+        if longer:
+            for byte, group in groupby(longer, itemgetter(len(shared))):
+                program.transitions.extend((state, byte, root + len(queue)))
+                queue.append((list(group), len(shared)))
+    return root
+
+
+def _search(program: Program, literals: list[bytes], root: int) -> int:
+    """A table that says, for a short piece of text, how far before it a literal may start.
+
+    Every literal has a piece at each offset below `stride`, so one place in so many is tried.
+    """
+    shortest = min(map(len, literals))
+    size = min(shortest, 4)
+    stride = min(shortest - size + 1, 8)
+    shift = 32 - min((128 * stride * len(literals)).bit_length(), 16)
+    table = bytearray(1 << 32 - shift)
+    for literal in literals:
+        for offset in range(stride):
+            piece = int.from_bytes(literal[offset : offset + size], "little")
+            table[piece * _PIECE_FACTOR % 2**32 >> shift] |= 1 << offset
+    program.searches.extend((root, program.add_text(bytes(table))[0], shift, size, stride))
+    return len(program.searches) // 5 - 1
 
 
 def _interval_tree(program: Program, intervals: list[_Interval]) -> int:

@@ -3,30 +3,60 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from snsfilter.policy import Policy, Scope
 from snsfilter.policy.limits import MAX_KEYS
 from snsfilter.policy.matchers import Exists
+from snsfilter.tree.build import build_trees
 from snsfilter.tree.guards import Lookup
-from snsfilter.tree.indexes import lower_index
+from snsfilter.tree.indexes import STEPS, lower_steps, lower_switch
 from snsfilter.tree.lower_matchers import lower_matchers
-from snsfilter.tree.nodes import Tree
+from snsfilter.tree.nodes import Node, Switch, Tree
 from snsfilter.tree.program import NONE, Program
+from snsfilter.tree.sieves import Sieves
 
 _ABSENT = Exists(False)
+_EVERY_CONDITION = (1 << MAX_KEYS) - 1
+# Steps are found faster than intervals, but they list a range again at each bound within it.
+_MOST_STEPPED = 128
+# Joining so few clauses one by one reads a long array about as fast as a sieve would.
+_MOST_JOINED_ALONE = 2
 
 
-def lower(tree: Tree) -> Program:
+def build_programs(policies: Iterable[Policy | None]) -> dict[Scope, Program]:
+    """A program for each scope that is in use. Subscribers are indexes into `policies`."""
+    return {scope: _lower(tree) for scope, tree in build_trees(policies, sieved=True).items()}
+
+
+def _lower(tree: Tree) -> Program:
     program = Program()
-    for condition in tree.conditions:
-        rows = lower_matchers(program, condition.matchers)
-        program.conditions.extend(
-            (program.path_id(condition.path), *rows, _ABSENT in condition.matchers)
-        )
+    nodes = [tree.root]
+    for node in nodes:
+        for switch in node.switches:
+            nodes += switch.edges.values()
+    _lower_conditions(program, tree, nodes)
     _lower_clauses(program, tree)
-    _lower_nodes(program, tree)
+    _lower_nodes(program, tree, nodes)
     return program
+
+
+def _lower_conditions(program: Program, tree: Tree, nodes: list[Node]) -> None:
+    """Only a check or a join reads the matchers, so the other conditions get none."""
+    checked = {
+        clause for node in nodes if not node.is_sieved for clause, bits in node.checks if bits
+    }
+    read = {
+        each
+        for index, clause in enumerate(tree.clauses)
+        if index in checked or tree.may_share_array[index]
+        for each in clause
+    }
+    for index, condition in enumerate(tree.conditions):
+        matchers = condition.matchers if index in read else ()
+        rows = lower_matchers(program, matchers)
+        program.conditions.extend((program.path_id(condition.path), *rows, _ABSENT in matchers))
 
 
 def _lower_clauses(program: Program, tree: Tree) -> None:
@@ -37,27 +67,45 @@ def _lower_clauses(program: Program, tree: Tree) -> None:
             raise ValueError(f"the engine takes only policies of up to {MAX_KEYS} keys")
         program.clauses.extend(clause + unused[len(clause) :])
         first = len(program.subscribers)
-        program.clauses.extend((tree.may_share_array(index), first, len(subscribers)))
+        program.clauses.extend((tree.may_share_array[index], first, len(subscribers)))
         program.subscribers.extend(subscribers)
 
 
-def _lower_nodes(program: Program, tree: Tree) -> None:
+def _lower_nodes(program: Program, tree: Tree, nodes: list[Node]) -> None:
     """Nodes are numbered breadth first, and each one's rows end where the next one's start."""
-    queue = [tree.root]
-    for node in queue:
-        program.nodes.extend((len(program.switches) // 3, len(program.checks) // 6))
-        for clause, unproved in node.checks:
+    listed = [*nodes, Node([], [])]
+    starts = []
+    numbered = 1
+    for node in listed:
+        starts.append((len(program.switches) // 3, len(program.checks) // 6))
+        for clause, unproved in () if node.is_sieved else node.checks:
             program.checks.extend(_first_unproved(program, tree.clauses[clause], unproved))
             program.checks.extend((clause, unproved & (unproved - 1)))
         for switch in node.switches:
-            by_lookup: defaultdict[Lookup, list[tuple[Any, int]]] = defaultdict(list)
-            for (lookup, operand), child in switch.edges.items():
-                by_lookup[lookup].append((operand, len(queue)))
-                queue.append(child)
-            for lookup, edges in by_lookup.items():
-                start = lower_index(program, lookup, edges)
-                program.switches.extend((program.path_id(switch.path), lookup, start))
-    program.nodes.extend((len(program.switches) // 3, len(program.checks) // 6))
+            _lower_edges(program, switch, numbered)
+            numbered += len(switch.edges)
+    sieves = Sieves(program, tree)
+    is_covered = sum(tree.may_share_array) > _MOST_JOINED_ALONE
+    if is_covered:  # by these, and by the root's own, which come next
+        at_root = {clause for clause, _ in tree.root.checks if tree.root.is_sieved}
+        sieves.add((c, _EVERY_CONDITION) for c in range(len(tree.clauses)) if c not in at_root)
+    for node, start in zip(listed, starts, strict=True):
+        program.nodes.extend((*start, len(program.sieves) // 4))
+        if node.is_sieved:
+            sieves.add(node.checks)
+    program.covering_sieves = program.nodes[5] if is_covered else 0
+
+
+def _lower_edges(program: Program, switch: Switch, first_node: int) -> None:
+    path = program.path_id(switch.path)
+    by_lookup: defaultdict[Lookup, list[tuple[Any, int]]] = defaultdict(list)
+    for node, (lookup, operand) in enumerate(switch.edges, first_node):
+        by_lookup[lookup].append((operand, node))
+    for lookup, edges in by_lookup.items():
+        if lookup in STEPS and len(edges) <= _MOST_STEPPED:
+            lower_steps(program, path, lookup, edges, program.add_targets)
+        else:
+            lower_switch(program, path, lookup, edges)
 
 
 def _first_unproved(program: Program, clause: tuple[int, ...], unproved: int) -> Sequence[int]:

@@ -93,20 +93,7 @@ def _caseless(program: Program, test: Test, text: str) -> _Row:
 
 
 def _glob(program: Program, parts: tuple[str, ...]) -> _Row:
-    first = len(program.literals) // 3
-    for index, part in enumerate(map(utf8, parts)):
-        program.literals.extend((*program.add_text(part), len(program.borders)))
-        if 0 < index < len(parts) - 1:
-            program.borders.extend(_borders(part))
+    first = len(program.literals) // 5
+    for index, part in enumerate(parts):
+        program.add_literal(utf8(part), is_sought=0 < index < len(parts) - 1)
     return Test.GLOB, first, len(parts)
-
-
-def _borders(literal: bytes) -> list[int]:
-    """Knuth-Morris-Pratt: how much of `literal` still stands after a mismatch past each byte."""
-    borders = [0]
-    for byte in literal[1:]:
-        length = borders[-1]
-        while length and literal[length] != byte:
-            length = borders[length - 1]
-        borders.append(length + (literal[length] == byte))
-    return borders

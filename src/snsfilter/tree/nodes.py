@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from snsfilter.policy import Condition
 from snsfilter.tree.guards import Guard
 
+MOST_SIEVED = 256
+"""The checks that one sieve has bits for."""
+
 Check = tuple[int, int]
 """A clause's index, and a bit for each of its conditions that the edges above have not proved."""
 
@@ -17,6 +20,8 @@ class Node:
 
     switches: list[Switch]
     checks: list[Check]
+    is_sieved: bool = False
+    """Whether the checks are made all at once, by `sieves`."""
 
 
 @dataclass(slots=True)
@@ -32,9 +37,6 @@ class Tree:
     conditions: list[Condition]
     clauses: list[tuple[int, ...]]
     subscribers: list[list[int]]
+    may_share_array: list[bool]
+    """For each clause, whether two of its paths start alike, and so can pass through one array."""
     root: Node
-
-    def may_share_array(self, clause: int) -> bool:
-        """Only paths that start alike can pass through one array."""
-        members = self.clauses[clause]
-        return len({self.conditions[i].path.partition(".")[0] for i in members}) < len(members)

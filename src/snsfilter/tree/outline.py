@@ -37,7 +37,7 @@ def outline(tree: Tree, names: Sequence[str]) -> Outline:
             conditions=print_conditions(
                 c for bit, c in enumerate(conditions) if unproved >> bit & 1
             ),
-            same_element=tree.may_share_array(clause),
+            same_element=tree.may_share_array[clause],
         )
 
     def of_node(node: Node) -> Outline:

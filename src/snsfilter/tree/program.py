@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from array import array
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from snsfilter.tree.guards import Kind, number_key
@@ -31,8 +33,11 @@ class Program:
     switches: array[int] = field(default_factory=_words)
     transitions: array[int] = field(default_factory=_words)
     states: array[int] = field(default_factory=_words)
+    searches: array[int] = field(default_factory=_words)
     pivots: array[int] = field(default_factory=_long_words)
     bounds: array[int] = field(default_factory=_long_words)
+    steps: array[int] = field(default_factory=_long_words)
+    targets: array[int] = field(default_factory=_words)
     # What a check evaluates.
     checks: array[int] = field(default_factory=_words)
     clauses: array[int] = field(default_factory=_words)
@@ -42,6 +47,14 @@ class Program:
     ranges: array[int] = field(default_factory=_long_words)
     literals: array[int] = field(default_factory=_words)
     borders: array[int] = field(default_factory=_words)
+    # The sieves.
+    sieves: array[int] = field(default_factory=_words)
+    rows: array[int] = field(default_factory=_words)
+    columns: array[int] = field(default_factory=_words)
+    hits: array[int] = field(default_factory=_words)
+    masks: array[int] = field(default_factory=_long_words)
+    covering_sieves: int = 0
+    """So many sieves, from the first, hold every clause. They replace the tree for long arrays."""
 
     _path_ids: dict[str, int] = field(default_factory=dict)
     _children: dict[tuple[int, str], int] = field(default_factory=dict)
@@ -52,10 +65,27 @@ class Program:
         self.text += text
         return len(self.text) - len(text), len(text)
 
+    def add_literal(self, text: bytes, *, is_sought: bool, target: int = NONE) -> int:
+        # Letters of one script share their first bytes, so a search looks for a later one.
+        anchor = max(min(bisect_right(b"\xc0\xe0\xf0", text[0]), len(text) - 2), 0) if text else 0
+        self.literals.extend((*self.add_text(text), len(self.borders), anchor, target))
+        if is_sought:
+            self.borders.extend(_borders(text))
+        return len(self.literals) // 5 - 1
+
+    def add_targets(self, targets: Iterable[int]) -> int:
+        first = len(self.targets)
+        self.targets.extend((*targets, NONE))
+        return first
+
+    @property
+    def state_count(self) -> int:
+        return len(self.states) // 4
+
     def add_state(self) -> int:
         """A new source of transitions, which leads to no node."""
-        self.states.extend((NONE, NONE, NONE, NONE, False))
-        return len(self.states) // 5 - 1
+        self.states.extend((0, 0, NONE, True))
+        return self.state_count - 1
 
     def path_id(self, path: str) -> int:
         """Paths form a trie of their dot-separated segments, whose root is 0."""
@@ -90,3 +120,14 @@ def utf8(text: str) -> bytes:
 
 def halves(key: int) -> tuple[int, int]:
     return divmod(key, 2**64)
+
+
+def _borders(literal: bytes) -> list[int]:
+    """Knuth-Morris-Pratt: how much of `literal` still stands after a mismatch past each byte."""
+    borders = [0]
+    for byte in literal[1:]:
+        length = borders[-1]
+        while length and literal[length] != byte:
+            length = borders[length - 1]
+        borders.append(length + (literal[length] == byte))
+    return borders

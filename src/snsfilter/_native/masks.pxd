@@ -1,0 +1,15 @@
+"""A set of the rows of a sieve."""
+
+
+cdef extern from "masks.h" nogil:
+    enum:
+        MASK_WORDS
+    ctypedef struct Mask:
+        pass
+    Mask no_rows()
+    Mask other_rows(Mask mask)
+    Mask both(Mask left, Mask right)
+    Mask either(Mask left, Mask right)
+    Mask differing(Mask left, Mask right)
+    Mask without(Mask left, Mask right)
+    bint has_rows(Mask mask)

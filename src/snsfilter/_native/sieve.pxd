@@ -1,0 +1,212 @@
+"""Test all the rows of a sieve at once. `tree.sieves` says what that is."""
+
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from .check cimport accepts, hold_together
+from .fields cimport container_count
+from .lookup cimport follow, step_of, symbol_target
+from .masks cimport (
+    MASK_WORDS,
+    Mask,
+    both,
+    differing,
+    either,
+    has_rows,
+    no_rows,
+    other_rows,
+    without,
+)
+from .program cimport BY_NUMBER_STEPS, BY_SYMBOL, Clause, Column, Hit, Program, Sieve, Step, Switch
+from .scratch cimport Container, Reached, Scratch, Tally, Value, deliver
+from .simd cimport lowest_bit
+from .tables cimport NONE
+
+
+cdef struct Sifting:
+    Mask alive  # the rows that have not failed yet
+    Reached hits
+    const Switch* switch  # the last one that has steps, and the step that it led to
+    const Step* step
+
+
+cdef inline void __stdcall sift(
+    const Program* program, Scratch* scratch, const Sieve* sieve
+) noexcept nogil:
+    """Deliver each row that holds. `scratch.tallies` has room for every container."""
+    cdef const Column* columns = program.columns + sieve.first_column
+    cdef const Column* column
+    cdef uint64_t later = 0
+    cdef size_t index, nodes = program.node_count
+    cdef Value* value
+    cdef Sifting sifting
+    sifting.alive = program.masks[sieve.every_row]
+    sifting.hits = Reached(scratch.reached + nodes, scratch.is_reached + nodes, 0)
+    sifting.switch, sifting.step = NULL, NULL
+    # Paths with one short value go first, since they may spare the others.
+    for index in range(sieve.column_count):
+        column = &columns[index]
+        value = scratch.first_value[column.path]
+        if value == NULL:
+            sifting.alive = both(sifting.alive, program.masks[column.if_absent])
+        elif value.next != NULL or value.size > 200 or (column.is_joined and scratch.has_choice):
+            later |= <uint64_t>1 << index
+        else:
+            sifting.alive = both(sifting.alive, accepting(program, &sifting, column, value))
+            if not has_rows(sifting.alive):
+                return
+    cdef bint is_settled = not later or sift_arrays(program, scratch, &sifting, columns, later)
+    cdef uint64_t words[MASK_WORDS]
+    cdef uint64_t rows
+    cdef const Clause* clause
+    memcpy(words, &sifting.alive, sizeof(words))
+    for index in range(<size_t>MASK_WORDS):
+        rows = words[index]
+        while rows:
+            clause = &program.clauses[program.rows[sieve.first_row + 64 * index + lowest_bit(rows)]]
+            rows &= rows - 1
+            if is_settled or not clause.may_share_array or hold_together(program, scratch, clause):
+                deliver(
+                    scratch, program.subscribers + clause.first_subscriber, clause.subscriber_count
+                )
+
+
+cdef inline Mask __fastcall accepting(
+    const Program* program, Sifting* sifting, const Column* column, Value* value
+) noexcept nogil:
+    """The rows that this value does not fail. It is right only for those that are alive."""
+    cdef const Switch* switch = program.switches + column.first_switch
+    cdef const Switch* end = program.switches + column.end_switch
+    cdef Mask found = no_rows()
+    cdef const Step* step
+    cdef const Hit* hit
+    cdef uint32_t target
+    while switch < end:
+        if switch.lookup == BY_SYMBOL:
+            target = symbol_target(program, switch, value)
+            found = either(found, program.masks[0 if target == NONE else target])
+        elif switch.lookup >= BY_NUMBER_STEPS:
+            step = sifting.step if sifting.switch == switch else NULL
+            step = step_of(program, switch, value, step)
+            if step != NULL:
+                found = either(found, program.masks[step.outcome])
+                sifting.switch, sifting.step = switch, step
+        else:
+            follow(program, &sifting.hits, switch, value)
+            while sifting.hits.count:
+                sifting.hits.count -= 1
+                target = sifting.hits.targets[sifting.hits.count]
+                sifting.hits.is_listed[target] = False
+                while target != NONE:
+                    hit = &program.hits[target]
+                    if hit.matcher == NONE or (
+                        has_rows(both(sifting.alive, program.masks[hit.mask]))
+                        and accepts(program, &program.matchers[hit.matcher], value)
+                    ):
+                        found = either(found, program.masks[hit.mask])
+                    target = hit.next
+        switch += 1
+    return differing(found, program.masks[column.flipped])
+
+
+cdef inline bint sift_arrays(
+    const Program* program, Scratch* scratch, Sifting* sifting, const Column* columns, uint64_t left
+) noexcept nogil:
+    """Apply the columns that are `left`. Returns False if the living rows have yet to be joined.
+
+    That is so when a path has values both in an array and beside it, as dotted keys allow.
+    """
+    cdef Tally* tallies = NULL
+    cdef const Column* column
+    cdef uint64_t bit
+    cdef bint is_regular = True
+    while left:
+        column, bit = &columns[lowest_bit(left)], left & -left
+        left ^= bit
+        if not has_rows(without(sifting.alive, program.masks[column.others])):
+            continue
+        if not (column.is_joined and scratch.has_choice):
+            sift_values(program, sifting, column, scratch.first_value[column.path])
+            continue
+        if tallies == NULL:
+            tallies = <Tally*>scratch.tallies.data
+            memset(tallies, 0, container_count(scratch) * sizeof(Tally))
+        is_regular &= tally_values(
+            program, sifting, column, scratch.first_value[column.path], tallies, bit
+        )
+    if tallies == NULL or not has_rows(sifting.alive):
+        return True
+    if not is_regular or not join(program, scratch, columns, tallies):
+        return False
+    sifting.alive = without(sifting.alive, tallies[0].failed)
+    return True
+
+
+cdef inline void __stdcall sift_values(
+    const Program* program, Sifting* sifting, const Column* column, Value* value
+) noexcept nogil:
+    cdef Mask unmet = sifting.alive
+    while value != NULL and has_rows(unmet):
+        unmet = without(unmet, accepting(program, sifting, column, value))
+        value = value.next
+    sifting.alive = without(sifting.alive, unmet)
+
+
+cdef inline bint __stdcall tally_values(
+    const Program* program,
+    Sifting* sifting,
+    const Column* column,
+    Value* value,
+    Tally* tallies,
+    uint64_t bit,
+) noexcept nogil:
+    """Note which rows each element fails. Returns False if an element's values lie apart."""
+    cdef Mask anywhere = no_rows(), here = no_rows()
+    cdef uint64_t seen = 0
+    cdef Tally* tally
+    while value != NULL:
+        here = either(here, accepting(program, sifting, column, value))
+        if value.next == NULL or value.next.element != value.element:
+            tally = &tallies[value.element]
+            seen |= tally.columns
+            tally.columns |= bit
+            tally.failed = either(tally.failed, other_rows(here))
+            anywhere, here = either(anywhere, here), no_rows()
+        value = value.next
+    sifting.alive = both(sifting.alive, anywhere)
+    return not seen & bit
+
+
+cdef inline bint join(
+    const Program* program, const Scratch* scratch, const Column* columns, Tally* tallies
+) noexcept nogil:
+    """Fold children into parents. Returns False if two parts of an element share a column."""
+    cdef const Container* containers = <Container*>scratch.containers.data
+    cdef size_t index
+    cdef Tally* child
+    cdef Tally* parent
+    for index in range(container_count(scratch) - 1, 0, -1):
+        child, parent = &tallies[index], &tallies[containers[index].parent]
+        if containers[index].is_array:
+            if parent.columns & child.columns:
+                return False
+            parent.failed = either(parent.failed, child.failed)
+        elif parent.columns == child.columns:
+            parent.failed = both(parent.failed, child.failed)
+        else:
+            parent.failed = both(
+                with_users(program, parent.failed, columns, child.columns & ~parent.columns),
+                with_users(program, child.failed, columns, parent.columns & ~child.columns),
+            )
+        parent.columns |= child.columns
+    return True
+
+
+cdef inline Mask with_users(
+    const Program* program, Mask rows, const Column* columns, uint64_t missing
+) noexcept nogil:
+    """An element fails the rows that need a column which only others in its array have."""
+    while missing:
+        rows = either(rows, other_rows(program.masks[columns[lowest_bit(missing)].others]))
+        missing &= missing - 1
+    return rows
