@@ -157,3 +157,10 @@ def test_calls_and_builds_leave_no_memory_behind():
     finally:
         tracemalloc.stop()
     assert after - before < 500 * 8
+
+
+def test_changing_the_reasons_for_one_message_changes_no_others():
+    router = snsfilter.Router(POLICIES)
+    router.filtered_out("{}").clear()
+    assert list(router.filtered_out(BODY)) == ["attribute"]
+    assert list(router.filtered_out("{}")) == ["attribute", "body"]
