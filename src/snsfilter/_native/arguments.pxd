@@ -69,11 +69,11 @@ cdef inline int view_body(body, Characters* view) except -1:
     return check_size(view.count)
 
 
-cdef inline bint spells(Characters text, const char* word, size_t size) noexcept:
+cdef inline bint spells(Characters text, const char* word, size_t size) noexcept nogil:
     return text.count == size and text.width == 0 and memcmp(text.data, word, size) == 0
 
 
-cdef inline AttributeType type_named(Characters name) noexcept:
+cdef inline AttributeType type_named(Characters name) noexcept nogil:
     """Any label counts as its base type, except `Array`."""
     if spells(name, "String.Array", 12) or spells(name, "Number.Array", 12):
         return ARRAY_TYPE
@@ -92,14 +92,22 @@ cdef inline AttributeType type_named(Characters name) noexcept:
 
 
 cdef inline int pack(Buffer* packed, PyObject* name, AttributeType kind, PyObject* text) except -1:
-    """Append one attribute, as `message.Attribute` describes."""
     cdef Characters name_view = characters_of(name), text_view = characters_of(text)
     check_size(max(name_view.count, text_view.count))
+    if not pack_characters(packed, name_view, kind, text_view):
+        raise MemoryError()
+    return 0
+
+
+cdef inline bint pack_characters(
+    Buffer* packed, Characters name_view, AttributeType kind, Characters text_view
+) noexcept nogil:
+    """Append one attribute, as `message.Attribute` describes. False when memory runs out."""
     cdef Attribute* attribute = <Attribute*>reserve(
         packed, sizeof(Attribute) + most_bytes(name_view) + most_bytes(text_view) + 8 + PADDING
     )
     if attribute == NULL:
-        raise MemoryError()
+        return False
     cdef uint8_t* start = put_utf8(<uint8_t*>(attribute + 1), name_view)
     cdef uint8_t* end = put_utf8(start, text_view)
     end[0] = c'"'
@@ -110,7 +118,7 @@ cdef inline int pack(Buffer* packed, PyObject* name, AttributeType kind, PyObjec
     attribute.text_size = end - start
     attribute.type = kind
     packed.size += attribute.size
-    return 0
+    return True
 
 
 cdef inline bint read_plain_dicts(PyObject* attributes, Buffer* packed, size_t* size) except -1:

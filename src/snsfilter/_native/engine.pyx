@@ -290,3 +290,16 @@ cdef class Engine:
             Py_INCREF(<object>name)
             PyList_SET_ITEM(found, index, <object>name)
         return found
+
+
+cdef const Topic* topic_in(engine) except NULL:
+    return &(<Engine?>engine).topic
+
+
+cdef Scratch* scratch_for(engine) except NULL:
+    """The caller frees it."""
+    return (<Engine?>engine).take_scratch()
+
+
+cdef int route_one(const Topic* topic, Scratch* scratch, const Message* message) noexcept nogil:
+    return route_message(topic, scratch, message)
