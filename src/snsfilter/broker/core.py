@@ -10,6 +10,8 @@ from snsfilter.broker.memory import Memory
 from snsfilter.broker.moves import Moves
 from snsfilter.broker.queues import Queues
 from snsfilter.broker.store import Record, Store
+from snsfilter.broker.topics import TopicOptions, Topics
+from snsfilter.broker.topics.posts import Sender
 
 DEFAULT_ACCOUNT = "123456789012"
 
@@ -20,13 +22,22 @@ class Broker:
     kind = "clock"
     number = 0
 
-    def __init__(self, clock: Clock, store: Store, memory_limit: int = limits.MEMORY_BYTES) -> None:
+    def __init__(
+        self,
+        clock: Clock,
+        store: Store,
+        memory_limit: int = limits.MEMORY_BYTES,
+        options: TopicOptions = TopicOptions(),  # noqa: B008
+        sender: Sender = lambda request, answered: None,
+        url: str = "",
+    ) -> None:
         self.clock = clock
         self.store = store
         self.memory = Memory(memory_limit)
         self.deduplication = Deduplication(clock, store)
         self.queues = Queues(clock, store, self.memory, self.deduplication)
         self.moves = Moves(self.queues)
+        self.topics = Topics(self.queues, options, sender, url)
         store.restorers[self.kind] = self._restore
 
     def advance(self, seconds: float) -> None:

@@ -16,7 +16,7 @@ from snsfilter.moto.hooks import USERS, Original, hook
 from snsfilter.moto.subscribing import find_topic, for_xml
 from snsfilter.sns import Message
 from snsfilter.sns import publish as publish_rules
-from snsfilter.sns.publish import check, check_attribute, check_batch
+from snsfilter.sns.publish import accept_batch, check, check_attribute
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 
 if TYPE_CHECKING:
@@ -94,8 +94,10 @@ def publish_batch(
         for entry in entries
     ]
     with _as_moto_error():
-        check_batch(
-            [(e["Id"], m) for e, m in zip(entries, messages, strict=True)], _settings(topic)
+        accept_batch(
+            [(e["Id"], m) for e, m in zip(entries, messages, strict=True)],
+            _settings(topic),
+            lambda each: check(each, _settings(topic), is_request=True),
         )
     return original(backend, topic_arn, entries)
 

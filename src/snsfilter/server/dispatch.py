@@ -11,13 +11,14 @@ from typing import Any
 from snsfilter._native import forms
 from snsfilter.broker.core import DEFAULT_ACCOUNT, Broker
 from snsfilter.broker.messages import new_id
+from snsfilter.server import sns, sts
 from snsfilter.server.calls import Caller, Fields, QueryService, escaped, malformed, text
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Handler, Reply, Request, plain
 from snsfilter.server.sqs import ACTIONS, json_protocol, query_protocol
 from snsfilter.sns import RequestError
 
-QUERY_SERVICES: tuple[QueryService, ...] = (query_protocol.SERVICE,)
+QUERY_SERVICES: tuple[QueryService, ...] = (sns.SERVICE, query_protocol.SERVICE, sts.SERVICE)
 
 _JSON_ACTIONS = {f"AmazonSQS.{name}".encode(): action for name, action in ACTIONS.items()}
 _SCOPE = re.compile(rb"([^/=, ]*)/[0-9]{8}/([a-z0-9-]{1,40})/([a-z0-9-]{1,40})/aws4_request")

@@ -7,7 +7,7 @@ import logging
 import os
 import socket
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from ipaddress import ip_address
 
@@ -16,10 +16,13 @@ from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.core import Broker
 from snsfilter.broker.store import Store
+from snsfilter.broker.topics import TopicOptions
 from snsfilter.server.controls import advance_clock
 from snsfilter.server.dispatch import Dispatcher
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Connection, Connections
+from snsfilter.server.sender import HttpSender
+from snsfilter.server.sns.certificate import certificate
 from snsfilter.sns import RequestError
 
 _SECONDS_AFTER_FAILED_WRITE = 1.0
@@ -34,6 +37,9 @@ class Options:
     data: str | None = None
     memory_limit: int = limits.MEMORY_BYTES
     request_seconds: float = limits.REQUEST_SECONDS
+    topics: TopicOptions = field(default_factory=TopicOptions)
+    allowed_endpoints: tuple[str, ...] = ()
+    """Hosts that HTTP subscriptions may reach, besides this machine."""
 
 
 class Endpoint:
@@ -45,11 +51,21 @@ class Endpoint:
         address, port = self._listener.getsockname()[:2]
         host = options.host
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        self.broker = Broker(Clock(), _open_store(options.data), options.memory_limit)
-        self.broker.store.load()
-        guard = Guard((host, *options.allowed_hosts), ip_address(address).is_loopback)
+        is_loopback = ip_address(address).is_loopback
+        self._sender = HttpSender(options.allowed_endpoints, reaches_private=not is_loopback)
+        store = _open_store(options.data)
+        self.broker = Broker(
+            Clock(), store, options.memory_limit, options.topics, self._sender, self.url
+        )
+        store.load()
+        notifications = self.broker.topics.notifications
+        if options.data is not None:
+            notifications.keep_key()
+        guard = Guard((host, *options.allowed_hosts), is_loopback)
         self.dispatcher = Dispatcher(self.broker, guard, options.region)
         self.dispatcher.paths[b"/_snsfilter/clock"] = partial(advance_clock, self.broker)
+        signer = notifications.signer
+        self.dispatcher.paths[signer.certificate_path.encode()] = partial(certificate, signer)
         self._connections = Connections(self.dispatcher, _most_connections())
         self._alarm: asyncio.Handle | None = None
 
@@ -72,6 +88,7 @@ class Endpoint:
             server.close()
             for connection in list(self._connections.open):
                 connection.transport.abort()
+            await self._sender.close()
             await asyncio.sleep(0)  # Transports close their sockets on the next turn.
 
     def close(self) -> None:

@@ -45,7 +45,7 @@ def has_all_elements(text: str) -> bool:
 
 def check_arn(parameter: str, text: str | None) -> None:
     """Raise SNS's `RequestError` for a parameter that is missing or too short to be an ARN."""
-    if not text:
+    if text is None:
         raise invalid_parameter(f"{parameter} Reason: no value for required parameter")
     if not has_all_elements(text):
         raise invalid_parameter(

@@ -55,6 +55,14 @@ def invalid_value(
     return refused(setting, f"{setting}: {reason}", remedy, is_recorded=is_recorded)
 
 
+def missing_member(path: str) -> RequestError:
+    return RequestError(
+        f"1 validation error detected: Value null at '{path}' failed to satisfy constraint: "
+        "Member must not be null",
+        "ValidationError",
+    )
+
+
 def not_found(what: str) -> RequestError:
     return RequestError(f"{what} does not exist", "NotFound", 404)
 

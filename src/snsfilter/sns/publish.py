@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from hashlib import sha256
@@ -13,7 +13,7 @@ import orjson
 
 from snsfilter.base.attributes import Attributes
 from snsfilter.sns.arn import check_arn
-from snsfilter.sns.errors import RequestError, TooLongError, invalid_parameter
+from snsfilter.sns.errors import RequestError, TooLongError, invalid_parameter, missing_member
 from snsfilter.sns.message import Message
 from snsfilter.sns.topic import FIFO_SUFFIX, Topic
 
@@ -31,6 +31,7 @@ _NOT_IN_A_VALUE = re.compile(r"[\ud800-\udfff\U00010000-\U0010ffff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _BATCH_ID = re.compile(r"[A-Za-z0-9_-]+")
 _LONGEST_BATCH_ID = 80
+_GROUP_OR_DEDUPLICATION_ID = re.compile(r"[!-~]{1,128}")
 _ANY_TOPIC = Topic()
 
 
@@ -84,6 +85,10 @@ def is_fifo(message: Message, topic: Topic) -> bool:
 
 
 def check_ids(message: Message, topic: Topic) -> None:
+    if message.group_id:
+        _check_id("MessageGroupId", message.group_id)
+    if message.deduplication_id:
+        _check_id("MessageDeduplicationId", message.deduplication_id)
     if not is_fifo(message, topic):
         if message.deduplication_id:
             raise invalid_parameter(
@@ -99,13 +104,30 @@ def check_ids(message: Message, topic: Topic) -> None:
         )
 
 
+def _check_id(name: str, text: str) -> None:
+    if not _GROUP_OR_DEDUPLICATION_ID.fullmatch(text):
+        raise invalid_parameter(
+            f"{name} Reason: must be 1 to 128 ASCII letters, digits and punctuation marks"
+        )
+
+
 def deduplication_id(message: Message) -> str:
     """Of a message that a FIFO topic has accepted."""
     return message.deduplication_id or sha256(message.body.encode()).hexdigest()
 
 
-def check_batch(entries: Sequence[tuple[str, Message]], topic: Topic) -> None:
-    """Raise `RequestError` for what fails a whole batch, given as each entry's ID and message."""
+def sequence_number(count: int) -> str:
+    """Twenty digits, as SNS's have, so that they sort as text too."""
+    return str(10**19 + count)
+
+
+def accept_batch(
+    entries: Sequence[tuple[str, Message]], topic: Topic, accept: Callable[[Message], int]
+) -> list[int | RequestError]:
+    """Each entry's size, or why it alone fails. Raises `RequestError` if the whole batch does.
+
+    An entry is an ID and a message. `accept` is `check` for a request to this topic.
+    """
     if not entries:
         raise RequestError("The batch request doesn't contain any entries.", "EmptyBatchRequest")
     if len(entries) > MAX_BATCH_ENTRIES:
@@ -118,17 +140,36 @@ def check_batch(entries: Sequence[tuple[str, Message]], topic: Topic) -> None:
             "Two or more batch entries in the request have the same Id.",
             "BatchEntryIdsNotDistinct",
         )
+    results: list[int | RequestError] = []
+    total = 0
     for entry_id, message in entries:
         _check_batch_id(entry_id)
-        for name, attribute in message.attributes.items():
-            check_attribute(name, attribute)
-        if topic.fifo:
-            check_ids(message, topic)
-    if sum(size(each.body, each.attributes) for _, each in entries) > topic.max_size:
+        try:
+            results.append(accepted := accept(message))
+            total += accepted
+        except RequestError as error:
+            _check_entry_attributes(len(results) + 1, message.attributes)
+            if topic.fifo and not isinstance(error, TooLongError):
+                raise
+            results.append(error)
+            total += size(message.body, message.attributes)
+    if total > topic.max_size:
         raise TooLongError(
             "The length of all the messages put together is more than the limit.",
             "BatchRequestTooLong",
         )
+    return results
+
+
+def _check_entry_attributes(position: int, attributes: Attributes) -> None:
+    for name, attribute in attributes.items():
+        if attribute.get("DataType") is None:
+            raise _no_type(f"publishBatchRequestEntries.{position}.member.", name)
+        check_attribute(name, attribute)
+
+
+def _no_type(place: str, name: str) -> RequestError:
+    return missing_member(f"{place}messageAttributes.{name}.member.dataType")
 
 
 def _check_batch_id(entry_id: str) -> None:
@@ -229,11 +270,7 @@ def check_attribute(name: str, attribute: Mapping[str, Any]) -> None:
 def _base_type(name: str, data_type: str | None) -> str:
     """Check a name and a type, which nearly every message of a topic repeats."""
     if data_type is None:
-        raise RequestError(
-            f"1 validation error detected: Value null at 'messageAttributes.{name}.member."
-            "dataType' failed to satisfy constraint: Member must not be null",
-            "ValidationError",
-        )
+        raise _no_type("", name)
     if text := name_refusal(name):
         raise _invalid_value(text)
     found = _DATA_TYPE.fullmatch(data_type)

@@ -73,16 +73,15 @@ def accepted(
     name: str, given: Mapping[str, str], existing: Mapping[str, str] | None = None
 ) -> dict[str, str]:
     """CreateTopic: the attributes to keep. `existing` are those of a topic of that name."""
-    is_fifo = given.get(FIFO, "").lower() == "true"
-    if existing is None or is_fifo == (FIFO in existing):
-        for fault in faults(name, given):
-            raise fault
-        kept = {FIFO: "true", BY_CONTENT: "false"} if is_fifo else {}
-        kept |= existing or {}
-        kept |= {key: _spelled(key, text, is_fifo) for key, text in given.items() if key != FIFO}
-        kept = {key: text for key, text in kept.items() if text}
-        if existing is None or kept == existing:
-            return kept
+    for fault in faults(name, given):
+        raise fault
+    is_fifo = name.endswith(FIFO_SUFFIX)
+    kept = {FIFO: "true", BY_CONTENT: "false"} if is_fifo else {}
+    kept |= existing or {}
+    kept |= {key: _spelled(key, text, is_fifo) for key, text in given.items() if key != FIFO}
+    kept = {key: text for key, text in kept.items() if text}
+    if existing is None or kept == existing:
+        return kept
     raise refused(
         "Name",
         "Attributes Reason: Topic already exists with different attributes",

@@ -1,0 +1,11 @@
+"""What a `SigningCertURL` leads to."""
+
+import asyncio
+
+from snsfilter.broker.topics.notifications import Signer
+from snsfilter.server.http import Reply, Request
+
+
+async def certificate(signer: Signer, request: Request) -> Reply:
+    pem = await asyncio.to_thread(lambda: signer.key().certificate)
+    return 200, b"Content-Type: text/plain\r\n", pem
