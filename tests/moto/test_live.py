@@ -42,15 +42,24 @@ def test_every_page_is_read_with_read_only_calls(topic, backend, monkeypatch):
         SNSResponse, "call_action", lambda self: actions.add(self._get_action()) or call(self)
     )
     assert [each.name for each in snsfilter.load(topic.arn)] == arns
-    assert actions == {"ListSubscriptionsByTopic", "GetSubscriptionAttributes"}
+    assert actions == {
+        "ListSubscriptionsByTopic",
+        "GetSubscriptionAttributes",
+        "GetTopicAttributes",
+    }
 
 
-def test_pending_and_removed_subscriptions_are_skipped(topic, backend):
+def test_pending_subscriptions_are_kept_unconfirmed_and_removed_ones_are_not(topic, backend):
     kept, *others = (backend.subscribe(topic.arn, f"{n}@shop.example", "email") for n in range(5))
     others[0].arn, others[1].arn = "PendingConfirmation", "Deleted"
     others[2].arn += "-removed-since-it-was-listed"
     others[3].attributes["PendingConfirmation"] = True
-    assert [each.name for each in snsfilter.load(topic.arn)] == [kept.arn]
+    assert {each.name: each.confirmed for each in snsfilter.load(topic.arn)} == {
+        kept.arn: True,
+        "PendingConfirmation:1@shop.example": False,
+        "Deleted:2@shop.example": False,
+        others[3].arn: False,
+    }
 
 
 def test_region_is_that_of_the_arn(sns_filtering):

@@ -237,10 +237,11 @@ def test_commands_say_what_they_assume_of_a_subscription(tmp_path, run):
           Sub:
             Type: AWS::SNS::Subscription
             Condition: IsOn
-            Properties: {TopicArn: !Ref Topic, RawMessageDelivery: !Ref Raw}
+            Properties: {TopicArn: !Ref Topic, Protocol: sqs, RawMessageDelivery: !Ref Raw}
     """
     write(tmp_path, {"t.yaml": text})
     assert run("tree", tmp_path).stderr.splitlines() == [
+        "read the environment `default`; `--env` chooses `On=false`, `On=true`",
         "each of `Topic.Subscription[0]`, `Sub` may not exist, and is counted: "
         "parameter `On` has no value; give `--var On=VALUE`",
         "`Sub` is taken to have no raw delivery: "

@@ -111,7 +111,7 @@ def _compare(
 
 def _on_topics(side: list[Subscription], topics: Sequence[str], which: str) -> list[Subscription]:
     """Each side may know only some of the names, but to know none would hide all its losses."""
-    from snsfilter.sources.topics import on_topics
+    from snsfilter.sources.select import on_topics
 
     if not topics or not any(each.topic for each in side):
         return side
@@ -175,7 +175,7 @@ def _sample(
     from snsfilter.replay import Job
     from snsfilter.replay.changes import Effects
     from snsfilter.report.changes import DiffReport
-    from snsfilter.sources.topics import require_one_topic
+    from snsfilter.sources.select import require_one_topic
 
     if not topics:
         require_one_topic([change.old for change in changes if change.old])

@@ -71,6 +71,7 @@ def command(
         variables=source_options.variables,
         var_files=source_options.var_files,
         topics=source_options.topics,
+        environment=source_options.environment,
         ignore=ignore,
         exclude=exclude,
         config=config,

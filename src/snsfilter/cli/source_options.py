@@ -6,16 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.spelling import suggestion
-from snsfilter.base.text import quoted
 from snsfilter.cli.output import remark
 from snsfilter.policy import Scope
 from snsfilter.sns import Subscription
+
+if TYPE_CHECKING:
+    from snsfilter.sources import Source, Stack
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,20 +26,37 @@ class SourceOptions:
     var_files: tuple[Path, ...] = ()
     topics: tuple[str, ...] = ()
     endpoint_url: str | None = None
+    environment: str | None = None
+
+    def read(self, *sources: str | Path, **more: Any) -> Source:
+        """`more` has the other fields of `Options`."""
+        from snsfilter.sources import Options, read
+
+        options = Options(self.scope, self.variables, self.var_files, self.endpoint_url, **more)
+        return read(sources, options)
+
+    def stack(self, source: str | Path) -> tuple[Stack, list[Subscription]]:
+        """One environment, and the subscriptions that it deploys on the topics chosen.
+
+        Remarks on what they rest on.
+        """
+        from snsfilter.sources.caveats import caveats, other_environments
+        from snsfilter.sources.select import on_topics
+
+        whole = self.read(source)
+        stack = whole.stack(self.environment)
+        found = stack.deployed()
+        for line in other_environments(whole) if self.environment is None else ():
+            remark(line)
+        if self.topics and (found or stack.topics):
+            found = on_topics(found, self.topics, stack.topics)
+        for line in caveats(whole, stack, found):
+            remark(line)
+        return stack, found
 
     def load(self, source: str | Path) -> list[Subscription]:
-        """The subscriptions of every topic, or of those that `--topic` names."""
-        from snsfilter.sources.caveats import caveats
-        from snsfilter.sources.survey import take_inventory
-        from snsfilter.sources.topics import on_topics
-
-        given = self.scope, self.variables, self.var_files
-        inventory = take_inventory([Path(source)], *given, endpoint_url=self.endpoint_url)
-        found = inventory.deployed()
-        chosen = on_topics(found, self.topics) if self.topics and found else found
-        for caveat in caveats(inventory, chosen):
-            remark(caveat)
-        return chosen
+        """The subscriptions of every topic, or of the one that `--topic` names."""
+        return self.stack(source)[1]
 
     def load_some(self, source: str | Path) -> list[Subscription]:
         """As `load`, but at least one."""
@@ -48,18 +66,14 @@ class SourceOptions:
 
     def load_topic(self, source: str | Path, names: Sequence[str] = ()) -> list[Subscription]:
         """The subscriptions of one topic, at least one. `names` picks some, and so the topic."""
-        from snsfilter.sources.topics import require_one_topic
+        from snsfilter.sources.select import named, require_one_topic
 
         subscriptions = self.load_some(source)
         if names:
-            by_name = {each.name: each for each in subscriptions}
-            for name in names:
-                if name not in by_name:
-                    cause = f"no subscription is called {quoted(name)}; {suggestion(name, by_name)}"
-                    raise InputError(cause)
-            subscriptions = [by_name[name] for name in dict.fromkeys(names)]
-        if not self.topics:
-            require_one_topic(subscriptions)
+            subscriptions = list(
+                {s.name: s for s in (named(subscriptions, n) for n in names)}.values()
+            )
+        require_one_topic(subscriptions)
         return subscriptions
 
 
@@ -107,6 +121,12 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option(
         "--endpoint-url", metavar="URL", help="Read a topic's ARN from here, in place of AWS."
     )
+    @click.option(
+        "--env",
+        "environment",
+        metavar="NAME",
+        help="Read this environment: a stage, a .tfvars file's name and so on.",
+    )
     @wraps(command)
     def with_options(
         *arguments: Any,
@@ -115,9 +135,10 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
         var_files: tuple[Path, ...],
         topics: tuple[str, ...],
         endpoint_url: str | None,
+        environment: str | None,
         **others: Any,
     ) -> Any:
-        options = SourceOptions(scope, variables, var_files, topics, endpoint_url)
+        options = SourceOptions(scope, variables, var_files, topics, endpoint_url, environment)
         return command(*arguments, source_options=options, **others)
 
     return with_options

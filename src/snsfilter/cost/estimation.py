@@ -74,7 +74,9 @@ def estimate(
     # A bare policy or a template gives no ARN, but the samples may.
     sampled = next((each.topic for each in traffic.examples if each.topic), "")
     arn = name if _region_in(name) else sampled
-    is_fifo = fifo or name.endswith(".fifo") or arn.endswith(".fifo")
+    is_fifo = (
+        fifo or any(each.subscribed_to.fifo for each in subscriptions) or arn.endswith(".fifo")
+    )
     price_list = load_prices(region or _region_in(arn) or DEFAULT_REGION, prices)
     topic = Topic(subscriptions, is_fifo, traffic, price_list, settings or Settings())
     with localcontext(_ARITHMETIC):

@@ -11,12 +11,12 @@ from snsfilter.linter.collector import Collector
 from snsfilter.linter.finding import Coverage, Finding, Findings, Severity
 from snsfilter.linter.policy_variant import PolicyVariant, variants_of
 from snsfilter.linter.registry import Topic
-from snsfilter.linter.settings import find_settings, read_settings, rule_names
+from snsfilter.linter.settings import rule_names
 from snsfilter.linter.spans import SourceLines
 from snsfilter.sns import Subscription
-from snsfilter.sources.survey import StrPath, as_list, take_inventory
-from snsfilter.sources.topics import on_topics
-from snsfilter.sources.walk import Exclusions
+from snsfilter.sources.config import find_config, read_config
+from snsfilter.sources.loading import Options, StrPath, as_list, read
+from snsfilter.sources.select import on_topics
 
 if TYPE_CHECKING:
     from snsfilter.linter.samples import GivenSamples
@@ -31,6 +31,7 @@ def lint(
     variables: Mapping[str, str] | None = None,
     var_files: Iterable[StrPath] = (),
     topics: Iterable[str] = (),
+    environment: str | None = None,
     ignore: Iterable[str] = (),
     exclude: Iterable[str] = (),
     config: StrPath | None = None,
@@ -49,18 +50,27 @@ def lint(
             "lint takes files and folders; check a policy's dict with snsfilter.compile"
         )
     paths = list(map(Path, as_list(source)))
-    settings = read_settings(Path(config)) if config else find_settings(next(iter(paths), Path()))
-    ignored = {*settings.ignore, *rule_names(as_list(ignore))}
-    exclusions = Exclusions([(settings.folder, settings.exclude), (Path(), as_list(exclude))])
-    inventory = take_inventory(paths, scope, variables, var_files, exclusions, endpoint_url)
-    subscriptions = inventory.subscriptions
+    settings = read_config(Path(config)) if config else find_config(next(iter(paths), Path()))
+    ignored = {*rule_names(settings.ignore, settings.span), *rule_names(as_list(ignore))}
+    exclusions = settings.exclusions(as_list(exclude))
+    options = Options(
+        scope,
+        variables or {},
+        as_list(var_files),
+        endpoint_url,
+        config=settings,
+        exclusions=exclusions,
+    )
+    whole = read(paths, options)
+    stack = whole.stack(environment)
+    subscriptions = stack.subscriptions
     if topics:
         subscriptions = on_topics(subscriptions, as_list(topics))
 
     sources = SourceLines()
     arms = {each.name: variants_of(each, sources) for each in subscriptions}
     collector = Collector(ignored, sources)
-    collector.check_sources(inventory)
+    collector.check_sources(stack.problems)
     for variant in chain.from_iterable(arms.values()):
         collector.check_policy(variant)
     deployed_topics = _topics(subscriptions, arms)
@@ -78,7 +88,7 @@ def lint(
             )
         )
     coverage = filter(None, map(_coverage, arms.values()))
-    return Findings(collector.findings(), coverage, inventory.unused_variables)
+    return Findings(collector.findings(), coverage, whole.unused_variables)
 
 
 def _coverage(arms: list[PolicyVariant]) -> Coverage | None:

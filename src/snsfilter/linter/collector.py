@@ -13,7 +13,7 @@ from snsfilter.linter.registry import Check, Rule, Topic, rule, sample_rule, sou
 from snsfilter.linter.rules import all_rules
 from snsfilter.linter.settings import is_ignored_at
 from snsfilter.linter.spans import SourceLines
-from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.problems import Problems
 
 if TYPE_CHECKING:
     from snsfilter.linter.samples import Samples
@@ -29,8 +29,8 @@ class Collector:
         self._sources = sources
         self._found: defaultdict[tuple[Rule, Problem], dict[str, None]] = defaultdict(dict)
 
-    def check_sources(self, inventory: Inventory) -> None:
-        for each, problem in self._problems(source_rule.checks, inventory):
+    def check_sources(self, problems: Problems) -> None:
+        for each, problem in self._problems(source_rule.checks, problems):
             self._add(each, problem, None)
 
     def check_policy(self, variant: PolicyVariant) -> None:

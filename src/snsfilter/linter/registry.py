@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.sns import Subscription
-from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.problems import Problems
 
 if TYPE_CHECKING:
     from snsfilter.linter.samples import Samples
@@ -71,5 +71,5 @@ topic_rule = _Checks[Topic]()
 sample_rule: _Checks[Samples] = _Checks()
 """For a rule over sample messages or known values. It runs only when some are given."""
 
-source_rule = _Checks[Inventory]()
+source_rule = _Checks[Problems]()
 """For a rule over what reading the files found, apart from subscriptions."""

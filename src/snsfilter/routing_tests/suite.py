@@ -18,9 +18,10 @@ from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import Items, Node, Scalar
 from snsfilter.sources.documents.yaml_reader import read_yaml
 from snsfilter.sources.live import is_arn
+from snsfilter.sources.loading import Options
+from snsfilter.sources.loading import read as read_source
 from snsfilter.sources.repository import read_text
-from snsfilter.sources.survey import take_inventory
-from snsfilter.sources.topics import on_topics, require_one_topic
+from snsfilter.sources.select import ChoiceError, on_topics, require_one_topic
 
 _FILE_FIELDS = ("source", "topic", "scope", "variables", "var_files", "tests")
 _TEST_FIELDS = ("name", "topic", "message", "attributes", "to", "not_to", "only_to")
@@ -58,16 +59,16 @@ def _load(
     variables = mapping(fields["variables"], "`variables`") if "variables" in fields else {}
     written = text(fields["source"], "`source`")
     source = written if is_arn(written) else _path(fields["source"], "`source`", folder)
-    inventory = take_inventory(
-        [Path(source)],
+    options = Options(
         scope=text(fields["scope"], "`scope`") if "scope" in fields else None,
         variables={name: text(node, quoted(name)) for name, node in variables.items()},
         var_files=[
             _path(node, "a variable file", folder) for node in one_or_more(fields.get("var_files"))
         ],
     )
-    subscriptions = inventory.deployed()
-    for caveat in caveats(inventory, subscriptions):
+    whole = read_source([source], options)
+    subscriptions = whole.default.deployed()
+    for caveat in caveats(whole, whole.default, subscriptions):
         remark(caveat)
     if not subscriptions:
         raise InputError(f"{quoted(str(source))} has no subscriptions", fields["source"].span)
@@ -106,9 +107,8 @@ def _on_topic(
         if names:
             return on_topics(subscriptions, names)
         require_one_topic(subscriptions)
-    except InputError as error:
-        cause = error.cause.replace("`--topic`, and repeat it", "`topic:`, and give a list")
-        raise InputError(cause, topic.span if topic else test) from None
+    except ChoiceError as error:
+        raise error.worded("topic:", "give a list", topic.span if topic else test) from None
     return subscriptions
 
 

@@ -23,7 +23,14 @@ class Named:
     arn: Arn | None = None
     root: str | None = None
     """The template or root module that declares it. If none does, no setting is known."""
+    address: str | None = None
+    """Its address in that root."""
     span: Span | None = field(default=None, compare=False)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """The same for each mention of it in one stack."""
+        return (self.root, self.address) if self.root is not None else (self.arn or self.name,)
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,10 @@ class Topic:
     """Its name in AWS."""
     arn: Arn | None = None
     root: str | None = None
-    """The template or root module that declares it."""
+    """The template or root module that declares it, and its address there."""
+    address: str | None = None
+    stage: str | None = None
+    """Such as `prod`, if its name or the folders that use it say so."""
     fifo: bool | None = None
     content_based_deduplication: bool | None = None
     throughput_scope: str | None = None

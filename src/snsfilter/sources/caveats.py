@@ -5,22 +5,41 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from snsfilter.base.text import listed
-from snsfilter.base.unknown import Unknown
+from snsfilter.base.text import counted, listed
 from snsfilter.sns import Subscription
-from snsfilter.sources.inventory import Inventory
+from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES
+from snsfilter.sources.environments import Source
+from snsfilter.sources.problems import Unread
+from snsfilter.sources.stack import Stack
+
+_NO_PROTOCOL = (
+    f"its protocol is not known, and SQS would lose a message with over {MAX_RAW_ATTRIBUTES} "
+    "attributes"
+)
 
 
-def caveats(inventory: Inventory, used: Sequence[Subscription]) -> Iterator[str]:
-    for error in inventory.skipped:
-        yield f"left out, though it may hold subscriptions: {error}"
-    yield from unused(inventory.unused_variables)
-    yield from _assumed(
-        "may not exist, and is counted", {s.name: s.unknown_existence for s in used}
-    )
-    yield from _assumed(
-        "is taken to have no raw delivery", {s.name: s.unknown_raw_delivery for s in used}
-    )
+def caveats(source: Source, stack: Stack, used: Sequence[Subscription]) -> Iterator[str]:
+    yield from left_out(stack.problems.unread)
+    yield from unused(source.unused_variables)
+    yield from assumptions(used)
+
+
+def other_environments(source: Source, option: str = "--env") -> Iterator[str]:
+    """For a command that was given no environment, and reads only the default."""
+    default, *others = source.environments
+    if others:
+        yield f"read the environment `{default}`; `{option}` chooses {listed(others, 8)}"
+
+
+def left_out(unread: Sequence[Unread]) -> Iterator[str]:
+    """One line for each cause."""
+    by_cause: defaultdict[str, list[Unread]] = defaultdict(list)
+    for each in unread:
+        by_cause[each.cause].append(each)
+    for first, *others in by_cause.values():
+        files = [each.span.file for each in others]
+        more = f" (and {counted(len(files), 'other')}: {listed(files, 3)})" if files else ""
+        yield f"left out, though it may hold subscriptions: {first}{more}"
 
 
 def unused(variables: Sequence[str]) -> Iterator[str]:
@@ -28,7 +47,20 @@ def unused(variables: Sequence[str]) -> Iterator[str]:
         yield f"no subscription depends on {listed(variables)}; check the variable's spelling"
 
 
-def _assumed(assumption: str, doubts: Mapping[str, Unknown | None]) -> Iterator[str]:
+def assumptions(used: Sequence[Subscription]) -> Iterator[str]:
+    yield from _assumed(
+        "may not exist, and is counted", {s.name: s.unknown_existence for s in used}
+    )
+    yield from _assumed(
+        "is taken to have no raw delivery", {s.name: s.unknown_raw_delivery for s in used}
+    )
+    yield from _assumed(
+        "has raw delivery, and is taken not to be a queue",
+        {s.name: _NO_PROTOCOL for s in used if s.raw_delivery and not s.protocol},
+    )
+
+
+def _assumed(assumption: str, doubts: Mapping[str, object]) -> Iterator[str]:
     """One line for each reason."""
     names: defaultdict[str, list[str]] = defaultdict(list)
     for name, doubt in doubts.items():

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from snsfilter.base.errors import Span
-from snsfilter.base.unknown import Unknown, merge_unknowns
+from snsfilter.base.unknown import Unknown
 from snsfilter.policy import Scope
-from snsfilter.policy.decode import encode
 from snsfilter.sns import Filter, Subscription
 from snsfilter.sources.documents.nodes import (
     Choice,
@@ -18,9 +17,9 @@ from snsfilter.sources.documents.nodes import (
     Text,
     chosen_arm,
     fields_of,
-    to_python,
-    unknowns_in,
+    json_text,
 )
+from snsfilter.sources.resources import Resource
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,7 +31,10 @@ class WrittenFilter(Filter):
 
 
 def written_filter(
-    policy: Node | str | None, scope: Node | str | None = None, span: Span | None = None
+    policy: Node | str | None,
+    scope: Node | str | None = None,
+    span: Span | None = None,
+    scope_option: str = Filter.scope_option,
 ) -> WrittenFilter:
     """A policy is an object, or a string that holds JSON.
 
@@ -43,19 +45,25 @@ def written_filter(
         text,
         _text(scope) or Scope.ATTRIBUTES,
         span=span,
+        scope_option=scope_option,
         has_keys=isinstance(text, Unknown) and _has_keys(policy),
         written_policy=policy,
         written_scope=scope,
     )
 
 
+def filter_of(subscription: Resource) -> WrittenFilter:
+    policy, scope = map(subscription.entry, ("FilterPolicy", "FilterPolicyScope"))
+    return written_filter(
+        policy.value if policy else None,
+        scope.value if scope else None,
+        policy.key_span if policy else None,
+        scope_option=subscription.text("ScopeOption") or Filter.scope_option,
+    )
+
+
 def _text(written: Node | str | None) -> str | Unknown | None:
-    if written is None or isinstance(written, str):
-        return written or None
-    if unknown := merge_unknowns(unknowns_in(written)):
-        return unknown
-    value = to_python(written)
-    return (value or None) if isinstance(value, str | None) else encode(value)
+    return (written or None) if isinstance(written, str) else json_text(written)
 
 
 def _has_keys(policy: Node | str | None) -> bool:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
 
 from snsfilter.base.errors import InputError, Span
+from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import quoted
-from snsfilter.base.unknown import Unknown, merge_unknowns
-from snsfilter.sns import Arn, Subscription, Topic
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Arn
 from snsfilter.sources.documents.nodes import (
     Entries,
     Entry,
@@ -18,10 +19,10 @@ from snsfilter.sources.documents.nodes import (
     entries_of,
     spelling_of,
     text_of,
-    unknowns_in,
 )
-from snsfilter.sources.filters import written_filter
-from snsfilter.sources.inventory import meant_key
+from snsfilter.sources.problems import meant_key
+from snsfilter.sources.resources import Kind, Resource
+from snsfilter.sources.resources import properties as filled_in
 
 _POLICY_FIELDS = ("FilterPolicy", "FilterPolicyScope")
 _OWN_FIELDS = (*_POLICY_FIELDS, "RawMessageDelivery", "SubscriptionArn")
@@ -41,64 +42,54 @@ _NO_POLICY_LISTED = (
 )
 
 
-def from_properties(name: str, properties: dict[str, Entry], span: Span) -> Subscription:
-    """A subscription from fields that are named as in SNS's API."""
-    fields = {key: entry.value for key, entry in properties.items()}
-    policy, raw = properties.get("FilterPolicy"), fields.get("RawMessageDelivery")
-    return Subscription(
-        name,
-        written_filter(
-            fields.get("FilterPolicy"),
-            fields.get("FilterPolicyScope"),
-            policy.key_span if policy else None,
-        ),
-        subscribed_to=Topic.called(text_of(fields.get("TopicArn"))),
-        protocol=text_of(fields.get("Protocol")),
-        confirmed=(text_of(fields.get("PendingConfirmation")) or "").lower() != "true"
-        and text_of(fields.get("SubscriptionArn")) not in _NOT_CONFIRMED,
-        endpoint=text_of(fields.get("Endpoint")),
-        raw_delivery=(text_of(raw) or "").lower() == "true",
-        unknown_raw_delivery=merge_unknowns(unknowns_in(raw)) if raw else None,
-        span=span,
-    )
-
-
-def unchecked(name: str, why: Unknown) -> Subscription:
-    """Stands for whatever subscriptions a part of a template holds that cannot be looked into."""
-    return Subscription(name, written_filter(why), span=why.span)
-
-
-def read_listing(document: Node, default_name: str, *, named: bool) -> list[Subscription] | None:
+def read_listing(document: Node, default_name: str, *, named: bool) -> list[Resource] | None:
     """None if it is no listing. In a file that the user `named`, less is needed to tell."""
     listed = child(document, "Subscriptions")
     if isinstance(listed, Items) and all(map(_is_subscription, listed.items)):
-        return _by_topic([_subscription(item, None, is_listed=True) for item in listed.items])
+        return _together(listed.items, None, is_listed=True)
     if isinstance(document, Items):
         items = document.items
         if named and items:
             is_listing = any(_TELLING.fullmatch(key) for item in items for key in _properties(item))
         else:
             is_listing = named or any(map(_is_subscription, items))
-        return _by_topic([_subscription(item, None) for item in items]) if is_listing else None
+        return _together(items, None) if is_listing else None
     properties = _properties(document)
+    if "TopicArn" in properties and "SubscriptionsConfirmed" in properties:
+        return [_topic(properties, document.span)]
     has_text = any(text_of(properties[key].value) for key in _OWN_FIELDS if key in properties)
     if named:
         is_one = has_text or "FilterPolicy" in properties
     else:
         is_one = _is_subscription(document) or (has_text and properties.keys() <= _SETTINGS)
-    return [_subscription(document, default_name)] if is_one else None
+    return _together([document], default_name) if is_one else None
 
 
-def _by_topic(subscriptions: list[Subscription]) -> list[Subscription]:
-    """Those without `TopicArn` share a topic, unless their own ARNs show otherwise."""
-    if len({_implied_topic(each) for each in subscriptions if not each.topic} - {None}) < 2:
-        return subscriptions
-    return [replace(s, subscribed_to=Topic.called(_implied_topic(s))) for s in subscriptions]
+def _topic(attributes: dict[str, Entry], span: Span) -> Resource:
+    """From `get-topic-attributes`."""
+    arn = attributes["TopicArn"]
+    return Resource(Kind.TOPIC, text_of(arn.value) or "", span, (attributes | {"Arn": arn}).get)
 
 
-def _implied_topic(subscription: Subscription) -> str | None:
-    arn = Arn.parse(subscription.name)
-    return subscription.topic or (str(arn.topic) if arn and arn.topic else None)
+def _together(
+    items: Sequence[Node], name: str | None, *, is_listed: bool = False
+) -> list[Resource]:
+    """One without `TopicArn` has the topic of its own ARN, or else the one that others imply."""
+    read = [_subscription(item, name, is_listed) for item in items]
+    implied = [_implied_topic(properties) for _, properties in read]
+    shared = set(filter(None, implied))
+    found = []
+    for item, (called, properties), topic in zip(items, read, implied, strict=True):
+        topic = topic or (next(iter(shared)) if len(shared) == 1 else None)
+        entries = filled_in(item.span, TopicArn=topic) | properties
+        found.append(Resource(Kind.SUBSCRIPTION, called, item.span, entries.get, short_name=called))
+    return found
+
+
+def _implied_topic(properties: dict[str, Entry]) -> str | None:
+    names = (properties[key].value for key in ("SubscriptionArn", "Name") if key in properties)
+    topics = (arn.topic for name in names if (arn := Arn.parse(text_of(name))))
+    return None if "TopicArn" in properties else next((str(t) for t in topics if t), None)
 
 
 def _properties(item: Node) -> dict[str, Entry]:
@@ -118,18 +109,29 @@ def _is_subscription(item: Node) -> bool:
     return "Name" in keys and not keys.isdisjoint(_OWN_FIELDS)
 
 
-def _subscription(item: Node, default_name: str | None, *, is_listed: bool = False) -> Subscription:
+def _subscription(
+    item: Node, default_name: str | None, is_listed: bool
+) -> tuple[str, dict[str, Entry]]:
     properties = _properties(item)
     names = (properties[key].value for key in ("Name", "SubscriptionArn") if key in properties)
     name = next(filter(None, map(spelling_of, names)), default_name)
     if name is None or not isinstance(item, Entries):
         raise InputError("a subscription is an object with `Name` or `SubscriptionArn`", item.span)
-    is_pending = name in _NOT_CONFIRMED  # It has no attributes to ask for.
-    if "FilterPolicy" not in properties and _is_summary(properties, is_listed) and not is_pending:
-        unresolved = Unknown(_NO_POLICY_LISTED, item.span)
+    if (status := _text(properties, "SubscriptionArn")) in _NOT_CONFIRMED:
+        # It has no attributes to ask for, and only its endpoint tells it from another.
+        properties |= filled_in(item.span, PendingConfirmation="true")
+        if name == status and (endpoint := _text(properties, "Endpoint")):
+            arn = Arn.parse(endpoint)
+            name = f"{name}:{arn.name if arn else masked_endpoint(endpoint)}"
+    elif "FilterPolicy" not in properties and _is_summary(properties, is_listed):
+        unresolved = Unknown(_NO_POLICY_LISTED, item.span, expression=name)
         properties["FilterPolicy"] = Entry("FilterPolicy", item.span, unresolved)
     _refuse_misspelling(properties)
-    return from_properties(name, properties, item.span)
+    return name, properties
+
+
+def _text(properties: dict[str, Entry], key: str) -> str | None:
+    return text_of(properties[key].value) if key in properties else None
 
 
 def _is_summary(properties: dict[str, Entry], is_listed: bool) -> bool:

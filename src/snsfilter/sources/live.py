@@ -1,15 +1,17 @@
-"""The subscriptions of a deployed topic, read with two read-only calls."""
+"""The subscriptions of a deployed topic, read with read-only calls."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.extras import require_extra
-from snsfilter.sns import Subscription, Topic
-from snsfilter.sources.filters import written_filter
+from snsfilter.sources.documents.nodes import made
+from snsfilter.sources.listings import read_listing
+from snsfilter.sources.resources import Resource
 
 _TOPIC_ARN = re.compile(r"arn:[a-z-]+:sns:(?P<region>[a-z0-9-]+):\d{12}:[\w-]+(?:\.fifo)?")
 _CONNECT_SECONDS = 10
@@ -19,7 +21,7 @@ def is_arn(source: object) -> bool:
     return str(source).startswith("arn:")
 
 
-def read_topic(arn: str, endpoint_url: str | None = None) -> list[Subscription]:
+def read_topic(arn: str, endpoint_url: str | None = None) -> list[Resource]:
     """Named by their ARNs. Credentials come from boto3's usual places, the region from `arn`."""
     topic = _TOPIC_ARN.fullmatch(arn)
     if not topic:
@@ -36,32 +38,23 @@ def read_topic(arn: str, endpoint_url: str | None = None) -> list[Subscription]:
             endpoint_url=endpoint_url,
             config=Config(connect_timeout=_CONNECT_SECONDS, retries={"mode": "standard"}),
         )
-        return [_subscription(attributes) for attributes in _confirmed(sns, arn)]
+        outputs = list(_subscriptions(sns, arn))
+        with suppress(sns.exceptions.AuthorizationErrorException):  # Its defaults will do.
+            outputs.append(sns.get_topic_attributes(TopicArn=arn)["Attributes"])
     except (BotoCoreError, ClientError, ValueError) as error:
         raise InputError(f"cannot read the topic: {error}", Span(arn)) from error
+    places = (Span(output.get("SubscriptionArn", arn)) for output in outputs)
+    read = (read_listing(node, arn, named=True) for node in map(made, outputs, places))
+    return [resource for each in read for resource in each or ()]
 
 
-def _confirmed(sns: Any, topic_arn: str) -> Iterator[dict[str, str]]:
+def _subscriptions(sns: Any, topic_arn: str) -> Iterator[dict[str, str]]:
     pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic_arn)
     for listed in pages.search("Subscriptions[]"):
         # In place of an ARN, SNS may list the word `PendingConfirmation` or `Deleted`.
         if not is_arn(arn := listed["SubscriptionArn"]):
+            yield listed
             continue
-        try:
+        with suppress(sns.exceptions.NotFoundException):  # Removed since it was listed.
             attributes = sns.get_subscription_attributes(SubscriptionArn=arn)["Attributes"]
-        except sns.exceptions.NotFoundException:
-            continue  # Removed since it was listed.
-        if attributes.get("PendingConfirmation") != "true":
-            yield listed | attributes
-
-
-def _subscription(attributes: dict[str, str]) -> Subscription:
-    return Subscription(
-        attributes["SubscriptionArn"],
-        written_filter(attributes.get("FilterPolicy"), attributes.get("FilterPolicyScope")),
-        subscribed_to=Topic.called(attributes["TopicArn"]),
-        protocol=attributes["Protocol"],
-        endpoint=attributes["Endpoint"],
-        raw_delivery=attributes.get("RawMessageDelivery") == "true",
-        span=Span(attributes["SubscriptionArn"]),
-    )
+            yield {"RawMessageDelivery": "false"} | listed | attributes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import Enum, auto
 from typing import Self
 
@@ -38,7 +38,7 @@ class Unread:
 
     @classmethod
     def of(cls, error: InputError, why: Why = Why.SKIPPED) -> Self:
-        is_denied = isinstance(error.__cause__, PermissionError)
+        is_denied = isinstance(error.__context__, PermissionError)
         return cls(error.cause, error.span or Span("."), Why.DENIED if is_denied else why)
 
     @property
@@ -91,6 +91,9 @@ class Problems:
         self.refused += other.refused
         self.switched_off += other.switched_off
         return self
+
+    def distinct(self) -> Problems:
+        return Problems(*(list(dict.fromkeys(getattr(self, each.name))) for each in fields(self)))
 
 
 def misplaced_in(node: Node | None, mend: str) -> Iterator[Misplaced]:

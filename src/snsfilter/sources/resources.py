@@ -5,6 +5,7 @@ Kinds and properties have CloudFormation's names, whichever tool wrote them.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, StrEnum, auto
@@ -26,8 +27,10 @@ class Kind(StrEnum):
     """A new member is read from CloudFormation, SAM and Serverless with no further change."""
 
     TOPIC = "AWS::SNS::Topic"
+    """May also have its access `Policy`. Like any kind, it has `Arn` once it is deployed."""
     SUBSCRIPTION = "AWS::SNS::Subscription"
-    """Also has `PendingConfirmation`, and `IsGranted` when the tool lets SNS deliver by itself."""
+    """May also have `PendingConfirmation`; `TopicName`, another name for its topic; `ScopeOption`,
+    how the tool spells the scope; and `IsGranted`, if the tool itself lets SNS deliver."""
     QUEUE = "AWS::SQS::Queue"
     FUNCTION = "AWS::Lambda::Function"
     STREAM = "AWS::KinesisFirehose::DeliveryStream"
@@ -63,6 +66,14 @@ class Reference(Unknown):
     name: str
     attribute: str = "Arn"
     """Or `Url`, `Name` and so on."""
+    label: str = ""
+    """Another name that its topic may be chosen by."""
+
+
+def shared_value(name: str, subject: str, span: Span, variables: tuple[str, ...] = ()) -> Reference:
+    """What an export or an SSM parameter holds."""
+    reason = f"{subject} is known only at deploy time"
+    return Reference(reason, span, variables, name, by=By.SHARED_NAME, name=name)
 
 
 @dataclass(eq=False)
@@ -103,20 +114,43 @@ def properties(span: Span, **values: Node | str | None) -> dict[str, Entry]:
     }
 
 
+def unchecked(address: str, why: Unknown) -> Resource:
+    """Stands for whatever subscriptions a part of a file holds that cannot be looked into."""
+    return Resource(
+        Kind.SUBSCRIPTION, address, why.span, properties(why.span, FilterPolicy=why).get
+    )
+
+
 @dataclass(eq=False)
 class Deployment:
     """A root with one set of values. Nothing is evaluated until a kind is asked for."""
 
     find: Callable[[Kind], Iterable[Resource]]
-    """May raise `InputError`, and add to `problems` and `secrets`."""
+    """May raise `InputError`, and add to `problems`."""
     problems: Problems = field(default_factory=Problems)
-    secrets: set[str] = field(default_factory=set)
-    """The values of `NoEcho` and `sensitive` variables."""
     _found: dict[Kind, Sequence[Resource]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, resources: Sequence[Resource]) -> Deployment:
+        """Of those that are already read. A repeated address gets a number."""
+        taken: Counter[str] = Counter()
+        for each in resources:
+            each.address = unique(each.address, taken)
         return cls(lambda kind: (each for each in resources if each.kind is kind))
+
+    @classmethod
+    def later(cls, make: Callable[[], Deployment]) -> Deployment:
+        """Is made only if it is asked for. `make` must give the same one each time."""
+
+        def find(kind: Kind) -> Sequence[Resource]:
+            deployment.problems = make().problems
+            return make().resources(kind)
+
+        deployment = cls(find)
+        return deployment
+
+    def holds(self, resource: Resource) -> bool:
+        return resource in self._found.get(resource.kind, ())
 
     def resources(self, kind: Kind) -> Sequence[Resource]:
         if kind not in self._found:
@@ -141,11 +175,23 @@ class Root:
     read_as: Callable[[str], Deployment | None] = lambda _: None
     """For an environment that only other files name. None if it would change nothing."""
 
-    def without(self, is_dropped: Callable[[Resource], bool]) -> Root:
-        kept = {d: d.without(is_dropped) for d in (self.default, *self.environments.values())}
+    def mapped(self, change: Callable[[Deployment], Deployment]) -> Root:
+        changed = {d: change(d) for d in dict.fromkeys((self.default, *self.environments.values()))}
         return replace(
             self,
-            default=kept[self.default],
-            environments={name: kept[each] for name, each in self.environments.items()},
-            read_as=lambda name: (read := self.read_as(name)) and read.without(is_dropped),
+            default=changed[self.default],
+            environments={name: changed[each] for name, each in self.environments.items()},
+            read_as=lambda name: change(read) if (read := self.read_as(name)) else None,
         )
+
+    def without(self, is_dropped: Callable[[Resource], bool]) -> Root:
+        return self.mapped(lambda deployment: deployment.without(is_dropped))
+
+
+def unique(name: str, taken: Counter[str]) -> str:
+    """With a number after it if it is taken. Adds it to `taken`."""
+    while taken[name]:
+        taken[name] += 1
+        name = f"{name}#{taken[name]}"
+    taken[name] = 1
+    return name

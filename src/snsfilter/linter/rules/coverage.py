@@ -9,7 +9,7 @@ from snsfilter.base.unknown import merge_unknowns
 from snsfilter.linter.finding import Coverage, Problem, Severity
 from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule, source_rule
-from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.problems import Problems, Why
 
 _REASONS_SHOWN = 4
 
@@ -41,24 +41,24 @@ def _unknown(verdict: str, variant: PolicyVariant) -> Problem:
 
 
 @source_rule("no-instances", Severity.NOTE)
-def no_instances(inventory: Inventory) -> Iterator[Problem]:
+def no_instances(problems: Problems) -> Iterator[Problem]:
     """`count` or `for_each` makes no instance of a subscription, so it was not checked."""
-    for span in inventory.switched_off:
+    for span in problems.switched_off:
         message = "policy is not checked: `count` or `for_each` makes no instance of it"
         yield Problem(span, message, "give the values that deploy it, with `--var` or `--var-file`")
 
 
 @source_rule("unreadable-file", Severity.ERROR)
-def unreadable_file(inventory: Inventory) -> Iterator[Problem]:
+def unreadable_file(problems: Problems) -> Iterator[Problem]:
     """A file that mentions a filter policy is broken, or past a limit."""
-    for error in inventory.broken:
+    for error in (each.error for each in problems.unread if each.why is Why.BROKEN):
         yield _file_problem(error, "mend the file, or leave it out with `--exclude`")
 
 
 @source_rule("skipped-file", Severity.NOTE)
-def skipped_file(inventory: Inventory) -> Iterator[Problem]:
+def skipped_file(problems: Problems) -> Iterator[Problem]:
     """A file that may hold a policy was not read."""
-    for error in inventory.skipped:
+    for error in (each.error for each in problems.unread if each.why is not Why.BROKEN):
         yield _file_problem(error, None)
 
 

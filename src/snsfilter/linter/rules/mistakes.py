@@ -17,7 +17,7 @@ from snsfilter.policy import Scope
 from snsfilter.policy.alternatives import OPERATORS
 from snsfilter.policy.syntax import Leaf, leaves
 from snsfilter.sources.documents.nodes import Entries, Node, Scalar, fields_of, items_of
-from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.problems import Problems
 
 _NEVER_FIELDS = ("anything-but", "equals-ignore-case")
 _OTHER_BASE = re.compile(r"[-+]?0[0-9]|.*:")
@@ -138,8 +138,8 @@ def _parts(node: Node, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Node]]:
 
 
 @source_rule("misplaced-policy", Severity.WARNING)
-def misplaced_policy(inventory: Inventory) -> Iterator[Problem]:
+def misplaced_policy(problems: Problems) -> Iterator[Problem]:
     """A policy or scope is written where the deploy tool does not look for it."""
-    for misplaced in inventory.misplaced:
+    for misplaced in problems.misplaced:
         message = f"{quoted(misplaced.key)} is not read here, so it filters nothing"
         yield Problem(misplaced.span, message, misplaced.mend)

@@ -19,7 +19,7 @@ from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.syntax import leaves
 from snsfilter.sns import Message, Subscription, topic_of
 from snsfilter.sources import StrPath
-from snsfilter.sources.topics import require_one_topic
+from snsfilter.sources.select import require_one_topic
 from snsfilter.traffic import Reader, ReadLog, find_parts, messages
 
 SampleReader = Callable[[Sequence[Subscription]], Iterable[Message]]

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Protocol
 
+from snsfilter.base import secrets
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.budget import Budget
-from snsfilter.sources.cloudformation.conditions import Bindings, Conditions
+from snsfilter.sources.cloudformation.conditions import ANY_OTHER, AnyOther, Bindings, Conditions
+from snsfilter.sources.cloudformation.samconfig import EVERY_PARAMETER
 from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
@@ -25,14 +28,25 @@ from snsfilter.sources.documents.nodes import (
     concatenate,
     fields_of,
     items_of,
+    outline,
     text_of,
     unknowns_in,
 )
 from snsfilter.sources.parameters import parameter_text
+from snsfilter.sources.resources import By, Kind, Reference, shared_value
 
 _SUBSTITUTION = re.compile(r"\$\{([^{}]*)\}")
 _DYNAMIC_REFERENCE = re.compile(r"(\{\{resolve:[^{}]*\}\})")
 _CHOICES_IN_A_STRING = 5
+_LEADING_ZERO = re.compile(r"0[0-9]+")
+_REF_GIVES: dict[str, str] = {Kind.TOPIC: "Arn", Kind.QUEUE: "Url", Kind.KEY: "Id"}
+_ATTRIBUTES = {
+    "TopicArn": "Arn",
+    "QueueUrl": "Url",
+    "KeyId": "Id",
+    "TopicName": "Name",
+    "QueueName": "Name",
+}
 
 
 def function_call(node: Node | None) -> tuple[str, Node] | None:
@@ -44,15 +58,68 @@ def function_call(node: Node | None) -> tuple[str, Node] | None:
     return None
 
 
+class Scope(Protocol):
+    """What the evaluator needs to know of the template's resources."""
+
+    prefix: str
+
+    @property
+    def is_nested(self) -> bool: ...
+    @property
+    def stack_name(self) -> str | None: ...
+    def type_of(self, logical_id: str) -> str | None: ...
+    def output(self, stack: str, name: str) -> Node | None: ...
+
+
 class Evaluator:
     """`bound` gives names their values within a loop, a `Fn::Sub` or one arm of a condition."""
 
-    def __init__(self, template: Node, given: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        template: Node,
+        given: Mapping[str, str],
+        assigned: Mapping[str, str],
+        passed: Mapping[str, Node],
+        scope: Scope,
+    ) -> None:
         self.given = given
+        self.assigned = assigned
+        self.passed = passed
+        self._scope = scope
         self.parameters = fields_of(child(template, "Parameters"))
         self.mappings = child(template, "Mappings")
         self.budget = Budget()
-        self.conditions = Conditions(template, self.value, self.budget)
+        self.conditions = Conditions(template, self.value, self.budget, scope.prefix)
+
+    def current(self, parameter: str) -> str | None:
+        """Its value, if it has one."""
+        value = self._reference(parameter, Span(""), {})
+        return ANY_OTHER if isinstance(value, AnyOther) else parameter_text(value)
+
+    def resource(self, logical_id: str, attribute: str, span: Span) -> Reference:
+        """`Ref` gives an ARN, a URL or a name, and `Fn::GetAtt` whichever it asks for."""
+        address = self._scope.prefix + logical_id
+        spelled = address if attribute == "Ref" else f"{address}.{attribute}"
+        if attribute == "Ref":
+            attribute = _REF_GIVES.get(self._scope.type_of(logical_id) or "", "Name")
+        return Reference(
+            f"{quoted(spelled)} is known only at deploy time",
+            span,
+            (logical_id,) if spelled == address else (),
+            spelled,
+            by=By.ADDRESS,
+            name=address,
+            attribute=_ATTRIBUTES.get(attribute, attribute),
+        )
+
+    def _attribute(self, path: str, span: Span) -> Node:
+        logical_id, _, attribute = path.partition(".")
+        if attribute.startswith("Outputs."):
+            if found := self._scope.output(logical_id, attribute.removeprefix("Outputs.")):
+                return found
+        elif attribute in _ATTRIBUTES or attribute == "Arn":
+            return self.resource(logical_id, attribute, span)
+        return Unknown(f"{quoted(path)} is known only at deploy time", span, (), path)
 
     def value(self, node: Node, bound: Bindings) -> Node:
         with self.budget.evaluating(node):
@@ -66,7 +133,7 @@ class Evaluator:
                 case Entries():
                     entries = [replace(e, value=self.value(e.value, bound)) for e in node.entries]
                     return Entries(entries, node.span)
-            return _without_dynamic_references(node)
+            return _without_dynamic_references(_retyped(node))
 
     def _call(self, name: str, argument: Node, span: Span, bound: Bindings) -> Node:
         match name, items_of(argument):
@@ -84,12 +151,17 @@ class Evaluator:
         evaluated = self.value(argument, bound)
         if name == "Ref" and (target := text_of(evaluated)) is not None:
             return self._reference(target, span, bound)
-        return _over_arms(items_of(evaluated), lambda arms: self._apply(name, arms, span))
+        arguments = evaluated.items if isinstance(evaluated, Items) else [evaluated]
+        return _over_arms(arguments, lambda arms: self._apply(name, arms, span))
 
     def _apply(self, name: str, arguments: Sequence[Node], span: Span) -> Node:
         """A function of arguments that are already evaluated."""
         texts = [text_of(argument) for argument in arguments]
         match name, texts, arguments:
+            case ("Fn::GetAtt", [str(), *_], _) if None not in texts:
+                return self._attribute(".".join(filter(None, texts)), span)
+            case "Fn::ImportValue", [str(export)], _:
+                return shared_value(export, f"the import {quoted(export)}", span)
             case "Fn::Join", [str(separator), _], [_, Items() as pieces]:
                 return _over_arms(pieces.items, lambda arms: self._join(separator, arms, span))
             case "Fn::Split", [str(separator), str(text)], _ if separator:
@@ -104,7 +176,10 @@ class Evaluator:
                 missing = Unknown(f"{quoted(f'{mapping}.{first}.{second}')} is not mapped", span)
                 return child(arguments[-1], "DefaultValue") or missing
         unknown = (each for argument in arguments for each in unknowns_in(argument))
-        return next(unknown, Unknown(f"{quoted(name)} is known only at deploy time", span))
+        why = next(unknown, Unknown(f"{quoted(name)} is known only at deploy time", span))
+        spelled = ", ".join(map(outline, arguments))
+        spelled = spelled if name == "Fn::ImportValue" else f"{name}({spelled})"
+        return Unknown(why.reason, why.span, why.variables, spelled)
 
     def _join(self, separator: str, pieces: Sequence[Node], span: Span) -> Node:
         kept = [piece for piece in pieces if not isinstance(chosen_arm(piece), Omitted)]
@@ -143,22 +218,61 @@ class Evaluator:
         if name == "AWS::NoValue":
             return Omitted(span)
         declaration = self.parameters.get(name)
-        kind = text_of(child(declaration, "Type")) or ""
-        text = self.given.get(name)
-        if name in bound:
-            if not isinstance(binding := bound[name], str):
-                return binding
-            text = binding
-        elif text is None and not kind.startswith("AWS::SSM::Parameter::Value"):
-            # The default of such a parameter is only the name to look its value up by.
-            text = parameter_text(child(declaration, "Default"))
-        if text is None:
-            if declaration:
-                return Unknown(f"parameter {quoted(name)} has no value", span, (name,))
-            return Unknown(f"{quoted(name)} is known only at deploy time", span, (name,))
-        if "List" in kind:
-            return self._items([item.strip() for item in text.split(",")], span)
-        return self._string([text], span)
+        value = bound[name] if name in bound else self._unbound(name, declaration, span)
+        if value == ANY_OTHER:
+            reason = f"{quoted(name)} has a value that the template does not name"
+            return AnyOther(reason, span, (name,), name)
+        if (text_of(child(declaration, "NoEcho")) or "").lower() == "true":
+            secrets.hide(value if isinstance(value, str) else parameter_text(value))
+        if not isinstance(value, str):
+            return value
+        if "List" in (text_of(child(declaration, "Type")) or ""):
+            items = [item.strip() for item in value.split(",")]
+            if (text_of(child(declaration, "NoEcho")) or "").lower() == "true":
+                secrets.hide(items)
+            return self._items(items, span)
+        return self._string([value], span)
+
+    def _unbound(self, name: str, declaration: Node | None, span: Span) -> Node | str:
+        passed = self.passed.get(name) if declaration else None
+        # What a parent passes is settled, whatever the user gives another parameter of that name.
+        is_settled = self._scope.is_nested and passed and not any(unknowns_in(passed))
+        if not is_settled and (text := self.given.get(name, self.assigned.get(name))) is not None:
+            return text
+        if declaration is None:
+            if name == "AWS::StackName" and self._scope.stack_name:
+                return self._scope.stack_name
+            if name.startswith("AWS::"):
+                return Unknown(f"{quoted(name)} is known only at deploy time", span, (name,), name)
+            return self._attribute(name, span) if "." in name else self.resource(name, "Ref", span)
+        value = passed or self.passed.get(EVERY_PARAMETER) or child(declaration, "Default")
+        if value and any(unknowns_in(value)):
+            return value
+        if (text := parameter_text(value)) is None:
+            return Unknown(f"parameter {quoted(name)} has no value", span, (name,), name)
+        if (text_of(child(declaration, "Type")) or "").startswith("AWS::SSM::Parameter::Value"):
+            # Its text is only the name to look its value up by.
+            stored = shared_value(f"ssm:{text}", f"parameter {quoted(name)}", span, (name,))
+            return replace(stored, reason=f"parameter {quoted(name)} has no value", label=name)
+        if isinstance(value, Scalar) and not passed and _LEADING_ZERO.fullmatch(text):
+            number = _retyped(value)
+            if isinstance(number, Scalar) and number.spelling:
+                return Scalar(_as_java_prints(number.value), value.span, text)
+        return text
+
+
+def _retyped(node: Node) -> Node:
+    """CloudFormation reads digits after a zero as a float, unless they can be octal."""
+    if isinstance(node, Scalar) and node.is_bare_number:
+        return Scalar(float(str(node.value)), node.span, str(node.value))
+    return node
+
+
+def _as_java_prints(number: object) -> str:
+    if not isinstance(number, float) or number < 1e7:
+        return str(number)
+    digits = str(int(number))
+    return f"{digits[0]}.{digits[1:].rstrip('0') or 0}E{len(digits) - 1}"
 
 
 def _over_arms(
@@ -183,7 +297,13 @@ def _without_dynamic_references(node: Node) -> Node:
     ):
         return node
     pieces = (
-        Unknown(f"{quoted(piece)} is known only at deploy time", node.span) if i % 2 else piece
+        _dynamic_reference(piece, node.span) if i % 2 else piece
         for i, piece in enumerate(_DYNAMIC_REFERENCE.split(node.value))
     )
     return concatenate(pieces, node.span)
+
+
+def _dynamic_reference(text: str, span: Span) -> Unknown:
+    if stored := re.fullmatch(r"\{\{resolve:(ssm:[^:]+)(?::\d+)?\}\}", text):
+        return replace(shared_value(stored[1], quoted(text), span), label=text)
+    return Unknown(f"{quoted(text)} is known only at deploy time", span, (), text)

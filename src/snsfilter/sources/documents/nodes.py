@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.unknown import Unknown
+from snsfilter.base.unknown import Unknown, merge_unknowns
 from snsfilter.policy.decode import encode
 
 MAX_DEPTH = 180
@@ -28,6 +28,8 @@ class Scalar:
     value: str | int | float | bool | None
     span: Span
     spelling: str | None = None
+    is_bare_number: bool = False
+    """An unquoted string of digits, such as `098`, that some readers of YAML take for a number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,3 +256,32 @@ def outline(node: Node | None) -> str:
             return f"if({test}, {outline(node.then)}, {outline(node.otherwise)})"
         case _:
             assert_never(node)
+
+
+def json_text(node: Node | None) -> str | Unknown | None:
+    """Of JSON that is written as an object or as a string. None for null or the empty string."""
+    if node is None:
+        return None
+    if unknown := merge_unknowns(unknowns_in(node)):
+        return unknown
+    value = to_python(node)
+    return (value or None) if isinstance(value, str | None) else encode(value)
+
+
+def made(value: object, span: Span) -> Node:
+    """A node from plain values, which may hold nodes and entries. A key with None is left out."""
+    if isinstance(value, dict):
+        entries = [
+            Entry(key, each.key_span, each.value)
+            if isinstance(each, Entry)
+            else Entry(key, span, made(each, span))
+            for key, each in value.items()
+            if each is not None
+        ]
+        return Entries(entries, span)
+    if isinstance(value, list):
+        return Items([made(each, span) for each in value], span)
+    if isinstance(value, Node):
+        return value
+    assert isinstance(value, str | int | float)
+    return Scalar(value, span)

@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Any
 
 import yaml
@@ -42,6 +43,7 @@ _TYPES: dict[str, Callable[[Any], Any]] = {
 }
 _LONGEST_NUMBER = 400
 _DECIMAL = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
+_JAVASCRIPT_INTEGER = re.compile(r"[-+]?(?:0[box][0-9a-fA-F_]+|[1-9][0-9_]*)(?<!_)")
 _ONLY_1_1 = re.compile(r"yes|no|on|off|.*[:_].*", re.IGNORECASE)
 
 
@@ -58,7 +60,7 @@ def read_yaml_documents(text: str, file: str, *, yaml_1_2: bool = False) -> list
     """Every document that is not empty. `!Ref x` reads as `Ref: x`, `!If x` as `Fn::If: x`.
 
     CloudFormation reads YAML 1.1, where `NO` is false and `010` is 8. The Serverless Framework
-    reads 1.2, where `NO` is a string and `010` is 10.
+    reads 1.2, where `NO` is a string and `010` is 10, and turns a date into a timestamp.
     """
     try:
         documents = list(_Builder(file, yaml_1_2).documents(yaml.parse(text, yaml.CSafeLoader)))
@@ -152,12 +154,17 @@ class _Builder:
             return Scalar(text, span)
         is_plain = not event.tag and event.implicit[0]
         try:
-            if is_plain and _DECIMAL.fullmatch(text) and (self.yaml_1_2 or "e" in text.lower()):
+            if is_plain and self.yaml_1_2 and _JAVASCRIPT_INTEGER.fullmatch(text):
+                digits = text.replace("_", "")
+                value: Any = int(digits, 10 if digits.lstrip("+-").isdigit() else 0)
+            elif is_plain and _DECIMAL.fullmatch(text) and (self.yaml_1_2 or "e" in text.lower()):
                 value = int(text) if text.lstrip("+-").isdigit() else float(text)
             elif tag in _TYPES and not (is_plain and self.yaml_1_2 and _ONLY_1_1.fullmatch(text)):
                 value = _TYPES[tag](yaml.ScalarNode(tag, text))
+            elif is_plain and self.yaml_1_2 and tag == _STANDARD_TAG + "timestamp":
+                value = _as_javascript_date(text)
             else:
-                return Scalar(text, span)
+                return Scalar(text, span, is_bare_number=is_plain and text.isdecimal())
         except (ValueError, LookupError, OverflowError):
             return Scalar(text, span)
         if isinstance(value, float) and not math.isfinite(value):
@@ -191,6 +198,15 @@ class _Builder:
             return node
         key = name if name in ("Ref", "Condition") else f"Fn::{name}"
         return Entries((Entry(key, node.span, node),), node.span)
+
+
+def _as_javascript_date(text: str) -> str:
+    """As JSON spells the `Date` that it is read as."""
+    moment: Any = _CONSTRUCTOR.construct_yaml_timestamp(yaml.ScalarNode("", text))
+    if not isinstance(moment, datetime):
+        moment = datetime(moment.year, moment.month, moment.day)
+    in_utc = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    return f"{in_utc.isoformat(timespec='milliseconds')}Z"
 
 
 def _mapping(members: list[Node], span: Span) -> Entries:

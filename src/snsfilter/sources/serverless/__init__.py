@@ -1,157 +1,93 @@
-"""The subscriptions of a Serverless Framework service: its `sns` events and its resources."""
+"""Read a Serverless Framework service, by compiling it to a template for each of its stages."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
 
-from snsfilter.base.errors import Span
-from snsfilter.base.unknown import Unknown
-from snsfilter.sns import Subscription
-from snsfilter.sources.cloudformation import Template
-from snsfilter.sources.documents.nodes import (
-    Entries,
-    Entry,
-    Items,
-    Node,
-    child,
-    entries_of,
-    fields_of,
-    text_of,
-    unknowns_in,
-)
-from snsfilter.sources.filters import written_policy
-from snsfilter.sources.inventory import Inventory, misplaced_in, slips_in
-from snsfilter.sources.listings import unchecked
-from snsfilter.sources.serverless.variables import Variables
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.cloudformation.environments import Environments
+from snsfilter.sources.cloudformation.nesting import Children
+from snsfilter.sources.cloudformation.template import Template
+from snsfilter.sources.documents.nodes import Node, unknowns_in
+from snsfilter.sources.problems import Unread, Why
+from snsfilter.sources.repository import Repository
+from snsfilter.sources.resources import MAX_ENVIRONMENTS, Deployment, Kind, Resource, Root
+from snsfilter.sources.serverless.compiling import Compiled
+from snsfilter.sources.serverless.stages import PROBE, stages_named
+from snsfilter.sources.serverless.variables import Includes, Variables
 
-_AS_PROPERTIES = {"filterPolicy": "FilterPolicy", "filterPolicyScope": "FilterPolicyScope"}
-_SECTIONS = ("Resources", "Conditions", "Mappings", "Parameters", "extensions")
-_UNDER_SNS = "indent it under `sns`"
+_PAST_THE_LIMIT = f"it names more than the limit of {MAX_ENVIRONMENTS} stages"
 
 
-@dataclass(frozen=True, slots=True)
-class _Event:
-    """An `sns` event, whose `settings` are an object, a topic's name or an ARN."""
+def read_service(
+    service: Node, path: Path, repository: Repository, given: Mapping[str, str], used: set[Path]
+) -> Root:
+    """`used` gains each other file that is read for it."""
+    includes, children = Includes(path, repository, used), Children(repository, used)
 
-    function: str
-    span: Span
-    settings: Node
-    deployed_name: str | None
-    """The function's `name`, when it has one."""
+    def compiled(stage: str | None) -> Compiled:
+        return Compiled(service, Variables(service, includes, given, stage))
 
-    @property
-    def arn(self) -> Node | None:
-        return child(self.settings, "arn") if isinstance(self.settings, Entries) else self.settings
+    def root(built: Compiled) -> Root:
+        """With the environments that its resources' own parameters lead to."""
 
-    @property
-    def topic_name(self) -> str:
-        named = text_of(child(self.settings, "topicName"))
-        return named or (text_of(self.arn) or "").rpartition(":")[2]
+        def template(assigned: Mapping[str, str]) -> Template:
+            return Template(built.document, given, children, assigned, stack_name=built.stack_name)
 
-    @property
-    def logical_id(self) -> str:
-        """What the framework calls the subscription in the template that it compiles."""
-        function = self.function.replace("-", "Dash").replace("_", "Underscore")
-        return f"{_capitalised(function)}SnsSubscription{_topic_id(self.topic_name)}"
+        found = Environments(template, {}).root(path)
+        return found.mapped(lambda deployment: _deployment(built, deployment))
 
+    @cache
+    def at_stage(stage: str) -> Deployment:
+        return root(compiled(stage)).default
 
-def read_service(service: Node, variables: Variables, parameters: Mapping[str, str]) -> Inventory:
-    found = Inventory()
-    events = list(_events(service, variables, found))
-    sections = _sections(service, variables, found)
-    amendments = sections.pop("extensions", {})
-    resources = sections.get("Resources", {})
-    for event in events:
-        # A resource with the logical id of an event's subscription is merged into it.
-        if event.logical_id in resources:
-            amendments.setdefault(event.logical_id, resources.pop(event.logical_id))
-    template = Template(_document(sections, service.span), parameters)
-    for event in events:
-        template.names.by_logical_id.setdefault(
-            f"SNSTopic{_topic_id(event.topic_name)}", event.topic_name
-        )
-    event_counts = Counter(event.function for event in events)
-    for event in events:
-        subscription = _subscription(event, amendments.get(event.logical_id), template)
-        if event_counts[event.function] > 1:
-            topic = event.topic_name or subscription.topic
-            subscription = replace(subscription, name=f"{event.function}.{topic}")
-        found.subscriptions.append(subscription)
-    found += template.inventory()
-    for policy in map(written_policy, found.subscriptions):
-        unknown = unknowns_in(policy) if isinstance(policy, Node) else ()
-        found.broken += (variables.broken[each] for each in unknown if each in variables.broken)
-    return found
+    built = compiled(None)
+    default = root(built)
+    if "stage" in given or "opt:stage" in given:
+        return default
+    stages: list[str] = []
+    with suppress(InputError):  # Each stage reports its own faults.
+        stages = stages_named(service, compiled(PROBE))
+    environments = {**default.environments}
+    if stages and built.stage:
+        environments[built.stage] = default.default
+    for stage in stages[:MAX_ENVIRONMENTS]:
+        if stage != built.stage:
+            environments[stage] = Deployment.later(partial(at_stage, stage))
+    if len(stages) > MAX_ENVIRONMENTS:
+        default.default.problems.unread.append(Unread(_PAST_THE_LIMIT, Span(str(path))))
+    # The framework's `dev` is no stage of a service that names others and not that one.
+    is_deployed = not stages or built.stage in stages or not _has_unknown_policy(default.default)
+    if not is_deployed:
+        environments.pop(built.stage or "", None)
+
+    def read_as(name: str) -> Deployment | None:
+        return default.read_as(name) if "=" in name else at_stage(name)
+
+    is_deployed &= default.is_default_deployed
+    return Root(
+        path, default.default, environments, is_default_deployed=is_deployed, read_as=read_as
+    )
 
 
-def _subscription(event: _Event, amendment: Entry | None, template: Template) -> Subscription:
-    settings = event.settings
-    properties = [
-        replace(entry, key=_AS_PROPERTIES[key])
-        for key, entry in entries_of(settings).items()
-        if key in _AS_PROPERTIES
-    ]
-    properties += entries_of(child(amendment.value, "Properties")).values() if amendment else ()
-    if isinstance(settings, Unknown) and not settings.variables:
-        # What no `--var` can give is not a topic's name, but an object that may have a policy.
-        properties.append(Entry("FilterPolicy", event.span, settings))
-    arn = event.arn
-    is_identified = text_of(arn) or text_of(child(arn, "Ref")) in template.names.by_logical_id
-    topic = template.names.of_arn(arn if is_identified else child(settings, "topicName") or arn, {})
-    written = Entries(properties, event.span)
-    subscription = template.subscription(event.function, written, event.span, topic, {})
-    return replace(subscription, protocol="lambda", endpoint=event.deployed_name or event.function)
+def _deployment(built: Compiled, of_template: Deployment) -> Deployment:
+    problems = of_template.problems
+    problems += built.problems
+
+    def find(kind: Kind) -> Iterator[Resource]:
+        for each in of_template.resources(kind):
+            if kind is Kind.SUBSCRIPTION and (policy := each.entry("FilterPolicy")):
+                faults = map(built.variables.broken.get, unknowns_in(policy.value))
+                problems.unread += (Unread.of(error, Why.BROKEN) for error in faults if error)
+            yield replace(each, short_name=built.short_names.get(each.address, each.short_name))
+
+    return Deployment(find, problems)
 
 
-def _events(service: Node, variables: Variables, found: Inventory) -> Iterator[_Event]:
-    """Adds what is misplaced, and what cannot be looked into, to `found`."""
-    for functions in _parts("functions", variables.at(service, "functions"), variables, found):
-        for name, function in fields_of(functions).items():
-            found.misplaced += misplaced_in(variables.at(function), _UNDER_SNS)
-            for event in _parts(name, variables.at(function, "events"), variables, found):
-                found.misplaced += misplaced_in(event, _UNDER_SNS)
-                found.misplaced += misplaced_in(child(event, "sqs"), "only `sns` events take one")
-                if sns := entries_of(event).get("sns"):
-                    settings = variables.deep(sns.value)
-                    found.misplaced += slips_in(settings, "filterPolicy")
-                    yield _Event(
-                        name, sns.key_span, settings, text_of(variables.at(function, "name"))
-                    )
-
-
-def _sections(service: Node, variables: Variables, found: Inventory) -> dict[str, dict[str, Entry]]:
-    """`Resources`, `Conditions` and so on, merged from all that `resources` lists."""
-    sections: dict[str, dict[str, Entry]] = {}
-    for part in _parts("resources", variables.at(service, "resources"), variables, found):
-        for name, written in fields_of(part).items():
-            if name in _SECTIONS:
-                section = variables.deep(written)
-                if name == "Resources" and isinstance(section, Unknown):
-                    found.subscriptions.append(unchecked(name, section))
-                sections.setdefault(name, {}).update(entries_of(section))
-    return sections
-
-
-def _parts(name: str, node: Node | None, variables: Variables, found: Inventory) -> Iterator[Node]:
-    """An object, or each of a list of objects. One that is not known may hide subscriptions."""
-    for part in map(variables.at, node.items if isinstance(node, Items) else [node]):
-        if isinstance(part, Unknown):
-            found.subscriptions.append(unchecked(name, part))
-        elif part is not None:
-            yield part
-
-
-def _document(sections: dict[str, dict[str, Entry]], span: Span) -> Entries:
-    written = {name: Entries(list(entries.values()), span) for name, entries in sections.items()}
-    return Entries([Entry(name, span, section) for name, section in written.items()], span)
-
-
-def _topic_id(name: str) -> str:
-    return _capitalised(re.sub(r"[^A-Za-z0-9]", "", name))
-
-
-def _capitalised(name: str) -> str:
-    return name[:1].upper() + name[1:]
+def _has_unknown_policy(deployment: Deployment) -> bool:
+    policies = (each.value("FilterPolicy") for each in deployment.resources(Kind.SUBSCRIPTION))
+    return any(any(unknowns_in(each)) for each in policies if each)

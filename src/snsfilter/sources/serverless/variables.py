@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -23,10 +25,13 @@ from snsfilter.sources.documents.nodes import (
     concatenate,
     fields_of,
     items_of,
+    outline,
     text_of,
     unknowns_in,
 )
 from snsfilter.sources.repository import Repository
+from snsfilter.sources.resources import shared_value
+from snsfilter.sources.serverless.stages import PROBE, stages_fitting
 
 # CloudFormation's `${Name}` and `${AWS::Region}` name no source, and are left alone.
 _START = re.compile(r"\$\{\s*(?=[a-zA-Z][\w.-]{0,60}(?::(?!:)|\())")
@@ -36,23 +41,68 @@ _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?")
 _DEFAULTS = {"provider.stage": "dev", "provider.region": "us-east-1"}
 
 
+class Includes:
+    """The files that `${file(...)}` reads, each once. `used` gains them."""
+
+    def __init__(self, service: Path, repository: Repository, used: set[Path]) -> None:
+        self._service = service
+        self._repository = repository
+        self._used = used
+        self._read: dict[Path, Node] = {}
+
+    def path(self, name: str) -> Path:
+        """Relative to the service, whichever file it is written in."""
+        return Path(os.path.normpath(self._service.parent / name))
+
+    def read(self, name: str) -> Node:
+        if (path := self.path(name)) not in self._read:
+            text = self._repository.read_text(path)
+            is_data = path.suffix.lower() in (".json", *YAML_SUFFIXES)
+            self._read[path] = (
+                parse_document(text, path, yaml_1_2=True)
+                if is_data
+                else Scalar(text, Span(str(path), 1, 1))
+            )
+            self._used.update({path.resolve()} - {self._service.resolve()})
+        return self._read[path]
+
+    def digest(self, name: str) -> str:
+        """Changes with the file."""
+        try:
+            return f"{zlib.crc32(self._repository.read_bytes(self.path(name))):08x}"
+        except InputError:
+            return ""
+
+    def like(self, name: str) -> list[str]:
+        """The paths that differ from this one only where it has `PROBE`."""
+        pattern = glob.escape(str(self.path(name))).replace(PROBE, "*")
+        return [each for each in glob.glob(pattern) if self._repository.holds(Path(each))]
+
+
 class Variables:
     """Nothing is read from the environment or from AWS: those values come only from `given`."""
 
     def __init__(
-        self, service: Node, folder: Path, repository: Repository, given: Mapping[str, str]
+        self, service: Node, includes: Includes, given: Mapping[str, str], stage: str | None
     ) -> None:
         self._service = service
-        self._folder = folder
-        self._repository = repository
+        self._includes = includes
         self._given = given
+        self._stage = stage
         self._budget = Budget()
         self._active: set[int] = set()
         self._fields: dict[int, tuple[Node, dict[str, Node]]] = {}
-        self.included: dict[Path, Node] = {}
-        """The files that `${file(...)}` has read."""
+        self._reached: set[int] = set()
         self.broken: dict[Unknown, InputError] = {}
         """The values that stand for files which are not valid, and the fault of each."""
+        self.stages_seen: set[str] = set()
+        """With `PROBE` as the stage: those that would have found a key or a file."""
+
+    def stage(self) -> Node:
+        return self._first_of(["sls:stage"], self._service.span)
+
+    def has_read(self, node: Node) -> bool:
+        return id(node) in self._reached
 
     def deep(self, node: Node) -> Node:
         """The node with every variable in it resolved."""
@@ -90,7 +140,10 @@ class Variables:
         for key in keys:
             if node is None or isinstance(node, Unknown):
                 break
+            if PROBE in key:
+                self.stages_seen.update(stages_fitting(key, fields_of(node)))
             node = self._members(node).get(key)
+            self._reached.add(id(node))
             node = node and self.shallow(node)
         return node
 
@@ -123,7 +176,9 @@ class Variables:
             return Scalar(None, span)
         source, _, name = alternatives[0].partition(":")
         variables = (name,) if source in ("opt", "env", "param") else ()
-        return Unknown(f"{quoted(f'${{{alternatives[0]}}}')} has no value", span, variables)
+        return Unknown(
+            f"{quoted(f'${{{alternatives[0]}}}')} has no value", span, variables, alternatives[0]
+        )
 
     def _alternative(self, text: str, span: Span) -> Node | None:
         if text[:1] in ("'", '"'):
@@ -135,7 +190,9 @@ class Variables:
             return inner
         if isinstance(inner, Text | Unknown):
             variables = tuple(name for each in unknowns_in(inner) for name in each.variables)
-            return Unknown(f"{quoted(f'${{{text}}}')} is not known", span, variables)
+            return Unknown(
+                f"{quoted(f'${{{text}}}')} is not known", span, variables, outline(inner)
+            )
         reference = _REFERENCE.fullmatch(text_of(inner) or "")
         return self._look_up(reference, span) if reference else None
 
@@ -146,12 +203,19 @@ class Variables:
             return Scalar(self._given[reference[0]], span)
         if source in ("opt", "env", "param") and address in self._given:
             return Scalar(self._given[address], span)
+        if self._stage and source in ("opt", "env") and address.lower() == "stage":
+            return Scalar(self._stage, span)
         match source, address:
+            case "self", "provider.stage" if self._stage:
+                return Scalar(self._stage, span)
             case "self", _:
                 default = Scalar(_DEFAULTS[address], span) if address in _DEFAULTS else None
                 return self.at(self._service, *keys) or default
             case "file", _:
-                return self.at(self._include(argument.strip("'\""), span), *keys)
+                found = self._include(argument.strip("'\""), span)
+                if isinstance(found, Unknown) and found not in self.broken:
+                    return replace(found, expression=f"{found.expression}:{address}")
+                return self.at(found, *keys)
             case "opt" | "env", _:
                 return None
             case ("sls", "stage") | ("aws", "region"):
@@ -160,11 +224,15 @@ class Variables:
                 return self._parameter(address, span)
             case "strToBool", _ if argument.lower() in ("true", "false", "0", "1"):
                 return Scalar(argument.lower() in ("true", "1"), span)
-        reason = f"{quoted(f'${{{reference[0]}}}')} is known only at deploy time"
-        return Unknown(reason, span, (reference[0],))
+        subject, variables = quoted(f"${{{reference[0]}}}"), (reference[0],)
+        if source in ("ssm", "cf") and argument in ("", "raw", "noDecrypt"):
+            return shared_value(
+                f"{source}:{address.removesuffix('~true')}", subject, span, variables
+            )
+        return Unknown(f"{subject} is known only at deploy time", span, variables, reference[0])
 
     def _parameter(self, name: str, span: Span) -> Node | None:
-        stage = self._first_of(["sls:stage"], span)
+        stage = self.stage()
         if (stage_name := text_of(stage)) is None:
             return next(unknowns_in(stage), None)
         places = (
@@ -175,25 +243,19 @@ class Variables:
         return next(filter(None, (self.at(self._service, *keys) for keys in places)), None)
 
     def _include(self, name: str, span: Span) -> Node:
-        """Paths are relative to the service, whichever file they are written in."""
-        path = Path(os.path.normpath(self._folder / name))
-        if path.suffix.lower() in (".js", ".cjs", ".mjs", ".ts"):
-            return Unknown(f"{quoted(name)} is a program, which snsfilter does not run", span)
-        if path not in self.included:
-            try:
-                self.included[path] = self._read(path)
-            except InputError as error:
-                unread = Unknown(f"{quoted(name)} cannot be read: {error.cause}", span)
-                if error.span and error.span.line:
-                    self.broken[unread] = error
-                return unread
-        return self.included[path]
-
-    def _read(self, path: Path) -> Node:
-        text = self._repository.read_text(path)
-        if path.suffix.lower() in (".json", *YAML_SUFFIXES):
-            return parse_document(text, path, yaml_1_2=True)
-        return Scalar(text, Span(str(path), 1, 1))
+        includes = self._includes
+        if PROBE in name:
+            self.stages_seen.update(stages_fitting(str(includes.path(name)), includes.like(name)))
+        try:
+            if not name.lower().endswith((".js", ".cjs", ".mjs", ".ts")):
+                return includes.read(name)
+            reason, fault = f"{quoted(name)} is a program, which snsfilter does not run", None
+        except InputError as error:
+            reason, fault = f"{quoted(name)} cannot be read: {error.cause}", error
+        unread = Unknown(reason, span, (), f"file({name}#{includes.digest(name)})")
+        if fault and fault.span and fault.span.line:
+            self.broken[unread] = fault
+        return unread
 
 
 def _cycle(node: Node) -> Unknown:

@@ -1,16 +1,18 @@
-"""The resources of a template, with each `Fn::ForEach` unrolled."""
+"""The resources that a template declares, with each `Fn::ForEach` unrolled."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.intrinsics import Evaluator
+from snsfilter.sources.detect import LOOP
 from snsfilter.sources.documents.nodes import (
     Items,
     Node,
@@ -19,22 +21,22 @@ from snsfilter.sources.documents.nodes import (
     chosen_arm,
     entries_of,
     items_of,
+    outline,
     text_of,
     unknowns_in,
 )
-from snsfilter.sources.kinds import LOOP
 
 _LOOP_VARIABLE = re.compile(r"([$&])\{(\w+)\}")
 
 
-@dataclass(frozen=True, slots=True)
-class Resource:
+@dataclass(frozen=True)
+class Declaration:
     name: str
     span: Span
     body: Node
     bound: Bindings
 
-    @property
+    @cached_property
     def kind(self) -> str | None:
         return text_of(child(self.body, "Type"))
 
@@ -43,7 +45,9 @@ class Resource:
         return child(self.body, "Properties")
 
 
-def resources_in(section: Node | None, evaluator: Evaluator, bound: Bindings) -> Iterator[Resource]:
+def declarations_in(
+    section: Node | None, evaluator: Evaluator, bound: Bindings
+) -> Iterator[Declaration]:
     """A loop over values that are not known runs once."""
     for name, entry in entries_of(section).items():
         evaluator.budget.spend(entry.value)
@@ -54,12 +58,17 @@ def resources_in(section: Node | None, evaluator: Evaluator, bound: Bindings) ->
                 one = next(unknowns_in(values or unknown), unknown)
                 for value in values.items if isinstance(values, Items) else [one]:
                     evaluator.budget.spend(value)
-                    yield from resources_in(body, evaluator, {**bound, variable: value})
+                    yield from declarations_in(body, evaluator, {**bound, variable: value})
             case _ if name == "Fn::Transform":
-                added = Unknown("`Fn::Transform` adds resources at deploy time", entry.key_span)
-                yield Resource(name, entry.key_span, added, bound)
+                added = Unknown(
+                    "`Fn::Transform` adds resources at deploy time",
+                    entry.key_span,
+                    (),
+                    outline(entry.value),
+                )
+                yield Declaration(name, entry.key_span, added, bound)
             case _:
-                yield Resource(_logical_id(name, bound), entry.key_span, entry.value, bound)
+                yield Declaration(_logical_id(name, bound), entry.key_span, entry.value, bound)
 
 
 def _logical_id(written: str, bound: Bindings) -> str:

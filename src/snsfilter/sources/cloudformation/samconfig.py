@@ -1,0 +1,102 @@
+"""The parameters that `samconfig.toml` gives a template in each of its environments."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from snsfilter.base.errors import Span
+from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown
+from snsfilter.sources.config import parse_toml
+from snsfilter.sources.documents import parse_document
+from snsfilter.sources.documents.nodes import Node, Scalar, to_python
+from snsfilter.sources.repository import Repository
+
+FILES = ("samconfig.toml", "samconfig.yaml", "samconfig.yml")
+EVERY_PARAMETER = ""
+"""The key of a value that may stand for any parameter's."""
+
+_USUAL_TEMPLATES = ("template.yaml", "template.yml", "template.json")
+_VALUE = r"""(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|((?:\\.|[^\s"\\])*))"""
+_OVERRIDE = re.compile(rf"(?:ParameterKey=(\w+),ParameterValue=|\"?(\w+)\"?=){_VALUE}|(file://\S+)")
+
+
+class Target(NamedTuple):
+    parameters: Mapping[str, Node]
+    stack_name: str | None
+
+
+def read_samconfig(template: Path, repository: Repository, used: set[Path]) -> dict[str, Target]:
+    """By environment, from the nearest such file that deploys this template."""
+    real = Path(os.path.realpath(template))
+    for up, folder in enumerate(real.parents):
+        if not folder.is_relative_to(repository.root):
+            break
+        for name in (name for name in FILES if os.path.isfile(folder / name)):
+            file = Path(os.path.normpath(template.parent.joinpath(*[".."] * up, name)))
+            used.add(folder / name)
+            if found := dict(_targets(file, real, repository)):
+                return found
+    return {}
+
+
+def _targets(file: Path, template: Path, repository: Repository) -> Iterator[tuple[str, Target]]:
+    text = repository.read_text(file)
+    is_toml = file.suffix == ".toml"
+    config = parse_toml(text, Span(str(file))) if is_toml else to_python(parse_document(text, file))
+    for name, commands in _table(config).items():
+        settings: dict[str, Any] = {}
+        for command in ("global", "deploy"):
+            settings |= _table(_table(_table(commands).get(command)).get("parameters"))
+        built = _table(_table(_table(commands).get("build")).get("parameters"))
+        chosen = (
+            each.get(key) for each in (built, settings) for key in ("template_file", "template")
+        )
+        # What `sam build` and `sam package` write is a copy of the usual template.
+        named = [
+            c for c in chosen if isinstance(c, str) and not re.search(r"\.aws-sam|packaged", c)
+        ]
+        paths = (
+            Path(os.path.realpath(file.parent / each)) for each in named[:1] or _USUAL_TEMPLATES
+        )
+        if settings and template in paths:
+            span = Span(str(file), _line(text, name))
+            parameters = dict(_overrides(settings.get("parameter_overrides"), span))
+            stack_name = settings.get("stack_name")
+            yield name, Target(parameters, stack_name if isinstance(stack_name, str) else None)
+
+
+def _overrides(written: object, span: Span) -> Iterator[tuple[str, Node]]:
+    if isinstance(written, list):
+        for each in written:
+            yield from _overrides(each, span)
+    elif isinstance(written, dict):
+        for name, value in written.items():
+            items = value if isinstance(value, list) else [value]
+            texts = (str(each).lower() if isinstance(each, bool) else str(each) for each in items)
+            yield name, Scalar(",".join(texts), span)
+    elif isinstance(written, str):
+        for long, short, double, single, bare, file in _OVERRIDE.findall(written):
+            if file:
+                reason = f"{quoted(file)} is not read; give it with `--var-file`"
+                yield EVERY_PARAMETER, Unknown(reason, span, expression=file)
+            else:
+                yield (
+                    long or short,
+                    Scalar(re.sub(r"""\\([ "'])""", r"\1", double or single or bare), span),
+                )
+
+
+def _line(text: str, environment: str) -> int | None:
+    """TOML's reader keeps no places."""
+    section = re.search(rf"""^\[?["']?{re.escape(environment)}["']?[.:\]]""", text, re.MULTILINE)
+    at = text.find("parameter_overrides", section.end()) if section else -1
+    return text.count("\n", 0, at) + 1 if at >= 0 else None
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,147 @@
+"""A source's environments, each of which is a stack."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from snsfilter.base.text import quoted
+from snsfilter.sources.parameters import GivenVariables
+from snsfilter.sources.problems import Problems
+from snsfilter.sources.references import Member
+from snsfilter.sources.resources import DEFAULT, Deployment, Root
+from snsfilter.sources.select import ChoiceError
+from snsfilter.sources.stack import Stack
+from snsfilter.sources.stages import stage_in
+
+
+class Source:
+    """The roots that name one environment alike are deployed together in it."""
+
+    def __init__(
+        self,
+        roots: Mapping[str, Root],
+        problems: Problems,
+        aliases: Mapping[str, Collection[str]],
+        variables: GivenVariables,
+    ) -> None:
+        self._roots = roots
+        self._problems = problems
+        self._aliases = aliases
+        self._variables = variables
+        self._stacks: dict[tuple[str, bool], Stack] = {}
+        self._members: dict[tuple[str, Deployment], Member] = {}
+        self._others: dict[tuple[str, str], Deployment | None] = {}
+        self._naming: defaultdict[str, list[str]] = defaultdict(list)
+        self._default_names: dict[str, str] = {}
+        for label, root in roots.items():
+            for name, deployment in root.environments.items():
+                self._naming[name].append(label)
+                if deployment is root.default:
+                    self._default_names.setdefault(label, name)
+        self.environments = list(dict.fromkeys([self._default_name(), *sorted(self._naming)]))
+        """The default comes first."""
+
+    def _default_name(self) -> str:
+        """The roots' own name for it, if they agree."""
+        name = next(iter(self._default_names.values()), DEFAULT)
+        is_agreed = self._default_names == dict.fromkeys(self._naming.get(name, ()), name)
+        return name if is_agreed else DEFAULT
+
+    @property
+    def default(self) -> Stack:
+        return self.stack_as(self.environments[0])
+
+    @property
+    def unused_variables(self) -> list[str]:
+        """Those that were given, and that nothing in the stacks made so far depends on."""
+        return sorted(self._variables.unused)
+
+    def stack(self, environment: str | None = None) -> Stack:
+        """The one that a user asks for. Raises `ChoiceError` if the source has no such."""
+        if environment is None:
+            return self.default
+        return self._stack(self._meant(environment), covers_all=True)
+
+    def stack_as(self, environment: str) -> Stack:
+        """As `stacks` gives it, though only another version of the source may name it."""
+        return self._stack(environment, covers_all=False)
+
+    def stacks(self, only: str | None = None) -> Iterator[Stack]:
+        """Every environment, or the one that a user asks for."""
+        if only is not None:
+            yield self.stack(only)
+        else:
+            yield from map(self.stack_as, self.environments)
+
+    def has(self, environment: str) -> bool:
+        return bool(self._candidates(environment))
+
+    def _meant(self, given: str) -> str:
+        if len(meant := self._candidates(given)) != 1:
+            problem = "several environments are" if meant else "no environment is"
+            choices = meant or self.environments
+            raise ChoiceError(f"{problem} called {quoted(given)}", "--env", choices)
+        return meant[0]
+
+    def _candidates(self, given: str) -> list[str]:
+        """`prod` and `Stage=prod` each stand for the other."""
+        parts = {part for name in self._naming for part in name.split(",")}
+        if given == DEFAULT:
+            return self.environments[:1]
+        if given in self._naming or parts.issuperset(given.split(",")):
+            return [given]
+        value = given.partition("=")[2]
+        if alike := [part for part in sorted(parts) if part == value or part.endswith(f"={given}")]:
+            return alike
+        if not self._naming and any(self._other(label, given) for label in self._roots):
+            return [given]
+        in_folders = stage_in(given) and stage_in(given) in map(stage_in, self._roots)
+        return [given] if in_folders else []
+
+    def _stack(self, name: str, *, covers_all: bool) -> Stack:
+        if (name, covers_all) not in self._stacks:
+            is_default = name in (self.environments[0], DEFAULT)
+            members = [
+                self._member(label, root.default, self._default_names.get(label))
+                if is_default
+                else self._member_in(name, label)
+                for label, root in self._roots.items()
+            ]
+            own = self._roots.keys() if covers_all else self._own_roots(name, is_default)
+            present = [each for each in members if each]
+            stack = Stack(name, present, own, self._problems, self._aliases)
+            self._stacks[name, covers_all] = stack
+        return self._stacks[name, covers_all]
+
+    def _own_roots(self, name: str, is_default: bool) -> list[str]:
+        if not is_default:
+            return self._naming.get(name, [])
+        return [
+            label
+            for label, root in self._roots.items()
+            if root.is_default_deployed and self._default_names.get(label, name) == name
+        ]
+
+    def _member_in(self, name: str, label: str) -> Member | None:
+        """None for a root that belongs to another stage."""
+        root = self._roots[label]
+        if deployment := root.environments.get(name):
+            return self._member(label, deployment, name)
+        if stage_in(name) and stage_in(label) not in (None, stage_in(name)):
+            return None
+        if deployment := self._other(label, name):
+            return self._member(label, deployment, name)
+        member = self._member(label, root.default, self._default_names.get(label))
+        return member if not stage_in(name) or member.stage in (None, stage_in(name)) else None
+
+    def _other(self, label: str, name: str) -> Deployment | None:
+        if (label, name) not in self._others:
+            self._others[label, name] = self._roots[label].read_as(name)
+        return self._others[label, name]
+
+    def _member(self, label: str, deployment: Deployment, name: str | None) -> Member:
+        if (label, deployment) not in self._members:
+            stage = stage_in(name or "") or stage_in(label)
+            self._members[label, deployment] = Member(label, stage, deployment)
+        return self._members[label, deployment]

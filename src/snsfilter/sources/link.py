@@ -1,0 +1,152 @@
+"""Link the resources of several roots into topics and subscriptions that each count once."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from snsfilter.base import secrets
+from snsfilter.base.unknown import Unknown, merge_unknowns
+from snsfilter.sns import Function, Protocol, Queue, Subscription, Topic
+from snsfilter.sources.documents.nodes import Text, json_text, outline, text_of, unknowns_in
+from snsfilter.sources.filters import filter_of
+from snsfilter.sources.identity import group
+from snsfilter.sources.references import Member, Mention, References
+from snsfilter.sources.resources import Kind, Resource, unique
+from snsfilter.sources.settings import Settings
+
+_ENDPOINT_KINDS: dict[str | None, Kind] = {
+    Protocol.SQS: Kind.QUEUE,
+    Protocol.LAMBDA: Kind.FUNCTION,
+    Protocol.FIREHOSE: Kind.STREAM,
+}
+
+
+class Linked(NamedTuple):
+    subscriptions: dict[Resource, Subscription]
+    topics: list[Topic]
+    topic_of: dict[Mention, Topic]
+
+
+class _Unlinked(NamedTuple):
+    resource: Resource
+    subscription: Subscription
+    topic: Mention | None
+
+
+def link(
+    members: Sequence[Member],
+    references: References,
+    settings: Settings,
+    aliases: Mapping[str, Collection[str]],
+) -> Linked:
+    read = (
+        member.attempt(partial(_unlinked, member, resource, references, settings))
+        for member in members
+        for resource in member.resources(Kind.SUBSCRIPTION)
+    )
+    found = _without_repeats([each for each in read if each])
+    declared = (
+        member.attempt(partial(Mention.of, member, resource))
+        for member, resource in references.deployed(Kind.TOPIC)
+    )
+    mentions = dict.fromkeys(filter(None, (*declared, *(each.topic for each in found))))
+    topics = []
+    topic_of: dict[Mention, Topic] = {}
+    for each in group(mentions, aliases):
+        topic = each.best.member.attempt(partial(settings.topic, each)) or Topic(each.name)
+        topics.append(topic)
+        topic_of |= dict.fromkeys(each.mentions, topic)
+    subscriptions = {
+        each.resource: replace(
+            each.subscription,
+            name=name,
+            subscribed_to=topic_of[each.topic] if each.topic else Topic(),
+        )
+        for each, name in zip(found, _names([each.subscription for each in found]), strict=True)
+    }
+    return Linked(subscriptions, topics, topic_of)
+
+
+def _unlinked(
+    member: Member, resource: Resource, references: References, settings: Settings
+) -> _Unlinked:
+    raw, redrive = resource.value("RawMessageDelivery"), resource.value("RedrivePolicy")
+    role = resource.value("SubscriptionRoleArn")
+    endpoint, target = _endpoint(member, resource, settings)
+    secrets.hide_in_endpoint(endpoint)
+    subscription = Subscription(
+        resource.short_name or resource.address,
+        filter_of(resource),
+        protocol=resource.text("Protocol"),
+        endpoint=endpoint,
+        target=target,
+        raw_delivery=(text_of(raw) or "").lower() == "true",
+        confirmed=(resource.text("PendingConfirmation") or "").lower() != "true",
+        delivery_policy=json_text(resource.value("DeliveryPolicy")),
+        redrive_policy=json_text(redrive),
+        dead_letter_queue=settings.dead_letter_queue(member, redrive),
+        replay_policy=json_text(resource.value("ReplayPolicy")),
+        role=text_of(role) or (outline(role) if role else None),
+        span=resource.span,
+        root=member.root,
+        address=resource.address,
+        deployed=resource.exists is not False,
+        unknown_existence=resource.exists if isinstance(resource.exists, Unknown) else None,
+        unknown_raw_delivery=merge_unknowns(unknowns_in(raw)) if raw else None,
+    )
+    topic = references.follow(member, resource.value("TopicArn"), Kind.TOPIC)
+    if topic and (called := resource.text("TopicName")):
+        is_identified = topic.resource or topic.real_name or topic.member is not member
+        names = (*topic.other_names, topic.name, called)
+        topic = replace(topic, name=topic.name if is_identified else called, other_names=names)
+    return _Unlinked(resource, subscription, topic)
+
+
+def _endpoint(
+    member: Member, subscription: Resource, settings: Settings
+) -> tuple[str | None, Queue | Function | None]:
+    value = subscription.value("Endpoint")
+    protocol = Subscription("", protocol=subscription.text("Protocol"), endpoint=text_of(value))
+    kind = _ENDPOINT_KINDS.get(protocol.protocol)
+    if kind is None or (mention := settings.mention(member, value, kind)) is None:
+        if isinstance(value, Unknown):
+            return value.expression or None, None
+        return text_of(value) or (outline(value) if isinstance(value, Text) else None), None
+    spelled = outline(value) if isinstance(value, Text) and not mention.real_name else mention.name
+    if kind is Kind.STREAM:
+        return spelled, None
+    return spelled, settings.queue(mention) if kind is Kind.QUEUE else settings.function(mention)
+
+
+def _names(subscriptions: Sequence[Subscription]) -> list[str]:
+    """A root's path goes before a name that two roots use."""
+    in_root = Counter((each.root, each.name) for each in subscriptions)
+    # A nested stack that is deployed twice has each of its names twice.
+    names = [
+        each.address
+        if in_root[each.root, each.name] > 1 and each.address.endswith(f".{each.name}")
+        else each.name
+        for each in subscriptions
+    ]
+    pairs = [(each.root, name) for each, name in zip(subscriptions, names, strict=True)]
+    roots = Counter(name for _, name in set(pairs))
+    taken: Counter[str] = Counter()
+    return [unique(f"{root}:{name}" if roots[name] > 1 else name, taken) for root, name in pairs]
+
+
+def _without_repeats(found: list[_Unlinked]) -> list[_Unlinked]:
+    """One ARN is one subscription, unless two files disagree about its policy."""
+    by_arn: defaultdict[str, list[Subscription]] = defaultdict(list)
+    for each in found:
+        if each.subscription.name.startswith("arn:"):
+            by_arn[each.subscription.name].append(each.subscription)
+    repeats: set[int] = set()
+    for copies in (copies for copies in by_arn.values() if len(copies) > 1):
+        known = [each for each in copies if not isinstance(each.filter.text, Unknown)]
+        distinct = {(each.filter.text, each.filter.scope): each for each in reversed(known)}
+        repeats |= set(map(id, copies)) - set(map(id, distinct.values() or copies[:1]))
+    return [each for each in found if id(each.subscription) not in repeats]

@@ -1,0 +1,177 @@
+"""Hand each file of some sources to its reader, and gather the roots that they yield."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from snsfilter.base.errors import Span
+from snsfilter.sources.config import Config, find_config
+from snsfilter.sources.data_files import DataFiles, is_data_file
+from snsfilter.sources.environments import Source
+from snsfilter.sources.live import is_arn, read_topic
+from snsfilter.sources.other_forms import find_unread
+from snsfilter.sources.parameters import GivenVariables, read_parameters
+from snsfilter.sources.problems import Problems, Unread, Why
+from snsfilter.sources.repository import Repository, read_bytes
+from snsfilter.sources.resources import Deployment, Kind, Root, unique
+from snsfilter.sources.terraform import is_terraform, read_modules, without_planned
+from snsfilter.sources.walk import Exclusions, walk
+
+StrPath = str | os.PathLike[str]
+
+
+def as_list(given: Any) -> list[Any]:
+    """Where several names or paths may be given, one may stand alone."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    scope: str | None = None
+    """Of a bare policy."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    var_files: Sequence[StrPath] = ()
+    endpoint_url: str | None = None
+    _: KW_ONLY
+    config: Config | None = None
+    """By default, the nearest to the first source."""
+    exclusions: Exclusions = field(default_factory=Exclusions)
+    changed: Collection[Path] | None = None
+    """Lets roots be left out that none of these files can affect. They need not exist."""
+
+
+def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
+    """Raises `InputError` if a source is missing, may not be read, or is itself a broken file."""
+    paths, options = list(map(Path, sources)), options or Options()
+    config = options.config or find_config(next(iter(paths), Path()))
+    survey = _Survey(options)
+    for path in paths if options.changed is None or options.changed else ():
+        survey.add(path)
+    roots = _without_packaged(without_planned(survey.roots()))
+    for each in survey.problems.unread:
+        if each.why is Why.DENIED and Path(each.span.file) not in config.exclusions():
+            raise each.error
+    survey.problems.unread[:] = [
+        replace(each, why=Why.SKIPPED) if each.why is Why.DENIED else each
+        for each in survey.problems.unread
+    ]
+    top, taken = paths[0] if len(paths) == 1 else Path(), Counter[str]()
+    labelled = {unique(_label(root.path, top), taken): root for root in roots}
+    return Source(labelled, survey.problems, config.topics, survey.variables)
+
+
+def _label(path: Path, top: Path) -> str:
+    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
+
+
+def _variable_text(name: str, value: object) -> str:
+    if not isinstance(value, str | int | float):
+        raise TypeError(f"give variable {name!r} as a string, as it would follow `--var {name}=`")
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+class _Survey:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._var_files = list(map(Path, options.var_files))
+        self._changed = None if options.changed is None else set(map(_real, options.changed))
+        self.problems = Problems()
+        self.variables = GivenVariables(
+            {name: _variable_text(name, value) for name, value in options.variables.items()}
+        )
+        self._data_files = DataFiles(
+            options.scope, read_parameters(self.variables, self._var_files)
+        )
+        self._read: dict[Path, list[Root | Unread]] = {}
+        self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
+        self._named_terraform: set[Path] = set()
+
+    def add(self, source: Path) -> None:
+        if is_arn(source):
+            deployed = read_topic(str(source), self._options.endpoint_url)
+            self._read[source] = [Root(source, Deployment.of(deployed))]
+        elif source not in self._options.exclusions:
+            repository = Repository.around(source)
+            if os.path.isdir(source):
+                self._add_folder(source, repository)
+            elif is_terraform(source.name):
+                read_bytes(source)  # Raises if it is missing.
+                self._terraform[repository].append(source)
+                self._named_terraform.add(source)
+            else:
+                self._read[_real(source)] = self._data_files.read_named(source, repository)
+
+    def _add_folder(self, source: Path, repository: Repository) -> None:
+        changed = self._changed
+        # No template or service can include a `.tf` file.
+        is_only_terraform = changed is not None and all(each.suffix == ".tf" for each in changed)
+        for folder, names in walk(source, self._options.exclusions, self._cannot_list):
+            real_folder = _real(folder)
+            for name in names:
+                if is_terraform(name):
+                    self._terraform[repository].append(folder / name)
+                elif not is_only_terraform:
+                    path = folder / name
+                    real = _real(path) if path.is_symlink() else real_folder / name
+                    if real in self._read:
+                        continue
+                    if is_data_file(name):
+                        self._read[real] = self._data_files.read_found(path, repository)
+                    elif changed is None or real in changed:
+                        self._read[real] = list(find_unread(path, repository))
+
+    def _cannot_list(self, error: OSError) -> None:
+        why = Why.DENIED if isinstance(error, PermissionError) else Why.SKIPPED
+        self.problems.unread.append(Unread(error.strerror or str(error), Span(error.filename), why))
+
+    def roots(self) -> list[Root]:
+        modules = list(self._terraform_roots())  # They add to the included files.
+        included = self._data_files.included
+        found = [each for real, read in self._read.items() if real not in included for each in read]
+        self.problems.unread += (each for each in found if isinstance(each, Unread))
+        return [*(each for each in found if isinstance(each, Root)), *modules]
+
+    def _terraform_roots(self) -> Iterator[Root]:
+        # Outside Git each source has its own repository, and one may hold a module of another.
+        merged: dict[Path, list[Path]] = {}
+        for repository in sorted(self._terraform, key=lambda each: each.root):
+            outer = next(filter(merged.__contains__, repository.root.parents), repository.root)
+            merged.setdefault(outer, []).extend(self._terraform[repository])
+        for root, files in merged.items():
+            yield from read_modules(
+                files,
+                Repository(root),
+                self.variables,
+                self._var_files,
+                self._named_terraform,
+                self._data_files.included,
+                self.problems,
+                self._changed,
+            )
+
+
+def _without_packaged(roots: list[Root]) -> list[Root]:
+    """`sam package` copies a template, by custom to a file with `packaged` in its name."""
+    copies = [
+        each for each in roots if "packaged" in each.path.name.lower() and each.path.is_file()
+    ]
+
+    def without_originals(copy: Root) -> Root:
+        beside = [r for r in roots if r.path.parent == copy.path.parent and r not in copies]
+
+        def addresses(kind: Kind) -> set[str]:
+            return {each.address for root in beside for each in root.default.resources(kind)}
+
+        return copy.without(lambda resource: resource.address in addresses(resource.kind))
+
+    return [without_originals(each) if each in copies else each for each in roots]
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

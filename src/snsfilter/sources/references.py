@@ -1,0 +1,169 @@
+"""Follow a value to the topic, queue, function or key that it stands for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+from snsfilter.base.errors import InputError
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Arn
+from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, outline, text_of
+from snsfilter.sources.problems import Unread, Why
+from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Reference, Resource
+from snsfilter.sources.stages import may_recur
+
+_MOST_HOPS = 20
+_Found = TypeVar("_Found")
+
+
+@dataclass(eq=False)
+class Member:
+    """The deployment that a root adds to a stack."""
+
+    root: str
+    stage: str | None
+    deployment: Deployment
+    _by_address: dict[Kind, dict[str, Resource]] = field(default_factory=dict, init=False)
+    _by_name: dict[Kind, dict[str | None, Resource]] = field(default_factory=dict, init=False)
+
+    def resources(self, kind: Kind) -> Sequence[Resource]:
+        return self.attempt(lambda: self.deployment.resources(kind)) or ()
+
+    def at(self, kind: Kind, address: str) -> Resource | None:
+        if kind not in self._by_address:
+            self._by_address[kind] = {each.address: each for each in self.resources(kind)}
+        return self._by_address[kind].get(address)
+
+    def called(self, kind: Kind, real_name: str) -> Resource | None:
+        if kind not in self._by_name:
+            key = NAME_PROPERTIES[kind]
+            self._by_name[kind] = {r.text(key): r for r in self.resources(kind) if r.exists}
+        return self._by_name[kind].get(real_name)
+
+    def attempt(self, evaluate: Callable[[], _Found]) -> _Found | None:
+        """None if that fails, so that one broken root does not hide the others."""
+        try:
+            return evaluate()
+        except InputError as error:
+            if (unread := Unread.of(error, Why.BROKEN)) not in self.deployment.problems.unread:
+                self.deployment.problems.unread.append(unread)
+            return None
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """All that one value says of what it stands for."""
+
+    member: Member
+    name: str
+    _: KW_ONLY
+    resource: Resource | None = None
+    arn: Arn | None = None
+    real_name: str | None = None
+    shared_name: str | None = None
+    """The export or SSM parameter that holds it, if no root is known to write that."""
+    other_names: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, member: Member, resource: Resource) -> Mention:
+        arn = Arn.parse(resource.text("Arn"))
+        key = NAME_PROPERTIES.get(resource.kind)
+        real_name = (key and resource.text(key)) or (arn.name if arn else None)
+        called = resource.short_name or resource.address
+        return cls(
+            member,
+            real_name or called,
+            resource=resource,
+            arn=arn,
+            real_name=real_name,
+            other_names=(called,),
+        )
+
+
+class References:
+    def __init__(self, members: Sequence[Member]) -> None:
+        self._members = members
+
+    def follow(
+        self, member: Member, node: Node | None, kind: Kind, hops: int = 0
+    ) -> Mention | None:
+        match node := _bare(node):
+            case None:
+                return None
+            case Reference():
+                found = self._of_reference(member, node, kind, hops)
+                return replace(found, other_names=(*found.other_names, node.expression, node.label))
+            case Text() if (last := _after_last_colon(node)) is not None:
+                if all(isinstance(part, str) for part in last.parts):
+                    return Mention(member, outline(last), real_name=outline(last))
+                if isinstance(name := _bare(last), Reference) and name.by is By.ADDRESS:
+                    return self.follow(member, name, kind, hops)
+                return Mention(member, outline(last))
+            case Unknown():
+                return Mention(member, node.expression or node.reason)
+        if (text := text_of(node)) is None:
+            return Mention(member, outline(node))
+        if "{AWS::" in text and text.startswith("arn:"):
+            return Mention(member, text, real_name=text.rpartition(":")[2])
+        if arn := Arn.parse(text):
+            return Mention(member, text, arn=arn, real_name=arn.name)
+        is_name = kind in (Kind.TOPIC, Kind.KEY)
+        return Mention(member, text, real_name=text if is_name else None) if text else None
+
+    def _of_reference(self, member: Member, reference: Reference, kind: Kind, hops: int) -> Mention:
+        name = reference.name
+        if reference.by is By.REAL_NAME:
+            return Mention(member, name, real_name=name)
+        if reference.by is By.ADDRESS:
+            if resource := member.at(kind, name):
+                return Mention.of(member, resource)
+            return Mention(member, reference.expression or name)
+        if hops < _MOST_HOPS and (written := self._writer(member, name)):
+            writer, value = written[0], written[1].value("Value")
+            if found := self.follow(writer, value, kind, hops + 1):
+                return replace(found, other_names=(*found.other_names, name))
+        return Mention(member, name, shared_name=name, other_names=(name,))
+
+    def _writer(self, reader: Member, name: str) -> tuple[Member, Resource] | None:
+        """None unless it is plain which one the reader means."""
+        writers = self.shared_values.get(name, [])
+        if reader.stage and may_recur(name):
+            writers = [each for each in writers if each[0].stage in (None, reader.stage)]
+        choices = (
+            writers,
+            [each for each in writers if each[0] is reader],
+            [each for each in writers if each[0].stage == reader.stage],
+        )
+        return next((each[0] for each in choices if len(each) == 1), None)
+
+    @cached_property
+    def shared_values(self) -> dict[str, list[tuple[Member, Resource]]]:
+        found = defaultdict(list)
+        for member, resource in self.deployed(Kind.SHARED_VALUE):
+            if name := member.attempt(lambda: resource.text("Name")):  # noqa: B023
+                found[name].append((member, resource))
+        return dict(found)
+
+    def deployed(self, kind: Kind) -> Iterator[tuple[Member, Resource]]:
+        for member in self._members:
+            yield from ((member, each) for each in member.resources(kind) if each.exists)
+
+
+def _bare(node: Node | None) -> Node | None:
+    """A string that holds nothing but one unknown value is that value."""
+    node = chosen_arm(node)
+    if isinstance(node, Text) and len(parts := [part for part in node.parts if part]) == 1:
+        return parts[0] if isinstance(parts[0], Unknown) else node
+    return node
+
+
+def _after_last_colon(text: Text) -> Text | None:
+    """The name at the end of an ARN that is partly known."""
+    for index in reversed(range(len(text.parts))) if outline(text).startswith("arn:") else ():
+        if isinstance(part := text.parts[index], str) and ":" in part:
+            return Text((part.rpartition(":")[2], *text.parts[index + 1 :]), text.span)
+    return None

@@ -1,0 +1,221 @@
+"""Compile a service's events and resources into the template that the framework would deploy."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from snsfilter.base.errors import Span
+from snsfilter.base.unknown import Unknown
+from snsfilter.sources.documents.nodes import (
+    Entries,
+    Entry,
+    Items,
+    Node,
+    Text,
+    child,
+    concatenate,
+    entries_of,
+    fields_of,
+    made,
+    outline,
+    text_of,
+)
+from snsfilter.sources.problems import Merged, Problems, Unread, misplaced_in, mistakes_in
+from snsfilter.sources.resources import Kind
+from snsfilter.sources.serverless import sns_sqs
+from snsfilter.sources.serverless.merging import extended, merged
+from snsfilter.sources.serverless.variables import Variables
+
+_SECTIONS = ("Resources", "Conditions", "Mappings", "Parameters", "Outputs", "extensions")
+_UNDER_SNS = "indent it under `sns`"
+_POLICY_KEY = re.compile(r"filter[-_]?policy", re.IGNORECASE)
+_PLUGIN = "a plugin's settings give a filter policy, and only `snsSqs` is read"
+
+
+class Compiled:
+    def __init__(self, service: Node, variables: Variables) -> None:
+        self.variables = variables
+        self.problems = Problems()
+        self.short_names: dict[str, str] = {}
+        """What commands call each event's subscription, by its logical ID."""
+        self.stage = text_of(variables.stage())
+        self._service = service
+        self._resources: dict[str, Entry] = {}
+        self._events: dict[str, tuple[str, str]] = {}
+        name = variables.at(service, "service")
+        self._prefix = concatenate(
+            [variables.at(name, "name") or name or "", "-", variables.stage()], service.span
+        )
+        self.stack_name = text_of(variables.at(service, "provider", "stackName") or self._prefix)
+        for functions in self._parts("functions", variables.at(service, "functions")):
+            for entry in entries_of(functions).values():
+                self._add_function(entry)
+        counts = Counter(function for function, _ in self._events.values())
+        for logical_id, (function, topic) in self._events.items():
+            self.short_names[logical_id] = (
+                f"{function}.{topic}" if counts[function] > 1 else function
+            )
+        self.document = self._with_resources()
+        for key, value in entries_of(service).items():
+            if key not in ("functions", "resources", "custom", "params", "stages", "provider"):
+                self._note_plugin(value.value)
+        self._note_unused_custom()
+
+    def _add_function(self, function: Entry) -> None:
+        variables, misplaced = self.variables, self.problems.misplaced
+        misplaced += misplaced_in(variables.at(function.value), _UNDER_SNS)
+        name = variables.at(function.value, "name")
+        logical_id = f"{_function_id(function.key)}LambdaFunction"
+        self._add(logical_id, function.key_span, Kind.FUNCTION, {"FunctionName": name})
+        self.short_names[logical_id] = function.key
+        for event in self._parts(function.key, variables.at(function.value, "events")):
+            misplaced += misplaced_in(event, _UNDER_SNS)
+            for entry in entries_of(event).values():
+                if entry.key == "sqs":
+                    misplaced += misplaced_in(entry.value, "only `sns` events take one")
+                elif entry.key in ("sns", "snsSqs"):
+                    settings = variables.deep(entry.value)
+                    misplaced += mistakes_in(settings, "filterPolicy")
+                    add = self._add_sns if entry.key == "sns" else self._add_sns_sqs
+                    add(function.key, settings, entry.key_span)
+                else:
+                    self._note_plugin(entry.value)
+
+    def _add_sns(self, function: str, settings: Node, span: Span) -> None:
+        """`settings` are an object, a topic's name or an ARN."""
+        written, arn, name = (
+            entries_of(settings),
+            child(settings, "arn"),
+            child(settings, "topicName"),
+        )
+        if not isinstance(settings, Entries):
+            is_name = not outline(settings).lstrip('"').startswith("arn:")
+            arn, name = (None, settings) if is_name else (settings, None)
+        topic = _topic_name(name or arn)
+        properties: dict[str, object] = {
+            "TopicArn": arn or name,
+            "TopicName": name if arn else None,
+            "Protocol": "lambda",
+            "Endpoint": {"Fn::GetAtt": [f"{_function_id(function)}LambdaFunction", "Arn"]},
+            "FilterPolicy": written.get("filterPolicy"),
+            "FilterPolicyScope": written.get("filterPolicyScope"),
+            "RedrivePolicy": _redrive_policy(child(settings, "redrivePolicy")),
+            "IsGranted": True,
+            "ScopeOption": "filterPolicyScope",
+        }
+        if isinstance(settings, Unknown) and not settings.variables:
+            # What no `--var` can give is not a topic's name, but an object that may have a policy.
+            properties["FilterPolicy"] = settings
+        logical_id = f"{_function_id(function)}SnsSubscription{_alphanumeric(topic)}"
+        if not arn and text_of(name):
+            self._add(
+                topic_id := f"SNSTopic{_alphanumeric(topic)}", span, Kind.TOPIC, {"TopicName": name}
+            )
+            properties["TopicArn"] = {"Ref": topic_id}
+            # With neither policy it goes in the topic's own list, where nothing merges with it.
+            is_listed = not (properties["FilterPolicy"] or properties["RedrivePolicy"])
+            if logical_id in self._events and (is_listed or self._is_listed(logical_id)):
+                logical_id += str(len(self._events))
+        if earlier := self._resources.get(logical_id):
+            self.problems.merged.append(Merged(span, earlier.key_span))
+        self._events[logical_id] = function, topic
+        self._add(logical_id, span, Kind.SUBSCRIPTION, properties)
+
+    def _is_listed(self, logical_id: str) -> bool:
+        properties = fields_of(child(self._resources[logical_id].value, "Properties"))
+        return properties.keys().isdisjoint(("FilterPolicy", "RedrivePolicy", "TopicName"))
+
+    def _add_sns_sqs(self, function: str, settings: Node, span: Span) -> None:
+        for logical_id, kind, properties in sns_sqs.resources(function, settings, self._prefix):
+            if kind is Kind.SUBSCRIPTION:
+                self._events[logical_id] = function, _topic_name(child(settings, "topicArn"))
+            self._add(logical_id, span, kind, properties)
+
+    def _add(self, logical_id: str, span: Span, kind: Kind, properties: dict[str, object]) -> None:
+        body = made({"Type": str(kind), "Properties": properties}, span)
+        self._merge(Entry(logical_id, span, body))
+
+    def _merge(self, resource: Entry) -> None:
+        earlier = self._resources.get(resource.key)
+        self._resources[resource.key] = (
+            replace(earlier, value=merged(earlier.value, resource.value)) if earlier else resource
+        )
+
+    def _with_resources(self) -> Node:
+        sections: dict[str, Node] = {}
+        for part in self._parts("resources", self.variables.at(self._service, "resources")):
+            for name, written in fields_of(part).items():
+                section = self.variables.deep(written) if name in _SECTIONS else None
+                if isinstance(section, Unknown) and name in ("Resources", "extensions"):
+                    self._add_unknown(name, section)
+                elif isinstance(section, Entries):
+                    sections[name] = merged(sections.get(name), section)
+        for resource in entries_of(sections.get("Resources")).values():
+            self._merge(resource)
+        for name, extension in fields_of(sections.pop("extensions", None)).items():
+            if entry := self._resources.get(name):
+                self._resources[name] = replace(entry, value=extended(entry.value, extension))
+        span = self._service.span
+        return made({**sections, "Resources": Entries(list(self._resources.values()), span)}, span)
+
+    def _parts(self, name: str, node: Node | None) -> Iterator[Node]:
+        """An object, or each of a list of objects. One that is not known may hide subscriptions."""
+        for part in map(self.variables.at, node.items if isinstance(node, Items) else [node]):
+            if isinstance(part, Unknown):
+                self._add_unknown(name, part)
+            elif part is not None:
+                yield part
+
+    def _add_unknown(self, name: str, why: Unknown) -> None:
+        self.short_names[key := f"{name}:{why.expression}"] = name
+        self._resources[key] = Entry(key, why.span, why)
+
+    def _note_unused_custom(self) -> None:
+        """Under `custom`, a policy that no variable reads is a plugin's."""
+        if child(self._service, "plugins"):
+            for value in fields_of(child(self._service, "custom")).values():
+                if not self.variables.has_read(value) and re.search(
+                    "(?i)topic|sns", outline(value)
+                ):
+                    self._note_plugin(value)
+
+    def _note_plugin(self, settings: Node) -> None:
+        if span := _policy_key_in(settings):
+            content = outline(self.variables.deep(settings))
+            self.problems.unread.append(Unread(_PLUGIN, span, content=content))
+
+
+def _policy_key_in(node: Node) -> Span | None:
+    entries = entries_of(node).values()
+    keys = (entry.key_span for entry in entries if _POLICY_KEY.fullmatch(entry.key))
+    inner = node.items if isinstance(node, Items) else [entry.value for entry in entries]
+    return next(keys, None) or next(filter(None, map(_policy_key_in, inner)), None)
+
+
+def _redrive_policy(written: Node | None) -> dict[str, object] | None:
+    target: object = child(written, "deadLetterTargetArn")
+    if queue := child(written, "deadLetterTargetRef"):
+        target = {"Fn::GetAtt": [queue, "Arn"]}
+    elif export := child(written, "deadLetterTargetImport", "arn"):
+        target = {"Fn::ImportValue": export}
+    return {"deadLetterTargetArn": target} if target else None
+
+
+def _topic_name(node: Node | None) -> str:
+    """The last part of a name or ARN, or else an expression for it."""
+    if (text := text_of(node)) is not None:
+        return text.rpartition(":")[2]
+    if isinstance(node, Text):
+        return re.sub(r"^(?:\$\{[^}]*\}|[^$])*:", "", outline(node))
+    return text_of(child(node, "Ref") or child(node, "Fn::ImportValue")) or outline(node)
+
+
+def _function_id(name: str) -> str:
+    return sns_sqs.capitalised(name.replace("-", "Dash").replace("_", "Underscore"))
+
+
+def _alphanumeric(name: str) -> str:
+    return sns_sqs.capitalised(re.sub(r"[^A-Za-z0-9]", "", name))

@@ -1,0 +1,181 @@
+"""Make topics, queues, functions and keys from the resources that declare them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from snsfilter.base.errors import InputError
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Function, Key, Queue, Topic
+from snsfilter.sns.targets import JsonText
+from snsfilter.sns.topic import DEFAULT_MAX_SIZE, FIFO_SUFFIX, MAX_SIZES
+from snsfilter.sources.documents.json_reader import read_json
+from snsfilter.sources.documents.nodes import (
+    Encoded,
+    Node,
+    Scalar,
+    Text,
+    child,
+    chosen_arm,
+    concatenate,
+    items_of,
+    json_text,
+    text_of,
+)
+from snsfilter.sources.identity import Group
+from snsfilter.sources.references import Member, Mention, References
+from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Resource
+
+_HOLE = re.compile(r"-0\.(\d+)e-0")
+"""Stands for an unknown part, and is valid JSON inside a string and outside one."""
+_QUEUE_NUMBERS = {
+    "visibility_seconds": "VisibilityTimeout",
+    "delay_seconds": "DelaySeconds",
+    "retention_seconds": "MessageRetentionPeriod",
+    "wait_seconds": "ReceiveMessageWaitTimeSeconds",
+    "max_size": "MaximumMessageSize",
+}
+
+
+class Settings:
+    def __init__(self, references: References) -> None:
+        self._references = references
+        self._queues: dict[Resource, Queue] = {}
+
+    def topic(self, group: Group) -> Topic:
+        best = group.best
+        real_name = next(filter(None, (each.real_name for each in group.mentions)), None)
+        topic = Topic(
+            group.name,
+            other_names=frozenset(group.names),
+            real_name=real_name,
+            arn=next(filter(None, (each.arn for each in group.mentions)), None),
+            fifo=_is_fifo(real_name or best.name, real_name, best.resource, "FifoTopic"),
+            stage=group.stage,
+        )
+        if (resource := best.resource) is None:
+            return topic
+        max_size = _number(resource.value("MaximumMessageSize")) or 0
+        return replace(
+            topic,
+            root=best.member.root,
+            address=resource.address,
+            content_based_deduplication=_flag(resource, "ContentBasedDeduplication"),
+            throughput_scope=resource.text("FifoThroughputScope"),
+            max_size=max_size if max_size in MAX_SIZES else DEFAULT_MAX_SIZE,
+            archive_policy=json_text(resource.value("ArchivePolicy")),
+            key=self.key(best.member, resource.value("KmsMasterKeyId")),
+            access_policy=self._access_policy(best.member, resource),
+            signature_version=resource.text("SignatureVersion"),
+            delivery_policy=json_text(resource.value("DeliveryPolicy")),
+            span=resource.span,
+        )
+
+    def _access_policy(self, member: Member, topic: Resource) -> JsonText:
+        for policy in member.resources(Kind.TOPIC_POLICY):
+            for each in items_of(policy.value("Topics")) if policy.exists else ():
+                mention = self._references.follow(member, each, Kind.TOPIC)
+                if mention and mention.resource is topic:
+                    return json_text(policy.value("PolicyDocument"))
+        return json_text(topic.value("Policy"))
+
+    def key(self, member: Member, node: Node | None) -> Key | None:
+        if (mention := self._references.follow(member, node, Kind.KEY)) is None:
+            return None
+        return Key(**_identity(mention))
+
+    def mention(self, member: Member, node: Node | None, kind: Kind) -> Mention | None:
+        """As `References.follow`, and a name or ARN also finds what the same root declares."""
+        mention = self._references.follow(member, node, kind)
+        if mention and mention.real_name and not mention.resource and kind in NAME_PROPERTIES:
+            return replace(mention, resource=mention.member.called(kind, mention.real_name))
+        return mention
+
+    def function(self, mention: Mention) -> Function:
+        return Function(**_identity(mention))
+
+    def queue(self, mention: Mention) -> Queue:
+        resource = mention.resource
+        fifo = _is_fifo(mention.name, mention.real_name, resource, "FifoQueue")
+        if resource is None:
+            return Queue(**_identity(mention), fifo=fifo)
+        if resource not in self._queues:
+            # Stands in while its dead-letter queue is read, which may lead back to it.
+            self._queues[resource] = queue = Queue(**_identity(mention), fifo=fifo)
+            redrive = resource.value("RedrivePolicy")
+            numbers: dict[str, Any] = {
+                field: _number(resource.value(name)) for field, name in _QUEUE_NUMBERS.items()
+            }
+            self._queues[resource] = replace(
+                queue,
+                **numbers,
+                content_based_deduplication=_flag(resource, "ContentBasedDeduplication"),
+                deduplication_scope=resource.text("DeduplicationScope"),
+                dead_letter_queue=self.dead_letter_queue(mention.member, redrive),
+                max_receive_count=_number(json_field(redrive, "maxReceiveCount")),
+                key=self.key(mention.member, resource.value("KmsMasterKeyId")),
+            )
+        return self._queues[resource]
+
+    def dead_letter_queue(self, member: Member, redrive_policy: Node | None) -> Queue | None:
+        arn = json_field(redrive_policy, "deadLetterTargetArn")
+        mention = self.mention(member, arn, Kind.QUEUE)
+        return self.queue(mention) if mention else None
+
+
+def json_field(document: Node | None, key: str) -> Node | None:
+    """Of JSON that is written as an object, or as a text that may have unknown parts."""
+    document = chosen_arm(document)
+    if isinstance(document, Encoded):
+        return json_field(document.value, key)
+    if not isinstance(document, Scalar | Text):
+        return child(document, key)
+    parts = document.parts if isinstance(document, Text) else (text_of(document) or "",)
+    holes = [part for part in parts if isinstance(part, Unknown)]
+    marks = (f"-0.{index}e-0" for index in range(len(holes)))
+    text = "".join(part if isinstance(part, str) else next(marks) for part in parts)
+    try:
+        found = child(read_json(text, document.span.file), key)
+    except InputError:
+        return None
+    if isinstance(found, Scalar) and isinstance(found.value, str) and holes:
+        pieces = _HOLE.split(found.value)
+        filled = (
+            holes[int(piece) % len(holes)] if at % 2 else piece for at, piece in enumerate(pieces)
+        )
+        return concatenate(filled, document.span)
+    return found
+
+
+def _identity(mention: Mention) -> dict[str, Any]:
+    resource, arn = mention.resource, mention.arn
+    return {
+        "name": mention.real_name or mention.name,
+        "real_name": arn.resource if arn and arn.service == "kms" else mention.real_name,
+        "arn": arn,
+        "root": mention.member.root if resource else None,
+        "address": resource.address if resource else None,
+        "span": resource.span if resource else None,
+    }
+
+
+def _is_fifo(name: str, real_name: str | None, resource: Resource | None, key: str) -> bool | None:
+    if name.endswith(FIFO_SUFFIX):
+        return True
+    if resource and (flag := _flag(resource, key)) is not None:
+        return flag
+    return False if real_name else None
+
+
+def _flag(resource: Resource, name: str) -> bool | None:
+    """False if it is not set."""
+    if (value := resource.value(name)) is None:
+        return False
+    return None if (text := text_of(value)) is None else text.lower() == "true"
+
+
+def _number(node: Node | None) -> int | None:
+    text = text_of(node) or ""
+    return int(text) if text.isdecimal() and len(text) < 20 else None

@@ -1,0 +1,122 @@
+"""What a source deploys in one environment, where each part is written, and what was not read."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+
+from snsfilter.sns import Function, Key, Queue, Subscription, Topic
+from snsfilter.sources.documents.nodes import Node, outline
+from snsfilter.sources.link import link
+from snsfilter.sources.problems import Problems, Why
+from snsfilter.sources.references import Member, Mention, References
+from snsfilter.sources.resources import Kind, Resource
+from snsfilter.sources.settings import Settings
+
+Part = Topic | Queue | Function | Key
+
+_KINDS = {Topic: Kind.TOPIC, Queue: Kind.QUEUE, Function: Kind.FUNCTION, Key: Kind.KEY}
+
+
+class Stack:
+    def __init__(
+        self,
+        environment: str,
+        members: Sequence[Member],
+        own_roots: Collection[str],
+        problems: Problems,
+        aliases: Mapping[str, Collection[str]],
+    ) -> None:
+        self.environment = environment
+        self.own_roots = frozenset(own_roots)
+        """Those that lint and diff cover here. The others are covered in another environment."""
+        self._members = {each.root: each for each in members}
+        self._source_problems = problems
+        self._references = References(members)
+        self._settings = Settings(self._references)
+        self._linked = link(members, self._references, self._settings, aliases)
+        self.subscriptions = list(self._linked.subscriptions.values())
+        """With unique names. Those whose condition does not hold are here too."""
+        self.topics = self._linked.topics
+
+    @property
+    def problems(self) -> Problems:
+        found = Problems()
+        for each in (
+            self._source_problems,
+            *(m.deployment.problems for m in self._members.values()),
+        ):
+            found += each
+        return found.distinct()
+
+    def deployed(self) -> list[Subscription]:
+        """Raises `InputError` if a file that mentions a filter policy could not be read."""
+        unread = self.problems.unread
+        for each in sorted(unread, key=lambda each: each.why is Why.SKIPPED)[:1]:
+            if each.why is not Why.SKIPPED or not self.subscriptions:
+                raise each.error
+        return [each for each in self.subscriptions if each.deployed]
+
+    @cached_property
+    def queues(self) -> list[Queue]:
+        """Each that is declared, or that a subscription or another queue leads to."""
+        declared = self._references.deployed(Kind.QUEUE)
+        waiting: list[Part | None] = [self._settings.queue(Mention.of(*each)) for each in declared]
+        for each in self.subscriptions:
+            waiting += (each.target, each.dead_letter_queue) if each.deployed else ()
+        found: dict[tuple[object, ...], Queue] = {}
+        for queue in waiting:
+            if isinstance(queue, Queue) and found.setdefault(queue.identity, queue) is queue:
+                waiting.append(queue.dead_letter_queue)
+        return list(found.values())
+
+    @cached_property
+    def shared_values(self) -> dict[str, list[str]]:
+        """What each export and SSM parameter holds, to tell whether an edit reaches other roots."""
+        return {
+            name: [outline(each.value("Value")) for _, each in writers]
+            for name, writers in self._references.shared_values.items()
+        }
+
+    def resources(self, kind: Kind, root: str | None = None) -> list[Resource]:
+        """Of one root, or of all. Those whose condition does not hold are here too."""
+        members = self._members.values() if root is None else [self._members[root]]
+        return [each for member in members for each in member.resources(kind)]
+
+    def resource_of(self, part: Subscription | Part) -> Resource | None:
+        """None for what the source only mentions."""
+        if part.root not in self._members:
+            return None
+        member = self._members[part.root]
+        if isinstance(part, Subscription):
+            return member.at(Kind.SUBSCRIPTION, part.address)
+        return member.at(_KINDS[type(part)], part.address or "")
+
+    def follow(self, resource: Resource, node: Node | None, kind: Kind) -> Part | None:
+        """What a value of the resource stands for. None for a topic that the stack lacks."""
+        member = next(m for m in self._members.values() if m.deployment.holds(resource))
+        if kind is Kind.KEY:
+            return self._settings.key(member, node)
+        if (mention := self._settings.mention(member, node, kind)) is None:
+            return None
+        if kind is Kind.TOPIC:
+            return self._topic(mention)
+        return (self._settings.queue if kind is Kind.QUEUE else self._settings.function)(mention)
+
+    def _topic(self, mention: Mention) -> Topic | None:
+        def is_like(other: Mention) -> bool:
+            if mention.resource or other.resource:
+                return mention.resource is other.resource
+            return other.member is mention.member and other.name == mention.name
+
+        by_mention = self._linked.topic_of
+        if found := by_mention.get(mention) or next(
+            (topic for other, topic in by_mention.items() if is_like(other)), None
+        ):
+            return found
+        name = mention.real_name or mention.shared_name
+        named = [each for each in self.topics if name in each.names]
+        named = [
+            each for each in named if not (each.arn and mention.arn) or each.arn == mention.arn
+        ]
+        return named[0] if len(named) == 1 else None

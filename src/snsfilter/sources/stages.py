@@ -1,0 +1,26 @@
+"""Tell from a path or a name which stage, such as production, it belongs to."""
+
+from __future__ import annotations
+
+import re
+
+_STAGES = {
+    **dict.fromkeys(("dev", "development"), "dev"),
+    **dict.fromkeys(("stage", "staging", "stg"), "staging"),
+    **dict.fromkeys(("prod", "production", "prd"), "prod"),
+    **{name: name for name in ("test", "qa", "uat", "sandbox", "preprod", "nonprod")},
+}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NEGATED = re.compile(r"(?i)\b(pre|non)[-_]?prod(?:uction)?")
+_GENERATED = re.compile(r"[0-9a-f]{16}")
+
+
+def stage_in(text: str) -> str | None:
+    """The last one that it names as a word."""
+    words = _WORD.findall(_NEGATED.sub(lambda found: f"{found[1].lower()}prod", text))
+    return next(filter(None, (_STAGES.get(word.lower()) for word in reversed(words))), None)
+
+
+def may_recur(name: str) -> bool:
+    """Whether each stage's account could have something of its own by this name."""
+    return not (stage_in(name) or _GENERATED.search(name))
