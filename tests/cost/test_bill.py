@@ -160,7 +160,7 @@ def test_the_python_api_gives_exact_decimals():
 
 
 def test_the_python_api_refuses_two_topics():
-    with pytest.raises(InputError, match="one topic"):
+    with pytest.raises(InputError, match="on 2 topics"):
         cost.estimate(
             [
                 Subscription("a", subscribed_to=Topic.called("x")),

@@ -34,22 +34,16 @@ def test_the_data_is_scaled_from_the_time_it_covers(estimate, files, covers, mil
     assert result["body_filtering_usd"] == pytest.approx(0.18 * millions)
 
 
-@pytest.mark.parametrize(
-    "days", [[0], range(3), [0, 1, 2, 3, 4, 5, 7], [hour / 24 for hour in range(8)], [0, 29]]
-)
-def test_a_short_stretch_is_never_taken_for_a_month(refusal, files, days):
+@pytest.mark.parametrize("days", [[0], range(7), [hour / 24 for hour in range(24)], [29, 0, 1, 15]])
+def test_the_time_covered_is_never_guessed(refusal, files, days):
     assert "does not say how much time it covers" in refusal([on_body()], *files(days))
 
 
-def test_a_month_of_unsorted_points_speaks_for_itself_with_its_idle_days(estimate, files):
-    result = estimate([on_body()], *files([29, 0, 1, 15]))
-    assert result["monthly_messages"] == 4e6
-    assert "all the traffic of 30d" in result["assumptions"][0]
-
-
-@pytest.mark.parametrize(("days", "millions"), [(range(7), 30), ([h / 24 for h in range(24)], 720)])
-def test_a_topic_that_is_never_idle_is_scaled_from_its_points(estimate, files, days, millions):
-    assert estimate([on_body()], *files(days))["monthly_messages"] == millions * 1e6
+@pytest.mark.parametrize("stamp", [START.timestamp(), int(START.timestamp())])
+def test_a_timestamp_may_count_seconds(estimate, files, stamp):
+    sizes = {"Label": "PublishSize", "Datapoints": [{"Timestamp": stamp, "Sum": 2e9}]}
+    result = estimate([on_body()], *files(size_metric=sizes), "--covers", "month")
+    assert result["mean_message_bytes"] == 2000
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -113,6 +107,7 @@ def test_the_high_figure_allows_for_any_spread_of_sizes(estimate, files):
         (metric("NumberOfMessagesPublished", [0], Sum=7), "two values"),
         (metric("NumberOfMessagesPublished", [1], Sum=7), "`PublishSize` is missing"),
         ({"MetricDataResults": []}, "which statistic"),
+        ({"Label": "PublishSize", "Datapoints": [{"Timestamp": 1e30, "Sum": 1}]}, "`Timestamp`"),
         ({"a": 1}, "not the JSON output"),
     ],
 )

@@ -9,7 +9,7 @@ CONSUMERS = {
     "HTTPS": ("https", [], [0.15, 0.6, None]),
     "Lambda": ("lambda", [], [0.2204, 0.8816, None]),
     "quick Lambda": ("lambda", ["--lambda-ms", 10], [0.4075, None, None]),
-    "Firehose": ("firehose", [], [0.4401, None, None]),
+    "Firehose": ("firehose", [], [0.2687, None, None]),
 }
 
 

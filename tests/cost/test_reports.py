@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from snsfilter.report.cost_sections import dollars, percent
+from snsfilter.report.numbers import dollars, percent
 from tests.cost.topics import guess, on_body, plain
 
 HOSTILE = ['<script>alert(1)</script>"><img src=x>', r"$\frac{a$ & $title", "\x1b[2J\n東京"]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
 from itertools import islice
@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from snsfilter.base import units
+from snsfilter.base.errors import InputError
 from snsfilter.base.text import counted
 from snsfilter.cli.output import remark
 from snsfilter.sns import Message, Subscription, Topic, topic_of
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from snsfilter.fanout import Fanout
 
 _TYPES = {name.lower(): name for name in ("String", "Number", "String.Array", "Number.Array")}
-_SIZE = re.compile(r"([0-9][0-9,_]{0,12}) ?(?:([km])i?)?b?", re.IGNORECASE)
-_UNITS = {"": 1, "k": 1024, "m": 1024 * 1024}
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +106,8 @@ def _types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
 def _size(_: click.Context, __: click.Parameter, given: str | None) -> int | None:
     if given is None:
         return None
-    if found := _SIZE.fullmatch(given.strip()):
-        size = int(re.sub("[,_]", "", found[1])) * _UNITS[(found[2] or "").lower()]
-        if size in MAX_SIZES:
+    with suppress(InputError):
+        if (size := units.size(given)) in MAX_SIZES:
             return size
     raise click.BadParameter(f"SNS allows from 1KiB (1024) to 1MiB (1048576), not {given!r}")
 

@@ -5,6 +5,7 @@ from snsfilter.cost.cloudwatch import from_cloudwatch
 from snsfilter.cost.estimation import Estimate, estimate
 from snsfilter.cost.payoff import Payoff, Verdict
 from snsfilter.cost.samples import from_samples
+from snsfilter.cost.savings import Saving
 from snsfilter.cost.settings import Settings
 from snsfilter.cost.volume import Traffic, guess
 
@@ -12,6 +13,7 @@ __all__ = [
     "Advice",
     "Estimate",
     "Payoff",
+    "Saving",
     "Settings",
     "Traffic",
     "Verdict",

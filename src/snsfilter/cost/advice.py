@@ -14,13 +14,13 @@ from snsfilter.base.errors import PolicyError
 from snsfilter.base.text import counted, listed, quoted
 from snsfilter.cost.attribute_names import Mirror, Mirrors
 from snsfilter.cost.payoff import Payoff
+from snsfilter.cost.scenario import Scenario, is_partly_known, scope_of
 from snsfilter.cost.survey import Survey, as_attribute, body_values
-from snsfilter.cost.topic import Topic, is_partly_known, scope_of
 from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.decode import decode
 from snsfilter.policy.matchers import Exists, Matcher
 from snsfilter.policy.printer import print_matchers
-from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES
+from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES, is_raw_queue
 
 HOW_TO_SEND = (
     "Send a string as a String and a number as a Number, and leave the attribute out when the body "
@@ -58,12 +58,12 @@ class _MeaningWouldChange(Exception):
     pass
 
 
-def advise(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[Advice | Withheld]:
+def advise(scenario: Scenario, payoffs: Sequence[Payoff]) -> Iterator[Advice | Withheld]:
     """An answer for each body policy. All the advice can be followed together."""
-    if not topic.scanners:
+    if not scenario.scanners:
         return
-    adviser = _Adviser(topic)
-    for subscription, payoff in zip(topic.subscriptions, payoffs, strict=True):
+    adviser = _Adviser(scenario)
+    for subscription, payoff in zip(scenario.subscriptions, payoffs, strict=True):
         if payoff.scope is not Scope.BODY:
             continue
         if is_partly_known(subscription) or subscription.policy is None:
@@ -76,23 +76,24 @@ def advise(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[Advice | Withhel
 
 
 class _Adviser:
-    def __init__(self, topic: Topic) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         matchers: dict[Scope, dict[str, list[Matcher]]] = {s: defaultdict(list) for s in Scope}
         self._stirred_by_any: list[str] = []
-        for each in topic.subscriptions:
+        for each in scenario.billed:
             policy = None if is_partly_known(each) else each.policy
             for condition in policy.conditions if policy else ():
                 matchers[Scope(each.scope)][condition.path] += condition.matchers
             if scope_of(each) is Scope.ATTRIBUTES and (not policy or _matches_absence(policy)):
                 self._stirred_by_any.append(each.name)
-        self._survey = Survey(topic.traffic.examples, matchers[Scope.BODY])
-        self._room = topic.traffic.max_size - self._survey.largest_bytes
+        self._survey = Survey(scenario.traffic.examples, matchers[Scope.BODY])
+        self._room = scenario.traffic.max_size - self._survey.largest_bytes
         chooser = Mirrors(self._survey, matchers[Scope.ATTRIBUTES])
         self._mirrors = {p: chooser.choose(p, found) for p, found in matchers[Scope.BODY].items()}
         self._raw_queues = [
             each.name
-            for each in topic.subscriptions
-            if each.raw_delivery and each.protocol in ("sqs", None)
+            for each in scenario.subscriptions
+            if is_raw_queue(each)
+            or (each.raw_delivery and each.protocol is None)  # It may be a queue.
         ]
         self._read_by_policies = frozenset(matchers[Scope.ATTRIBUTES])
         self._added: set[Mirror] = set()

@@ -5,22 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from snsfilter.base.text import counted, listed
-from snsfilter.cost.consumers import ALLOWANCES, Consumer
+from snsfilter.cost.consumers import ALLOWANCES, FIREHOSE_STEP_KB, Consumer
 from snsfilter.cost.payoff import Basis, Payoff
-from snsfilter.cost.topic import Topic
+from snsfilter.cost.scenario import Scenario
 
 
-def assumptions(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:
-    yield from topic.traffic.assumptions
-    yield from _match_rates(topic, payoffs)
-    yield from _scanning(topic)
-    yield from _publishing(topic, payoffs)
-    yield from _downstream(topic, [p for p in payoffs if p.avoided_usd is not None])
-    prices = topic.prices
+def assumptions(scenario: Scenario, payoffs: Sequence[Payoff]) -> Iterator[str]:
+    yield from scenario.traffic.assumptions
+    yield from _match_rates(scenario, payoffs)
+    yield from _scanning(scenario)
+    yield from _publishing(scenario, payoffs)
+    yield from _downstream(scenario, [p for p in payoffs if p.downstream_usd is not None])
+    yield "Data transfer counts each delivered message's own bytes, and no free allowance."
+    if Consumer.SMS in {payoff.consumer for payoff in payoffs}:
+        yield "Each SMS is one part, at the price that was given."
+    prices = scenario.prices
     yield f"Prices are those of {prices.region} on {prices.date}. {prices.source}".strip()
 
 
-def _match_rates(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:
+def _match_rates(scenario: Scenario, payoffs: Sequence[Payoff]) -> Iterator[str]:
     if assumed := [p.name for p in payoffs if p.match_rate.basis is Basis.ASSUMED]:
         yield (
             f"No match rate was given for {listed(assumed)}, so all messages are assumed to be "
@@ -41,8 +44,8 @@ def _match_rates(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:
         )
 
 
-def _scanning(topic: Topic) -> Iterator[str]:
-    settings = topic.settings
+def _scanning(scenario: Scenario) -> Iterator[str]:
+    settings = scenario.settings
     often = "once" if settings.scan_once else "for each body-scope subscription"
     part = "body and attributes" if settings.scan_attributes else "body"
     minimum = f"a minimum of {settings.minimum:,} bytes" if settings.minimum else "no minimum"
@@ -57,31 +60,37 @@ def _scanning(topic: Topic) -> Iterator[str]:
     )
 
 
-def _publishing(topic: Topic, payoffs: Sequence[Payoff]) -> Iterator[str]:
-    if topic.is_fifo:
+def _publishing(scenario: Scenario, payoffs: Sequence[Payoff]) -> Iterator[str]:
+    if scenario.is_fifo:
         yield (
             "The topic is FIFO: a message counts once, batched or not, and as 1 KB at least. Each "
             "subscription pays for it, filtered out or not. There is no free tier."
         )
+        if days := scenario.archive_days:
+            yield f"The archive is at steady state: it holds the last {counted(days, 'day')}."
         return
-    batch = topic.batch_size
+    batch = scenario.batch_size
     calls = "one at a time" if batch == 1 else f"in batches of {batch:.3g}, where they fit"
     yield (
         f"The topic is standard, and messages are published {calls}. Each started 64 KB is one "
         "request or delivery, the envelope not counted."
     )
-    tier = "go to this topic" if topic.settings.free_tier else "are not subtracted (`--free-tier`)"
+    tier = (
+        "are subtracted once"
+        if scenario.settings.free_tier
+        else "are not subtracted (`--free-tier`)"
+    )
     yield f"The account's free requests {tier}."
     if any(payoff.consumer in ALLOWANCES for payoff in payoffs):
-        yield "The account's free deliveries go to this topic."
+        yield "The account's free deliveries are subtracted once."
 
 
-def _downstream(topic: Topic, priced: Sequence[Payoff]) -> Iterator[str]:
-    settings, consumers = topic.settings, {payoff.consumer for payoff in priced}
+def _downstream(scenario: Scenario, priced: Sequence[Payoff]) -> Iterator[str]:
+    settings, consumers = scenario.settings, {payoff.consumer for payoff in priced}
     if unknown := [payoff.name for payoff in priced if payoff.protocol is None]:
         yield (
-            f"No protocol is known for {listed(unknown)}, so the cost avoided and the verdict are "
-            "those of an SQS queue (`--protocol`)."
+            f"No protocol is known for {listed(unknown)}, so the downstream cost and the verdict "
+            "are those of an SQS queue (`--protocol`)."
         )
     if consumers & {Consumer.QUEUE, Consumer.FIFO_QUEUE}:
         yield (
@@ -91,9 +100,9 @@ def _downstream(topic: Topic, priced: Sequence[Payoff]) -> Iterator[str]:
     if Consumer.LAMBDA in consumers:
         yield f"A function runs for {settings.lambda_ms:,} ms with {settings.lambda_mb:,} MB."
     if Consumer.FIREHOSE in consumers:
-        yield "Firehose ingests each message's own bytes, with no envelope and no rounding."
+        yield f"Firehose bills each record in steps of {FIREHOSE_STEP_KB} KB, with no envelope."
     if consumers:
         yield (
-            "The cost avoided is AWS's charges for the delivery, without transfer or the "
-            "consumer's own work. The total holds only SNS's bill."
+            "Downstream costs and the cost avoided are AWS's charges, without the consumer's own "
+            "work. The total holds only SNS's bill."
         )

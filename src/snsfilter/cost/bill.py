@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from math import ceil
 
 from snsfilter.base.text import quoted
-from snsfilter.cost.consumers import ALLOWANCES, Consumer, consumer_of, delivery_price
+from snsfilter.base.units import DAY, MONTH
+from snsfilter.cost.consumers import (
+    ALLOWANCES,
+    Consumer,
+    consumer_of,
+    delivery_price,
+    delivery_units,
+    is_priced,
+)
 from snsfilter.cost.prices import MILLION, Item
+from snsfilter.cost.scenario import Scenario, scope_of
 from snsfilter.cost.settings import chunks
-from snsfilter.cost.topic import Topic
+from snsfilter.policy import Scope
 from snsfilter.sns import Subscription
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 
 BODY_FILTERING = "Body filtering"
-_GB = "GB"
+PUBLISH_REQUESTS = "Publish requests"
+_TRANSFER = "Data transfer"
+_ARCHIVE = "The FIFO archive"
+_GB, _GB_MONTHS = "GB", "GB-months"
+_ARCHIVE_PRICES = (Item.FIFO_ARCHIVE_GB, Item.FIFO_STORAGE_GB_MONTH)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +42,23 @@ class Line:
     unit: str
     price: Decimal
     free: Decimal = Decimal(0)
+    allowance: Item | None = None
+    """What `free` comes from."""
+    by_subscription: Mapping[str, Decimal] = field(default_factory=dict, repr=False)
+    """Who causes the quantity. Empty for a charge of the topic itself."""
 
     @property
     def price_per(self) -> int:
-        return 1 if self.unit == _GB else MILLION
+        return 1 if self.unit in (_GB, _GB_MONTHS) else MILLION
 
     @property
     def usd(self) -> Decimal:
         return max(self.quantity - self.free, Decimal(0)) * self.price / self.price_per
+
+    def usd_of(self, subscription: str) -> Decimal:
+        """Free units are shared in proportion."""
+        own = self.by_subscription.get(subscription)
+        return self.usd * own / self.quantity if own else Decimal(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,25 +70,61 @@ class Omission:
     subscriptions: tuple[str, ...] = ()
 
 
-def lines(topic: Topic) -> tuple[Line, ...]:
-    scanned = topic.scan_gb * topic.scans
-    filtering = Line(BODY_FILTERING, scanned, _GB, topic.prices[Item.BODY_FILTERING_GB])
-    return (filtering, *(_fifo_lines if topic.is_fifo else _standard_lines)(topic))
+def total(amounts: Iterable[Decimal]) -> Decimal:
+    return sum(amounts, Decimal(0))
 
 
-def _standard_lines(topic: Topic) -> Iterator[Line]:
-    prices = topic.prices
-    requests = topic.published(lambda size: _requests(size, topic.batch_size))
-    free = prices[Item.FREE_REQUESTS] if topic.settings.free_tier else Decimal(0)
-    yield Line("Publish requests", requests, "requests", prices[Item.REQUESTS_MILLION], free)
-    counts: dict[Consumer, Decimal] = defaultdict(Decimal)
-    for subscription in topic.subscriptions:
-        if subscription.protocol and (consumer := consumer_of(subscription, topic)):
-            counts[consumer] += topic.delivered(subscription, chunks)
-    for consumer, count in counts.items():
-        free = prices[ALLOWANCES[consumer]] if consumer in ALLOWANCES else Decimal(0)
-        price = delivery_price(consumer, topic)
-        yield Line(delivery_line(consumer), count, "deliveries", price, free)
+def lines(scenario: Scenario) -> tuple[Line, ...]:
+    scanners = (each.name for each in scenario.billed if scope_of(each) is Scope.BODY)
+    filtering = Line(
+        BODY_FILTERING,
+        scenario.scan_gb * scenario.scans,
+        _GB,
+        scenario.prices[Item.BODY_FILTERING_GB],
+        by_subscription=dict.fromkeys(scanners, scenario.scanner_gb),
+    )
+    found = [filtering, *(_fifo_lines if scenario.is_fifo else _standard_lines)(scenario)]
+    if (price := scenario.settings.transfer_price) is not None:
+        sent = transfer_gb(scenario)
+        found.append(Line(_TRANSFER, total(sent.values()), _GB, price, by_subscription=sent))
+    return tuple(found)
+
+
+def transfer_gb(scenario: Scenario) -> dict[str, Decimal]:
+    return {
+        each.name: scenario.delivered(each, int) / scenario.settings.gigabyte
+        for each in scenario.billed
+        if consumer_of(each, scenario) is not Consumer.SMS
+    }
+
+
+def publish_line(scenario: Scenario) -> Line:
+    """Of a standard topic."""
+    prices = scenario.prices
+    requests = scenario.published(lambda size: _requests(size, scenario.batch_size))
+    free = prices[Item.FREE_REQUESTS] if scenario.settings.free_tier else Decimal(0)
+    price = prices[Item.REQUESTS_MILLION]
+    return Line(PUBLISH_REQUESTS, requests, "requests", price, free, Item.FREE_REQUESTS)
+
+
+def _standard_lines(scenario: Scenario) -> Iterator[Line]:
+    yield publish_line(scenario)
+    counts: dict[Consumer, dict[str, Decimal]] = defaultdict(dict)
+    for each in scenario.billed:
+        consumer = consumer_of(each, scenario)
+        if each.protocol and consumer and is_priced(consumer, scenario):
+            counts[consumer][each.name] = scenario.delivered(each, delivery_units(consumer))
+    for consumer, by_subscription in counts.items():
+        allowance = ALLOWANCES.get(consumer)
+        yield Line(
+            delivery_line(consumer),
+            total(by_subscription.values()),
+            "deliveries",
+            delivery_price(consumer, scenario),
+            scenario.prices[allowance] if allowance else Decimal(0),
+            allowance,
+            by_subscription,
+        )
 
 
 def delivery_line(consumer: Consumer) -> str:
@@ -79,38 +137,63 @@ def _requests(size: int, batch_size: Decimal) -> Decimal:
     return chunks(ceil(size * together)) / together
 
 
-def _fifo_lines(topic: Topic) -> Iterator[Line]:
-    prices, settings, count = topic.prices, topic.settings, topic.traffic.monthly_messages
-    payload = topic.published(lambda size: max(size, settings.kilobyte)) / settings.gigabyte
+def _fifo_lines(scenario: Scenario) -> Iterator[Line]:
+    prices, settings, count = scenario.prices, scenario.settings, scenario.traffic.monthly_messages
+    payload = scenario.published(lambda size: max(size, settings.kilobyte)) / settings.gigabyte
     yield Line("FIFO publishes", count, "messages", prices[Item.FIFO_PUBLISH_MILLION])
     yield Line("FIFO publish payload", payload, _GB, prices[Item.FIFO_PUBLISH_GB])
     # Every subscription is billed for every message, filtered out or not.
-    copies = len(topic.subscriptions)
-    price, gb_price = prices[Item.FIFO_SUBSCRIPTION_MILLION], prices[Item.FIFO_SUBSCRIPTION_GB]
-    yield Line("FIFO subscription messages", count * copies, "messages", price)
-    yield Line("FIFO subscription payload", payload * copies, _GB, gb_price)
+    names = [each.name for each in scenario.billed]
+    for name, each, unit, item in (
+        ("FIFO subscription messages", count, "messages", Item.FIFO_SUBSCRIPTION_MILLION),
+        ("FIFO subscription payload", payload, _GB, Item.FIFO_SUBSCRIPTION_GB),
+    ):
+        shares = dict.fromkeys(names, each)
+        yield Line(name, each * len(names), unit, prices[item], by_subscription=shares)
+    if (days := scenario.archive_days) and not _missing_archive_price(scenario):
+        processing, storage = (prices[item] for item in _ARCHIVE_PRICES)
+        yield Line("FIFO archive processing", payload, _GB, processing)
+        yield Line("FIFO archive storage", payload * days * DAY / MONTH, _GB_MONTHS, storage)
 
 
-def omissions(topic: Topic) -> tuple[Omission, ...]:
+def _missing_archive_price(scenario: Scenario) -> Item | None:
+    return next((item for item in _ARCHIVE_PRICES if item not in scenario.prices.amounts), None)
+
+
+def omissions(scenario: Scenario) -> tuple[Omission, ...]:
     names: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for subscription in topic.subscriptions:
-        if unpriced := _unpriced(subscription, topic):
+    for subscription in scenario.billed:
+        if unpriced := _unpriced(subscription, scenario):
             names[unpriced].append(subscription.name)
     found = [Omission(name, reason, tuple(group)) for (name, reason), group in names.items()]
-    found.append(Omission("Data transfer", "it depends on where the subscribers are"))
-    if topic.is_fifo:
-        found.append(Omission("The FIFO archive and replays", "they depend on the archive policy"))
-    return tuple(found)
+    if scenario.settings.transfer_price is None:
+        gigabytes = f"{total(transfer_gb(scenario).values()):,.3f}".rstrip("0").rstrip(".")
+        reason = (
+            f"{gigabytes} GB are delivered, at a rate that depends on where the subscribers are "
+            "(`--transfer-price`)"
+        )
+        found.append(Omission(_TRANSFER, reason))
+    return (*found, *(_archive_omissions(scenario) if scenario.is_fifo else ()))
 
 
-def _unpriced(subscription: Subscription, topic: Topic) -> tuple[str, str] | None:
+def _archive_omissions(scenario: Scenario) -> Iterator[Omission]:
+    if scenario.archive_days is None:
+        reason = "the source does not show the archive policy (`--archive-days`)"
+        yield Omission(f"{_ARCHIVE} and replays", reason)
+    elif scenario.archive_days:
+        if item := _missing_archive_price(scenario):
+            yield Omission(_ARCHIVE, f"the price file has no `{item}`; `--print-prices` shows it")
+        yield Omission("Replays", "each is billed as its messages published again")
+
+
+def _unpriced(subscription: Subscription, scenario: Scenario) -> tuple[str, str] | None:
     """What is left out for this subscription, and why. FIFO rates do not depend on the protocol."""
-    protocol = subscription.protocol
+    protocol, consumer = subscription.protocol, consumer_of(subscription, scenario)
     if protocol is None:
-        return None if topic.is_fifo else ("Deliveries", "the protocol is not known")
-    if protocol == "sms":
-        return "SMS", "its price depends on the country"
-    if consumer_of(subscription, topic) is None:
-        what = "The downstream cost" if topic.is_fifo else "Deliveries"
+        return None if scenario.is_fifo else ("Deliveries", "the protocol is not known")
+    if consumer is None:
+        what = "The downstream cost" if scenario.is_fifo else "Deliveries"
         return what, f"the protocol {quoted(protocol)} has no price"
+    if not is_priced(consumer, scenario):
+        return "SMS", "its price depends on the country (`--sms-price`)"
     return None

@@ -11,14 +11,14 @@ from decimal import Decimal
 from itertools import pairwise
 from math import gcd
 from os import PathLike, fspath
+from typing import Any
 
 import orjson
 
+from snsfilter.base import units
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import counted, quoted
-from snsfilter.cost import quantities
-from snsfilter.cost.quantities import Quantity
-from snsfilter.cost.settings import MAX_BATCH
+from snsfilter.base.units import Quantity
 from snsfilter.cost.volume import (
     LARGEST_MESSAGE,
     MatchRates,
@@ -26,6 +26,7 @@ from snsfilter.cost.volume import (
     parse_match_rates,
     scale_to_month,
 )
+from snsfilter.sns.publish import MAX_BATCH_ENTRIES
 from snsfilter.traffic import Part, Reader, ReadLog, find_parts
 from snsfilter.traffic.decoding import utf8_blocks
 
@@ -111,29 +112,23 @@ def _batch_size(count: int, *metrics: Iterable[_Point]) -> Decimal:
     """Both metrics take one sample for each call, so either will do."""
     for points in metrics:
         if all(calls := [point.calls for point in points]):
-            return max(Decimal(1), min(count / sum(calls, Decimal(0)), Decimal(MAX_BATCH)))
+            return max(Decimal(1), min(count / sum(calls, Decimal(0)), Decimal(MAX_BATCH_ENTRIES)))
     return Decimal(1)
 
 
 def _time_covered(times: list[datetime], covers: str | None) -> str:
     """The output names neither its period nor its ends, and leaves idle periods out."""
     gaps = [round((later - time).total_seconds()) for time, later in pairwise(times)]
-    shown = sum(gaps) + gcd(*gaps)
     if covers is not None:
-        if quantities.seconds(covers) < sum(gaps):
+        if units.seconds(covers) < sum(gaps):
             raise InputError(
-                f"CloudWatch's data points span {quantities.spell_seconds(sum(gaps))}, "
+                f"CloudWatch's data points span {units.spell_seconds(sum(gaps))}, "
                 f"which is more than `--covers {covers}`"
             )
         return covers
-    # Idle time may hide at either end, unless the points nearly fill a month, or show a topic that
-    # is never idle. A lone gap may be idle time and not the period.
-    fills_a_month = len(gaps) > 1 and sum(gaps) >= 27 * quantities.DAY
-    is_never_idle = len(times) >= 7 and len(set(gaps)) == 1 and shown >= quantities.DAY
-    if fills_a_month or is_never_idle:
-        return quantities.spell_seconds(shown)
+    shown = sum(gaps) + gcd(*gaps)
     evidence = f"{counted(len(times), 'data point')} from {times[0]:%Y-%m-%d %H:%M}"
-    example = quantities.spell_seconds(shown) if shown else "1h"
+    example = units.spell_seconds(shown) if shown else "1h"
     raise InputError(
         f"CloudWatch's output ({evidence}) does not say how much time it covers; give the time "
         f"from `--start-time` to `--end-time`, as in `--covers {example}` or `--covers month`"
@@ -203,11 +198,13 @@ def _read_point(point: object, place: Span | None) -> tuple[datetime, _Point]:
             "(`Average` is for a call, which may hold ten messages)",
             place,
         )
-    stamp = str(point.get("Timestamp"))
+    stamp: Any = point.get("Timestamp")
     try:
-        time = datetime.fromisoformat(stamp)
-    except ValueError:
-        raise InputError(f"{quoted(stamp)} is not a `Timestamp`", place) from None
+        # Version 1 of the AWS CLI prints seconds since 1970.
+        is_epoch = isinstance(stamp, int | float) and not isinstance(stamp, bool)
+        time = datetime.fromtimestamp(stamp, UTC) if is_epoch else datetime.fromisoformat(stamp)
+    except (ValueError, TypeError, OverflowError, OSError):
+        raise InputError(f"{quoted(str(stamp))} is not a `Timestamp`", place) from None
 
     def statistic(name: str) -> Decimal:
         value = point.get(name, 0)

@@ -1,21 +1,20 @@
-"""For each subscription: what its filter costs, what it avoids, and whether it pays."""
+"""For each subscription: what it costs, what its filter avoids, and whether that pays."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cache, partial
 
-from snsfilter.cost.bill import Line, delivery_line
-from snsfilter.cost.consumers import Consumer, consumer_of, message_usd
-from snsfilter.cost.prices import Item
+from snsfilter.cost.bill import BODY_FILTERING, Line, delivery_line, total, transfer_gb
+from snsfilter.cost.consumers import Consumer, consumer_of, is_priced, message_usd, service_usd
+from snsfilter.cost.scenario import Scenario, scope_of
 from snsfilter.cost.settings import chunks
-from snsfilter.cost.topic import Topic, scope_of
-from snsfilter.cost.volume import Measure
 from snsfilter.policy import Scope
 from snsfilter.sns import Subscription
+from snsfilter.sns.delivery import blockage
 
 _Z_95 = Decimal("1.959964")
 _PLACES = 15
@@ -28,6 +27,7 @@ class Basis(StrEnum):
     GIVEN = "given"
     ASSUMED = "assumed"
     UNFILTERED = "unfiltered"
+    BLOCKED = "blocked"
 
 
 class Verdict(StrEnum):
@@ -38,6 +38,7 @@ class Verdict(StrEnum):
     NEVER = "never pays"
     NEEDS_RATE = "needs a match rate"
     NOT_PRICED = "not priced"
+    GETS_NOTHING = "gets nothing"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +58,32 @@ class Payoff:
     scanned_gb: Decimal
     scan_usd: Decimal
     match_rate: MatchRate
+    delivery_usd: Decimal
+    """Its other lines of the SNS bill: deliveries, FIFO messages and any transfer."""
+    downstream_usd: Decimal | None
+    """What SQS, Lambda or Firehose asks for its messages. None if the consumer is not priced."""
+    transfer_gb: Decimal
     avoided_usd: Decimal | None = None
     """None without a filter, or when the consumer is not priced."""
     break_even: Decimal | None = None
     """The share that a body filter must reject to pay; None when no share is enough."""
+    most_avoidable_usd: Decimal | None = None
+    """What its filter would avoid if it rejected every message."""
+
+    @property
+    def sns_usd(self) -> Decimal:
+        return self.scan_usd + self.delivery_usd
+
+    @property
+    def total_usd(self) -> Decimal:
+        return self.sns_usd + (self.downstream_usd or 0)
+
+    @property
+    def loss_usd(self) -> Decimal:
+        """What it is sure to save without its body filter."""
+        is_assumed = self.match_rate.basis is Basis.ASSUMED
+        avoided = self.most_avoidable_usd if is_assumed else self.avoided_usd
+        return Decimal(0) if avoided is None else max(self.scan_usd - avoided, Decimal(0))
 
     @property
     def net_usd(self) -> Decimal | None:
@@ -68,6 +91,8 @@ class Payoff:
 
     @property
     def verdict(self) -> Verdict:
+        if self.match_rate.basis is Basis.BLOCKED:
+            return Verdict.GETS_NOTHING
         if self.scope is not Scope.BODY:
             return Verdict.FREE if self.scope else Verdict.NO_FILTER
         if self.net_usd is None:
@@ -92,45 +117,69 @@ class Payoff:
         return low < 1 - self.break_even < high
 
 
-def payoffs(topic: Topic, lines: Sequence[Line]) -> tuple[Payoff, ...]:
-    # Thousands of subscriptions share a few kinds of consumer and the same sizes.
-    measures = {kind: cache(partial(message_usd, kind, topic)) for kind in Consumer}
-    return tuple(_payoff(each, topic, lines, measures) for each in topic.subscriptions)
+def payoffs(scenario: Scenario, lines: Sequence[Line]) -> tuple[Payoff, ...]:
+    pricer = _Pricer(scenario, lines)
+    return tuple(map(pricer.payoff, scenario.subscriptions))
 
 
-def _payoff(
-    subscription: Subscription,
-    topic: Topic,
-    lines: Sequence[Line],
-    measures: Mapping[Consumer, Measure],
-) -> Payoff:
-    scope, consumer = scope_of(subscription), consumer_of(subscription, topic)
-    gb = topic.scan_gb * topic.scans / topic.scanners if scope is Scope.BODY else Decimal(0)
-    scan = gb * topic.prices[Item.BODY_FILTERING_GB]
-    rate = _match_rate(subscription, topic)
-    payoff = Payoff(subscription.name, subscription.protocol, scope, consumer, gb, scan, rate)
-    if consumer is None or scope is None:
-        return payoff
-    full = most = topic.published(measures[consumer])
-    for line in lines:
-        if line.free and line.name == delivery_line(consumer):
-            # Avoiding a delivery that the allowance would cover saves nothing.
-            rejected = topic.published(chunks) - topic.delivered(subscription, chunks)
-            most = min(full, replace(line, quantity=line.quantity + rejected).usd)
-    # Two sums of thirds, added in different orders, must still cancel.
-    avoided = round(full - topic.delivered(subscription, measures[consumer]), _PLACES) or Decimal(0)
-    return replace(
-        payoff,
-        avoided_usd=min(most, avoided),
-        break_even=scan / full if scope is Scope.BODY and scan < most else None,
-    )
+class _Pricer:
+    def __init__(self, scenario: Scenario, lines: Sequence[Line]) -> None:
+        self._scenario = scenario
+        self._lines = {line.name: line for line in lines}
+        self._filtering = self._lines.pop(BODY_FILTERING)
+        self._transfer_gb = transfer_gb(scenario)
+        # Thousands of subscriptions share a few kinds of consumer and the same sizes.
+        self._whole = {kind: cache(partial(message_usd, kind, scenario)) for kind in Consumer}
+        self._service = {kind: cache(partial(service_usd, kind, scenario)) for kind in Consumer}
+
+    def payoff(self, subscription: Subscription) -> Payoff:
+        scenario, name = self._scenario, subscription.name
+        consumer = consumer_of(subscription, scenario)
+        consumer = consumer if consumer and is_priced(consumer, scenario) else None
+        scanned_gb = self._filtering.by_subscription.get(name, Decimal(0))
+        payoff = Payoff(
+            name,
+            subscription.protocol,
+            scope_of(subscription),
+            consumer,
+            scanned_gb,
+            scanned_gb * self._filtering.price,
+            _match_rate(subscription, scenario),
+            total(line.usd_of(name) for line in self._lines.values()),
+            scenario.delivered(subscription, self._service[consumer]) if consumer else None,
+            self._transfer_gb.get(name, Decimal(0)),
+        )
+        if consumer is None or payoff.scope is None or blockage(subscription):
+            return payoff
+        return self._with_avoided(payoff, subscription, consumer)
+
+    def _with_avoided(
+        self, payoff: Payoff, subscription: Subscription, consumer: Consumer
+    ) -> Payoff:
+        scenario, measure = self._scenario, self._whole[consumer]
+        full = most = scenario.published(measure)
+        # Two sums of thirds, added in different orders, must still cancel.
+        avoided = round(full - scenario.delivered(subscription, measure), _PLACES) or Decimal(0)
+        if (line := self._lines.get(delivery_line(consumer))) and line.free:
+            # Avoiding a delivery that the allowance would cover saves nothing but its transfer.
+            everything = scenario.published(chunks)
+            rejected = everything - scenario.delivered(subscription, chunks)
+            billed = replace(line, quantity=line.quantity + rejected).usd
+            each = line.price / line.price_per
+            most -= max(everything * each - billed, Decimal(0))
+            avoided -= max(round(rejected * each - billed, _PLACES), Decimal(0))
+        can_pay = payoff.scope is Scope.BODY and payoff.scan_usd < most
+        break_even = payoff.scan_usd / full if can_pay else None
+        return replace(payoff, avoided_usd=avoided, break_even=break_even, most_avoidable_usd=most)
 
 
-def _match_rate(subscription: Subscription, topic: Topic) -> MatchRate:
-    traffic = topic.traffic
+def _match_rate(subscription: Subscription, scenario: Scenario) -> MatchRate:
+    traffic = scenario.traffic
+    if blockage(subscription):
+        return MatchRate(Decimal(0), Basis.BLOCKED)
     if scope_of(subscription) is None:
         return MatchRate(Decimal(1), Basis.UNFILTERED)
-    if (given := topic.given_rate(subscription)) is not None:
+    if (given := scenario.given_rate(subscription)) is not None:
         return MatchRate(given, Basis.GIVEN)
     if traffic.delivered is not None:
         matched, seen = sum(traffic.delivered[subscription.name].values()), traffic.seen

@@ -35,6 +35,8 @@ class Item(StrEnum):
     FIFO_PUBLISH_GB = auto()
     FIFO_SUBSCRIPTION_MILLION = auto()
     FIFO_SUBSCRIPTION_GB = auto()
+    FIFO_ARCHIVE_GB = auto()
+    FIFO_STORAGE_GB_MONTH = auto()
     SQS_REQUESTS_MILLION = auto()
     SQS_FIFO_REQUESTS_MILLION = auto()
     LAMBDA_REQUESTS_MILLION = auto()

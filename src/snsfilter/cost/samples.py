@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, islice
 from os import PathLike, fspath
 from typing import Any
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import counted
+from snsfilter.base.units import Quantity
 from snsfilter.cost.cloudwatch import holds_metrics
-from snsfilter.cost.quantities import Quantity
 from snsfilter.cost.volume import MatchRates, Traffic, parse_match_rates, scale_to_month
 from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Tally
-from snsfilter.sns import Message, Subscription, topic_of
+from snsfilter.sns import Message, Subscription, Topic, topic_of
 from snsfilter.traffic import Part, Reader, find_parts
 
 EXAMPLES = 1000
@@ -43,11 +42,9 @@ def from_samples(
     """
     subscriptions = tuple(subscriptions)
     scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
-    job = Job(
-        Fanout(subscriptions, topic_of(subscriptions).limited_to(max_size)),
-        measure=True,
-        examples=EXAMPLES,
-    )
+    topic = topic_of(subscriptions).limited_to(max_size)
+    reader = Reader(topics=[message_topic] if message_topic else ()).for_topics(topic.names)
+    job = measuring_job(subscriptions, topic, reader)
     given: Iterator[Any] = iter([messages] if isinstance(messages, str | PathLike) else messages)
     first = list(islice(given, 1))
     given = chain(first, given)
@@ -57,13 +54,13 @@ def from_samples(
         parts = find_parts(map(fspath, given))
         if holds_metrics(parts):
             raise InputError("these are CloudWatch's figures, not messages; use `from_cloudwatch`")
-        topics = {each.topic for each in subscriptions if each.topic}
-        job = replace(
-            job, reader=Reader(topics=[message_topic] if message_topic else ()).for_topics(topics)
-        )
         tally = run(job, parts)
         job.reader.require_one_topic(tally.log)
     return from_tally(job, tally, covers, monthly_messages, match_rate)
+
+
+def measuring_job(subscriptions: Iterable[Subscription], topic: Topic, reader: Reader) -> Job:
+    return Job(Fanout(subscriptions, topic), reader, measure=True, examples=EXAMPLES)
 
 
 def from_tally(
@@ -73,7 +70,7 @@ def from_tally(
     monthly_messages: Quantity | None,
     match_rate: MatchRates,
 ) -> Traffic:
-    """The job must `measure`."""
+    """Of a `measuring_job`."""
     if not tally.routed:
         raise InputError("no message was routed, so there are no sizes to estimate from")
     monthly, scaling = scale_to_month(tally.routed, monthly_messages, covers)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from decimal import Decimal
 
+from snsfilter.base import units
 from snsfilter.base.errors import InputError
+from snsfilter.sns.publish import MAX_BATCH_ENTRIES
 
-MAX_BATCH = 10
 CHUNK_BYTES = 65_536
 
 
@@ -30,13 +32,22 @@ class Settings:
     """Messages that a queue's consumer receives and deletes in a call."""
     lambda_mb: int = 128
     lambda_ms: int = 100
+    transfer_price: Decimal | None = None
+    """Dollars for each GB delivered. None leaves data transfer unpriced."""
+    sms_price: Decimal | None = None
+    """Dollars for each text message. None leaves SMS unpriced."""
+    archive_days: int | None = None
+    """How long a FIFO topic's archive keeps messages, in place of what the source says."""
 
     def __post_init__(self) -> None:
         for batch in (self.batch_size, self.sqs_batch_size):
-            if batch is not None and not 1 <= batch <= MAX_BATCH:
-                raise InputError(f"a batch holds 1 to {MAX_BATCH} messages, not {batch}")
-        if min(self.minimum_bytes or 0, self.lambda_mb, self.lambda_ms) < 0:
-            raise InputError("a size or a run time cannot be negative")
+            if batch is not None and not 1 <= batch <= MAX_BATCH_ENTRIES:
+                raise InputError(f"a batch holds 1 to {MAX_BATCH_ENTRIES} messages, not {batch}")
+        if min(self.minimum_bytes or 0, self.lambda_mb, self.lambda_ms, self.archive_days or 0) < 0:
+            raise InputError("a size or a time cannot be negative")
+        for name in ("transfer_price", "sms_price"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, units.price(given))
 
     @property
     def kilobyte(self) -> int:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from snsfilter.base import units
 from snsfilter.base.errors import InputError
-from snsfilter.cost import quantities
-from snsfilter.cost.quantities import Quantity
+from snsfilter.base.units import Quantity
 from snsfilter.sns import Message
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE, MAX_SIZES
 
@@ -66,7 +66,7 @@ def guess(
     monthly_messages: Quantity, message_bytes: Quantity, *, match_rate: MatchRates = None
 ) -> Traffic:
     """Traffic whose messages all have one size."""
-    count, size = quantities.count(monthly_messages), quantities.size(message_bytes)
+    count, size = units.count(monthly_messages), units.size(message_bytes)
     if not 1 <= size <= LARGEST_MESSAGE:
         raise InputError(f"a message has 1 to {LARGEST_MESSAGE:,} bytes, not {size:,}")
     return Traffic(
@@ -82,7 +82,7 @@ def parse_match_rates(rates: MatchRates) -> dict[str | None, Decimal]:
     if rates is None:
         return {}
     by_name = rates if isinstance(rates, Mapping) else {None: rates}
-    return {name: quantities.share(rate) for name, rate in by_name.items()}
+    return {name: units.share(rate) for name, rate in by_name.items()}
 
 
 def scale_to_month(
@@ -90,12 +90,12 @@ def scale_to_month(
 ) -> tuple[Decimal, str]:
     """The monthly count, and how it follows from the `count` that was seen."""
     if monthly_messages is not None and covers is None:
-        monthly = Decimal(quantities.count(monthly_messages))
+        monthly = Decimal(units.count(monthly_messages))
         return monthly, f"taken as typical of {monthly:,} a month"
     if covers is not None and monthly_messages is None:
-        length = quantities.seconds(covers)
-        monthly = count * quantities.MONTH / length
-        stretch = quantities.spell_seconds(length)
+        length = units.seconds(covers)
+        monthly = count * units.MONTH / length
+        stretch = units.spell_seconds(length)
         return monthly, f"taken as all the traffic of {stretch}, so {monthly:,.0f} in 30 days"
     raise InputError(
         "give either `--monthly-messages N`, or the time whose whole traffic this is, "

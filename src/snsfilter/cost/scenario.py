@@ -7,15 +7,20 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, cached_property, partial
 
+from snsfilter.base.errors import InputError
+from snsfilter.base.unknown import Unknown
 from snsfilter.cost.prices import Prices
 from snsfilter.cost.settings import Settings
 from snsfilter.cost.volume import Measure, Sizes, Traffic
 from snsfilter.policy import Scope, parse_scope
-from snsfilter.sns import Subscription
+from snsfilter.sns import RequestError, Subscription, Topic
+from snsfilter.sns.archive import retention_days
+from snsfilter.sns.delivery import blockage
 
 
 @dataclass(frozen=True)
-class Topic:
+class Scenario:
+    topic: Topic
     subscriptions: Sequence[Subscription]
     is_fifo: bool
     traffic: Traffic
@@ -23,8 +28,31 @@ class Topic:
     settings: Settings
 
     @cached_property
+    def billed(self) -> list[Subscription]:
+        """SNS neither filters for nor delivers to a subscription that is not confirmed."""
+        return [each for each in self.subscriptions if each.confirmed]
+
+    @cached_property
     def scanners(self) -> int:
-        return sum(scope_of(each) is Scope.BODY for each in self.subscriptions)
+        return sum(scope_of(each) is Scope.BODY for each in self.billed)
+
+    @cached_property
+    def scanner_gb(self) -> Decimal:
+        """Each body-scope subscription's share of the scans."""
+        return self.scan_gb * self.scans / max(self.scanners, 1)
+
+    @property
+    def archive_days(self) -> int | None:
+        """0 for no archive, and None if the source does not say."""
+        policy = self.topic.archive_policy
+        if self.settings.archive_days is not None:
+            return self.settings.archive_days
+        if isinstance(policy, Unknown) or not (policy or self.topic.root):
+            return None
+        try:
+            return retention_days(policy) or 0
+        except RequestError as error:
+            raise InputError(f"SNS would refuse the topic: {error}", self.topic.span) from None
 
     @property
     def scans(self) -> int:
@@ -51,6 +79,8 @@ class Topic:
         return cache(partial(self.traffic.monthly, self.traffic.sizes))
 
     def delivered(self, subscription: Subscription, measure: Measure) -> Decimal:
+        if blockage(subscription):
+            return Decimal(0)
         if (rate := self.given_rate(subscription)) is not None:
             return self.published(measure) * rate
         if self.traffic.delivered is not None:
@@ -66,6 +96,8 @@ class Topic:
 
 def scope_of(subscription: Subscription) -> Scope | None:
     """None for a subscription that does not filter."""
+    if not subscription.confirmed:
+        return None
     if is_partly_known(subscription):
         return parse_scope(subscription.scope)
     return subscription.policy.scope if subscription.policy else None

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from snsfilter import InputError
-from snsfilter.cost.quantities import count, seconds, share, size
+from snsfilter.base.units import count, seconds, share, size
 
 
 @pytest.mark.parametrize(

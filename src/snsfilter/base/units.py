@@ -1,4 +1,4 @@
-"""Read counts, sizes, shares and stretches of time as people type them."""
+"""Read counts, sizes, shares, prices and stretches of time as people type them."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ _COUNTS = _units(
 )
 _SIZES = _units({"|b|byte|bytes": 1, "k|kb": 10**3, "kib": 2**10, "m|mb": 10**6, "mib": 2**20})
 _SHARES = {"": Decimal(1), "%": Decimal("0.01")}
+_PRICES = {"": Decimal(1)}
 # There is no `m`, which could be a minute or a month.
 _SECONDS = _units(
     {
@@ -64,6 +65,12 @@ def share(typed: Quantity) -> Decimal:
     return number
 
 
+def price(typed: Quantity) -> Decimal:
+    """In dollars."""
+    text = f"{typed:f}" if isinstance(typed, Decimal) else str(typed)
+    return _parse(text.strip().removeprefix("$"), _PRICES, "a price", "`0.09`")
+
+
 def seconds(typed: str) -> Decimal:
     text = f"1{typed}" if typed.isalpha() else typed
     number = _parse(text, _SECONDS, "a stretch of time", "`90min`, `1h`, `7d` or `month`")
@@ -83,7 +90,7 @@ def _parse(typed: Quantity, units: Mapping[str, Decimal], kind: str, examples: s
     found = _NUMBER_AND_UNIT.fullmatch(str(typed).strip().lower())
     if not found or not found["number"][:1].strip("e") or found["unit"] not in units:
         raise InputError(f"{quoted(str(typed))} is not {kind}; write it like {examples}")
-    is_bare = isinstance(typed, str) and not found["unit"] and units is not _SHARES
+    is_bare = isinstance(typed, str) and not found["unit"] and units not in (_SHARES, _PRICES)
     if is_bare and re.fullmatch(r"\d{1,3}\.\d{3}", found["number"]):
         raise InputError(f"{quoted(str(typed))} is ambiguous; write thousands with no dot")
     number = Decimal(re.sub("[,_ ]", "", found["number"])) * units[found["unit"]]

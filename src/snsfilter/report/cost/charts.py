@@ -13,13 +13,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter, StrMethodFormatter
 
+from snsfilter.base.secrets import masked
 from snsfilter.base.text import printable
 from snsfilter.cost import Estimate, Payoff
 from snsfilter.cost.consumers import Consumer, break_even_share
 from snsfilter.cost.payoff import Basis
 from snsfilter.cost.volume import LARGEST_MESSAGE, total
 from snsfilter.policy import Scope
-from snsfilter.report.cost_sections import dollars
+from snsfilter.report.numbers import dollars
 
 _MOST_BARS = 20
 _LONGEST_LABEL = 40
@@ -91,8 +92,8 @@ def _avoided_label(payoff: Payoff) -> str:
 
 
 def _draw_sizes(axes: Axes, estimate: Estimate) -> str:
-    traffic, settings = estimate.topic.traffic, estimate.topic.settings
-    sizes = estimate.topic.scanned_sizes
+    traffic, settings = estimate.scenario.traffic, estimate.scenario.settings
+    sizes = estimate.scenario.scanned_sizes
     shares = [count / traffic.seen for count in sizes.values()]
     bins = np.geomspace(1, LARGEST_MESSAGE + 1, 121)
     axes.hist(list(sizes), list(bins), weights=shares, color=_SAVING)
@@ -108,15 +109,18 @@ def _draw_sizes(axes: Axes, estimate: Estimate) -> str:
 
 
 def _draw_break_even(axes: Axes, estimate: Estimate) -> str:
-    topic = estimate.topic
+    scenario = estimate.scenario
     filters = [p for p in estimate.subscriptions if p.scope is Scope.BODY]
     used = {payoff.consumer for payoff in filters or estimate.subscriptions}
     consumers = [each for each in Consumer if each in used] or _COMMON_CONSUMERS
-    mean = float(total(topic.scanned_sizes, topic.settings.scanned_bytes)) / topic.traffic.seen
+    mean = (
+        float(total(scenario.scanned_sizes, scenario.settings.scanned_bytes))
+        / scenario.traffic.seen
+    )
     sizes = np.unique(np.geomspace(1, LARGEST_MESSAGE, 600).astype(int)).tolist()
     priced = [p for p in filters if p.consumer and p.match_rate.basis is not Basis.ASSUMED]
     for consumer in consumers:
-        shares = [break_even_share(consumer, topic, size) for size in sizes]
+        shares = [break_even_share(consumer, scenario, size) for size in sizes]
         curve = [np.nan if share is None else float(share) for share in shares]
         (line,) = axes.plot(sizes, curve, label=consumer)
         rejected = [1 - float(p.match_rate.share) for p in priced if p.consumer is consumer]
@@ -153,5 +157,5 @@ def _size_axis(axes: Axes, smallest: float, largest: float) -> None:
 
 def _label(name: str) -> str:
     """Long names, such as ARNs, differ at their ends."""
-    text = printable(name)
+    text = printable(masked(name))
     return text if len(text) <= _LONGEST_LABEL else "..." + text[-_LONGEST_LABEL:]

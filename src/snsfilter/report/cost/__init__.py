@@ -1,0 +1,1 @@
+"""An estimate as text, JSON and a page."""
