@@ -68,7 +68,7 @@ def _table(table: Table) -> str:
 
     def row(tag: str, cells: Iterable[str]) -> str:
         pairs = zip(attributes, cells, strict=True)
-        return f"<tr>{''.join(f'<{tag}{a}>{_text(cell)}</{tag}>' for a, cell in pairs)}</tr>"
+        return f"<tr>{''.join(f'<{tag}{a}>{_prose(cell)}</{tag}>' for a, cell in pairs)}</tr>"
 
     rows = "\n".join(row("td", cells) for cells in table.rows)
     return f"<table>\n<thead>{row('th', table.headings)}</thead>\n{rows}\n</table>"
