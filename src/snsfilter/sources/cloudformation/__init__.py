@@ -25,10 +25,8 @@ def read_template(
         targets.setdefault(DEFAULT, Target({}, path.name.removesuffix(".template.json")))
 
     def template(target: Target, assigned: Assignment) -> Template:
-        return Template(
-            document, given, children, assigned, target.parameters, stack_name=target.stack_name
-        )
+        return Template(document, given, children, assigned, target)
 
-    default = partial(template, targets.pop(DEFAULT, Target({}, None)))
+    default = partial(template, targets.pop(DEFAULT, Target({})))
     named = {name: template(target, {}) for name, target in targets.items()}
     return Environments(default, named).root(path)

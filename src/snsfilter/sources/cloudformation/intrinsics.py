@@ -13,7 +13,7 @@ from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.budget import Budget
 from snsfilter.sources.cloudformation.conditions import ANY_OTHER, AnyOther, Bindings, Conditions
-from snsfilter.sources.cloudformation.samconfig import EVERY_PARAMETER
+from snsfilter.sources.cloudformation.samconfig import EVERY_PARAMETER, Target
 from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
@@ -62,11 +62,9 @@ class Scope(Protocol):
     """What the evaluator needs to know of the template's resources."""
 
     prefix: str
+    is_nested: bool
+    target: Target
 
-    @property
-    def is_nested(self) -> bool: ...
-    @property
-    def stack_name(self) -> str | None: ...
     def type_of(self, logical_id: str) -> str | None: ...
     def output(self, stack: str, name: str) -> Node | None: ...
 
@@ -79,12 +77,11 @@ class Evaluator:
         template: Node,
         given: Mapping[str, str],
         assigned: Mapping[str, str],
-        passed: Mapping[str, Node],
         scope: Scope,
     ) -> None:
         self.given = given
         self.assigned = assigned
-        self.passed = passed
+        self.passed = scope.target.parameters
         self._scope = scope
         self.parameters = fields_of(child(template, "Parameters"))
         self.mappings = child(template, "Mappings")
@@ -240,8 +237,11 @@ class Evaluator:
         if not is_settled and (text := self.given.get(name, self.assigned.get(name))) is not None:
             return text
         if declaration is None:
-            if name == "AWS::StackName" and self._scope.stack_name:
-                return self._scope.stack_name
+            target = self._scope.target
+            if text := {"AWS::StackName": target.stack_name, "AWS::Region": target.region}.get(
+                name
+            ):
+                return text
             if name.startswith("AWS::"):
                 return Unknown(f"{quoted(name)} is known only at deploy time", span, (name,), name)
             return self._attribute(name, span) if "." in name else self.resource(name, "Ref", span)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.declarations import Declaration
@@ -17,20 +17,24 @@ UNDER_PROPERTIES = "move it under `Properties`"
 _PASSED_ON = ("FilterPolicy", "FilterPolicyScope", "RedrivePolicy", "Region")
 
 
-def expand(function: Declaration, kind: Kind, problems: Problems) -> Iterator[Declaration]:
+def expand(
+    function: Declaration, kind: Kind, beside: Mapping[str, Declaration], problems: Problems
+) -> Iterator[Declaration]:
     """Those of one kind. Adds what is misplaced to `problems`."""
     if kind is Kind.SUBSCRIPTION:
         problems.misplaced += misplaced_in(function.properties, "move it into the `SNS` event")
     for event in entries_of(child(function.properties, "Events")).values():
         if kind is Kind.SUBSCRIPTION:
             problems.misplaced += _misplaced(event)
-        for name, its_kind, properties in _of_event(function.name, event):
+        for name, its_kind, properties in _of_event(function.name, event, beside):
             if its_kind is kind:
                 body = made({"Type": str(kind), "Properties": properties}, event.key_span)
                 yield Declaration(name, event.key_span, body, function.bound)
 
 
-def _of_event(function: str, event: Entry) -> Iterator[tuple[str, Kind, object]]:
+def _of_event(
+    function: str, event: Entry, beside: Mapping[str, Declaration]
+) -> Iterator[tuple[str, Kind, object]]:
     name = f"{function}.{event.key}"
     if event.key.startswith("Fn::") or function_call(event.value):
         reason = "the event is known only at deploy time"
@@ -42,7 +46,8 @@ def _of_event(function: str, event: Entry) -> Iterator[tuple[str, Kind, object]]
         has_queue = queue is not None and (text_of(queue) or "").lower() != "false"
         target = f"{function}{event.key}Queue" if has_queue else function
         if has_queue and not child(queue, "QueueArn"):
-            yield target, Kind.QUEUE, {}
+            topic = beside.get(text_of(child(event.value, "Properties", "Topic", "Ref")) or "")
+            yield target, Kind.QUEUE, {"FifoQueue": topic and child(topic.properties, "FifoTopic")}
         if computed := function_call(child(event.value, "Properties")):
             reason = "its properties are known only at deploy time"
             why = Unknown(reason, event.key_span, expression=outline(computed[1]))

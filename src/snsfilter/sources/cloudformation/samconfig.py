@@ -26,8 +26,11 @@ _OVERRIDE = re.compile(rf"(?:ParameterKey=(\w+),ParameterValue=|\"?(\w+)\"?=){_V
 
 
 class Target(NamedTuple):
+    """Where a template is deployed, and the values that replace its defaults there."""
+
     parameters: Mapping[str, Node]
-    stack_name: str | None
+    stack_name: str | None = None
+    region: str | None = None
 
 
 def read_samconfig(template: Path, repository: Repository, used: set[Path]) -> dict[str, Target]:
@@ -66,8 +69,8 @@ def _targets(file: Path, template: Path, repository: Repository) -> Iterator[tup
         if settings and template in paths:
             span = Span(str(file), _line(text, name))
             parameters = dict(_overrides(settings.get("parameter_overrides"), span))
-            stack_name = settings.get("stack_name")
-            yield name, Target(parameters, stack_name if isinstance(stack_name, str) else None)
+            place = (settings.get(key) for key in ("stack_name", "region"))
+            yield name, Target(parameters, *(p if isinstance(p, str) else None for p in place))
 
 
 def _overrides(written: object, span: Span) -> Iterator[tuple[str, Node]]:

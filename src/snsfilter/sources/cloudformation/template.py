@@ -16,6 +16,7 @@ from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.declarations import Declaration, declarations_in
 from snsfilter.sources.cloudformation.intrinsics import Evaluator, function_call
 from snsfilter.sources.cloudformation.nesting import MAX_NESTED_STACKS, Children
+from snsfilter.sources.cloudformation.samconfig import Target
 from snsfilter.sources.documents.nodes import (
     Choice,
     Entries,
@@ -45,30 +46,28 @@ _DEEPEST = 20
 
 
 class Template:
-    """`given` is the user's; `assigned` is an environment's; `passed` replaces the defaults."""
+    """`given` is the user's, and `assigned` is an environment's."""
 
     def __init__(
         self,
         document: Node,
         given: Mapping[str, str],
         children: Children,
-        assigned: Mapping[str, str] | None = None,
-        passed: Mapping[str, Node] | None = None,
-        *,
-        stack_name: str | None = None,
+        assigned: Mapping[str, str],
+        target: Target,
         parent: tuple[Template, Declaration] | None = None,
     ) -> None:
         self.document = document
         self._children = children
-        self._stack_name = stack_name
-        self._parent = parent
+        self.target = target
+        self.is_nested = parent is not None
         self._top: Template = parent[0]._top if parent else self
         self._stack_count = 0
         self._nested: dict[str, Template | None] = {}
         self.problems: Problems = parent[0].problems if parent else Problems()
         self.prefix: str = f"{parent[0].prefix}{parent[1].name}." if parent else ""
         """Comes before each logical ID, to make an address."""
-        self.evaluator = Evaluator(document, given, assigned or {}, passed or {}, self)
+        self.evaluator = Evaluator(document, given, assigned, self)
 
     @cached_property
     def declarations(self) -> dict[str, Declaration]:
@@ -124,7 +123,7 @@ class Template:
         elif isinstance(declared.body, Unknown):
             yield unchecked(self.prefix + declared.name, declared.body)
         elif declared.kind == sam.FUNCTION and kind is not Kind.FUNCTION:
-            for each in sam.expand(declared, kind, problems):
+            for each in sam.expand(declared, kind, self.declarations, problems):
                 yield self.resource(kind, each)
         elif declared.kind == Kind.TOPIC and kind is Kind.SUBSCRIPTION:
             problems.misplaced += misplaced_in(written, _ON_A_SUBSCRIPTION)
@@ -147,6 +146,8 @@ class Template:
         def evaluate(name: str) -> Entry | None:
             if entry := entries.get(name):
                 return replace(entry, value=self.evaluator.value(entry.value, declared.bound))
+            if name == "Region":
+                return properties(declared.span, Region=self.target.region).get(name)
             # Only a missing policy is doubted: for the rest, a doubt of it says enough.
             if (
                 written
@@ -188,8 +189,10 @@ class Template:
                 yield only_if(
                     holds, self._shared(f"{address}.Export", output.key_span, shared, value)
                 )
-            if self._stack_name:
-                called = f"cf:{self._stack_name}.{name}"  # As the Serverless Framework reads it.
+            if self.target.stack_name:
+                called = (
+                    f"cf:{self.target.stack_name}.{name}"  # As the Serverless Framework reads it.
+                )
                 yield only_if(holds, self._shared(address, output.key_span, called, value))
 
     def _shared(self, address: str, span: Span, name: Node | str, value: Node | None) -> Resource:
@@ -225,15 +228,14 @@ class Template:
         passed = _Passed(written, self.evaluator, bound)
         given = self.evaluator.given
         pseudo = {k: v for k, v in self.evaluator.assigned.items() if k.startswith("AWS::")}
-        return Template(document, given, self._children, pseudo, passed, parent=(self, declared))
-
-    @property
-    def is_nested(self) -> bool:
-        return self._parent is not None
-
-    @property
-    def stack_name(self) -> str | None:
-        return self._stack_name
+        return Template(
+            document,
+            given,
+            self._children,
+            pseudo,
+            Target(passed, region=self.target.region),
+            (self, declared),
+        )
 
 
 class _Passed(Mapping[str, Node]):

@@ -43,7 +43,7 @@ _TYPES: dict[str, Callable[[Any], Any]] = {
 }
 _LONGEST_NUMBER = 400
 _DECIMAL = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
-_JAVASCRIPT_INTEGER = re.compile(r"[-+]?(?:0[box][0-9a-fA-F_]+|[1-9][0-9_]*)(?<!_)")
+_OCTAL_1_2 = re.compile(r"[-+]?0o[0-7]+")
 _ONLY_1_1 = re.compile(r"yes|no|on|off|.*[:_].*", re.IGNORECASE)
 
 
@@ -154,9 +154,8 @@ class _Builder:
             return Scalar(text, span)
         is_plain = not event.tag and event.implicit[0]
         try:
-            if is_plain and self.yaml_1_2 and _JAVASCRIPT_INTEGER.fullmatch(text):
-                digits = text.replace("_", "")
-                value: Any = int(digits, 10 if digits.lstrip("+-").isdigit() else 0)
+            if is_plain and self.yaml_1_2 and _OCTAL_1_2.fullmatch(text):
+                value: Any = int(text, 8)
             elif is_plain and _DECIMAL.fullmatch(text) and (self.yaml_1_2 or "e" in text.lower()):
                 value = int(text) if text.lstrip("+-").isdigit() else float(text)
             elif tag in _TYPES and not (is_plain and self.yaml_1_2 and _ONLY_1_1.fullmatch(text)):

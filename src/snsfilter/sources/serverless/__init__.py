@@ -11,6 +11,7 @@ from pathlib import Path
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.cloudformation.environments import Environments
 from snsfilter.sources.cloudformation.nesting import Children
+from snsfilter.sources.cloudformation.samconfig import Target
 from snsfilter.sources.cloudformation.template import Template
 from snsfilter.sources.documents.nodes import Node, unknowns_in
 from snsfilter.sources.problems import Unread, Why
@@ -36,7 +37,13 @@ def read_service(
         """With the environments that its resources' own parameters lead to."""
 
         def template(assigned: Mapping[str, str]) -> Template:
-            return Template(built.document, given, children, assigned, stack_name=built.stack_name)
+            return Template(
+                built.document,
+                given,
+                children,
+                assigned,
+                target=Target({}, built.stack_name, built.region),
+            )
 
         found = Environments(template, {}).root(path)
         return found.mapped(lambda deployment: _deployment(built, deployment))

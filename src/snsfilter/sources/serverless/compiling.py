@@ -24,7 +24,7 @@ from snsfilter.sources.documents.nodes import (
     text_of,
 )
 from snsfilter.sources.problems import Merged, Problems, Unread, misplaced_in, mistakes_in
-from snsfilter.sources.resources import Kind
+from snsfilter.sources.resources import Kind, unique
 from snsfilter.sources.serverless import sns_sqs
 from snsfilter.sources.serverless.merging import extended, merged
 from snsfilter.sources.serverless.variables import Variables
@@ -45,6 +45,7 @@ class Compiled:
         self._service = service
         self._resources: dict[str, Entry] = {}
         self._events: dict[str, tuple[str, str]] = {}
+        self._listed: list[tuple[str, Span, dict[str, object], tuple[str, str]]] = []
         name = variables.at(service, "service")
         self._prefix = concatenate(
             [variables.at(name, "name") or name or "", "-", variables.stage()], service.span
@@ -53,11 +54,13 @@ class Compiled:
         for functions in self._parts("functions", variables.at(service, "functions")):
             for entry in entries_of(functions).values():
                 self._add_function(entry)
+        self._add_listed()
         counts = Counter(function for function, _ in self._events.values())
         for logical_id, (function, topic) in self._events.items():
             self.short_names[logical_id] = (
                 f"{function}.{topic}" if counts[function] > 1 else function
             )
+        self.region = text_of(variables.region())
         self.document = self._with_resources()
         for key, value in entries_of(service).items():
             if key not in ("functions", "resources", "custom", "params", "stages", "provider"):
@@ -115,18 +118,20 @@ class Compiled:
                 topic_id := f"SNSTopic{_alphanumeric(topic)}", span, Kind.TOPIC, {"TopicName": name}
             )
             properties["TopicArn"] = {"Ref": topic_id}
-            # With neither policy it goes in the topic's own list, where nothing merges with it.
-            is_listed = not (properties["FilterPolicy"] or properties["RedrivePolicy"])
-            if logical_id in self._events and (is_listed or self._is_listed(logical_id)):
-                logical_id += str(len(self._events))
+            if not (properties["FilterPolicy"] or properties["RedrivePolicy"]):
+                self._listed.append((logical_id, span, properties, (function, topic)))
+                return
         if earlier := self._resources.get(logical_id):
             self.problems.merged.append(Merged(span, earlier.key_span))
         self._events[logical_id] = function, topic
         self._add(logical_id, span, Kind.SUBSCRIPTION, properties)
 
-    def _is_listed(self, logical_id: str) -> bool:
-        properties = fields_of(child(self._resources[logical_id].value, "Properties"))
-        return properties.keys().isdisjoint(("FilterPolicy", "RedrivePolicy", "TopicName"))
+    def _add_listed(self) -> None:
+        """With neither policy an event goes in its topic's own list, so no other merges with it."""
+        taken = Counter(self._resources.keys())
+        for wanted, span, properties, event in self._listed:
+            self._events[logical_id := unique(wanted, taken)] = event
+            self._add(logical_id, span, Kind.SUBSCRIPTION, properties)
 
     def _add_sns_sqs(self, function: str, settings: Node, span: Span) -> None:
         for logical_id, kind, properties in sns_sqs.resources(function, settings, self._prefix):

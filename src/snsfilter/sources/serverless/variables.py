@@ -101,6 +101,9 @@ class Variables:
     def stage(self) -> Node:
         return self._first_of(["sls:stage"], self._service.span)
 
+    def region(self) -> Node:
+        return self._first_of(["aws:region"], self._service.span)
+
     def has_read(self, node: Node) -> bool:
         return id(node) in self._reached
 
