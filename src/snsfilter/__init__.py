@@ -61,7 +61,7 @@ _LAZY_NAMES = {
     "messages": "traffic",
     "shrink": "analysis",
 }
-_LAZY_MODULES = ("analysis", "cost", "moto", "reference", "router", "spark")
+_LAZY_MODULES = ("analysis", "cost", "moto", "reference", "router", "server", "spark")
 
 if not TYPE_CHECKING:
 

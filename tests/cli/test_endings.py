@@ -34,8 +34,6 @@ ARGUMENTS = {
 
 @pytest.fixture(params=cli.list_commands(None))
 def command(request):
-    if request.param == "serve":
-        pytest.importorskip("moto.server")
     return [request.param, *ARGUMENTS[request.param]]
 
 

@@ -1,22 +1,38 @@
-"""`snsfilter serve`: a local SNS and SQS endpoint that filters as SNS does."""
+"""`snsfilter serve`: a local SNS and SQS endpoint."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from textwrap import indent
-from typing import TYPE_CHECKING
+import gc
+import os
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from snsfilter.base.extras import require_extra
+from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import printable
+from snsfilter.broker import limits
 from snsfilter.cli.output import print_table
 from snsfilter.cli.source_options import SourceOptions, source_options
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 
 if TYPE_CHECKING:
-    from snsfilter.moto.outcomes import Publication
-    from snsfilter.moto.provisioning import Provided
+    from snsfilter.broker.queue import Queue
+    from snsfilter.server.endpoint import Declared, Endpoint
+    from snsfilter.server.log import Log
+
+_SECONDS_BETWEEN_WRITES = 0.05
+_SECONDS_FOR_LAST_WRITE = 1.0
+
+
+def _deliveries(_: click.Context, __: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    pairs = [each.partition("=") for each in given]
+    if not all(name and url for name, _, url in pairs):
+        raise click.BadParameter("write SUBSCRIPTION=URL")
+    return {name: url for name, _, url in pairs}
 
 
 @click.command()
@@ -28,6 +44,13 @@ if TYPE_CHECKING:
     help="The address to listen on. Whoever can reach it can use it: there is no authentication.",
 )
 @click.option(
+    "--allow-host",
+    "allowed_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Another name by which clients reach this endpoint. Can be repeated.",
+)
+@click.option(
     "--port",
     type=click.IntRange(0, 65535),
     default=4566,
@@ -36,12 +59,35 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--region",
-    default="us-east-1",
-    envvar=["AWS_REGION", "AWS_DEFAULT_REGION"],
-    show_default=True,
-    show_envvar=True,
-    help="The region of SOURCE's topics and queues. Clients must use the same.",
+    help="The Region of SOURCE's topics and queues; clients must use the same. "
+    "[default: AWS_REGION, AWS_DEFAULT_REGION or us-east-1]",
 )
+@click.option(
+    "--data",
+    type=click.Path(dir_okay=False),
+    help="Keep everything in this SQLite file, so that it survives a restart.",
+)
+@click.option(
+    "--deliver",
+    multiple=True,
+    metavar="SUBSCRIPTION=URL",
+    callback=_deliveries,
+    help="Send an HTTP or Lambda subscription of SOURCE to this URL. Can be repeated.",
+)
+@click.option(
+    "--allow-endpoint",
+    "allowed_endpoints",
+    multiple=True,
+    metavar="HOST",
+    help="Let HTTP subscriptions call this host, besides this machine. Can be repeated.",
+)
+@click.option(
+    "--public-url",
+    metavar="URL",
+    help="What links in messages start with. [default: the URL that the publisher used]",
+)
+@click.option("--unsigned", is_flag=True, help="Do not sign the envelopes that go to queues.")
+@click.option("--no-access-checks", is_flag=True, help="Deliver whatever the access policies say.")
 @click.option(
     "--policy-quota",
     type=click.IntRange(0),
@@ -49,72 +95,114 @@ if TYPE_CHECKING:
     show_default=True,
     help="How many filter policies a topic may hold.",
 )
+@click.option(
+    "--memory-limit",
+    type=click.IntRange(1),
+    metavar="MIB",
+    default=limits.MEMORY_BYTES // limits.MIB,
+    show_default=True,
+    help="Throttle publishers while waiting messages take more than this.",
+)
 @click.option("-v", "--verbose", is_flag=True, help="Say why each subscription missed a message.")
 @source_options
 def command(
     source: str | None,
-    host: str,
-    port: int,
-    region: str,
+    region: str | None,
+    deliver: dict[str, str],
+    public_url: str | None,
+    unsigned: bool,
+    no_access_checks: bool,
     policy_quota: int,
+    memory_limit: int,
     verbose: bool,
     source_options: SourceOptions,
+    **others: Any,
 ) -> None:
-    """Run a local SNS and SQS endpoint that filters as SNS does.
+    """Run a local SNS and SQS endpoint that filters and delivers as AWS does.
 
-    Given a SOURCE, first create its topics and subscriptions. Each delivers to a local queue,
-    whatever its protocol, and no endpoint in SOURCE is ever called. Stop with Ctrl-C or SIGTERM.
+    Given a SOURCE, first create its topics, queues and subscriptions. No endpoint in SOURCE is
+    called: each gets a local queue, unless --deliver maps it. Stop with Ctrl-C or SIGTERM.
     """
-    from snsfilter.moto.versions import require_moto
+    from snsfilter.broker.topics import TopicOptions
+    from snsfilter.server.endpoint import Endpoint, Options, default_region
+    from snsfilter.server.log import Log
+    from snsfilter.server.thread import serving
 
-    require_extra("moto", "`snsfilter serve`", "moto", "flask", "flask_cors")
-    require_moto()
-    subscriptions = [] if source is None else source_options.load_some(source)
-
-    from snsfilter.moto.provisioning import provide
-    from snsfilter.moto.server import Server
-
-    server = Server(host, port, policy_quota)
-    with server.patched():
-        provided = provide(subscriptions, region, is_one_topic=bool(source_options.topics))
-        _print_provided(provided, server.url)
+    public_url = public_url and public_url.rstrip("/")
+    options = Options(
+        region=region or default_region(),
+        memory_limit=memory_limit * limits.MIB,
+        topics=TopicOptions(unsigned, not no_access_checks, policy_quota, deliver, public_url),
+        **others,
+    )
+    declared = None if source is None else _declared(source, source_options)
+    with closing(Endpoint(options, declared)) as endpoint:
+        log = Log(endpoint.broker.topics, verbose=verbose)
+        _print_resources(endpoint)
+        gc.freeze()  # What has been loaded stays, so no collection need look at it again.
         # Printing from this thread lets a closed pipe or a full disk end the command.
-        with suppress(KeyboardInterrupt), server.serving():
-            click.echo("Topics, queues and messages live in memory, and are lost when this stops.")
-            click.echo(f"Listening on {server.url} (region {printable(region)}); Ctrl-C stops it.")
-            while True:
-                _log(server.publications.get(), verbose)
-    while not server.publications.empty():
-        _log(server.publications.get(), verbose)
+        with suppress(KeyboardInterrupt), serving(endpoint):
+            _print_start(endpoint)
+            _follow(log)
+    _print_rest(log)
 
 
-def _print_provided(provided: list[Provided], url: str) -> None:
-    for topic in dict.fromkeys(each.topic_arn for each in provided):
+def _declared(source: str, options: SourceOptions) -> Declared:
+    from snsfilter.server.endpoint import Declared
+    from snsfilter.sources.select import topics_called
+
+    stack, subscriptions = options.stack(source)
+    if not options.topics:
+        return Declared.of(stack, source)
+    chosen = () if subscriptions else topics_called(options.topics, (), stack.topics).values()
+    return Declared(subscriptions, list(chosen))
+
+
+def _print_resources(endpoint: Endpoint) -> None:
+    from snsfilter.server.sqs.fields import queue_url
+
+    def url(queue: Queue) -> str:
+        return queue_url(endpoint.url, endpoint.options.region, queue)
+
+    if endpoint.provided is None:
+        return
+    rows: dict[str, list[Sequence[str]]] = {a: [] for a in endpoint.broker.topics.registry.by_arn}
+    unlisted = dict(endpoint.broker.queues.by_arn)
+    for source, subscription, queue in endpoint.provided:
+        unlisted.pop(queue.arn, None)
+        target = masked_endpoint(subscription.url) if subscription.url else url(queue)
+        delivery = "raw" if subscription.is_raw else "envelope"
+        rows[subscription.topic.arn].append((source.name, delivery, target, subscription.arn))
+    for topic, of_topic in rows.items():
         click.echo(f"Topic {topic}")
-        rows = [
-            (
-                each.source.name,
-                "raw" if each.source.raw_delivery else "envelope",
-                url + each.queue_path,
-                each.subscription_arn,
-            )
-            for each in provided
-            if each.topic_arn == topic
-        ]
-        print_table(("Subscription", "Delivery", "Queue URL", "ARN"), rows)
+        if of_topic:
+            print_table(("Subscription", "Delivery", "Queue URL", "ARN"), of_topic)
         click.echo()
+    if unlisted:
+        click.echo("".join(f"Queue {url(queue)}\n" for queue in unlisted.values()))
 
 
-def _log(publication: Publication, verbose: bool) -> None:
-    message, misses = publication.message, publication.misses
-    topic = str(message.topic).rpartition(":")[2]
-    receivers = ", ".join(each.name for each in publication.received_by)
-    parts = [f"{topic} {message.message_id} -> {receivers or 'nobody'}"]
-    if filtered_out := sum(miss.filtered_out for miss in misses):
-        parts.append(f"{filtered_out:,} filtered out")
-    if failed := [miss.subscriber.name for miss in misses if not miss.filtered_out]:
-        parts.append(f"failed for {', '.join(failed)}")
-    click.echo(printable("; ".join(parts)))
-    if verbose:
-        for miss in misses:
-            click.echo(indent(str(miss), "  "))
+def _print_start(endpoint: Endpoint) -> None:
+    data, region = endpoint.options.data, endpoint.options.region
+    where = f"are kept in {printable(data)}" if data else None
+    where = where or "live in memory, and are lost when this stops"
+    click.echo(f"Topics, queues and messages {where}.")
+    click.echo(f"See them at {endpoint.url}/_snsfilter/")
+    click.echo(f"Listening on {endpoint.url} (region {region}); Ctrl-C stops it.")
+
+
+def _follow(log: Log) -> None:
+    while True:
+        log.has_lines.wait(1)  # With no time limit, Windows would not pass Ctrl-C on.
+        click.echo(log.take(), nl=False)
+        time.sleep(_SECONDS_BETWEEN_WRITES)
+
+
+def _print_rest(log: Log) -> None:
+    """All else is closed by now, so a reader that has stalled is not waited for."""
+    giving_up = threading.Timer(_SECONDS_FOR_LAST_WRITE, os._exit, [0])
+    giving_up.start()
+    try:
+        click.echo(log.take(), nl=False)
+    finally:
+        giving_up.cancel()

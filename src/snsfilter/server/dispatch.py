@@ -42,6 +42,8 @@ class Dispatcher:
             return handler(request)
         if request.method not in (b"POST", b"GET"):
             return plain(405, "only SNS and SQS are served here, by POST or GET")
+        if request.target == b"/" and request.method == b"GET" and not request.body:
+            return 302, b"Location: /_snsfilter/\r\n", b""
         if target := request.headers.get(b"x-amz-target"):
             return self._json(request, target)
         return self._query(request, path, query)

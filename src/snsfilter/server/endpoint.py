@@ -5,26 +5,38 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import re
 import socket
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from ipaddress import ip_address
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
 
-from snsfilter.base.errors import InputError
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
 from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
-from snsfilter.broker.core import Broker
+from snsfilter.broker.core import DEFAULT_ACCOUNT, Broker
 from snsfilter.broker.store import Store
 from snsfilter.broker.topics import TopicOptions
+from snsfilter.broker.topics.provisioning import Provided
+from snsfilter.server import page
 from snsfilter.server.controls import advance_clock
 from snsfilter.server.dispatch import Dispatcher
 from snsfilter.server.guard import Guard
 from snsfilter.server.http import Connection, Connections
-from snsfilter.server.sender import HttpSender
+from snsfilter.server.sender import HttpSender, is_forbidden
 from snsfilter.server.sns.certificate import certificate
-from snsfilter.sns import RequestError
+from snsfilter.sns import Arn, Queue, RequestError, Subscription, Topic
 
+if TYPE_CHECKING:
+    from snsfilter.sources import Stack
+
+_REGION = re.compile(r"[a-z]{2,4}(?:-[a-z]+)+-[0-9]+")
 _SECONDS_AFTER_FAILED_WRITE = 1.0
 
 
@@ -42,36 +54,81 @@ class Options:
     """Hosts that HTTP subscriptions may reach, besides this machine."""
 
 
+class Declared(NamedTuple):
+    """What a source has."""
+
+    subscriptions: Sequence[Subscription]
+    topics: Sequence[Topic] = ()
+    queues: Sequence[Queue] = ()
+
+    @classmethod
+    def of(cls, stack: Stack, source: str) -> Declared:
+        declared = cls(stack.deployed(), stack.topics, stack.queues)
+        if not any(declared):
+            raise InputError("found no subscriptions, topics or queues", Span(source))
+        return declared
+
+
+def default_region() -> str:
+    return os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1"
+
+
 class Endpoint:
     """Takes its port at once, and answers only in `serve`, so that set-up can come first."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, declared: Declared | None = None) -> None:
+        _check(options)
         self.options = options
-        self._listener = _listen(options.host, options.port)
-        address, port = self._listener.getsockname()[:2]
-        host = options.host
-        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        is_loopback = ip_address(address).is_loopback
-        self._sender = HttpSender(options.allowed_endpoints, reaches_private=not is_loopback)
-        store = _open_store(options.data)
-        self.broker = Broker(
-            Clock(), store, options.memory_limit, options.topics, self._sender, self.url
-        )
-        store.load()
-        notifications = self.broker.topics.notifications
-        if options.data is not None:
-            notifications.keep_key()
-        guard = Guard((host, *options.allowed_hosts), is_loopback)
-        self.dispatcher = Dispatcher(self.broker, guard, options.region)
-        self.dispatcher.paths[b"/_snsfilter/clock"] = partial(advance_clock, self.broker)
-        signer = notifications.signer
-        self.dispatcher.paths[signer.certificate_path.encode()] = partial(certificate, signer)
-        self._connections = Connections(self.dispatcher, _most_connections())
+        with ExitStack() as opened:
+            self._listener = opened.enter_context(_listen(options.host, options.port))
+            address, port = self._listener.getsockname()[:2]
+            host = options.host or address
+            self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+            is_loopback = ip_address(address).is_loopback
+            self._sender = HttpSender(options.allowed_endpoints, reaches_private=not is_loopback)
+            store = opened.enter_context(closing(_open_store(options.data)))
+            self.broker = Broker(
+                Clock(), store, options.memory_limit, options.topics, self._sender, self.url
+            )
+            self.provided = self._fill(declared)
+            self.close = opened.pop_all().close
+        dispatcher = self._dispatcher(Guard((host, *options.allowed_hosts), is_loopback))
+        self._connections = Connections(dispatcher, _most_connections())
         self._alarm: asyncio.Handle | None = None
+
+    def _fill(self, declared: Declared | None) -> list[Provided] | None:
+        """With what the data file has, and then with what the source has."""
+        options, store, topics = self.options, self.broker.store, self.broker.topics
+        store.load()
+        if options.data is not None:
+            topics.notifications.keep_key()
+        provided = None
+        if declared is None:
+            for name in options.topics.deliver:
+                if not Arn.parse(name):
+                    hint = "give a SOURCE, or a function's ARN"
+                    raise InputError(f"`--deliver` names no subscription {quoted(name)}; {hint}")
+        else:
+            provided = topics.provisioning.provide(*declared, DEFAULT_ACCOUNT, options.region)
+        try:
+            store.commit()
+        except RequestError as error:
+            raise InputError(error.text, Span(options.data or "")) from error
+        return provided
+
+    def _dispatcher(self, guard: Guard) -> Dispatcher:
+        dispatcher = Dispatcher(self.broker, guard, self.options.region)
+        signer = self.broker.topics.notifications.signer
+        dispatcher.paths = {
+            b"/_snsfilter": partial(page.show, self.broker),
+            b"/_snsfilter/": partial(page.show, self.broker),
+            b"/_snsfilter/clock": partial(advance_clock, self.broker),
+            signer.certificate_path.encode(): partial(certificate, signer),
+        }
+        return dispatcher
 
     async def serve(self, stop: asyncio.Event) -> None:
         loop = asyncio.get_running_loop()
-        self.broker.store.commit()
         self.broker.clock.on_earlier_timer = self._set_alarm
         self._set_alarm()
         server = await loop.create_server(
@@ -90,10 +147,6 @@ class Endpoint:
                 connection.transport.abort()
             await self._sender.close()
             await asyncio.sleep(0)  # Transports close their sockets on the next turn.
-
-    def close(self) -> None:
-        self._listener.close()
-        self.broker.store.close()
 
     async def _refuse_slow_requests(self) -> None:
         while True:
@@ -122,6 +175,24 @@ class Endpoint:
         except Exception:
             logging.getLogger("snsfilter.server").exception("a timer failed")
         self._set_alarm(pause)
+
+
+def _check(options: Options) -> None:
+    if not _REGION.fullmatch(options.region):
+        raise InputError(f"{quoted(options.region)} is not a region, such as us-east-1")
+    urls = {f"`--deliver` {quoted(name)}": url for name, url in options.topics.deliver.items()}
+    if options.topics.public_url is not None:
+        urls["`--public-url`"] = options.topics.public_url
+    for option, url in urls.items():
+        try:
+            parts = urlsplit(url)
+            is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_url = False
+        if not is_url:
+            raise InputError(f"{option} needs a URL such as http://localhost:8080/")
+        if is_forbidden(parts.hostname or ""):
+            raise InputError(f"{option} is a link-local or metadata address, which is never called")
 
 
 def _open_store(path: str | None) -> Store:

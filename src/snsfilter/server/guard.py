@@ -15,7 +15,7 @@ class Guard:
     """A page can call us from its own origin, or point a name of its own at our address."""
 
     def __init__(self, allowed_names: Iterable[str], is_loopback: bool) -> None:
-        self._names = {name.lower().strip("[]") for name in allowed_names} | {"localhost"}
+        self._names = {_without_port(name.lower()) for name in allowed_names} | {"localhost"}
         self._is_loopback = is_loopback
         self._last_host: bytes | None = None
 
@@ -46,3 +46,8 @@ class Guard:
             return False
         # No page can point an address elsewhere, and a container's own is not known in advance.
         return address.is_loopback or not self._is_loopback
+
+
+def _without_port(host: str) -> str:
+    found = _HOST.fullmatch(host.encode(errors="replace"))
+    return (found[1] or found[2]).decode() if found else host

@@ -73,18 +73,13 @@ class Provisioning:
         queues: Sequence[Queue],
         account: str,
         region: str,
-        *,
-        is_one_topic: bool = False,
     ) -> list[Provided]:
-        """With `is_one_topic`, all go on the topic of the first, whatever the others call it.
-
-        Raises `InputError` for what AWS would refuse.
-        """
+        """Raises `InputError` for what AWS would refuse."""
         run = _Run(self._owner, account, region, self.said)
         run.reserve(subscriptions, topics, queues)
         for each in subscriptions:
-            run.plan(each, (subscriptions[0] if is_one_topic else each).subscribed_to)
-        for topic in () if is_one_topic else topics:
+            run.plan(each, each.subscribed_to)
+        for topic in topics:
             run.topic(topic)
         for queue in queues:
             run.queue_name(queue)

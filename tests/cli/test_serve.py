@@ -1,66 +1,40 @@
 """`snsfilter serve`, as a process of its own on a free loopback port."""
 
 import json
-import re
 import shutil
 import signal
 import socket
 import subprocess
-import sys
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from http.client import HTTPException
 
 import pytest
 
 from tests.corpus import SHOP
-from tests.moto.topics import ACCOUNT, CIDR, client, drain, queue_arn, refusal, strings
+from tests.server.process import serve
+from tests.server.wire import tags
 
-pytest.importorskip("flask_cors")
-
-from botocore.exceptions import BotoCoreError
-
+ACCOUNT = "123456789012"
 TOPICS = f"arn:aws:sns:us-east-1:{ACCOUNT}"
 ORDER = json.loads((SHOP / "orders.jsonl").read_bytes().splitlines()[0])
+CIDR = {"ip": [{"cidr": "10.0.0.0/24"}]}
 
 
-class Served:
-    def __init__(self, process):
-        self.process = process
-        self.start_up = ""
-        while not (listening := re.search(r"Listening on (\S+)", self.start_up)):
-            line = process.stdout.readline()
-            assert line, process.stderr.read()
-            self.start_up += line
-        self.url = listening[1]
-        self.sns, self.sqs = client("sns", self.url), client("sqs", self.url)
-
-    def queue_url(self, name):
-        return f"{self.url}/{ACCOUNT}/{name}"
-
-    def bodies(self, queue):
-        return [message["Body"] for message in drain(self.sqs, self.queue_url(queue))]
-
-    def stop(self, how=signal.SIGTERM):
-        """Stop it, which must be clean, and return the lines that it logged."""
-        self.process.send_signal(how)
-        log, errors = self.process.communicate(timeout=30)
-        assert (self.process.returncode, errors) == (0, "")
-        return log.splitlines()
+def queue_arn(name):
+    return f"arn:aws:sqs:us-east-1:{ACCOUNT}:{name}"
 
 
-@contextmanager
-def serve(*arguments):
-    with subprocess.Popen(
-        [sys.executable, "-m", "snsfilter", "serve", "--port", "0", *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        # A test run that was started in the background would pass on its ignoring of Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        try:
-            yield Served(process)
-        finally:
-            process.kill()
+def publish(served, topic, body, **fields):
+    fields |= {"TopicArn": f"{TOPICS}:{topic}", "Message": body}
+    return tags("MessageId", served.client.query("Publish", fields))[0]
+
+
+def subscribe_office(client, policy="{}"):
+    client.query("CreateTopic", {"Name": "visits"})
+    client.queue("office")
+    fields = {"TopicArn": f"{TOPICS}:visits", "Protocol": "sqs", "Endpoint": queue_arn("office")}
+    filtering = {"Attributes.entry.1.key": "FilterPolicy", "Attributes.entry.1.value": policy}
+    client.query("Subscribe", fields | filtering)
 
 
 def write(folder, *subscriptions):
@@ -86,11 +60,13 @@ def test_aws_cli_publishes_an_order_of_640_to_the_shop():
         request = json.dumps(ORDER | {"TopicArn": f"{TOPICS}:orders"})
         message_id = aws("sns", "publish", "--cli-input-json", request)["MessageId"]
 
-        [enveloped] = receive("fraudCheck")
+        [event] = receive("fraudCheck")
+        assert json.loads(event["Body"])["Records"][0]["Sns"]["MessageId"] == message_id
+        [enveloped] = receive("gold-customers")
         envelope = json.loads(enveloped["Body"])
         assert (envelope["MessageId"], envelope["Message"]) == (message_id, ORDER["Message"])
         assert envelope["MessageAttributes"]["amount"] == {"Type": "Number", "Value": "640"}
-        assert receive("onCall") == []
+        assert receive("on-call") == []
         [raw] = receive("email")
         assert (raw["Body"], raw["MessageAttributes"]) == tuple(ORDER.values())
         assert served.stop() == [
@@ -99,23 +75,37 @@ def test_aws_cli_publishes_an_order_of_640_to_the_shop():
 
 
 def test_empty_server_filters_logs_reasons_and_stops_on_ctrl_c():
-    with serve("--verbose") as served:
+    with serve("--verbose", "--no-access-checks") as served:
         assert served.url.startswith("http://127.0.0.1:")
         assert "live in memory" in served.start_up
-        topic = served.sns.create_topic(Name="visits")["TopicArn"]
-        served.sqs.create_queue(QueueName="office")
-        subscribe = {"TopicArn": topic, "Protocol": "sqs", "Endpoint": queue_arn("office")}
-        refused = refusal(served.sns.subscribe, **subscribe, Attributes={"FilterPolicy": "[]"})
-        assert refused[1].endswith("Filter is not an object")
-        served.sns.subscribe(**subscribe, Attributes={"FilterPolicy": json.dumps(CIDR)})
+        subscribe_office(served.client, json.dumps(CIDR))
         for ip in ("10.0.0.1", "\x1b[2J"):
-            served.sns.publish(TopicArn=topic, Message="hi", MessageAttributes=strings(ip=ip))
-        assert len(served.bodies("office")) == 1
+            attribute = {"Name": "ip", "Value.DataType": "String", "Value.StringValue": ip}
+            fields = {f"MessageAttributes.entry.1.{key}": each for key, each in attribute.items()}
+            publish(served, "visits", "hi", **fields)
+        assert len(served.client.drain("office")) == 1
         delivered, missed, *reasons = served.stop(signal.SIGINT)
     assert delivered.endswith(" -> office")
     assert missed.endswith(" -> nobody; 1 filtered out")
     assert reasons[0].startswith("  office: filtered out")
     assert all(map(str.isprintable, reasons))
+
+
+def test_log_names_the_policy_that_a_queue_lacks():
+    with serve() as served:
+        subscribe_office(served.client)
+        publish(served, "visits", "hi")
+        line, cause = served.stop()
+    assert line.endswith(" -> nobody; failed for office")
+    assert '"Service":"sns.amazonaws.com"' in cause
+
+
+def test_log_that_nobody_reads_holds_up_neither_requests_nor_the_stop(tmp_path):
+    with serve(write(tmp_path, *({"Name": f"{n:070}"} for n in range(100)))) as served:
+        for _ in range(40):  # Several times what a pipe holds.
+            publish(served, "topic", "hi")
+        served.process.terminate()
+        assert served.process.wait(30) == 0
 
 
 def test_every_protocol_gets_a_queue_and_its_endpoint_is_never_called(tmp_path):
@@ -131,11 +121,13 @@ def test_every_protocol_gets_a_queue_and_its_endpoint_is_never_called(tmp_path):
         )
         with serve(source) as served:
             texts = json.dumps({"default": "default", "http": "for http", "sqs": "for sqs"})
-            served.sns.publish(TopicArn=f"{TOPICS}:topic", Message=texts, MessageStructure="json")
-            served.sns.publish(TopicArn=f"{TOPICS}:orders.fifo", Message="1st", MessageGroupId="g")
+            publish(served, "topic", texts, MessageStructure="json")
+            publish(served, "orders.fifo", "1st", MessageGroupId="g")
             queues = ("web-hook", "web-hook-2", "deployed", "ordered.fifo")
-            received = [json.loads(body)["Message"] for q in queues for body in served.bodies(q)]
-        assert received == ["for http", "default", "for sqs", "1st"]
+            bodies = [body for queue in queues for body in served.client.drain(queue)]
+        received = [json.loads(bodies[n])["Message"] for n in (0, 2, 3)]
+        assert json.loads(bodies[1])["Records"][0]["Sns"]["Message"] == "default"
+        assert received == ["for http", "for sqs", "1st"]
         with pytest.raises(BlockingIOError):
             webhook.accept()
 
@@ -143,15 +135,15 @@ def test_every_protocol_gets_a_queue_and_its_endpoint_is_never_called(tmp_path):
 def test_topic_that_goes_by_several_names_is_served_as_one(tmp_path):
     source = write(tmp_path, {"Name": "a", "TopicArn": "orders"}, {"Name": "b", "TopicArn": "Ref"})
     with serve(source, "--topic", "orders", "--topic", "Ref") as served:
-        served.sns.publish(TopicArn=f"{TOPICS}:orders", Message="hello")
+        publish(served, "orders", "hello")
         assert served.stop()[0].endswith(" -> a, b")
 
 
 def test_closed_output_ends_the_server():
     with serve(SHOP / "subscriptions.json") as served:
         served.process.stdout.close()
-        with suppress(BotoCoreError):  # It may stop before it has answered.
-            served.sns.publish(TopicArn=f"{TOPICS}:topic", Message="hello")
+        with suppress(OSError, HTTPException):  # It may stop before it has answered.
+            publish(served, "topic", "hello")
         assert served.process.wait(30) == 141
         assert served.process.stderr.read() == ""
 
@@ -171,6 +163,8 @@ def test_port_in_use_is_a_clear_error(run):
         ([{"Name": "bad", "FilterPolicy": {"a": []}}], [], "SNS would refuse the policy of `bad`"),
         ([{"Name": n, "FilterPolicy": CIDR} for n in "ab"], ["--policy-quota", 1], "refuse `b`"),
         ([{"Name": "a"}], ["--region", "moon-1"], "`moon-1` is not a region"),
+        ([{"Name": "a"}], ["--deliver", "a=localhost:80"], "needs a URL"),
+        ([{"Name": "a"}], ["--deliver", "b=http://localhost/"], "no subscription `b`"),
     ],
 )
 def test_source_that_cannot_be_served_stops_the_start(run, tmp_path, subscriptions, options, cause):
@@ -180,10 +174,12 @@ def test_source_that_cannot_be_served_stops_the_start(run, tmp_path, subscriptio
 
 
 def test_served_topic_can_be_read_back_and_compared_with_its_source(run):
+    pytest.importorskip("boto3")
     source, topic = SHOP / "template.yaml", f"{TOPICS}:orders"
     with serve(source) as served:
-        served.sns.set_subscription_attributes(
-            SubscriptionArn=f"{topic}:fraudCheck", AttributeName="FilterPolicy", AttributeValue="{}"
+        change = {"AttributeName": "FilterPolicy", "AttributeValue": "{}"}
+        served.client.query(
+            "SetSubscriptionAttributes", {"SubscriptionArn": f"{topic}:fraudCheck", **change}
         )
         result = run("diff", topic, source, "--endpoint-url", served.url, "--format", "json")
     relations = [change["relation"] for change in json.loads(result.stdout)["changes"]]
