@@ -48,7 +48,7 @@ def test_pages_show_text_as_text_and_no_secret(client):
     assert len(pages) == 6
     for page in pages.values():
         assert not re.search("<img|<script|hunter22|s3cr3t|\u202e", page)
-    assert sum(MARKUP in unescape(page) for page in pages.values()) == 2
+    assert sum(MARKUP in unescape(page) for page in pages.values()) == 3
 
 
 def test_message_has_every_outcome_and_looking_consumes_nothing(client):
