@@ -173,12 +173,12 @@ def test_delivery_settings(tmp_path):
         ('join("", aws_sns_topic.t.*.arn)', "orders"),
         ("try(aws_sns_topic.t[1].arn, data.aws_sns_topic.t.arn)", "orders"),
         ('"arn:aws:sns:${var.region}:${var.account}:orders"', "orders"),
-        ("aws_sns_topic.unnamed.arn", "aws_sns_topic.unnamed.fifo"),
+        ("aws_sns_topic.unnamed.arn", "aws_sns_topic.unnamed"),
         ("module.m.topic_arn", "orders.fifo"),
         ("data.aws_ssm_parameter.p.value", "ssm:/topic"),
         ('var.arns["orders"]', "var.arns.orders"),
         ("module.remote.arn", "module.remote.arn"),
-        ("local.arn", "local.arn"),
+        ("local.arn", "((var.a && var.b) ? var.arn : var.other)"),
     ],
 )
 def test_topic_is_the_same_through_a_module_input(tmp_path, arn, topic):
@@ -212,13 +212,13 @@ def test_registry_module(tmp_path):
 @pytest.mark.parametrize(
     ("source", "argument", "expected"),
     [
-        ("example/queue/aws", 'sns_filter_policy = "{}"', ["unresolved-policy"]),
-        ("example/queue/aws", 'topics = [{ filter_policy = "{}" }]', ["unresolved-policy"]),
+        ("example/queue/aws", 'sns_filter_policy = "{}"', ["partly-checked"]),
+        ("example/queue/aws", 'topics = [{ filter_policy = "{}" }]', ["partly-checked"]),
         ("example/queue/aws", "filter_policy = null", []),
-        ("example/queue/aws", "subscriptions = local.filtered", ["unresolved-policy"]),
+        ("example/queue/aws", "subscriptions = local.filtered", ["partly-checked"]),
         ("example/queue/aws", "subscriptions = local.unfiltered", []),
-        ("${local.source}", 'filter_policy = "{}"', ["unresolved-policy"]),
-        ("./missing", 'topic_arn = "t"', ["unresolved-policy"]),
+        ("${local.source}", 'filter_policy = "{}"', ["partly-checked"]),
+        ("./missing", 'topic_arn = "t"', ["skipped-file"]),
         ("./missing", 'cidr = "10.0.0.0/8"', []),
     ],
 )

@@ -85,9 +85,9 @@ def test_unreadable_automatic_file_hides_the_default(tmp_path):
         values(load(tmp_path, {**MAIN, "secrets.auto.tfvars": b"\0GITCRYPT\0\xff\xfe\x80"}))
 
 
-@pytest.mark.parametrize("name", ["prod.tfvars", "terragrunt.hcl"])
-def test_policies_in_a_file_that_is_not_loaded_are_noted(tmp_path, name):
-    files = {**MAIN, name: 'inputs = { filter_policy = "{}" }'}
+def test_policies_in_a_file_of_no_module_are_noted(tmp_path):
+    file = tmp_path / "values/prod.tfvars"
+    files = {"module/main.tf": matching("[1]"), "values/prod.tfvars": 'filter_policy = "{}"'}
     (note,) = lint(tmp_path, files)
-    assert (note.severity, note.span.file) == ("note", str(tmp_path / name))
-    assert not list(lint(tmp_path, files, var_files=[tmp_path / name]))
+    assert (note.severity, note.span.file) == ("note", str(file))
+    assert not list(lint(tmp_path, files, var_files=[file]))

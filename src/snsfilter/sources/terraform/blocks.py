@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, items_of, to_python
 from snsfilter.sources.terraform import budget
-from snsfilter.sources.terraform.expressions import Constant, Expression, Object, Tuple
+from snsfilter.sources.terraform.expressions import (
+    Call,
+    Constant,
+    Expression,
+    For,
+    Name,
+    Object,
+    Tuple,
+)
 from snsfilter.sources.terraform.native_syntax import read_expression, read_template
 from snsfilter.sources.terraform.nodes import from_node
 from snsfilter.sources.terraform.parsing import Excerpt, Parsed, placed_at, significant, whole_file
-from snsfilter.sources.terraform.values import UnknownValue
+from snsfilter.sources.terraform.values import InvalidError, UnknownValue, wrap
 
 _LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
+_LABEL_COUNTS |= {"provider": 1, "terraform": 0, "dependency": 1, "include": 1}
+
+LABEL = "#"
+"""The key under which a nested block has its label."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,8 @@ class Argument:
     read: Callable[[], Expression]
     text: str = ""
     """Of its value, in the native syntax."""
+    blocks: Callable[[], Expression] | None = None
+    """Of nested blocks: a list with an object for each."""
 
     @cached_property
     def expression(self) -> Expression:
@@ -42,14 +57,16 @@ class Block:
     labels: tuple[str, ...]
     span: Span
     read: Callable[[], Arguments]
+    text: str = ""
+    """Holds all that is written in it."""
 
     @cached_property
     def arguments(self) -> Arguments:
         return self.read()
 
     def overridden_by(self, other: Block) -> Block:
-        return Block(
-            self.kind, self.labels, self.span, lambda: {**self.arguments, **other.arguments}
+        return replace(
+            self, read=lambda: {**self.arguments, **other.arguments}, text=self.text + other.text
         )
 
 
@@ -58,27 +75,72 @@ def native_blocks(text: str, file: str) -> Iterator[Block]:
     for node in parsed.members(parsed.root):
         header = [child for child in node.children if child.type in ("identifier", "string_lit")]
         kind, *labels = (parsed.text(part).strip('"') for part in header)
-        if node.type == "block" and _LABEL_COUNTS.get(kind) == len(labels):
-            read = partial(native_arguments, parsed.excerpt(node), is_block=True)
-            yield Block(kind, tuple(labels), parsed.span(header[0], header[-1]), read)
+        if node.type == "block" and (_LABEL_COUNTS.get(kind) == len(labels) or kind == "include"):
+            excerpt = parsed.excerpt(node)
+            read = partial(native_arguments, excerpt, is_block=True)
+            yield Block(kind, tuple(labels), parsed.span(header[0], header[-1]), read, excerpt.text)
 
 
 def native_arguments(excerpt: Excerpt, *, is_block: bool = False) -> Arguments:
     """Of one block, or of a whole `.tfvars` file."""
     parsed = Parsed(excerpt)
     parent = next(parsed.members(parsed.root)) if is_block else parsed.root
-    arguments = {}
+    arguments: dict[str, Argument] = {}
+    nested: dict[str, list[_Nested]] = {}
     for node in parsed.members(parent):
         first, *_, last = significant(node)
         name, span = parsed.text(first), parsed.span(first)
         if node.type == "block":
-            arguments[name] = _unknown(f"{quoted(name)} is a block, not an argument with `=`", span)
+            second = significant(node)[1]
+            label = parsed.text(second).strip('"') if second.type != "block_start" else ""
+            block = _Nested(parsed.excerpt(node), span, label, name == "dynamic")
+            nested.setdefault(label if block.is_dynamic else name, []).append(block)
         elif name in arguments:
             arguments[name] = _unknown(f"Terraform would fail: {quoted(name)} is set twice", span)
         else:
             written = parsed.excerpt(last)
             arguments[name] = Argument(span, partial(read_expression, written), written.text)
+    for name, blocks in nested.items():
+        misused = _unknown(f"{quoted(name)} is a block, not an argument with `=`", blocks[0].span)
+        text = "".join(each.excerpt.text for each in blocks)
+        arguments[name] = replace(misused, text=text, blocks=cache(partial(_listed, blocks)))
     return arguments
+
+
+class _Nested(NamedTuple):
+    excerpt: Excerpt
+    span: Span
+    label: str
+    is_dynamic: bool
+
+
+def _listed(blocks: Sequence[_Nested]) -> Expression:
+    span = blocks[0].span
+    each = [_generated(block) if block.is_dynamic else _object(block) for block in blocks]
+    return Call("flatten", [Tuple(each, span)], False, span)
+
+
+def _object(block: _Nested) -> Expression:
+    def text(value: str) -> Expression:
+        return Constant(wrap(value, block.span), block.span)
+
+    arguments = native_arguments(block.excerpt, is_block=True)
+    pairs = [(text(name), (given.blocks or given.read)()) for name, given in arguments.items()]
+    return Object(
+        [*pairs, *([(text(LABEL), text(block.label))] if block.label else [])], block.span
+    )
+
+
+def _generated(block: _Nested) -> Expression:
+    """A `dynamic` block is a `for` over objects that have a `key` and a `value`."""
+    arguments, span = native_arguments(block.excerpt, is_block=True), block.span
+    collection, content = arguments.get("for_each"), arguments.get("content")
+    if not (collection and content and content.blocks):
+        raise InvalidError("`dynamic` needs `for_each` and `content`", span)
+    item = Object([(Constant(wrap(n, span), span), Name(n, span)) for n in ("key", "value")], span)
+    items = For(["key", "value"], collection.expression, item, span)
+    iterator = arguments["iterator"].text if "iterator" in arguments else block.label
+    return For([iterator], items, content.blocks(), span)
 
 
 def _unknown(reason: str, span: Span) -> Argument:
@@ -89,7 +151,10 @@ def json_blocks(text: str, file: str) -> Iterator[Block]:
     for top in _objects(read_json(text, file)):
         for entry in top.entries:
             if entry.key in _LABEL_COUNTS:
-                yield from _labelled(entry.key, (), entry.key_span, entry.value)
+                yield from (
+                    replace(b, text=text)
+                    for b in _labelled(entry.key, (), entry.key_span, entry.value)
+                )
 
 
 def _objects(node: Node) -> list[Entries]:

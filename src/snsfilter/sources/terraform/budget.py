@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from snsfilter.base.budget import Budget
-from snsfilter.base.errors import InputError
+from snsfilter.base.errors import InputError, Span
 
 MAX_STEPS = 1_000_000
 """A step reads or evaluates one expression, or handles `SIZE_PER_STEP` of a value."""
@@ -27,6 +27,7 @@ LARGE = 1024
 """The size from which work on a value is worth remembering."""
 
 _LENGTH_PER_SKIM = 512
+_TOO_DEEP = "expressions, references and modules nest deeper than the limit of about 100 levels"
 
 _Result = TypeVar("_Result")
 
@@ -38,12 +39,19 @@ class Work:
         self.budget = Budget(MAX_STEPS)
         self.results: dict[object, Any] = {}
         self.instances = 0
+        self.has_failure = False
+        """Terraform would fail on some value."""
 
     @contextmanager
-    def resumed(self) -> Iterator[None]:
+    def resumed(self, place: Span | None = None) -> Iterator[None]:
         token = _current.set(self)
         try:
             yield
+        except RecursionError:
+            raise InputError(_TOO_DEEP, place) from None
+        except InputError as error:
+            error.span = error.span or place
+            raise
         finally:
             _current.reset(token)
 
@@ -53,6 +61,10 @@ _current: ContextVar[Work] = ContextVar("work")
 
 def spend(steps: int = 1) -> None:
     _current.get().budget.spend(steps)
+
+
+def note_failure() -> None:
+    _current.get().has_failure = True
 
 
 def admit_instances(count: int) -> None:

@@ -6,6 +6,7 @@ that does not convert.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
@@ -24,11 +25,13 @@ from snsfilter.sources.terraform.values import (
     UnknownError,
     UnknownValue,
     Value,
-    derived_unknown,
+    awaited,
     in_order,
     is_null,
     series,
+    shortened,
     size_of,
+    spelled,
     table,
     unknowns_in,
     wrap,
@@ -148,10 +151,9 @@ def concatenate(pieces: Iterable[Value], span: Span) -> Value:
     if not holes:
         return wrap("".join(map(str, parts)), span)
     is_filled = any(isinstance(part, str) or part.is_filled for part in parts)
-    variables = derived_unknown(*holes).variables
-    return PartialText(
-        holes[0].reason, span, variables, parts=parts, size=size, is_filled=is_filled
-    )
+    spelling = "".join(p if isinstance(p, str) else f"${{{spelled(p)}}}" for p in parts)
+    described = holes[0].reason, span, awaited(holes), shortened(json.dumps(spelling))
+    return PartialText(*described, parts=parts, size=size, is_filled=is_filled)
 
 
 def _is_json(value: Value) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, assert_never
 
 from snsfilter.base.errors import InputError, Span
@@ -37,6 +37,7 @@ from snsfilter.sources.terraform.expressions import (
     Template,
     Tuple,
     names_in,
+    parts_of,
 )
 from snsfilter.sources.terraform.values import (
     ARITHMETIC,
@@ -50,16 +51,21 @@ from snsfilter.sources.terraform.values import (
     UnknownError,
     UnknownValue,
     Value,
+    awaited,
+    call_pattern,
     derived_unknown,
     is_null,
-    label_of,
     series,
     size_of,
+    spelled_as,
     table,
     unknowns_in,
     wrap,
 )
 
+INDEX = "{}[{}]"
+
+_ITEM = UnknownValue("an item is not known", Span(""))
 _MOST_ARMS = 8
 _BUILDING = Call, For, Splat, Tuple, Object
 _ON_NUMBERS: dict[str, Callable[[Any, Any], object]] = {
@@ -128,7 +134,7 @@ class Evaluator:
                 case _:
                     assert_never(expression)
         except UnknownError as stop:
-            return derived_unknown(stop.unknown)
+            return self._undetermined(expression, stop.unknown)
         except ArithmeticError:
             return UnknownValue("a number is out of range", expression.span)
         except InputError as error:
@@ -140,6 +146,20 @@ class Evaluator:
         # Keeping the expression keeps its `id` from being used again.
         _, used = budget.once(id(expression), lambda: (expression, set(names_in(expression))))
         return used.isdisjoint(self.names)
+
+    def _undetermined(self, expression: Expression, cause: UnknownValue) -> UnknownValue:
+        """Works out what it can of each part, so that the result shows any change in one."""
+        bound = expression.names if isinstance(expression, For) else ()
+        bound = (SPLAT_ITEM,) if isinstance(expression, Splat) else bound
+        first, *others = parts_of(expression)
+        inner = self.with_names({name: replace(_ITEM, expression=name) for name in bound})
+        values = self.attempt(first), *map(inner.attempt, others)
+        operands = [value or wrap(None, expression.span) for value in values]
+        name = expression.function if isinstance(expression, Call) else type(expression).__name__
+        pattern = call_pattern(name.lower(), len(operands))
+        return derived_unknown(
+            cause, INDEX if isinstance(expression, Index) else pattern, *operands
+        )
 
     def attempt(self, expression: Expression) -> Value | None:
         try:
@@ -168,22 +188,29 @@ class Evaluator:
         return functions.call(name, arguments, call.span, own)
 
     def first_valid(self, call: Call, name: str) -> Value:
-        for argument in call.arguments:
+        for at, argument in enumerate(call.arguments):
             if (value := self.attempt(argument)) is None:
                 continue
             if name == "try":
-                return value
+                return self._tried(value, call.arguments[at + 1 :])
             unknown = next((each for each in unknowns_in(value) if not each.is_filled), None)
-            return derived_unknown(unknown) if unknown else wrap(True, call.span)
+            return derived_unknown(unknown, "can({})", value) if unknown else wrap(True, call.span)
         if name == "can":
             return wrap(False, call.span)
         raise InvalidError("every argument of `try` fails")
+
+    def _tried(self, value: Value, fallbacks: Sequence[Expression]) -> Value:
+        """An unknown value may still fail, and so it depends on those after it."""
+        if not isinstance(value, UnknownValue) or value.is_filled or value.is_single:
+            return value
+        operands = [value, *filter(None, map(self.attempt, fallbacks))]
+        return replace(value, expression=spelled_as(call_pattern("try", len(operands)), *operands))
 
     def conditional(self, expression: Conditional) -> Value:
         condition = self.evaluate(expression.condition)
         arms = expression.then, expression.otherwise
         if isinstance(condition, UnknownValue):
-            return _either(condition, [arm for arm in map(self.attempt, arms) if arm is not None])
+            return _either(condition, list(filter(None, map(self.attempt, arms))))
         taken, other = arms if boolean(condition) else arms[::-1]
         value = self.evaluate(taken)
         # The other arm counts for its type alone: `true ? 1 : "a"` is `"1"`.
@@ -205,8 +232,8 @@ class Evaluator:
                 return wrap(are_equal(left, *rest) == (sign == "=="), span)
             return wrap(_ON_NUMBERS[sign](number(left), number(*rest)), span)
         except UnknownError as stop:
-            label = label_of(f"({{}} {sign} {{}})" if rest else sign + "{}", left, *rest)
-            return derived_unknown(stop.unknown, left, *rest, label=label)
+            pattern = f"({{}} {sign} {{}})" if rest else sign + "{}"
+            return derived_unknown(stop.unknown, pattern, left, *rest)
 
     def logical(self, expression: Operation, deciding: bool) -> Value:
         unknowns = []
@@ -216,7 +243,10 @@ class Evaluator:
                 unknowns.append(value)
             elif boolean(value) == deciding:
                 return wrap(deciding, expression.span)
-        return derived_unknown(*unknowns) if unknowns else wrap(not deciding, expression.span)
+        if not unknowns:
+            return wrap(not deciding, expression.span)
+        pattern = f" {expression.operator} ".join(["{}"] * len(unknowns))
+        return derived_unknown(unknowns[0], f"({pattern})", *unknowns)
 
     def loop(self, loop: For) -> Value:
         made: list[tuple[Value, Value]] = []
@@ -248,7 +278,7 @@ class Evaluator:
             results = [each(item) for item in items(collection)]
             return series(results, splat.span, "tuple" if kind == "tuple" else "list")
         if isinstance(collection, UnknownValue) and not collection.is_single:
-            return each(derived_unknown(collection, label=label_of("{}[*]", collection)))
+            return each(derived_unknown(collection, "{}[*]", collection))
         return series([] if is_null(collection) else [each(collection)], splat.span)
 
 
@@ -257,8 +287,8 @@ def index(collection: Value, key: Value, span: Span) -> Value:
         if isinstance(collection, Lazy) and not isinstance(key, UnknownValue):
             return collection.attribute(string(key), span)
         is_name = not isinstance(key, UnknownValue) and string(key).replace("-", "_").isidentifier()
-        label = label_of(f"{{}}.{string(key)}" if is_name else "{}[{}]", collection, key)
-        return derived_unknown(collection, key, label=label)
+        pattern = f"{{}}.{string(key)}" if is_name else INDEX
+        return derived_unknown(collection, pattern, collection, key)
     if isinstance(collection, Table):
         if (member := collection.members.get(string(key))) is None:
             raise InvalidError(f"there is no key {quoted(string(key))}")
@@ -280,14 +310,15 @@ def pairs(collection: Value) -> list[tuple[Value, Value]]:
 
 
 def _collected(loop: For, made: list[tuple[Value, Value]], doubts: list[UnknownValue]) -> Value:
+    doubts = [*doubts, *(key for key, _ in made if loop.key and isinstance(key, UnknownValue))]
+    if doubts:
+        tested, kept = series(doubts, loop.span), wrap(made, loop.span)
+        expression = spelled_as("for({} if {})", kept, tested)
+        unknown = doubts[0].reason, doubts[0].span, awaited(doubts), expression
+        is_object = loop.key and not loop.groups
+        return Candidates(*unknown, pairs=made) if is_object else UnknownValue(*unknown)
     if loop.key is None:
-        return (
-            derived_unknown(*doubts) if doubts else series([value for _, value in made], loop.span)
-        )
-    if doubts := [*doubts, *(key for key, _ in made if isinstance(key, UnknownValue))]:
-        unknown = derived_unknown(*doubts)
-        candidates = Candidates(unknown.reason, unknown.span, unknown.variables, pairs=made)
-        return unknown if loop.groups else candidates
+        return series([value for _, value in made], loop.span)
     groups: dict[str, list[Value]] = {}
     for key, value in made:
         groups.setdefault(string(key), []).append(value)
@@ -310,10 +341,10 @@ def _in_one_type(values: Sequence[Value]) -> Sequence[Value]:
 
 
 def _either(condition: UnknownValue, arms: Sequence[Value]) -> UnknownValue:
-    label = label_of("({} ? {} : {})", condition, *arms) if len(arms) == 2 else None
-    unknown = derived_unknown(condition, *arms, label=label)
+    pattern = f"({{}} ? {' : '.join(['{}'] * len(arms))})"
+    unknown = derived_unknown(condition, pattern, condition, *arms)
     arms = [one for arm in arms for one in (arm.arms if isinstance(arm, Either) else [arm])]
     if not 1 < len(arms) <= _MOST_ARMS:
         return unknown
-    arms = _in_one_type(arms)
-    return Either(unknown.reason, unknown.span, unknown.variables, arms=arms, label=label)
+    described = unknown.reason, unknown.span, unknown.variables, unknown.expression
+    return Either(*described, arms=_in_one_type(arms))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, decode_text
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.conversion import as_set, members, string
 from snsfilter.sources.terraform.evaluator import Evaluator
@@ -21,7 +22,16 @@ from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.native_syntax import read_template
 from snsfilter.sources.terraform.parsing import placed_at, whole_file
-from snsfilter.sources.terraform.values import InvalidError, Primitive, Value, is_file, wrap
+from snsfilter.sources.terraform.values import (
+    InvalidError,
+    Primitive,
+    UnknownError,
+    UnknownValue,
+    Value,
+    derived_unknown,
+    is_file,
+    wrap,
+)
 
 _NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile", "templatestring")
 _LONGEST_PATH = 4096
@@ -54,7 +64,8 @@ class Files:
     def _read(self, name: Value) -> Value:
         path = self._path(name)
         try:
-            excerpt = whole_file(self.repository.read_text(path), str(path))
+            data = self.repository.read_bytes(path)
+            excerpt = whole_file(decode_text(data, path), str(path))
         except InputError as error:
             cause = f"{quoted(str(path))} is not read: {error.cause}"
             if not os.path.lexists(path):
@@ -62,7 +73,8 @@ class Files:
             give_up(cause, name.span)
         budget.spend(len(excerpt.text) // budget.SIZE_PER_STEP + excerpt.text.count("\n") // 8)
         whole = excerpt.locate(0, len(excerpt.text))
-        return Primitive(string(wrap(excerpt.text, whole)), whole, is_file=True)
+        has_bom = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return Primitive(string(wrap(excerpt.text, whole)), whole, is_file=True, has_bom=has_bom)
 
     def fileexists(self, span: Span, name: Value) -> bool:
         return os.path.isfile(self._path(name))
@@ -107,6 +119,8 @@ class Files:
                 excerpt = whole_file(text, place.file)
                 self.included.add(Path(place.file).resolve())
             self._templates[key] = read_template(excerpt)
+        if isinstance(variables, UnknownValue):
+            raise UnknownError(derived_unknown(variables, "{} {}", template, variables))
         names = {member.key: member.value for member in members(variables)}
         self._rendering.add(key)
         try:

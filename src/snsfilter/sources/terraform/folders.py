@@ -10,19 +10,19 @@ from functools import cached_property, reduce
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.sources.inventory import Inventory
+from snsfilter.sources.problems import Problems, Unread, Why
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import Argument, Block
 from snsfilter.sources.terraform.expressions import Constant
-from snsfilter.sources.terraform.plan import SUBSCRIPTION_TYPES
+from snsfilter.sources.terraform.resource_types import SUBSCRIPTION_TYPES
 from snsfilter.sources.terraform.source_files import Header, SourceFile, is_override
-from snsfilter.sources.terraform.values import Primitive
+from snsfilter.sources.terraform.values import known_text
 
-_CONFIGURATION_FILE = re.compile(r"[^.#].*\.(tf|tofu)(\.json)?", re.IGNORECASE | re.DOTALL)
+CONFIGURATION_FILE = re.compile(r"[^.#].*\.(tf|tofu)(\.json)?", re.IGNORECASE | re.DOTALL)
 _RELATED = re.compile("|".join([r"ilter[-_]?[pP]olic", *SUBSCRIPTION_TYPES]))
 _NEIGHBOUR_TYPES = ("aws_sns_topic", "aws_sqs_queue")
-_FOLLOWED_SOURCE = re.compile(r'source"?\s*[=:]\s*"(\.|[^"\n]*sns)')
+_LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.')
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Folders:
     """Files that the user named, which matter whatever they mention."""
     included: set[Path]
     """Gains each file that is read as a template."""
+    problems: Problems
     _read: dict[str, Folder] = field(default_factory=dict)
 
     def at(self, path: Path) -> Folder:
@@ -51,8 +52,9 @@ class Folder:
         self.path = path
         self.folders = folders
         self.unread: dict[Path, InputError] = {}
-        self.problems = Inventory()
-        """The unread files that matter, and the policies that are not evaluated."""
+        self._problems = folders.problems.unread
+        self._calls: dict[re.Pattern[str], list[Block]] = {}
+        self._mentioned: dict[str, bool] = {}
         self._sources: dict[Block, str] = {}
         self._called: dict[str, Folder | None] = {}
         self._named: dict[tuple[Header, str], list[Block]] = {}
@@ -64,7 +66,8 @@ class Folder:
         try:
             return sorted(os.listdir(self.path))
         except OSError as error:
-            self.problems.skipped.append(InputError(str(error.strerror), Span(str(self.path))))
+            why = Why.DENIED if isinstance(error, PermissionError) else Why.SKIPPED
+            self._problems.append(Unread(str(error.strerror), Span(str(self.path)), why))
             return []
 
     @cached_property
@@ -72,7 +75,7 @@ class Folder:
         # OpenTofu reads `main.tofu` in place of `main.tf`.
         hidden = {name.replace(".tofu", ".tf") for name in self.names if ".tofu" in name}
         files = []
-        for name in filter(_CONFIGURATION_FILE.fullmatch, self.names):
+        for name in filter(CONFIGURATION_FILE.fullmatch, self.names):
             path = self.path / name
             if name not in hidden and (text := self._read_text(path)) is not None:
                 files.append(SourceFile(path, text, self.report))
@@ -83,13 +86,34 @@ class Folder:
         """The files that mention a subscription or policy."""
         return dict.fromkeys(file for file in self._files if _RELATED.search(file.text))
 
+    @property
+    def has_configuration(self) -> bool:
+        return any(map(CONFIGURATION_FILE.fullmatch, self.names))
+
+    @property
+    def configuration_files(self) -> list[Path]:
+        return [file.path for file in self._files]
+
+    @property
+    def text(self) -> str:
+        return "".join(file.text for file in self._files)
+
+    @property
+    def mentions_policy(self) -> bool:
+        return bool(self._related)
+
+    def mentions(self, word: str) -> bool:
+        if word not in self._mentioned:
+            self._mentioned[word] = any(word in file.text for file in self._files)
+        return self._mentioned[word]
+
     def _read_text(self, path: Path) -> str | None:
         try:
             data = self.folders.repository.read_bytes(path)
         except InputError as error:
             if not os.path.isdir(path):
                 self.unread[path] = error
-                self.problems.skipped.append(error)
+                self._problems.append(Unread.of(error))
             return None
         try:
             return decode_text(data, path)
@@ -98,16 +122,17 @@ class Folder:
             return None
 
     def report(self, error: InputError, path: Path, text: str) -> None:
-        self.unread[path] = error
+        if self.unread.setdefault(path, error) is not error:
+            return
         if path in self.folders.named or _RELATED.search(text):
-            self.problems.broken.append(error)
+            self._problems.append(Unread.of(error, Why.BROKEN))
         elif len(text) > MAX_FILE_BYTES:
-            self.problems.skipped.append(error)
+            self._problems.append(Unread.of(error))
 
     def pass_over(self, path: Path, cause: str) -> None:
         """Says so if the file may hold a policy."""
         if path in self.folders.named or _RELATED.search(self._read_text(path) or ""):
-            self.problems.skipped.append(InputError(cause, Span(str(path))))
+            self._problems.append(Unread(cause, Span(str(path))))
 
     def check_syntax(self) -> None:
         """Parses each file that would matter if it were broken."""
@@ -156,11 +181,24 @@ class Folder:
     def subscription_blocks(self) -> list[Block]:
         return [block for kind in SUBSCRIPTION_TYPES for block in self.blocks(("resource", kind))]
 
+    def calls(self, words: re.Pattern[str]) -> list[Block]:
+        """The `module` blocks whose text has these words. Other files are not parsed."""
+        if words not in self._calls:
+            names = dict.fromkeys(
+                name
+                for file in self._files
+                if "module" in file.text and words.search(file.text)
+                for name, blocks in file.blocks(("module",)).items()
+                if any(words.search(block.text) for block in blocks)
+            )
+            self._calls[words] = [
+                b for name in names for b in self._blocks_named(("module",), name)
+            ]
+        return self._calls[words]
+
     @cached_property
-    def calls(self) -> list[Block]:
-        """Its `module` blocks, unless none of them could lead to a subscription."""
-        could = self._related or any(_FOLLOWED_SOURCE.search(file.text) for file in self._files)
-        return self.blocks(("module",)) if could else []
+    def local_calls(self) -> list[Block]:
+        return [call for call in self.calls(_LOCAL_SOURCE) if is_local(self.source_of(call))]
 
     @cached_property
     def neighbours(self) -> list[Block]:
@@ -172,7 +210,7 @@ class Folder:
 
     def source_of(self, call: Block) -> str:
         if call not in self._sources:
-            self._sources[call] = _literal_source(call)
+            self._sources[call] = literal(call, "source")
         return self._sources[call]
 
     def called(self, call: Block) -> Folder | None:
@@ -186,7 +224,7 @@ class Folder:
 
     @cached_property
     def children(self) -> list[Folder]:
-        return [child for call in self.calls if (child := self.called(call))]
+        return [child for call in self.local_calls if (child := self.called(call))]
 
     @cached_property
     def descendants(self) -> set[Folder]:
@@ -200,23 +238,18 @@ class Folder:
         return seen
 
     @cached_property
-    def may_subscribe(self) -> bool:
-        """Other modules are not evaluated. One that is not read, or is in a cycle, could."""
-        return self in self.descendants or any(
-            folder._related or len(folder.children) < len(folder.calls)
-            for folder in (self, *self.descendants)
-        )
+    def has_missing_module(self) -> bool:
+        return len(self.children) < len(self.local_calls)
 
 
-def _literal_source(call: Block) -> str:
+def literal(block: Block, name: str) -> str:
+    """An argument that has to be a plain string. Empty if it is not."""
     try:
         with budget.Work().resumed():
-            source = call.arguments["source"].expression
-    except (KeyError, InputError, RecursionError):
+            given = block.arguments[name].expression
+    except (KeyError, InputError):
         return ""
-    if isinstance(source, Constant) and isinstance(source.value, Primitive):
-        return str(source.value.value)
-    return ""
+    return (known_text(given.value) or "") if isinstance(given, Constant) else ""
 
 
 def is_local(source: str) -> bool:

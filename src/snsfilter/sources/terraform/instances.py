@@ -11,7 +11,7 @@ from snsfilter.base.text import quoted
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.conversion import integer, mismatch, number, string
-from snsfilter.sources.terraform.evaluator import Evaluator, pairs
+from snsfilter.sources.terraform.evaluator import INDEX, Evaluator, pairs
 from snsfilter.sources.terraform.values import (
     Candidates,
     Either,
@@ -27,6 +27,7 @@ from snsfilter.sources.terraform.values import (
     derived_unknown,
     failed,
     series,
+    spelled,
     table,
     unknowns_in,
     wrap,
@@ -34,6 +35,8 @@ from snsfilter.sources.terraform.values import (
 
 MAX_INSTANCES = 10_000
 """Of one block."""
+
+META_ARGUMENTS = ("count", "for_each", "provider", "providers", "depends_on", "lifecycle")
 
 _STEPS_PER_INSTANCE = 10
 
@@ -44,16 +47,16 @@ class Memo:
     def __init__(self) -> None:
         self._values: dict[str, Value | None] = {}
 
-    def get(self, name: str, span: Span, work_out: Callable[[], Value]) -> Value:
+    def get(self, name: str, span: Span, work_out: Callable[[], Value], written: str = "") -> Value:
         if name in self._values:
             return self._values[name] or _in_cycle(name, span)
         self._values[name] = None
         try:
             value = work_out()
         except InvalidError as error:
-            value = failed(error, span)
+            value = failed(error, span, written or name)
         except UnknownError as stop:
-            value = derived_unknown(stop.unknown)
+            value = derived_unknown(stop.unknown, "{}", stop.unknown)
         self._values[name] = value
         return value
 
@@ -75,7 +78,31 @@ class Instance:
         if (given := self.block.arguments.get(name)) is None:
             return None
         label = f"{self.address}.{name}"
-        return self.memo.get(label, given.span, lambda: self.evaluator.evaluate(given.expression))
+        return self.memo.get(
+            label, given.span, lambda: self.evaluator.evaluate(given.expression), given.text
+        )
+
+    def key_spans(self) -> dict[str, Span]:
+        return {name: argument.span for name, argument in self.block.arguments.items()}
+
+    def blocks(self, name: str) -> Value:
+        """Its nested blocks of one type, as a list of objects, with `dynamic` ones expanded."""
+        arguments, span = self.block.arguments, self.block.span
+        if "dynamic" in arguments:
+            return UnknownValue("`dynamic` is not read in the JSON syntax", span)
+        if (given := arguments.get(name)) is None:
+            return series([], span)
+        read = given.blocks or given.read
+        return self.memo.get(name, given.span, lambda: self.evaluator.evaluate(read()), given.text)
+
+    def inputs(self) -> Value:
+        """All that it is given, which is all that its attributes or outputs can follow from."""
+        given = {
+            name: self.blocks(name) if argument.blocks else self.argument(name)
+            for name, argument in self.block.arguments.items()
+            if name not in META_ARGUMENTS
+        }
+        return wrap(given, self.block.span)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +126,7 @@ class Expansion:
                 return of_instance(by_key[key])
 
             reason, variables = self.unknown.reason, self.unknown.variables
-            return Lazy(reason, self.unknown.span, variables, attribute=at, label=whole.address)
+            return Lazy(reason, self.unknown.span, variables, whole.address, attribute=at)
         if "for_each" in arguments:
             return table((Member(str(i.key), span, of_instance(i)) for i in self.instances), span)
         values = [of_instance(instance) for instance in self.instances]
@@ -118,10 +145,11 @@ def expand(whole: Instance) -> Expansion:
         doubt = None if isinstance(repetition, Table) else next(unknowns_in(repetition), None)
         return Expansion(whole, instances, doubt)
     except UnknownError as stop:
-        unknown = derived_unknown(stop.unknown)
+        unknown = derived_unknown(stop.unknown, "{}", repetition)
     except (InvalidError, ArithmeticError) as error:
-        unknown = failed(InvalidError(f"`{name}` is not valid: {error}"), span)
-    return Expansion(whole, [_instance(whole, "*", unknown, unknown)], unknown)
+        unknown = failed(InvalidError(f"`{name}` is not valid: {error}"), span, spelled(repetition))
+    key, value = (derived_unknown(unknown, f"{part}({{}})", unknown) for part in ("key", "value"))
+    return Expansion(whole, [_instance(whole, "*", key, value)], unknown)
 
 
 def switched_on(repetition: Value) -> Value:
@@ -175,6 +203,7 @@ def _at_key(whole: Instance, key: str) -> Instance:
     budget.spend(_STEPS_PER_INSTANCE)
     span = whole.block.span
     value = UnknownValue(f"the instances of {quoted(whole.address)} are not known", span)
+    value = derived_unknown(value, INDEX, whole.argument("for_each") or value, wrap(key, span))
     text = wrap(key, span)
     is_index = "count" in whole.block.arguments
     return _instance(whole, key, wrap(number(text), span) if is_index else text, value)

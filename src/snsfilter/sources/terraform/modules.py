@@ -11,33 +11,33 @@ from pathlib import Path
 from snsfilter.base import secrets
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
+from snsfilter.sources.resources import By
+from snsfilter.sources.terraform.attributes import resource_attribute, unread_output
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.evaluator import Evaluator
+from snsfilter.sources.terraform.expressions import Constant, Expression, Name, Object, parts_of
 from snsfilter.sources.terraform.file_functions import Files
-from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.folders import Folder, literal
 from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.instances import Expansion, Instance, Memo, expand
-from snsfilter.sources.terraform.resources import (
-    SNS_MODULE,
-    at_deploy_time,
-    is_off,
-    is_on,
-    resource_attribute,
-    sns_module_output,
-)
+from snsfilter.sources.terraform.policy_documents import policy_document
+from snsfilter.sources.terraform.registry_modules import registry_module
+from snsfilter.sources.terraform.remote_state import remote_outputs
 from snsfilter.sources.terraform.type_constraints import converted
 from snsfilter.sources.terraform.values import (
     InvalidError,
     Lazy,
+    Referent,
     UnknownValue,
     Value,
     is_null,
+    is_off,
+    is_on,
+    known_text,
     texts_in,
     wrap,
 )
 from snsfilter.sources.terraform.variables import Inputs
-
-_WORKSPACE = "terraform.workspace"
 
 
 class Module:
@@ -55,6 +55,8 @@ class Module:
         self.parent = parent
         self.call = call
         self.prefix = f"{call.address}." if call else ""
+        self.key: str = f"{parent.key}{call.block.labels[0]}." if parent and call else ""
+        """The names of the calls that lead to it, each with a dot after it."""
         shared = folder.folders
         self.files: Files = (
             parent.files if parent else Files(folder.path, shared.repository, shared.included)
@@ -93,6 +95,28 @@ class Module:
             self._expansions[block] = expand(Instance(address, block, self._evaluator))
         return self._expansions[block]
 
+    def region(self, instance: Instance) -> Value | None:
+        """Of a resource: its own, or else its provider's."""
+        provider = instance.block.arguments.get("provider")
+        name = _provider_name(provider.expression) if provider else "aws"
+        return instance.argument("region") or self._region_of(name)
+
+    def _region_of(self, provider: str) -> Value | None:
+        kind, _, alias = provider.partition(".")
+        for block in self.folder.blocks(("provider",)):
+            if block.labels[0] == kind and literal(block, "alias") == alias:
+                return self.expansion(block).whole.argument("region")
+        if not (self.parent and self.call):
+            return None
+        given = self.call.block.arguments.get("providers")
+        pairs = given.expression.pairs if given and isinstance(given.expression, Object) else ()
+        passed = {_provider_name(inner): _provider_name(outer) for inner, outer in pairs}
+        return self.parent._region_of(passed.get(provider, provider))
+
+    def called(self, call: Block) -> Folder | None:
+        """The folder of a local module, or of one that `terraform init` has fetched."""
+        return self.folder.called(call) or self.inputs.installed.folder(self.key, call)
+
     def child(self, call: Instance, folder: Folder) -> Module:
         if call not in self._children:
             caller: Module | None = self
@@ -110,7 +134,7 @@ class Module:
             reason += (
                 f", unless in a file that was not read ({next(iter(self.folder.unread.values()))})"
             )
-        return UnknownValue(reason, span, label=self.prefix + name)
+        return UnknownValue(reason, span, (), self.prefix + name)
 
     def _local(self, name: str, span: Span) -> Value:
         if (argument := self.folder.locals.get(name)) is None:
@@ -119,11 +143,11 @@ class Module:
 
         def labelled() -> Value:
             value = self._evaluator.evaluate(argument.expression)
-            if isinstance(value, UnknownValue) and not value.label:
+            if isinstance(value, UnknownValue) and not (value.label or value.referent):
                 return replace(value, label=self.prefix + label)
             return value
 
-        return self._memo.get(label, argument.span, labelled)
+        return self._memo.get(label, argument.span, labelled, argument.text)
 
     def _variable(self, name: str, span: Span) -> Value:
         return self._memo.get(f"var.{name}", span, partial(self._typed_input, name, span))
@@ -141,7 +165,7 @@ class Module:
         if value is None:
             label = f"{self.prefix}var.{name}"
             reason = f"{quoted(label)} has no value"
-            value = UnknownValue(reason, span, () if self.call else (name,), label=label)
+            value = UnknownValue(reason, span, () if self.call else (name,), label)
         if "sensitive" in declared and is_on(
             Evaluator().evaluate(declared["sensitive"].expression)
         ):
@@ -161,10 +185,7 @@ class Module:
     def _workspace(self, name: str, span: Span) -> Value:
         if name != "workspace":
             return self._undeclared(f"terraform.{name}", span)
-        if _WORKSPACE in self.inputs.options:
-            return wrap(self.inputs.options[_WORKSPACE], span)
-        reason = f"`{_WORKSPACE}` is known only at deploy time"
-        return UnknownValue(reason, span, variables=(_WORKSPACE,), label=_WORKSPACE, is_filled=True)
+        return self.inputs.workspace(span)
 
     def _data_sources(self, kind: str, span: Span) -> Value:
         reason = f"{quoted(f'data.{kind}')} is not a value"
@@ -182,7 +203,8 @@ class Module:
             f"{quoted(instance.address)} is known only at deploy time",
             instance.block.span,
             attribute=partial(attribute, instance),
-            label=instance.address,
+            expression=instance.address,
+            referent=Referent(By.ADDRESS, instance.address, "Resource"),
             is_single=True,
         )
 
@@ -195,17 +217,30 @@ class Module:
             return self.files.templatestring(
                 span, text, instance.argument("vars") or wrap({}, span)
             )
+        if wanted[:2] == ("data", "aws_iam_policy_document") and name in ("json", "minified_json"):
+            return instance.memo.get("json", span, partial(policy_document, instance))
+        if wanted == ("data", "terraform_remote_state", "outputs"):
+            return remote_outputs(instance, self.inputs.folder, span)
         return resource_attribute(instance, name, span)
 
     def _output(self, call: Instance, name: str, span: Span) -> Value:
-        if SNS_MODULE.fullmatch(self.folder.source_of(call.block)):
-            return sns_module_output(call, name, span)
-        if (folder := self.folder.called(call.block)) is None:
-            return at_deploy_time(call, name, span, is_filled=False)
+        if known := registry_module(self.folder.source_of(call.block)):
+            return known(call).output(name, span)
+        if (folder := self.called(call.block)) is None:
+            return unread_output(call, name, span)
         child = self.child(call, folder)
-        return child._own_output(name, span)
+        return child.output(name, span)
 
-    def _own_output(self, name: str, span: Span) -> Value:
+    def output(self, name: str, span: Span) -> Value:
         block = self.folder.block(("output",), name)
         value = self.expansion(block).whole.argument("value") if block else None
         return value or self._undeclared(f"output.{name}", span)
+
+
+def _provider_name(written: Expression) -> str:
+    """`aws.london` is written as a reference, or in quotes."""
+    if isinstance(written, Constant):
+        return known_text(written.value) or ""
+    if isinstance(written, Name):
+        return written.name
+    return ".".join(map(_provider_name, parts_of(written)))

@@ -21,6 +21,7 @@ from snsfilter.sources.documents.nodes import (
     Scalar,
     Text,
 )
+from snsfilter.sources.resources import Reference
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.values import (
     Either,
@@ -86,7 +87,11 @@ def to_node(value: Value) -> Node:
 
 
 def unresolved(value: UnknownValue) -> Unknown:
-    return Unknown(value.reason, value.span, value.variables)
+    """Without what only evaluation can use."""
+    described = value.reason, value.span, value.variables, value.expression
+    if not (referent := value.referent):
+        return Unknown(*described)
+    return Reference(*described, by=referent.by, name=referent.name, attribute=referent.attribute)
 
 
 def from_node(node: Node, place: Span | None = None, *, is_yaml: bool = False) -> Value:

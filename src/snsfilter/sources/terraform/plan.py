@@ -1,19 +1,24 @@
-"""Read the subscriptions of a plan or state from `terraform show -json`, or of a state file."""
+"""Read the resources of a plan or state from `terraform show -json`, or of a state file."""
 
 from __future__ import annotations
 
 import json
-import re
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 
+from snsfilter.base import secrets
+from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
-from snsfilter.sns import Subscription, Topic
+from snsfilter.sources.documents.json_reader import read_located_json
 from snsfilter.sources.documents.nodes import (
     Entries,
+    Entry,
+    Items,
     Node,
+    Scalar,
     child,
     entries_of,
     fields_of,
@@ -21,213 +26,222 @@ from snsfilter.sources.documents.nodes import (
     text_of,
     to_python,
 )
-from snsfilter.sources.filters import written_filter
+from snsfilter.sources.resources import By, Kind, Reference, Resource, Root
+from snsfilter.sources.terraform.plan_references import Configuration, Place, keyless
+from snsfilter.sources.terraform.resource_types import (
+    ATTACHMENTS,
+    DOCUMENTS,
+    LISTS,
+    MAIN_TYPES,
+    POLICY,
+    RESOURCE_TYPES,
+    SCOPE,
+    ResourceType,
+    attribute_called,
+)
 
-SUBSCRIPTION_TYPES = ("aws_sns_topic_subscription", "awscc_sns_subscription")
-
-_INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
-_LAST_CALL = re.compile(rf"module\.([\w-]+)(?:{_INSTANCE_KEY.pattern})?\.$")
-_VARIABLE = re.compile(r"var\.([\w-]+)")
 _CONTENTS = ("planned_values", "resource_changes", "values", "resources")
-_MOST_HOPS = 50
+_TYPE_NAMES = {*MAIN_TYPES, *(each.name for each in ATTACHMENTS.values())}
+_REFERRING = (
+    *("topic_arn", "endpoint", "queue_url", "queue", "arn", "function_name", "source_arn"),
+    *("kms_master_key_id", "key_id", "target_key_id", "value", "insecure_value"),
+)
 
 
-@dataclass(frozen=True, slots=True)
-class _Resource:
+@dataclass(frozen=True)
+class _Instance:
     address: str
-    kind: str
+    type_name: str
     values: Node
+    sensitive: Node | None = None
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return entries_of(self.values)
+
+    @cached_property
+    def place(self) -> Place:
+        return Place.of(self.address, self.type_name)
 
 
-def read_plan(document: Node) -> list[Subscription] | None:
+def read_plan(document: Node) -> list[Resource] | None:
     """None unless `document` is a plan or state. What a plan deletes is left out."""
     top = fields_of(document)
     is_versioned = any(text_of(top.get(key)) for key in ("format_version", "terraform_version"))
     has_contents = not top.keys().isdisjoint(_CONTENTS) or top.keys() == {"format_version"}
-    return _Plan(top).subscriptions() if is_versioned and has_contents else None
+    return list(_Plan(top).resources()) if is_versioned and has_contents else None
 
 
-def without_planned(
-    stacks: Mapping[Path, Sequence[Subscription]],
-) -> dict[Path, list[Subscription]]:
+def without_planned(roots: Sequence[Root]) -> list[Root]:
     """Takes from each file what the module of its folder declares, as a saved plan may be stale."""
-    declared = {path: {_keyless(s.name) for s in each} for path, each in stacks.items()}
-    return {
-        path: [s for s in each if _keyless(s.name) not in declared.get(path.parent, ())]
-        if path.is_file()
-        else list(each)
-        for path, each in stacks.items()
-    }
+    by_path = {root.path: root for root in roots}
 
+    def kept(root: Root) -> Root:
+        if (module := by_path.get(root.path.parent)) is None or not os.path.isfile(root.path):
+            return root
+        declared: dict[Kind, set[str]] = {}
 
-def _keyless(address: str) -> str:
-    return _INSTANCE_KEY.sub("", address).replace("[*]", "")
+        def is_declared(resource: Resource) -> bool:
+            if (kind := resource.kind) not in declared:
+                declared[kind] = set()
+                with suppress(InputError):  # The module reports it.
+                    declared[kind] = {keyless(r.address) for r in module.default.resources(kind)}
+            return keyless(resource.address) in declared[kind]
+
+        return root.without(is_declared)
+
+    return list(map(kept, roots))
 
 
 class _Plan:
     def __init__(self, top: Mapping[str, Node]) -> None:
-        self.top = top
-        self.unknown: dict[str, Node | None] = {}
+        self._top = top
+        self._unknown: dict[str, Node | None] = {}
         shown = child(top.get("planned_values") or top.get("values"), "root_module")
         listed = [*_in_module(shown), *_in_state_file(top.get("resources"))]
-        self.resources = {resource.address: resource for resource in listed}
+        self._instances = {each.address: each for each in listed}
         for item in items_of(top.get("resource_changes")):
-            if resource := _resource(item, "change", "after"):
-                self.resources.setdefault(resource.address, resource)
-                self.unknown[resource.address] = child(item, "change", "after_unknown")
+            if instance := _instance(item, ("change", "after"), ("change", "after_sensitive")):
+                self._instances.setdefault(instance.address, instance)
+                self._unknown[instance.address] = child(item, "change", "after_unknown")
+        declared = child(top.get("configuration"), "root_module", "variables")
+        for name, variable in fields_of(declared).items():
+            value = child(top.get("variables"), name, "value")
+            if value and text_of(child(variable, "sensitive")) == "true":
+                secrets.hide(to_python(value))
 
-    def subscriptions(self) -> list[Subscription]:
-        return [
-            self.subscription(r) for r in self.resources.values() if r.kind in SUBSCRIPTION_TYPES
-        ]
+    @cached_property
+    def _configuration(self) -> Configuration:
+        root_module = child(self._top.get("configuration"), "root_module")
+        return Configuration(root_module, (each.place for each in self._instances.values()))
 
-    def subscription(self, resource: _Resource) -> Subscription:
-        entries = entries_of(resource.values)
-        values = fields_of(resource.values)
-        prefix, local = _split(resource)
-        expressions = fields_of(self.expressions(prefix, local))
+    def resources(self) -> Iterator[Resource]:
+        types: dict[str, list[ResourceType]] = {}
+        for each in RESOURCE_TYPES:
+            types.setdefault(each.name, []).append(each)
+        for instance in self._instances.values():
+            for each in types.get(instance.type_name, ()):
+                if not each.needs or self._argument(instance, each.needs):
+                    evaluate = partial(self._entry, instance, each)
+                    yield Resource(each.kind, instance.address, instance.values.span, evaluate)
 
-        def written(name: str) -> Node | None:
-            is_unknown = text_of(child(self.unknown.get(resource.address), name)) == "true"
-            if name in values and not is_unknown:
-                return values[name]
-            # The provider computes a scope that is null, so the plan shows that one as unknown too.
-            if name == "filter_policy_scope" and self.is_settled(prefix, expressions.get(name)):
-                return None
-            if is_unknown or name in expressions:
-                return Unknown(f"`{name}` is known only after apply", resource.values.span)
+    def _entry(self, instance: _Instance, kind: ResourceType, name: str) -> Entry | None:
+        key, span = kind.argument(name), instance.values.span
+        if name == "ScopeOption":
+            node: Node | None = Scalar(SCOPE, span)
+        elif kind.needs and name in LISTS:
+            node = self._reference(instance, key)
+        elif name == "Value":
+            node = self._argument(instance, key) or self._argument(instance, "insecure_value")
+        else:
+            node = self._attached(instance, key) or self._argument(instance, key)
+        if node is None:
             return None
+        if name in LISTS:
+            node = Items([node], node.span)
+        elif name in DOCUMENTS and isinstance(node, Scalar):
+            node = _document(node)
+        elif kind.kind is Kind.SHARED_VALUE and name == "Name" and isinstance(node, Scalar):
+            node = Scalar(f"ssm:{node.value}", node.span)
+        written = instance.entries.get(key)
+        return Entry(key, written.key_span if written else span, node)
 
-        topic = text_of(values.get("topic_arn")) or self.topic(prefix, expressions.get("topic_arn"))
-        raw = written("raw_message_delivery")
-        key_span = entries["filter_policy"].key_span if "filter_policy" in entries else None
-        return Subscription(
-            resource.address,
-            written_filter(written("filter_policy"), written("filter_policy_scope"), key_span),
-            subscribed_to=Topic.called(topic or f"{resource.address}.topic_arn"),
-            protocol=text_of(values.get("protocol")),
-            endpoint=text_of(values.get("endpoint")),
-            raw_delivery=text_of(values.get("raw_message_delivery")) == "true",
-            unknown_raw_delivery=raw if isinstance(raw, Unknown) else None,
-            span=resource.values.span,
-        )
-
-    @cached_property
-    def _configured(self) -> dict[str, Node | None]:
-        """The expressions of each resource, module call and output, by address without keys."""
-        return dict(_configured(child(self.top.get("configuration"), "root_module"), ""))
-
-    def expressions(self, prefix: str, local: str) -> Node | None:
-        return self._configured.get(_keyless(prefix + local))
-
-    def is_settled(self, prefix: str, expression: Node | None) -> bool:
-        """It is a constant, or a variable that was given one, so it does not wait for the apply."""
-        for _ in range(_MOST_HOPS):
-            if not (references := _references(expression)):
-                return True
-            if not (variable := _VARIABLE.match(references[-1])) or not _is_lone(references):
-                return False
-            prefix, expression = self._input(prefix, variable[1])
-        return False
-
-    def _input(self, prefix: str, name: str) -> tuple[str, Node | None]:
-        """The caller of a module, and what it gives the variable. A root module has neither."""
-        if (call := _LAST_CALL.search(prefix)) is None:
-            return prefix, None
-        caller = prefix[: call.start()]
-        return caller, child(self.expressions(caller, f"module.{call[1]}"), name)
-
-    @cached_property
-    def _topics(self) -> dict[str, str]:
-        """Names by address, and without the key if there is one instance."""
-        instances: dict[str, list[str]] = {}
-        for resource in self.resources.values():
-            if resource.kind == "aws_sns_topic":
-                is_fifo = text_of(child(resource.values, "fifo_topic")) == "true"
-                name = text_of(child(resource.values, "name"))
-                name = name or resource.address + (".fifo" if is_fifo else "")
-                prefix, local = _split(resource)
-                for address in {resource.address, prefix + _keyless(local)}:
-                    instances.setdefault(address, []).append(name)
-        return {address: names[0] for address, names in instances.items() if len(names) == 1}
-
-    def topic(self, prefix: str, expression: Node | None) -> str | None:
-        """Follows a lone reference through inputs and outputs, to a topic yet to be made."""
-        for _ in range(_MOST_HOPS):
-            references = _references(expression)
-            if not references or not _is_lone(references):
+    def _argument(self, instance: _Instance, name: str) -> Node | None:
+        is_unknown = text_of(child(self._unknown.get(instance.address), name)) == "true"
+        if name in instance.entries and not is_unknown:
+            value = instance.entries[name].value
+            text = text_of(value)
+            is_secret = text_of(child(instance.sensitive, name)) == "true"
+            # Every SSM parameter counts as sensitive, and so does each ARN that comes from one.
+            if is_secret and text and not text.startswith("arn:"):
+                secrets.hide(text)
+            is_unset = isinstance(value, Scalar) and not text
+            return None if is_unset and name != POLICY else value
+        configuration, place = self._configuration, instance.place
+        if configuration.expression(place, name) is None:
+            # The provider fills in what is left out, so the plan shows that as unknown too.
+            is_left_out = configuration.has(place) or name == SCOPE
+            if not is_unknown or is_left_out:
                 return None
-            if topic := next(
-                filter(None, (self._topics.get(prefix + r) for r in references)), None
-            ):
-                return topic
-            head, _, name = references[0].rpartition(".")
-            if head == "var" and prefix:
-                prefix, expression = self._input(prefix, name)
-            elif head.startswith("module."):
-                prefix += f"{head}."
-                expression = self.expressions(prefix, f"output.{name}")
-            else:
-                return prefix + references[0]
+        elif name == SCOPE and configuration.is_never_a_word(place, name):
+            return None
+        return self._awaited(instance, name)
+
+    def _awaited(self, instance: _Instance, name: str) -> Unknown:
+        reason, span = f"`{name}` is known only after apply", instance.values.span
+        target = self._configuration.target(instance.place, name) if name in _REFERRING else None
+        if target and target.address:
+            return self._reference(self._instances[target.address], target.attribute, target.label)
+        return Unknown(reason, span, (), target.label if target else f"{instance.address}.{name}")
+
+    def _reference(self, owner: _Instance, name: str, label: str | None = None) -> Unknown:
+        label = label or f"{owner.address}.{name}"
+        described = f"`{label}` is known only after apply", owner.values.span, (), label
+        if (kind := MAIN_TYPES.get(owner.type_name)) is None:
+            return Unknown(*described)
+        # Where an instance is picked by its key, the plan does not say which attribute is taken.
+        attribute = attribute_called(kind.kind, name) if name else "Id"
+        return Reference(*described, by=By.ADDRESS, name=owner.address, attribute=attribute or "Id")
+
+    def _attached(self, owner: _Instance, name: str) -> Node | None:
+        """What another resource sets this argument to."""
+        if (attachment := ATTACHMENTS.get((owner.type_name, name))) is None:
+            return None
+        own = {text_of(child(owner.values, key)) for key in ("id", "arn", "url")} - {None}
+        for each in self._attachments:
+            target = each.type_name == attachment.name and self._argument(each, attachment.target)
+            if isinstance(target, Reference):
+                if target.name == owner.address:
+                    return self._argument(each, name)
+            elif isinstance(target, Unknown):
+                return target
+            elif target and text_of(target) in own:
+                return self._argument(each, name)
         return None
 
-
-def _references(expression: Node | None) -> list[str]:
-    return [text_of(item) or "" for item in items_of(child(expression, "references"))]
-
-
-def _is_lone(references: Sequence[str]) -> bool:
-    """Terraform lists a reference and then each of its prefixes."""
-    return all(map(references[0].startswith, references))
+    @cached_property
+    def _attachments(self) -> list[_Instance]:
+        return [each for each in self._instances.values() if each.type_name not in MAIN_TYPES]
 
 
-def _split(resource: _Resource) -> tuple[str, str]:
-    """The address of its module, with a dot after it, and its address within that."""
-    keyless = _INSTANCE_KEY.sub(lambda key: "_" * len(key[0]), resource.address)
-    at = max(keyless.rfind(f"{resource.kind}."), 0)
-    return resource.address[:at], resource.address[at:]
+def _document(text: Scalar) -> Node:
+    try:
+        return read_located_json(str(text.value), lambda *_: text.span)
+    except InputError as error:
+        return Unknown(error.cause, text.span)
 
 
 def _is_wanted(fields: Mapping[str, Node]) -> bool:
-    kind = text_of(fields.get("type"))
-    return kind in (*SUBSCRIPTION_TYPES, "aws_sns_topic") and text_of(fields.get("mode")) != "data"
+    return text_of(fields.get("type")) in _TYPE_NAMES and text_of(fields.get("mode")) != "data"
 
 
-def _resource(item: Node, *keys: str) -> _Resource | None:
+def _instance(item: Node, values_at: Sequence[str], marks_at: Sequence[str]) -> _Instance | None:
     fields = fields_of(item)
     if not _is_wanted(fields) or "deposed" in fields or "deposed_key" in fields:
         return None
-    values, address = child(item, *keys), text_of(fields.get("address"))
-    kind = str(text_of(fields["type"]))
-    return _Resource(address, kind, values) if address and isinstance(values, Entries) else None
+    values, address = child(item, *values_at), text_of(fields.get("address"))
+    if not (address and isinstance(values, Entries)):
+        return None
+    return _Instance(address, str(text_of(fields["type"])), values, child(item, *marks_at))
 
 
-def _in_module(module: Node | None) -> Iterator[_Resource]:
+def _in_module(module: Node | None) -> Iterator[_Instance]:
     fields = fields_of(module)
-    yield from filter(
-        None, (_resource(item, "values") for item in items_of(fields.get("resources")))
-    )
+    listed = items_of(fields.get("resources"))
+    yield from filter(None, (_instance(item, ["values"], ["sensitive_values"]) for item in listed))
     for inner in items_of(fields.get("child_modules")):
         yield from _in_module(inner)
 
 
-def _in_state_file(resources: Node | None) -> Iterator[_Resource]:
+def _in_state_file(resources: Node | None) -> Iterator[_Instance]:
     for fields in filter(_is_wanted, map(fields_of, items_of(resources))):
         module, kind, name = (text_of(fields.get(key)) for key in ("module", "type", "name"))
         address = ".".join(filter(None, (module, kind, name)))
         for instance in map(fields_of, items_of(fields.get("instances"))):
             if "attributes" in instance and "deposed" not in instance:
-                key = instance.get("index_key")
+                key, values = instance.get("index_key"), instance["attributes"]
                 index = f"[{json.dumps(to_python(key), ensure_ascii=False)}]" if key else ""
-                yield _Resource(address + index, str(kind), instance["attributes"])
-
-
-def _configured(module: Node | None, prefix: str) -> Iterator[tuple[str, Node | None]]:
-    fields = fields_of(module)
-    for resource in filter(_is_wanted, map(fields_of, items_of(fields.get("resources")))):
-        yield f"{prefix}{text_of(resource.get('address'))}", resource.get("expressions")
-    for name, output in fields_of(fields.get("outputs")).items():
-        yield f"{prefix}output.{name}", child(output, "expression")
-    for name, call in fields_of(fields.get("module_calls")).items():
-        yield f"{prefix}module.{name}", child(call, "expressions")
-        yield from _configured(child(call, "module"), f"{prefix}module.{name}.")
+                paths = map(items_of, items_of(instance.get("sensitive_attributes")))
+                names = (text_of(child(path[0], "value")) or "" for path in paths if path)
+                marks = [Entry(name, values.span, Scalar(True, values.span)) for name in names]
+                yield _Instance(address + index, str(kind), values, Entries(marks, values.span))

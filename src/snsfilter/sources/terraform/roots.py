@@ -1,130 +1,193 @@
-"""Evaluate each folder that no other calls, as a root module."""
+"""Find the root modules: each folder that no other calls, and each Terragrunt unit."""
 
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
-from snsfilter.base.errors import InputError, Span
-from snsfilter.sources.documents.nodes import Choice, Encoded, Entries, Items, Node
-from snsfilter.sources.filters import written_policy
-from snsfilter.sources.inventory import Inventory, Misplaced
-from snsfilter.sources.repository import Repository
-from snsfilter.sources.terraform import budget
+from snsfilter.base.errors import Span
+from snsfilter.sources.resources import Deployment, Kind, Root
+from snsfilter.sources.stages import stage_in
+from snsfilter.sources.terraform.budget import Work
+from snsfilter.sources.terraform.declarations import may_declare
+from snsfilter.sources.terraform.deployments import Evaluation
+from snsfilter.sources.terraform.environments import Environments, is_values_file, owner_of
 from snsfilter.sources.terraform.folders import Folder, Folders
-from snsfilter.sources.terraform.misplaced import POLICY
-from snsfilter.sources.terraform.modules import Module
-from snsfilter.sources.terraform.subscriptions import Declared, subscriptions_of
+from snsfilter.sources.terraform.installed import Installed
+from snsfilter.sources.terraform.remote_state import in_repository, own_state
+from snsfilter.sources.terraform.resource_types import POLICY, types_of
+from snsfilter.sources.terraform.terragrunt import UNIT_FILE, unit_state
+from snsfilter.sources.terraform.units import Unit, read_units
+from snsfilter.sources.terraform.unread_modules import may_subscribe
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
 
-_LEFT_OUT = "Terraform does not load this file by itself; give its values with `--var-file`"
-_TOO_DEEP = "expressions, references and modules nest deeper than the limit of about 100 levels"
+_NO_MODULE = "no root module is at or above this file; give its values with `--var-file`"
+_WORDS_OF_INTEREST = ("sns", "sqs", "aws_lambda_permission")
 
 
-def read_roots(
-    files: Sequence[Path],
-    repository: Repository,
-    variables: Mapping[str, str],
-    var_files: Sequence[Path],
-    named: Collection[Path],
-    included: set[Path],
-) -> dict[Path, Inventory]:
-    from_files = read_variable_files(var_files)
-    folders = Folders(repository, named, included)
-    given = [folders.at(path) for path in dict.fromkeys(file.parent for file in files)]
-    for folder in given:
-        folder.check_syntax()
-    loaded = set(map(os.path.realpath, var_files))
-    for file in files:
-        if _is_left_out(file.name) and os.path.realpath(file) not in loaded:
-            folders.at(file.parent).pass_over(file, _LEFT_OUT)
-    wanted = {os.path.abspath(file) for file in files}
-    inventories = {
-        root.path: _inventory(Inputs(root, variables, from_files), wanted) for root in _roots(given)
-    }
-    if not any(inventory.broken for inventory in inventories.values()):
-        made = {each.span for found in inventories.values() for each in found.subscriptions}
+class Roots:
+    def __init__(
+        self,
+        files: Sequence[Path],
+        folders: Folders,
+        variables: Mapping[str, str],
+        var_files: Sequence[Path],
+    ) -> None:
+        self._files, self._folders, self._variables = files, folders, variables
+        self._from_files = read_variable_files(var_files)
+        self._var_files = set(map(os.path.realpath, var_files))
+        self._wanted = {os.path.abspath(file) for file in files}
+        self._evaluations: defaultdict[Folder, list[Evaluation]] = defaultdict(list)
+        """Those that use each folder, the defaults first."""
+        unit_files = [file for file in files if file.name.lower() == UNIT_FILE]
+        self._units = read_units(unit_files, [folders.at(file.parent) for file in unit_files])
+        self._values_files = self._by_owner([file for file in files if is_values_file(file.name)])
+        holding = (folders.at(path) for path in dict.fromkeys(file.parent for file in files))
+        self._given = list(dict.fromkeys([*holding, *self._values_files]))
+
+    def _by_owner(self, files: Sequence[Path]) -> dict[Folder, list[Path]]:
+        """The files of values that Terraform or Terragrunt does not load by itself."""
+        of_units = {os.path.realpath(path) for unit in self._units for path in unit.variable_files}
+        found = defaultdict(list)
+        for file in (file for file in files if os.path.realpath(file) not in of_units):
+            folder, owner = self._folders.at(file.parent), owner_of(file, self._folders)
+            if owner is None and os.path.realpath(file) not in self._var_files:
+                folder.pass_over(file, _NO_MODULE)
+            elif owner and not (owner is folder and is_automatic(file.name)):
+                found[owner].append(file)
+        return found
+
+    def read(self, changed: Collection[Path] | None) -> list[Root]:
+        is_affected = partial(_is_affected, changed)
+        modules = [root for root in self._uncalled() if is_affected(root)]
+        units = [unit for unit in self._units if is_affected(unit.module or unit.folder, unit)]
+        tops = (*modules, *filter(None, (unit.module for unit in units)))
+        reached = {each for top in tops for each in (top, *top.descendants)}
+        given = [folder for folder in self._given if folder in reached]
         for folder in given:
-            folder.problems.switched_off += _switched_off(folder, made, wanted)
-    for folder in folders.read():
-        if folder.problems != Inventory():
-            inventory = inventories.setdefault(folder.path, Inventory())
-            inventory += folder.problems
-    return inventories
+            folder.check_syntax()
+        roots = [*map(self._of_module, modules), *map(self._of_unit, units)]
+        for folder in given:
+            self._folders.problems.switched_off += self._switched_off(folder)
+        return [root for root in roots if root]
 
+    def _uncalled(self) -> list[Folder]:
+        """Of folders that only call each other, the first is a root, so that the cycle shows."""
+        deployed = [unit.module for unit in self._units if unit.module]
+        called = {
+            *deployed,
+            *(c for folder in (*self._given, *deployed) for c in folder.descendants),
+        }
+        roots = dict.fromkeys(folder for folder in self._given if folder not in called)
+        reached = {each for top in (*roots, *deployed) for each in (top, *top.descendants)}
+        for folder in self._given:
+            if folder not in reached and folder in folder.descendants:
+                roots[folder] = None
+                reached |= folder.descendants
+        return list(roots)
 
-def _switched_off(
-    folder: Folder, made: Collection[Span | None], wanted: Collection[str]
-) -> Iterator[Span]:
-    """The policies of blocks that have no instance, unless `count = 0` says that is meant."""
-    for block in folder.subscription_blocks:
-        if block.span not in made and os.path.abspath(block.span.file) in wanted:
+    def _of_module(self, folder: Folder) -> Root | None:
+        inputs = Inputs(folder, Installed(folder), self._variables, self._from_files)
+        if not _is_of_interest(inputs):
+            return None
+        files = self._values_files.get(folder, [])
+        if self._var_files.intersection(map(os.path.realpath, files)):
+            files = []  # The user has chosen among them.
+        evaluate = partial(Evaluation, wanted=self._wanted, state=partial(self._state, folder))
+        found = Environments(inputs, files, evaluate)
+        self._note(inputs, found.default, *found.named.values())
+        return Root(
+            folder.path,
+            found.default.deployment,
+            {name: each.deployment for name, each in found.named.items()},
+            is_default_deployed=found.is_default_deployed,
+            read_as=found.as_workspace,
+        )
+
+    def _state(self, folder: Folder) -> str | None:
+        return own_state(folder) if self._is_state_read else None
+
+    @cached_property
+    def _is_state_read(self) -> bool:
+        return any(each.mentions("terraform_remote_state") for each in list(self._folders.read()))
+
+    def _of_unit(self, unit: Unit) -> Root | None:
+        if (deployment := self._deployment_of(unit)) is None:
+            return None
+        folders = reversed(in_repository(unit.folder.path, unit.folder).split("/"))
+        stage = next(filter(None, map(stage_in, folders)), None)
+        return Root(unit.folder.path, deployment, {stage: deployment} if stage else {})
+
+    def _deployment_of(self, unit: Unit) -> Deployment | None:
+        if (module := unit.module) is None:
+            return _of_unread_unit(unit)
+        inputs = Inputs(
+            module,
+            Installed(unit.folder),
+            self._variables,
+            self._from_files,
+            files=unit.variable_files,
+            exported=unit.inputs,
+        )
+        if module is not unit.folder and unit.folder.mentions_policy:
+            for path in unit.folder.configuration_files:
+                unit.folder.pass_over(path, "a unit's own files are not added to its `source`")
+        if not _is_of_interest(inputs):
+            return None
+        state = partial(unit_state, unit.folder.path, unit.folder)
+        evaluation = Evaluation(inputs, None, state)
+        self._note(inputs, evaluation)
+        return evaluation.deployment
+
+    def _note(self, inputs: Inputs, *evaluations: Evaluation) -> None:
+        for folder in (inputs.folder, *inputs.folder.descendants):
+            self._evaluations[folder] += evaluations
+
+    def _switched_off(self, folder: Folder) -> Iterator[Span]:
+        """The policies of blocks that never have an instance, unless `count = 0` says so."""
+        for block in folder.subscription_blocks:
             policy, count = block.arguments.get(POLICY), block.arguments.get("count")
-            if policy and not (count and count.text == "0"):
-                yield policy.span
+            is_meant = count and count.text == "0"
+            if policy and not is_meant and os.path.abspath(block.span.file) in self._wanted:
+                made = (each.subscribing_blocks for each in self._evaluations[folder])
+                if not any(spans is None or block.span in spans for spans in made):
+                    yield policy.span
 
 
-def _is_left_out(name: str) -> bool:
-    is_values = name.lower().endswith((".tfvars", ".tfvars.json", ".hcl"))
-    return is_values and not is_automatic(name)
+def _is_of_interest(inputs: Inputs) -> bool:
+    folders = [inputs.folder, *inputs.folder.descendants, *inputs.installed.under("")]
+    is_mentioned = any(folder.mentions(word) for folder in folders for word in _WORDS_OF_INTEREST)
+    return is_mentioned or may_declare(folders, types_of(Kind.SUBSCRIPTION))
 
 
-def _roots(given: Sequence[Folder]) -> list[Folder]:
-    """Of folders that only call each other, the first is a root, so that the cycle is reported."""
-    called = {child for folder in given for child in folder.descendants}
-    roots = dict.fromkeys(folder for folder in given if folder not in called)
-    reached = {*roots, *(child for root in roots for child in root.descendants)}
-    for folder in given:
-        if folder not in reached and folder in folder.descendants:
-            roots[folder] = None
-            reached |= folder.descendants
-    return [root for root in roots if root.may_subscribe]
+def _of_unread_unit(unit: Unit) -> Deployment | None:
+    work = Work()
+    with work.resumed():
+        module = unit.as_unread()
+        subscriptions = list(module.subscriptions())
+        deployment = Deployment.of([each.resource(work) for each in subscriptions])
+        if not subscriptions and may_subscribe(unit.source, list(module.key_spans)):
+            deployment.problems.unread.append(module.unread())
+    return deployment if subscriptions or deployment.problems.unread else None
 
 
-def _inventory(inputs: Inputs, wanted: Collection[str]) -> Inventory:
-    inventory = Inventory()
-    misplaced: dict[Misplaced, None] = {}
-    place = Span(str(inputs.folder.path))
-    try:
-        with budget.Work().resumed():
-            for found in subscriptions_of(Module(inputs.folder, inputs)):
-                if not any(os.path.abspath(file) in wanted for file in _files(found)):
-                    continue
-                if isinstance(found, Misplaced):
-                    misplaced[found] = None
-                else:
-                    inventory.subscriptions.append(found.subscription)
-    except InputError as error:
-        inventory.broken.append(InputError(error.cause, error.span or place))
-    except RecursionError:
-        inventory.broken.append(InputError(_TOO_DEEP, place))
-    inventory.misplaced += misplaced
-    return inventory
-
-
-def _files(found: Declared | Misplaced) -> Iterator[str]:
-    if isinstance(found, Misplaced):
-        yield found.span.file
-    else:
-        yield from found.files
-        yield from set(_written_in(written_policy(found.subscription)))
-
-
-def _written_in(node: Node | str | None) -> Iterator[str]:
-    if node is None or isinstance(node, str):
-        return
-    yield node.span.file
-    match node:
-        case Items():
-            inner = list(node.items)
-        case Entries():
-            inner = [entry.value for entry in node.entries]
-        case Encoded():
-            inner = [node.value]
-        case Choice():
-            inner = [node.then, node.otherwise]
-        case _:
-            inner = []
-    for each in inner:
-        yield from _written_in(each)
+def _is_affected(changed: Collection[Path] | None, top: Folder, unit: Unit | None = None) -> bool:
+    """Whether a change to these files could change what a root module or unit deploys."""
+    if changed is None:
+        return True
+    folders = [top, *top.descendants]
+    has_other_files = any(path.suffix != ".tf" for path in changed)
+    if any(each.has_missing_module for each in folders) or (unit and has_other_files):
+        return True
+    if has_other_files and any(each.mentions("file") and each.mentions("..") for each in folders):
+        return True
+    places = {Path(os.path.realpath(each.path)) for each in folders}
+    return any(
+        path.parent in places
+        if path.suffix == ".tf" and ".terraform" not in path.parts
+        else not places.isdisjoint(path.parents)
+        for path in changed
+    )

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from decimal import Context, Decimal
-from typing import Any, Literal, NamedTuple
+from hashlib import blake2s
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents.nodes import MAX_DEPTH
+from snsfilter.sources.resources import By
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.budget import MEMBER_SIZE
 
 ARITHMETIC = Context(prec=150, Emax=999, Emin=-999)
 """About the 512 bits that Terraform's numbers have."""
 
-_LONGEST_LABEL = 300
+_LONGEST_SPELLING = 200
 
 
 @dataclass(slots=True, eq=False)
@@ -33,6 +36,8 @@ class Primitive:
     """The YAML that `yamldecode` retyped, such as `NO`."""
     is_file: bool = False
     """It is a file's whole text, so its lines are the file's."""
+    has_bom: bool = False
+    """Its file starts with a byte order mark, which Terraform keeps and `value` leaves out."""
     like: Value | None = None
     """Of a null: some value of its type, to which Terraform converts the values beside it."""
 
@@ -72,6 +77,14 @@ class Table:
     element_like: Value | None = None
 
 
+class Referent(NamedTuple):
+    """What an ARN or the like stands for."""
+
+    by: By
+    name: str
+    attribute: str = "Arn"
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class UnknownValue(Unknown):
     """An `Unknown`, with what evaluation can still use. Two are equal only if they are one."""
@@ -79,14 +92,17 @@ class UnknownValue(Unknown):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     _: KW_ONLY
-    label: str | None = None
-    """An expression for it, or the name in an ARN. It tells topics and endpoints apart."""
+    referent: Referent | None = None
+    label: str = ""
+    """A short name, by which its topic may also be chosen."""
     is_filled: bool = False
     """It is certainly a string that is not empty, as an ARN is."""
     is_single: bool = False
     """It is certainly one resource or module, and no list of them."""
     like: Value | None = None
     """Some value of its type, where that is declared."""
+    on_use: Callable[[str, Sequence[Value]], None] | None = None
+    """Is told the pattern and operands of each operation that it keeps from being worked out."""
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -233,29 +249,96 @@ def texts_in(value: Value) -> Iterator[str]:
         yield str(value.value)
 
 
-def derived_unknown(first: UnknownValue, *others: Value, label: str | None = None) -> UnknownValue:
-    """The result of an operation that `first` keeps from being worked out."""
-    waited_for = [value.variables for value in (first, *others) if isinstance(value, UnknownValue)]
-    variables = tuple(dict.fromkeys(name for names in waited_for for name in names))
+def known_text(value: Value | None) -> str | None:
+    return value.value if isinstance(value, Primitive) and isinstance(value.value, str) else None
+
+
+def is_on(flag: Value | None) -> bool:
+    return isinstance(flag, Primitive) and flag.value in (True, "true", "1")
+
+
+def is_off(flag: Value | None) -> bool:
+    return isinstance(flag, Primitive) and flag.value in (False, "false", "0")
+
+
+def is_given(value: Value | None) -> TypeGuard[Value]:
+    return value is not None and not is_null(value) and known_text(value) != ""
+
+
+def member_of(value: Value | None, *keys: str) -> Value | None:
+    """What `keys` lead to. Each member of an unknown value is unknown."""
+    for key in keys:
+        if isinstance(value, UnknownValue):
+            value = derived_unknown(value, "{}[{}]", value, wrap(key, value.span))
+        else:
+            value = (
+                found.value
+                if isinstance(value, Table) and (found := value.members.get(key))
+                else None
+            )
+    return value
+
+
+def awaited(values: Iterable[Value]) -> tuple[str, ...]:
+    """Each `--var` that they wait for."""
+    waiting = (value for value in values if isinstance(value, UnknownValue))
+    variables = tuple(dict.fromkeys(name for value in waiting for name in value.variables))
     budget.spend(len(variables) // 16)
-    return UnknownValue(first.reason, first.span, variables=variables, label=label)
+    return variables
 
 
-def failed(error: InputError, span: Span) -> UnknownValue:
-    return UnknownValue(f"Terraform would fail: {error.cause}", error.span or span)
+def derived_unknown(cause: UnknownValue, pattern: str, *operands: Value) -> UnknownValue:
+    """The result of an operation that `cause` keeps from being worked out.
+
+    `pattern` spells the operation, with a `{}` for each operand.
+    """
+    for operand in operands:
+        for part in operand.parts if isinstance(operand, PartialText) else (operand,):
+            if isinstance(part, UnknownValue) and part.on_use:
+                part.on_use(pattern, operands)
+    variables = awaited((cause, *operands))
+    return UnknownValue(cause.reason, cause.span, variables, spelled_as(pattern, *operands))
 
 
-def label_of(pattern: str, *values: Value) -> str | None:
-    """`pattern` with each `{}` filled in, if every value is simple enough to be spelled."""
-    labels = [_label(value) for value in values]
-    if None in labels or sum(len(label or "") for label in labels) > _LONGEST_LABEL:
-        return None
-    return pattern.format(*labels)
+def call_pattern(name: str, count: int) -> str:
+    return f"{name}({', '.join(['{}'] * count)})"
 
 
-def _label(value: Value) -> str | None:
+def failed(error: InputError, span: Span, written: str) -> UnknownValue:
+    budget.note_failure()
+    expression = f"failed({digest(written)})"
+    return UnknownValue(f"Terraform would fail: {error.cause}", error.span or span, (), expression)
+
+
+def spelled_as(pattern: str, *operands: Value) -> str:
+    """A short text that changes whenever an operand does, wherever that is written."""
+    return shortened(pattern.format(*map(spelled, operands)))
+
+
+def spelled(value: Value) -> str:
     if isinstance(value, UnknownValue):
-        return value.label
-    if not isinstance(value, Primitive) or size_of(value) > _LONGEST_LABEL:
-        return None
-    return f'"{value.value}"' if isinstance(value.value, str) else str(value.value).lower()
+        return value.expression or value.reason
+    if size_of(value) < budget.LARGE:
+        return _spelled(value)
+    return budget.once(("spelled", value), lambda: _spelled(value))
+
+
+def _spelled(value: Primitive | Series | Table) -> str:
+    if isinstance(value, Primitive):
+        budget.handle(size_of(value))
+        scalar = value.value
+        return shortened(str(scalar) if isinstance(scalar, Decimal) else json.dumps(scalar))
+    if isinstance(value, Series):
+        budget.spend(len(value.items) // 4)
+        return shortened(f"[{', '.join(map(spelled, value.items))}]")
+    budget.spend(len(value.members) // 4)
+    pairs = (f"{json.dumps(each.key)} = {spelled(each.value)}" for each in in_order(value))
+    return shortened(f"{{{', '.join(pairs)}}}")
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SPELLING else digest(text)
+
+
+def digest(text: str) -> str:
+    return "#" + blake2s(text.encode(errors="replace"), digest_size=8).hexdigest()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from snsfilter.sources.terraform.blocks import (
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.expressions import Expression
 from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.installed import Installed
 from snsfilter.sources.terraform.native_syntax import read_expression
 from snsfilter.sources.terraform.parsing import placed_at, whole_file
 from snsfilter.sources.terraform.type_constraints import type_name
@@ -27,8 +28,13 @@ from snsfilter.sources.terraform.values import (
     InvalidError,
     UnknownValue,
     Value,
+    digest,
+    is_null,
+    member_of,
     wrap,
 )
+
+WORKSPACE = "terraform.workspace"
 
 _AUTOMATIC_FIRST = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTOMATIC_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
@@ -51,23 +57,40 @@ def read_variable_files(paths: Iterable[Path]) -> Arguments:
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a root module is given: by `--var`, else `--var-file`, else its own `.tfvars`."""
+    """What a root module is given in one environment, with the strongest first."""
 
     folder: Folder
+    installed: Installed
     options: Mapping[str, str]
     from_files: Arguments
+    _: KW_ONLY
+    files: Sequence[Path] = ()
+    """Are loaded after those that Terraform loads by itself."""
+    exported: Value | None = None
+    """Terragrunt's `inputs`."""
+    workspace_name: str | None = None
+    on_workspace_use: Callable[[str, Sequence[Value]], None] | None = None
 
     def value(self, name: str, kind: Expression | None, span: Span) -> Value | None:
         """`span` is the variable's declaration, which stands for the place of an option."""
         if name in self.options:
             return self._option(name, kind, span)
-        automatic, unread = self._automatic
-        if argument := self.from_files.get(name) or automatic.get(name):
+        loaded, unread = self.loaded
+        if argument := self.from_files.get(name) or loaded.get(name):
             return Evaluator().evaluate(argument.expression)
         if unread:
-            reason = f"{quoted(f'var.{name}')} may be set in a file that was not read ({unread})"
-            return UnknownValue(reason, span, variables=(name,))
-        return None
+            reason = f"{quoted(f'var.{name}')} may be set in a file that was not read ({unread[0]})"
+            return UnknownValue(reason, span, (name,), f"var.{name}({unread[1]})")
+        exported = member_of(self.exported, name)
+        return None if exported is None or is_null(exported) else exported
+
+    def workspace(self, span: Span) -> Value:
+        if name := self.options.get(WORKSPACE) or self.workspace_name:
+            return wrap(name, span)
+        reason = f"`{WORKSPACE}` is known only at deploy time"
+        return UnknownValue(
+            reason, span, (WORKSPACE,), WORKSPACE, is_filled=True, on_use=self.on_workspace_use
+        )
 
     def _option(self, name: str, kind: Expression | None, span: Span) -> Value:
         # As in Terraform, the text is an expression only for a variable of a complex type.
@@ -80,18 +103,23 @@ class Inputs:
             return UnknownValue(f"{quoted(f'--var {name}')} takes a value such as {shapes}", span)
 
     @cached_property
-    def _automatic(self) -> tuple[Arguments, InputError | None]:
-        """A file that cannot be read hides those before it."""
-        names = list(filter(is_automatic, self.folder.names))
-        names.sort(key=lambda name: name.lower() not in _AUTOMATIC_FIRST)
+    def loaded(self) -> tuple[Arguments, tuple[InputError, str] | None]:
+        """A file that cannot be read hides those before it. Its error and digest come second."""
         arguments: dict[str, Argument] = {}
         unread = None
-        for path in (self.folder.path / name for name in names):
+        for path in (*automatic_files(self.folder), *self.files):
             text = ""
             try:
                 text = self.folder.folders.repository.read_text(path)
                 arguments.update(read_variables(text, path))
             except InputError as error:
                 self.folder.report(error, path, text)
-                arguments, unread = {}, error
+                arguments, unread = {}, (error, digest(text))
         return arguments, unread
+
+
+def automatic_files(folder: Folder) -> list[Path]:
+    names = sorted(
+        filter(is_automatic, folder.names), key=lambda n: n.lower() not in _AUTOMATIC_FIRST
+    )
+    return [folder.path / name for name in names]

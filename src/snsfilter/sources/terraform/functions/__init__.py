@@ -24,8 +24,8 @@ from snsfilter.sources.terraform.values import (
     UnknownError,
     UnknownValue,
     Value,
+    call_pattern,
     derived_unknown,
-    label_of,
     size_of,
     texts_in,
     wrap,
@@ -48,7 +48,8 @@ _REWRITING = frozenset(
 def call(name: str, arguments: Sequence[Value], span: Span, own: Function | None = None) -> Value:
     function = own or FUNCTIONS.get(name)
     if function is None:
-        return UnknownValue(f"the function {quoted(name)} is not evaluated", span)
+        cause = UnknownValue(f"the function {quoted(name)} is not evaluated", span)
+        return derived_unknown(cause, call_pattern(name, len(arguments)), *arguments)
     if not _takes(function, len(arguments)):
         raise InvalidError(f"`{name}` does not take {counted(len(arguments), 'argument')}")
     if name in _PICKING:
@@ -70,8 +71,9 @@ def _result(name: str, function: Function, arguments: Sequence[Value], span: Spa
     try:
         result = wrap(function(span, *arguments), span)
     except UnknownError as stop:
-        label = label_of(f"{name}({', '.join(['{}'] * len(arguments))})", *arguments)
-        return derived_unknown(stop.unknown, *arguments, label=label)
+        # What a file holds is no argument, so the cause has to stand for it.
+        operands = [*arguments, stop.unknown] if name == "templatefile" else arguments
+        return derived_unknown(stop.unknown, call_pattern(name, len(operands)), *operands)
     if name in _REWRITING and any(_has_secret(t) for each in arguments for t in texts_in(each)):
         secrets.hide([text for text in texts_in(result) if not _has_secret(text)])
     return result

@@ -22,10 +22,11 @@ from snsfilter.sources.terraform.values import (
     Series,
     Table,
     Value,
-    derived_unknown,
+    awaited,
     in_order,
     is_file,
     is_null,
+    spelled_as,
     unknowns_in,
     wrap,
 )
@@ -51,8 +52,10 @@ def _json_string(text: str) -> str:
 @function
 def _jsonencode(span: Span, value: Value) -> Value:
     if holes := list(unknowns_in(value)):
-        variables = derived_unknown(*holes).variables
-        return PartialJson(holes[0].reason, span, variables, encodes=value, is_filled=True)
+        expression = spelled_as("jsonencode({})", value)
+        return PartialJson(
+            holes[0].reason, span, awaited(holes), expression, encodes=value, is_filled=True
+        )
     return Primitive(to_json(value), span, value)
 
 
@@ -60,6 +63,8 @@ def _jsonencode(span: Span, value: Value) -> Value:
 def _jsondecode(span: Span, value: Value) -> Value:
     if isinstance(value, PartialJson):
         return value.encodes
+    if isinstance(value, Primitive) and value.has_bom:
+        raise InvalidError("`jsondecode` refuses a byte order mark; save the file as plain UTF-8")
     text, place = string(value), value.span
     budget.spend(len(text) // 16)
     locate = line_locator(text, place.file) if is_file(value) else lambda *_: place

@@ -80,7 +80,11 @@ def _formatted(pattern: Value, arguments: Sequence[Value]) -> Iterator[Value]:
 
 def _spelled(verb: str, value: Value, span: Span) -> str | UnknownValue:
     if isinstance(value, UnknownValue):
-        return value if verb == "%s" else derived_unknown(value)
+        return (
+            value
+            if verb == "%s"
+            else derived_unknown(value, "format({}, {})", wrap(verb, span), value)
+        )
     if _NUMBER_VERB.fullmatch(verb):
         return verb % (integer(value) if verb.endswith("d") else number(value))
     budget.handle(size_of(value))

@@ -24,4 +24,4 @@ def function(implementation: _Function) -> _Function:
 
 def give_up(reason: str, span: Span) -> NoReturn:
     """For a use of a function whose result could differ from Terraform's."""
-    raise UnknownError(UnknownValue(reason, span))
+    raise UnknownError(UnknownValue(reason, span, expression="?"))

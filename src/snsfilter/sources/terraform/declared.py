@@ -1,0 +1,114 @@
+"""One resource as Terraform's source declares it, and its properties as every source has them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from snsfilter.base.errors import Span
+from snsfilter.base.unknown import Unknown, merge_unknowns
+from snsfilter.sources.documents.nodes import Encoded, Entry, Items, Node, Scalar
+from snsfilter.sources.resources import By, Kind, Reference, Resource
+from snsfilter.sources.terraform.budget import Work
+from snsfilter.sources.terraform.nodes import policy_node, to_node, unresolved
+from snsfilter.sources.terraform.policy_documents import decoded
+from snsfilter.sources.terraform.resource_types import DOCUMENTS, LISTS, POLICY, SCOPE, ResourceType
+from snsfilter.sources.terraform.values import (
+    Either,
+    PartialJson,
+    PartialText,
+    Series,
+    Table,
+    UnknownValue,
+    Value,
+    derived_unknown,
+    is_given,
+    is_on,
+)
+
+_FLAGS = ("RawMessageDelivery", "FifoTopic", "FifoQueue", "ContentBasedDeduplication")
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    type: ResourceType
+    address: str
+    span: Span
+    argument: Callable[[str], Value | None]
+    key_spans: Callable[[], Mapping[str, Span]] = dict
+    """Of the names of its arguments."""
+    short_name: str | None = None
+    doubts: tuple[UnknownValue, ...] = ()
+    """What its existence hangs on."""
+    calls: tuple[Span, ...] = ()
+    """Those of the modules that lead to it."""
+
+    def doubted(self, *deciding: Value | None) -> Declared:
+        doubts = [value for value in deciding if isinstance(value, UnknownValue)]
+        return replace(self, doubts=(*self.doubts, *doubts)) if doubts else self
+
+    def overridden(self, name: str, value: Callable[[], Value | None]) -> Declared:
+        return replace(self, argument=lambda key: value() if key == name else self.argument(key))
+
+    def resource(self, work: Work) -> Resource:
+        def evaluate(name: str) -> Entry | None:
+            with work.resumed(self.span):
+                return self._entry(name)
+
+        exists = merge_unknowns(map(unresolved, self.doubts))
+        if exists:
+            exists = replace(exists, expression=" && ".join(d.expression for d in self.doubts))
+        kind, short_name = self.type.kind, self.short_name
+        return Resource(
+            kind, self.address, self.span, evaluate, short_name=short_name, exists=exists or True
+        )
+
+    def _entry(self, name: str) -> Entry | None:
+        if name == "ScopeOption":
+            return Entry(name, self.span, Scalar(SCOPE, self.span))
+        key = self.type.argument(name)
+        value = self.argument(key)
+        if self.type.kind is Kind.SHARED_VALUE and name == "Value" and not is_given(value):
+            value = self.argument("insecure_value")
+        if value is None or not (is_given(value) or key in (POLICY, SCOPE)):
+            return None
+        return Entry(key, self.key_spans().get(key, self.span), property_node(name, value))
+
+
+def property_node(name: str, value: Value) -> Node:
+    if name == "FilterPolicy":
+        return policy_node(_text(value, POLICY, "; wrap it in `jsonencode`"))
+    if name == "FilterPolicyScope":
+        scope = _text(value, SCOPE)
+        return unresolved(scope) if isinstance(scope, UnknownValue) else to_node(scope)
+    if name in DOCUMENTS:
+        return to_node(decoded(value))
+    if name in LISTS:
+        return to_node(value) if isinstance(value, Series) else Items([to_node(value)], value.span)
+    if name.endswith("Policy") and isinstance(value, PartialJson | PartialText):
+        return Encoded(to_node(decoded(value)), value.span)
+    if name in _FLAGS and is_on(value):
+        return Scalar(True, value.span)
+    node = to_node(value)
+    if name == "TopicArn" and isinstance(node, Unknown) and isinstance(value, UnknownValue):
+        return _labelled(node, value.label)
+    return node
+
+
+def _labelled(topic: Unknown, label: str) -> Unknown:
+    if isinstance(topic, Reference):
+        return replace(topic, label=label)
+    described = topic.reason, topic.span, topic.variables, topic.expression
+    return (
+        Reference(*described, by=By.ADDRESS, name=topic.expression, label=label) if label else topic
+    )
+
+
+def _text(value: Value, name: str, remedy: str = "") -> Value:
+    for arm in value.arms if isinstance(value, Either) else [value]:
+        if isinstance(arm, Series | Table):
+            cause = UnknownValue(
+                f"Terraform would fail: `{name}` must be a string{remedy}", arm.span
+            )
+            return derived_unknown(cause, "tostring({})", value)
+    return value

@@ -1,0 +1,183 @@
+"""The ways in which a root module is deployed: its `.tfvars` files and its workspaces."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.problems import Unread
+from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment, Kind
+from snsfilter.sources.terraform.deployments import Evaluation
+from snsfilter.sources.terraform.evaluator import INDEX
+from snsfilter.sources.terraform.folders import Folder, Folders
+from snsfilter.sources.terraform.values import (
+    Series,
+    Table,
+    UnknownValue,
+    Value,
+    digest,
+    known_text,
+)
+from snsfilter.sources.terraform.variables import WORKSPACE, Inputs
+
+DEFAULT_WORKSPACE = "default-workspace"
+"""The environment that stands for the workspaces which the code does not name."""
+
+_SUFFIX = re.compile(r"(\.auto)?\.tfvars(\.json)?$", re.IGNORECASE)
+_SAYS_NOTHING = re.compile(
+    r"env(ironment)?s?|(tf[-_]?)?vars?([-_]?files)?|variables|values|inputs|configs?|settings"
+    r"|terraform|main|workspaces|stages",
+    re.IGNORECASE,
+)
+_TESTS = (
+    INDEX,
+    "lookup({}, {})",
+    "lookup({}, {}, {})",
+    "contains({}, {})",
+    "({} == {})",
+    "({} != {})",
+)
+_PROPERTIES = ("TopicArn", "Endpoint", "FilterPolicy", "FilterPolicyScope", "RawMessageDelivery")
+
+
+def is_values_file(name: str) -> bool:
+    return bool(_SUFFIX.search(name))
+
+
+@dataclass
+class Workspaces:
+    """Learns the names of workspaces from what the code tests `terraform.workspace` against."""
+
+    names: set[str] = field(default_factory=set)
+    has_other_use: bool = False
+    """It is tested in a way that shows no names."""
+
+    def note_use(self, pattern: str, operands: Sequence[Value]) -> None:
+        tested = [each for each in operands[:2] if not isinstance(each, UnknownValue)]
+        is_bare = any(
+            isinstance(e, UnknownValue) and e.expression == WORKSPACE for e in operands[:2]
+        )
+        if pattern not in _TESTS or not tested or not is_bare:
+            self.has_other_use = True
+        elif isinstance(tested[0], Table):
+            self.names.update(tested[0].members)
+        else:
+            items = tested[0].items if isinstance(tested[0], Series) else tested
+            self.names.update(filter(None, map(known_text, items)))
+
+
+class Environments:
+    """`files` are those of values that Terraform does not load by itself."""
+
+    def __init__(
+        self, inputs: Inputs, files: Sequence[Path], evaluate: Callable[[Inputs], Evaluation]
+    ) -> None:
+        self._inputs, self._evaluate = inputs, evaluate
+        self._workspaces = Workspaces()
+        self.default = evaluate(replace(inputs, on_workspace_use=self._workspaces.note_use))
+        self.named: dict[str, Evaluation] = {}
+        self.is_default_deployed = True
+        folder = inputs.folder
+        folders = (folder, *folder.descendants, *inputs.installed.under(""))
+        self._has_workspaces = any(each.mentions(WORKSPACE) for each in folders)
+        if self._has_workspaces:
+            _succeeds(self.default)  # This notes each use.
+        self._add_files(files)
+        if not self._has_required_gap():
+            self._add_workspaces()
+        self._apply_limit()
+
+    def as_workspace(self, name: str) -> Deployment | None:
+        return self._in(name).deployment if self._has_workspaces else None
+
+    def _in(self, workspace: str | None, *files: Path) -> Evaluation:
+        inputs = self._inputs
+        return self._evaluate(
+            replace(inputs, workspace_name=workspace, files=(*inputs.files, *files))
+        )
+
+    def _add_files(self, files: Sequence[Path]) -> None:
+        folder = self._inputs.folder
+        for name, file in _named(files, folder.path):
+            is_workspace = name in self._workspaces.names
+            evaluation = self._in(name if is_workspace else None, file)
+            loaded, unread = evaluation.inputs.loaded
+            in_file = [key for key, given in loaded.items() if given.span.file == str(file)]
+            # A backend's settings are also kept in such files.
+            if unread or any(folder.block(("variable",), key) for key in in_file):
+                self.named[name] = evaluation
+
+    def _has_required_gap(self) -> bool:
+        """Whether the defaults leave out a variable that a file gives."""
+        inputs = self._inputs
+        given = {*inputs.options, *inputs.from_files, *inputs.loaded[0]}
+        for name in {key for each in self.named.values() for key in each.inputs.loaded[0]} - given:
+            block = inputs.folder.block(("variable",), name)
+            if block and "default" not in block.arguments:
+                self.is_default_deployed = False
+        return not self.is_default_deployed
+
+    def _add_workspaces(self) -> None:
+        names = sorted(self._workspaces.names)
+        for name in names[: MAX_ENVIRONMENTS + 1]:
+            self.named.setdefault(DEFAULT_WORKSPACE if name == DEFAULT else name, self._in(name))
+        if not names or self._workspaces.has_other_use:
+            return
+        self.is_default_deployed = False
+        if DEFAULT not in names and _succeeds(rest := self._in(DEFAULT)):
+            self.named[DEFAULT_WORKSPACE] = rest
+
+    def _apply_limit(self) -> None:
+        if len(self.named) <= MAX_ENVIRONMENTS:
+            return
+        left_out = [self.named.pop(name) for name in list(self.named)[MAX_ENVIRONMENTS:]]
+        folder = self._inputs.folder
+        texts = [given.text for each in left_out for given in each.inputs.loaded[0].values()]
+        cause = f"only the first {MAX_ENVIRONMENTS} environments of this root module are read"
+        unread = Unread(
+            cause,
+            Span(str(folder.path)),
+            remedy=f"give `--var-file` or `--var {WORKSPACE}=NAME` for the others",
+            content=digest(repr([texts, *(each.text for each in (folder, *folder.descendants))])),
+        )
+        folder.folders.problems.unread.append(unread)
+
+
+def _succeeds(evaluation: Evaluation) -> bool:
+    with suppress(InputError):  # It is raised again to whoever asks for the resources.
+        for subscription in evaluation.deployment.resources(Kind.SUBSCRIPTION):
+            for name in _PROPERTIES:
+                subscription.entry(name)
+    return not evaluation.work.has_failure
+
+
+def _named(files: Sequence[Path], root: Path) -> Iterator[tuple[str, Path]]:
+    """`envs/prod.tfvars` and `prod/terraform.tfvars` are both `prod`."""
+    paths = [Path(os.path.relpath(file, root)) for file in files]
+    names = [_short_name(path) for path in paths]
+    uses = Counter(names)
+    for file, path, name in zip(files, paths, names, strict=True):
+        yield name if uses[name] == 1 and name not in ("", DEFAULT) else path.as_posix(), file
+
+
+def _short_name(path: Path) -> str:
+    parts = (*path.parent.parts, _SUFFIX.sub("", path.name))
+    return "/".join(part for part in parts if not _SAYS_NOTHING.fullmatch(part))
+
+
+def owner_of(file: Path, folders: Folders) -> Folder | None:
+    """The nearest module at or above a file of values."""
+    path = file.parent
+    for _ in Path(os.path.abspath(file)).parents:
+        if not folders.repository.holds(path):
+            break
+        if folders.at(path).has_configuration:
+            return folders.at(path)
+        path = Path(os.path.normpath(path / ".."))
+    return None

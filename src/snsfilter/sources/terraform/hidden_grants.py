@@ -1,0 +1,101 @@
+"""Where what is not read may let a topic in, so that a missing grant is never taken as proved."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from snsfilter.base.errors import Span
+from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind
+from snsfilter.sources.terraform import resource_types
+from snsfilter.sources.terraform.attributes import at_deploy_time
+from snsfilter.sources.terraform.declarations import ANY_CALL, folders_behind
+from snsfilter.sources.terraform.declared import Declared
+from snsfilter.sources.terraform.modules import Module
+from snsfilter.sources.terraform.registry_modules import registry_module
+from snsfilter.sources.terraform.values import (
+    Referent,
+    UnknownValue,
+    Value,
+    known_text,
+    texts_in,
+    unknowns_in,
+)
+
+_WORDS = {
+    Kind.QUEUE_POLICY: re.compile("queue|sqs|dlq", re.IGNORECASE),
+    Kind.PERMISSION: re.compile("function|lambda", re.IGNORECASE),
+}
+# These are given a queue or function to use it, and grant nothing on it.
+_USERS = re.compile(
+    r"terraform-aws-modules/(terraform-aws-)?(lambda|iam|cloudwatch|eventbridge|apigateway|ecs)"
+)
+
+
+def hidden_grants(root: Module, kind: Kind, targets: Sequence[Declared]) -> Iterator[Declared]:
+    """One that is unknown, for each queue or function that is handed to something unread."""
+    handed = list(_handed_out(root, kind)) if targets else []
+    if not handed:
+        return
+    unknowns = [each for value in handed if value for each in unknowns_in(value)]
+    texts = {text for value in handed if value for text in texts_in(value)}
+    referred = {each.referent.name for each in unknowns if each.referent}
+    is_any = None in handed or any(not e.referent and _may_be(e, kind) for e in unknowns)
+    names = texts | {re.split("[:/]", text)[-1] for text in texts}
+    for target in targets:
+        name = target.argument(target.type.argument(NAME_PROPERTIES[target.type.kind]))
+        if is_any or target.address in referred or known_text(name) in names:
+            yield _unknown_grant(kind, target)
+
+
+def _may_be(unknown: UnknownValue, kind: Kind) -> bool:
+    return "#" in unknown.expression or bool(_WORDS[kind].search(unknown.expression))
+
+
+def _handed_out(root: Module, kind: Kind) -> Iterator[Value | None]:
+    """None stands for anything."""
+    yield from _given_to_unread(root, kind)
+    # A folder with no provider is a module for others to call, who may use its outputs.
+    folder = root.folder
+    if root.inputs.exported is not None or not folder.blocks(("provider",)):
+        for block in folder.blocks(("output",)):
+            if _WORDS[kind].search(block.text):
+                yield root.output(block.labels[0], block.span)
+
+
+def _given_to_unread(module: Module, kind: Kind) -> Iterator[Value | None]:
+    folder = module.folder
+    for block in folder.calls(ANY_CALL):
+        source, child = folder.source_of(block), module.called(block)
+        if registry_module(source) or _USERS.search(source):
+            continue
+        if child is None:
+            names = [
+                name
+                for name, argument in block.arguments.items()
+                if _WORDS[kind].search(f"{name} {argument.text}")
+                or "arn" in name
+                or "endpoint" in name
+            ]
+            for call in module.expansion(block).instances if names else ():
+                yield from filter(None, map(call.argument, names))
+        elif any(e.mentions("module") or e.unread for e in folders_behind(module, block, child)):
+            for call in module.expansion(block).instances:
+                yield from _given_to_unread(module.child(call, child), kind)
+    if folder.unread or folder.mentions("local-exec"):
+        yield None
+
+
+def _unknown_grant(kind: Kind, target: Declared) -> Declared:
+    span: Span = target.span
+    unknown = UnknownValue("something that is not read may grant this", span, (), "unread grant")
+
+    def argument(name: str) -> Value:
+        if name not in ("queue_url", "function_name"):
+            return unknown
+        referent = Referent(By.ADDRESS, target.address, "Url" if name == "queue_url" else "Arn")
+        return at_deploy_time(f"{target.address}.{referent.attribute.lower()}", span, referent)
+
+    is_queue = kind is Kind.QUEUE_POLICY
+    made = resource_types.QUEUE_POLICY if is_queue else resource_types.PERMISSION
+    return Declared(made, f"{target.address}.unread_grant", span, argument).doubted(unknown)

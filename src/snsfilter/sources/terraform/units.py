@@ -1,0 +1,104 @@
+"""Find which module each Terragrunt unit deploys, and report those that are not read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.problems import Unread, Why
+from snsfilter.sources.terraform.budget import Work
+from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.terragrunt import Configuration
+from snsfilter.sources.terraform.unread_modules import UnreadModule
+from snsfilter.sources.terraform.values import (
+    InvalidError,
+    Table,
+    UnknownError,
+    UnknownValue,
+    Value,
+    derived_unknown,
+    digest,
+    known_text,
+    spelled,
+    wrap,
+)
+from snsfilter.sources.terraform.variables import automatic_files
+
+
+@dataclass(frozen=True)
+class Unit:
+    folder: Folder
+    module: Folder | None
+    """None if its source is not at hand."""
+    source: str
+    inputs: Value
+    variable_files: Sequence[Path]
+    read_from: Sequence[Path]
+    """Its own file, and those that it includes."""
+
+    def as_unread(self) -> UnreadModule:
+        span = Span(str(self.read_from[0]), 1)
+        members = self.inputs.members if isinstance(self.inputs, Table) else {}
+        inputs = {name: member.value for name, member in members.items()} or {"": self.inputs}
+        return UnreadModule(
+            self.source,
+            "terragrunt",
+            span,
+            wrap({**inputs, "source": self.source}, span),
+            {name: member.key_span for name, member in members.items()},
+        )
+
+
+def read_units(files: Sequence[Path], at: Sequence[Folder]) -> list[Unit]:
+    """`at` has each file's folder. A file that another includes is no unit of its own."""
+    units = [unit for file, folder in zip(files, at, strict=True) for unit in _read(file, folder)]
+    included = {os.path.realpath(path) for unit in units for path in unit.read_from[1:]}
+    return [unit for unit in units if os.path.realpath(unit.read_from[0]) not in included]
+
+
+def _read(file: Path, folder: Folder) -> Iterator[Unit]:
+    configuration = Configuration(file, folder)
+    try:
+        with Work().resumed(Span(str(file))):
+            source, inputs = configuration.source(), configuration.inputs()
+            try:
+                extra = configuration.variable_files()
+            except UnknownError as stop:
+                extra, inputs = [], derived_unknown(stop.unknown, "{} {}", stop.unknown, inputs)
+            text = known_text(source) or (spelled(source) if source else "")
+            module = _module(folder, source)
+            own = automatic_files(folder) if module is not folder else []
+            yield Unit(folder, module, text, inputs, [*own, *extra], configuration.files())
+    except InputError as error:
+        yield from _of_unreadable(file, folder, error)
+
+
+def _of_unreadable(file: Path, folder: Folder, error: InputError) -> Iterator[Unit]:
+    """It may give any value to the module beside it, and may name any other."""
+    try:
+        text = folder.folders.repository.read_text(file)
+    except InputError:
+        text = ""
+    if folder.has_configuration:
+        reason = f"Terragrunt's inputs are not read ({error})"
+        inputs = UnknownValue(reason, Span(str(file)), (), f"inputs({digest(text)})")
+        yield Unit(folder, folder, "", inputs, [], [file])
+    elif file in folder.folders.named or any(word in text for word in ("sns", "ilter", "subscri")):
+        why = Why.BROKEN if isinstance(error, InvalidError) and "ilter" in text else Why.SKIPPED
+        place = error.span if error.span and error.span.file == str(file) else Span(str(file))
+        cause = error.cause if place is error.span else str(error)
+        folder.folders.problems.unread.append(Unread(cause, place, why))
+
+
+def _module(unit: Folder, source: Value | None) -> Folder | None:
+    if source is None:
+        return unit if unit.has_configuration else None
+    if not (text := known_text(source)) or "::" in text or "://" in text or "\0" in text:
+        return None
+    path = os.path.normpath(unit.path / text)
+    path = path if unit.path.is_absolute() else os.path.relpath(path)
+    is_readable = unit.folders.repository.holds(Path(path)) and os.path.isdir(path)
+    return unit.folders.at(Path(path)) if is_readable else None
