@@ -13,11 +13,17 @@ engine = Extension(
     include_dirs=[NATIVE],
     depends=glob(f"{NATIVE}/*.h"),
 )
+records = Extension(
+    "snsfilter._native.records",
+    [f"{NATIVE}/records.pyx"],
+    include_dirs=[NATIVE],
+    depends=glob(f"{NATIVE}/*.h"),
+)
 forms = Extension("snsfilter._native.forms", [f"{NATIVE}/forms.pyx"])
 
 setup(
     ext_modules=cythonize(
-        [engine, forms],
+        [engine, records, forms],
         build_dir="build",
         include_path=["src"],
         compiler_directives={

@@ -15,6 +15,7 @@ cdef extern from "simd.h" nogil:
     uint64_t load_word(const uint8_t* p)
     Specials specials_in(uint8_t* bitmap, const uint8_t* start)
     Specials map_specials(uint8_t* bitmap, const uint8_t* start, const uint8_t* end)
+    uint64_t special_bits(const uint8_t* p)
     uint64_t specials_at(Specials specials, const uint8_t* p)
     uint8_t* find_special(Specials specials, uint8_t* p)
     uint8_t* find_in_value(Specials specials, uint8_t* key, uint64_t key_bits, uint8_t* quote)

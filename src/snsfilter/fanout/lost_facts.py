@@ -50,6 +50,11 @@ class LostFactGuard:
                     message.place,
                 )
 
+    def may_matter(self, message: Message) -> bool:
+        """False if `check` passes any message with these lost facts."""
+        is_named = not self._names.isdisjoint(message.lost_types)
+        return bool(self._subscriptions) and (message.lost_attributes or is_named)
+
     def assumed_arrays(self, message: Message) -> list[str]:
         """An attribute that no policy names matters only if it was sent malformed.
 

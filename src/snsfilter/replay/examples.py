@@ -11,6 +11,7 @@ from snsfilter.sns import Message
 from snsfilter.sns.publish import size
 
 MOST_OF_A_FAULT = 5
+_ANY_FAULT = (1 << 64) - 2
 _MOST_BYTES = 8 << 20
 
 
@@ -35,13 +36,16 @@ class Examples:
         """How many more messages will pass before the next one for the spread."""
         return self._next - routed if self.most else sys.maxsize
 
-    def wants_fault(self, flags: int) -> bool:
-        return bool(self.most and flags) and len(self.rare.get(flags, ())) < MOST_OF_A_FAULT
+    @property
+    def wanted_faults(self) -> int:
+        """A bit for each set of fault flags that has too few examples."""
+        full = sum(1 << flags for flags, each in self.rare.items() if len(each) == MOST_OF_A_FAULT)
+        return _ANY_FAULT & ~full if self.most else 0
 
     def offer(self, message: Message, faults: Faults, routed: int) -> None:
         """`routed` messages came before this one."""
         for flags in {faults} if isinstance(faults, int) else {each for _, each in faults}:
-            if self.wants_fault(flags):
+            if flags and self.wanted_faults >> flags & 1:
                 self.rare.setdefault(flags, []).append(_kept(message))
         if not self.unwanted(routed):
             self._add(_kept(message))

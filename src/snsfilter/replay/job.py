@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
 from snsfilter.fanout import Fanout
 from snsfilter.replay.output import Output
+from snsfilter.replay.shortcut import NativeShortcut
 from snsfilter.replay.tally import Pairing, Tally
+from snsfilter.replay.threads import ReadAhead
 from snsfilter.sns import Message, RequestError, publish
 from snsfilter.traffic import Part, Reader
 from snsfilter.traffic.parts import Progress
@@ -44,7 +47,11 @@ class Job:
         """
         tally = Tally()
         tally.log.report = tally.log.skipped.report = tally.refused.report = report
-        self.route(self.reader.read(parts, tally.log, progress), tally, output)
+        shortcut = NativeShortcut(self, tally, output)
+        with closing(ReadAhead(parts, shortcut.read, threads, progress)) as ahead:
+            for part, blocks in ahead:
+                self.route(shortcut.handed_over(part, blocks), tally, output)
+        shortcut.finish()
         return tally
 
     def route(

@@ -29,7 +29,11 @@ def published_line(message: Message) -> bytes:
         for name in message.lost_types:
             envelope["MessageAttributes"][name]["Type"] = "String"
         return _line({"EventSource": "aws:sns", "Sns": envelope | _ids(message)})
-    return _line(message.as_request())
+    request = message.as_request()
+    if given := request.get("MessageAttributes"):
+        typed = {name: {"DataType": each["DataType"], **each} for name, each in given.items()}
+        request["MessageAttributes"] = typed
+    return _line(request)
 
 
 def _ids(message: Message) -> dict[str, str]:

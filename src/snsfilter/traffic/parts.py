@@ -55,13 +55,13 @@ class Part:
 
     def cut(self, size: int, *, within_array: bool = False) -> Iterator[Part]:
         """Stretches of about `size` bytes, cut where one record seems to end and another start."""
-        start = 0
+        start, last = self.start, self.start + self.size - size // 2
         if self.size >= 2 * size:
             with naming(self.file), self._reading() as read:
-                head = read(0, 1024)
+                head = read(start, 1024)
                 first = opening(head) if json.detect_encoding(head).startswith("utf-8") else b""
                 can_cut = first == b"{" or (first == b"[" and within_array)
-                for offset in range(size, self.size - size // 2, size) if can_cut else ():
+                for offset in range(start + size, last, size) if can_cut else ():
                     for window in (min(each, size) for each in _BOUNDARY_WINDOWS):
                         text = read(offset - window, window)
                         if found := last_boundary(text, in_array=first == b"["):
@@ -69,7 +69,11 @@ class Part:
                             yield Part(self.file, end - start, start, is_whole=False)
                             start = end
                             break
-        yield Part(self.file, self.size - start, start, is_whole=False) if start else self
+        yield self.from_byte(start)
+
+    def from_byte(self, start: int) -> Part:
+        size = self.start + self.size - start
+        return self if start == self.start else Part(self.file, size, start, is_whole=False)
 
     @property
     def _most_read(self) -> int:

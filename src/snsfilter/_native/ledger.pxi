@@ -1,0 +1,195 @@
+"""Count the results of blocks, in the order of the input, as `replay.job.Job.route` would."""
+
+
+cdef enum:  # as `traffic.records.Within`
+    IN_FILE
+    IN_ARRAY
+    IN_WRAPPER
+
+cdef enum:  # as `replay.contexts.Verdict`
+    HAND_OVER
+    ROUTE
+    LEAVE_OUT
+
+cdef enum:
+    FAULT_SETS = 64
+    MOST_WRITTEN = 4 << 20
+
+
+@cython.final
+@cython.internal
+cdef class Histograms:
+    """Counts by size, for each of many series, in one hash table."""
+
+    cdef bytearray memory
+    cdef uint64_t* cells  # each key, which is never zero, and its count
+    cdef size_t capacity
+    cdef size_t used
+
+    cdef inline int add(self, uint64_t series, uint64_t size, uint64_t count) except -1:
+        if 2 * self.used >= self.capacity:
+            self.grow()
+        cdef uint64_t key = series << 32 | size
+        cdef size_t slot = mix(key) >> 32 & self.capacity - 1
+        while self.cells[2 * slot] != key and self.cells[2 * slot] != 0:
+            slot = slot + 1 & self.capacity - 1
+        self.used += self.cells[2 * slot] == 0
+        self.cells[2 * slot] = key
+        self.cells[2 * slot + 1] += count
+        return 0
+
+    cdef grow(self):
+        cdef bytearray old_memory = self.memory
+        cdef const uint64_t* old = self.cells
+        cdef size_t slot, count = self.capacity
+        self.memory = bytearray(max(4 * count, 256) * 2 * sizeof(uint64_t))
+        self.cells = <uint64_t*><char*>self.memory
+        self.capacity, self.used = max(4 * count, 256), 0
+        for slot in range(count):
+            if old[2 * slot]:
+                self.add(old[2 * slot] >> 32, <uint32_t>old[2 * slot], old[2 * slot + 1])
+        del old_memory
+
+    cdef dict by_series(self):
+        cdef dict found = {}
+        cdef size_t slot
+        cdef uint64_t key
+        for slot in range(self.capacity):
+            key = self.cells[2 * slot]
+            if key:
+                found.setdefault(key >> 32, {})[<uint32_t>key] = self.cells[2 * slot + 1]
+        return found
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Ledger:
+    cdef uint64_t[::1] delivered
+    cdef uint64_t[::1] exclusive
+    cdef uint64_t faults[FAULT_SETS]
+    cdef Histograms sizes
+    cdef uint64_t[::1] counterparts
+    cdef uint8_t[::1] is_receiver
+    cdef bint is_paired
+    cdef list buffers
+    cdef Selection selection
+    # What the latest call of `take` did:
+    cdef readonly size_t routed, unrouted, written, first_context
+    cdef readonly list unrouted_lines, first_exclusive
+
+    def __cinit__(self, size_t count, bint measure, counterparts, int selection, list buffers):
+        self.delivered = array("Q", bytes(8 * count + 8))
+        self.exclusive = array("Q", bytes(8 * count + 8))
+        self.is_receiver = bytearray(count + 1)
+        self.sizes = Histograms() if measure else None
+        self.is_paired = counterparts is not None
+        if self.is_paired:
+            if len(counterparts) != <Py_ssize_t>count or max(counterparts, default=0) > count:
+                raise ValueError("each subscription needs a counterpart's index, or their count")
+            self.counterparts = array("Q", [*counterparts, count])
+        self.selection, self.buffers = <Selection>selection, buffers
+
+    def take(
+        self,
+        Block block not None,
+        size_t start,
+        int64_t line,
+        int within,
+        bytes verdicts not None,
+        size_t most_routed,
+        uint64_t wanted_faults,
+        size_t most_lines,
+    ):
+        """Count the run of records from byte `start`, which is on `line`; see `Shortcut`.
+
+        It ends before a record that Python must see: for a verdict, or as an example.
+        """
+        cdef const Record* records = <Record*>block.results.records.data
+        cdef size_t count = block.results.records.size // sizeof(Record)
+        cdef size_t first = block.seek(start), at = first, index, routed
+        cdef const uint8_t* verdict = <const uint8_t*><char*>verdicts
+        cdef const Row* rows
+        cdef bint is_wanted
+        if first == count or records[first].start != start:
+            return None
+        if <size_t>len(verdicts) < block.results.context_count:
+            raise ValueError("each context needs a verdict")
+        if block.names != self.delivered.shape[0] - 1:
+            raise ValueError("the block was read for other subscriptions")
+        line -= records[first].line
+        self.routed = self.unrouted = self.written = 0
+        self.unrouted_lines, self.first_exclusive = [], []
+        while at < count and self.written < MOST_WRITTEN:
+            if at > first and records[at].link != (BLANKS if within == IN_FILE else COMMA):
+                break
+            rows = <Row*>block.results.rows.data + records[at].first_row
+            is_wanted, routed = within == IN_WRAPPER and not records[at].is_delivery, self.routed
+            for index in range(records[at].row_count):
+                is_wanted |= verdict[rows[index].context] == HAND_OVER
+                is_wanted |= wanted_faults >> rows[index].faults & 1
+                routed += verdict[rows[index].context] == ROUTE
+            if is_wanted or routed > most_routed:
+                break
+            self.routed, self.first_context = routed, rows[0].context
+            for index in range(records[at].row_count):
+                block.counts[rows[index].context] += 1
+                if verdict[rows[index].context] == ROUTE:
+                    self.add(&block.results, &rows[index], line + rows[index].line, most_lines)
+            at += 1
+        if at == first:
+            return None
+        block.next_record = at
+        return records[at - 1].end - start, records[at - 1].end_line - records[first].line
+
+    cdef inline int add(
+        self, const Results* results, const Row* row, int64_t line, size_t most_lines
+    ) except -1:
+        cdef const uint32_t* receivers = <uint32_t*>results.receivers.data
+        cdef size_t at, end = row.first_receiver + row.receiver_count
+        self.faults[row.faults] += 1
+        for at in range(row.first_receiver, end):
+            self.delivered[receivers[at]] += 1
+        if row.receiver_count == 0:
+            self.unrouted += 1
+            if self.unrouted <= most_lines:
+                self.unrouted_lines.append(line)
+        elif self.is_paired:
+            self.compare(receivers + row.first_receiver, row.receiver_count, line)
+        if self.sizes is not None:
+            self.sizes.add(0, row.body_size, 1)
+            self.sizes.add(1, row.size, 1)
+            for at in range(row.first_receiver, end):
+                self.sizes.add(2 + receivers[at], row.size, 1)
+        if row.output_size and self.selection == EACH_DELIVERY:
+            for at in range(row.first_receiver, end):
+                self.write(receivers[at], results.output.data + row.output_start, row.output_size)
+        elif row.output_size:
+            self.write(0, results.output.data + row.output_start, row.output_size)
+        return 0
+
+    cdef int compare(self, const uint32_t* receivers, size_t count, int64_t line) except -1:
+        cdef size_t at
+        for at in range(count):
+            self.is_receiver[receivers[at]] = True
+        for at in range(count):
+            if not self.is_receiver[self.counterparts[receivers[at]]]:
+                self.exclusive[receivers[at]] += 1
+                if self.exclusive[receivers[at]] == 1:
+                    self.first_exclusive.append((receivers[at], line))
+        for at in range(count):
+            self.is_receiver[receivers[at]] = False
+        return 0
+
+    @cython.boundscheck(True)
+    cdef int write(self, Py_ssize_t index, const uint8_t* line, size_t size) except -1:
+        cdef bytearray buffer = self.buffers[index]
+        cdef size_t start = len(buffer)
+        PyByteArray_Resize(buffer, start + size)
+        memcpy(<char*>buffer + start, line, size)
+        self.written += size
+        return 0
+
+    def totals(self):
+        """Of all that was taken: the deliveries, the exclusive ones, the faults and the sizes."""
+        sizes = self.sizes.by_series() if self.sizes is not None else {}
+        return list(self.delivered), list(self.exclusive), self.faults, sizes

@@ -1,0 +1,123 @@
+"""Whether a message is so ordinary that Publish is sure to take it.
+
+These are narrower than the rules in `sns.publish`, which judge all the rest.
+"""
+
+from libc.stdint cimport uint8_t, uint32_t
+
+from .arguments cimport type_named
+from .cursor cimport Text, characters_in, is_word
+from .message cimport BINARY_TYPE, NUMBER_TYPE, UNKNOWN_TYPE, AttributeType
+from .numbers cimport is_digit
+from .record cimport ANY_VALUE, BINARY_VALUE, NamedValue, folded_start
+
+
+cdef enum:
+    LONGEST_NAME = 255
+    DOT_WITHOUT_LABEL = 7  # the size of `String.`, `Number.` and `Binary.`
+    LONGEST_SUBJECT = 100
+    LONGEST_ID = 128
+    LONGEST_NUMBER = 38
+    LARGEST_EXPONENT = 80
+
+
+cdef inline uint8_t highest_byte(Text text) noexcept nogil:
+    cdef uint8_t highest = 0
+    cdef size_t index
+    for index in range(text.size):
+        highest = max(highest, text.data[index])
+    return highest
+
+
+cdef inline bint is_plain_subject(Text subject) noexcept nogil:
+    cdef size_t index, characters = 0
+    cdef uint8_t byte
+    for index in range(subject.size):
+        byte = subject.data[index]
+        if byte < c' ' or byte == 0x7F or (byte == 0xC2 and subject.data[index + 1] < 0xA0):
+            return False
+        characters += byte & 0xC0 != 0x80
+    return 0 < characters <= LONGEST_SUBJECT
+
+
+cdef inline bint is_plain_id(Text text) noexcept nogil:
+    cdef size_t index
+    for index in range(text.size):
+        if not c' ' < text.data[index] < 0x7F:
+            return False
+    return 0 < text.size <= LONGEST_ID
+
+
+cdef inline bint is_plain_name(Text name) noexcept nogil:
+    cdef uint8_t byte, before = c'.'
+    cdef uint32_t start = folded_start(name.data)
+    cdef size_t index
+    for index in range(name.size):
+        byte = name.data[index]
+        if <uint8_t>((byte | 0x20) - c'a') >= 26 and byte != c'_':
+            if byte == c'.':
+                # 0x737761 is `aws`, and 0x616D61 the start of `amazon`.
+                if (index == 3 and start == 0x737761) or (index == 6 and start == 0x616D61):
+                    return False
+                if before == c'.':
+                    return False
+            elif not is_digit(byte) and byte != c'-':
+                return False
+        before = byte
+    return before != c'.' and name.size <= LONGEST_NAME
+
+
+cdef inline const uint8_t* after_digits(const uint8_t* p) noexcept nogil:
+    while is_digit(p[0]):
+        p += 1
+    return p
+
+
+cdef inline int exponent_of(Text text) noexcept nogil:
+    """Its magnitude, up to 999, or -1 unless `publish.NUMBER` matches. No digit follows a Text."""
+    cdef const uint8_t* start = text.data + (text.data[0] == c'-' or text.data[0] == c'+')
+    cdef const uint8_t* p = after_digits(start)
+    cdef bint has_point = p[0] == c'.'
+    cdef int exponent = 0
+    if has_point:
+        p = after_digits(p + 1)
+    if p - start == has_point:
+        return -1
+    if p[0] | 0x20 == c'e':
+        p += 1 + (p[1] == c'-' or p[1] == c'+')
+        if not is_digit(p[0]):
+            return -1
+        while is_digit(p[0]):
+            exponent = min(10 * exponent + p[0] - c'0', 999)
+            p += 1
+    return exponent if p == text.data + text.size else -1
+
+
+cdef inline size_t plain_size(const NamedValue* named, AttributeType kind) noexcept nogil:
+    """What Publish counts for an attribute, or 0 if it is not plain."""
+    cdef Text value = named.value
+    if kind == UNKNOWN_TYPE or value.size == 0 or not is_plain_name(named.name):
+        return 0
+    if named.type.size == DOT_WITHOUT_LABEL or named.type.size > LONGEST_NAME:
+        return 0
+    if named.value_word != ANY_VALUE:
+        if (named.value_word == BINARY_VALUE) != (kind == BINARY_TYPE):
+            return 0
+    if kind == NUMBER_TYPE:
+        if value.size > LONGEST_NUMBER or not 0 <= exponent_of(value) <= LARGEST_EXPONENT:
+            return 0
+    elif highest_byte(value) >= (0x80 if kind == BINARY_TYPE else 0xF0):
+        return 0
+    if kind == BINARY_TYPE:
+        while value.size and value.data[value.size - 1] == c'=':
+            value.size -= 1
+        value.size = value.size * 3 // 4
+    return named.name.size + named.type.size + value.size
+
+
+cdef inline AttributeType kind_of(const NamedValue* named) noexcept nogil:
+    return type_named(characters_in(named.type))
+
+
+cdef inline bint is_string(const NamedValue* named) noexcept nogil:
+    return is_word(named.type, "String", 6)

@@ -1,0 +1,62 @@
+from array import array
+
+from snsfilter._native.engine import Engine
+
+class Block:
+    @property
+    def text(self) -> bytes: ...
+    @property
+    def stop(self) -> int: ...
+    def contexts(self) -> list[bytes]: ...
+    def taken(self) -> list[int]: ...
+
+class BlockReader:
+    def __init__(
+        self,
+        engine: Engine,
+        most_bytes: int,
+        most_attributes: int,
+        most_record_bytes: int = 0,
+        input_format: int = 0,
+        attribute_types: dict[str, str] | None = None,
+        no_attributes: bool = False,
+        telling_starts: tuple[str, ...] = (),
+        selection: int = 0,
+        can_write: bool = False,
+    ) -> None: ...
+    def read(self, text: bytes, start: int = 0) -> Block: ...
+    def route_columns(
+        self,
+        bodies: memoryview,
+        body_offsets: memoryview,
+        attributes: memoryview,
+        attribute_offsets: memoryview,
+    ) -> tuple[array[int], bytes, list[int]]: ...
+
+class Ledger:
+    routed: int
+    unrouted: int
+    written: int
+    first_context: int
+    unrouted_lines: list[int]
+    first_exclusive: list[tuple[int, int]]
+    def __init__(
+        self,
+        count: int,
+        measure: bool,
+        counterparts: list[int] | None,
+        selection: int,
+        buffers: list[bytearray],
+    ) -> None: ...
+    def take(
+        self,
+        block: Block,
+        start: int,
+        line: int,
+        within: int,
+        verdicts: bytes,
+        most_routed: int,
+        wanted_faults: int,
+        most_lines: int,
+    ) -> tuple[int, int] | None: ...
+    def totals(self) -> tuple[list[int], list[int], list[int], dict[int, dict[int, int]]]: ...

@@ -1,0 +1,293 @@
+"""The native reader's face to Python: blocks of records, routed without the GIL."""
+
+cimport cython
+from cpython.bytearray cimport PyByteArray_Resize
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from .block cimport (
+    BLANKS,
+    COMMA,
+    MOST_CONTEXTS,
+    Record,
+    Results,
+    Row,
+    Settings,
+    Undigested,
+    Worker,
+    add_bytes,
+    read_block,
+    route_plain,
+)
+from .buffer cimport PADDING, Buffer, release, reserve
+from .cursor cimport Text
+from .engine cimport scratch_for, topic_in
+from .formats cimport InputFormat
+from .lines cimport DIGEST_SIZE, DIGEST_START, EACH_DELIVERY, Selection
+from .message cimport MARGIN
+from .record cimport (
+    ANY_VALUE,
+    BINARY_VALUE,
+    DATA_TYPE,
+    MOST_TELLING_STARTS,
+    OF_ATTRIBUTE,
+    OF_DECLARED_TYPE,
+    OF_RECORD,
+    STRING_VALUE,
+    Fields,
+    NamedValue,
+    Parser,
+    folded_start,
+    read_attributes,
+    start_record,
+)
+from .scratch cimport free_scratch
+from .simd cimport take_in
+from .tables cimport Dictionary, Entry, find_entry, head_of, mix
+
+from array import array
+from hashlib import md5
+
+include "columns.pxi"
+include "ledger.pxi"
+
+cdef tuple RECORD_FIELDS = tuple(
+    """Message TopicArn TargetArn PhoneNumber Subject MessageStructure MessageGroupId
+    MessageDeduplicationId Type MessageId Timestamp Body ReceiptHandle MD5OfBody body receiptHandle
+    eventSource UnsubscribeUrl SigningCertUrl MessageAttributes messageAttributes Attributes
+    attributes Sns Messages Records PublishBatchRequestEntries ResponseMetadata $metadata""".split()
+)
+cdef dict ATTRIBUTE_FIELDS = {
+    "DataType": DATA_TYPE,
+    "Type": DATA_TYPE,
+    "dataType": DATA_TYPE,
+    "StringValue": STRING_VALUE,
+    "stringValue": STRING_VALUE,
+    "BinaryValue": BINARY_VALUE,
+    "binaryValue": BINARY_VALUE,
+    "Value": ANY_VALUE,
+}
+
+cdef enum:
+    MOST_BLOCK_BYTES = 1 << 28
+    # `lines.put_string` reads a whole vector from anywhere in a text's last one.
+    WIDE_PADDING = 2 * PADDING
+
+
+cdef inline uint8_t* take_text(Worker* worker, Text given) noexcept nogil:
+    """A padded copy that is ready to be parsed, or NULL."""
+    cdef uint8_t* text = reserve(&worker.text, MARGIN + given.size + WIDE_PADDING)
+    cdef uint8_t* bitmap = reserve(&worker.bitmap, given.size // 8 + PADDING)
+    if text == NULL or bitmap == NULL:
+        return NULL
+    # Strings are unescaped twice where they hold an envelope.
+    if reserve(&worker.unescaped, 2 * given.size + WIDE_PADDING) == NULL:
+        return NULL
+    text = <uint8_t*>memset(text, 0, MARGIN) + MARGIN
+    memset(text + given.size, 0, PADDING)
+    worker.is_all_utf8 = take_in(text, given.data, given.size, bitmap)
+    worker.unpacker.parser.cursor.specials = <size_t>bitmap - (<size_t>text >> 3)
+    return text
+
+
+@cython.final
+@cython.internal
+cdef class Workspace:
+    cdef Worker worker
+
+    def __dealloc__(self):
+        cdef Worker* worker = &self.worker
+        free_scratch(worker.scratch)
+        release(&worker.text)
+        release(&worker.bitmap)
+        release(&worker.unescaped)
+        release(&worker.unpacker.bitmap)
+        release(&worker.unpacker.messages)
+        release(&worker.unpacker.parser.keys)
+        release(&worker.unpacker.parser.items)
+        release(&worker.unpacker.parser.inner)
+        release(&worker.unpacker.parser.attributes)
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Block:
+    """What became of the plain records of a text, up to byte `stop`."""
+
+    cdef Results results
+    cdef uint64_t counts[MOST_CONTEXTS]
+    cdef size_t next_record
+    cdef Py_ssize_t names
+    cdef readonly bytes text
+    cdef readonly size_t stop
+
+    def __dealloc__(self):
+        release(&self.results.records)
+        release(&self.results.rows)
+        release(&self.results.receivers)
+        release(&self.results.output)
+        release(&self.results.undigested)
+        release(&self.results.contexts)
+
+    def contexts(self):
+        cdef const uint32_t* ends = self.results.context_ends
+        cdef size_t index
+        cdef list found = []
+        for index in range(self.results.context_count):
+            found.append((<char*>self.results.contexts.data)[ends[index]:ends[index + 1]])
+        return found
+
+    def taken(self):
+        """How many messages of each context a `Ledger` has taken."""
+        cdef size_t index
+        cdef list found = []
+        for index in range(self.results.context_count):
+            found.append(self.counts[index])
+        return found
+
+    cdef size_t seek(self, size_t start) noexcept:
+        """The first record that starts there or later."""
+        cdef const Record* records = <Record*>self.results.records.data
+        cdef size_t count = self.results.records.size // sizeof(Record)
+        while self.next_record < count and records[self.next_record].start < start:
+            self.next_record += 1
+        return self.next_record
+
+    cdef fill_digests(self):
+        cdef const Undigested* waiting = <Undigested*>self.results.undigested.data
+        cdef char* output = <char*>self.results.output.data
+        cdef size_t index
+        cdef Undigested each
+        cdef bytes digest
+        for index in range(self.results.undigested.size // sizeof(Undigested)):
+            each = waiting[index]
+            body = output[each.body_start:each.body_start + each.body_size]
+            digest = md5(body, usedforsecurity=False).hexdigest().encode()
+            memcpy(output + each.line_start + DIGEST_START, <char*>digest, DIGEST_SIZE)
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class BlockReader:
+    """Any number of threads may use one at once."""
+
+    cdef Worker model  # with no memory of its own
+    cdef object engine
+    cdef list memory
+    cdef list spare
+
+    def __cinit__(
+        self,
+        engine,
+        size_t most_bytes,
+        size_t most_attributes,
+        size_t most_record_bytes=0,
+        int input_format=0,
+        dict attribute_types=None,
+        bint no_attributes=False,
+        tuple telling_starts=(),
+        int selection=0,
+        bint can_write=False,
+    ):
+        cdef Parser* parser = &self.model.unpacker.parser
+        cdef Py_ssize_t index
+        declared = list((attribute_types or {}).items())
+        self.engine, self.memory, self.spare = engine, [], []
+        self.model.settings = Settings(
+            topic_in(engine),
+            min(most_bytes, <size_t>MOST_BLOCK_BYTES),
+            most_attributes,
+            most_record_bytes,
+            no_attributes,
+            <Selection>selection,
+            can_write,
+        )
+        self.model.unpacker.format = <InputFormat>input_format
+        if len(telling_starts) > MOST_TELLING_STARTS:
+            raise ValueError("too many telling starts")
+        for index in range(len(telling_starts)):
+            parser.telling_starts[index] = folded_start(self.kept(telling_starts[index]).data)
+        bits = (1023 + 2 * len(declared)).bit_length()
+        parser.words = Dictionary(
+            <Entry*>self.allocate(sizeof(Entry) << bits), (1 << bits) - 1, 64 - bits, 0
+        )
+        for index in range(len(RECORD_FIELDS)):
+            self.add_word(OF_RECORD, RECORD_FIELDS[index], index + 1)
+        for word, number in ATTRIBUTE_FIELDS.items():
+            self.add_word(OF_ATTRIBUTE, word, number)
+        cdef Text* types = <Text*>self.allocate((len(declared) + 1) * sizeof(Text))
+        types[0] = self.kept("String.Array")
+        for index in range(len(declared)):
+            self.add_word(OF_DECLARED_TYPE, declared[index][0], index + 1)
+            types[index + 1] = self.kept(declared[index][1])
+        self.model.unpacker.types = types
+
+    cdef uint8_t* allocate(self, size_t size) except NULL:
+        cdef bytearray block = bytearray(size + WIDE_PADDING)
+        self.memory.append(block)
+        return <uint8_t*><char*>block
+
+    cdef Text kept(self, word) except *:
+        cdef bytes text = word.encode(errors="surrogatepass")
+        return Text(<uint8_t*>memcpy(self.allocate(len(text)), <char*>text, len(text)), len(text))
+
+    cdef add_word(self, uint32_t owner, word, uint32_t number):
+        cdef Text text = self.kept(word)
+        find_entry(&self.model.unpacker.parser.words, owner, text.data, text.size)[0] = Entry(
+            head_of(text.data, text.size), text.data, text.size, owner, number
+        )
+
+    cdef Workspace workspace(self):
+        if self.spare:
+            return self.spare.pop()
+        cdef Workspace made = Workspace()
+        made.worker = self.model
+        made.worker.scratch = scratch_for(self.engine)
+        return made
+
+    def read(self, bytes text not None, size_t start=0):
+        cdef Block block = Block()
+        cdef Workspace space = self.workspace()
+        cdef Text given = Text(<uint8_t*><char*>text, len(text))
+        cdef uint8_t* copy
+        block.text, block.stop, block.names = text, given.size, len(self.engine.names)
+        if start < given.size <= MOST_BLOCK_BYTES:
+            with nogil:
+                copy = take_text(&space.worker, given)
+                if copy != NULL:
+                    block.stop = read_block(&space.worker, &block.results, copy, start, given.size)
+        self.spare.append(space)
+        block.fill_digests()
+        return block
+
+    def route_columns(
+        self,
+        const uint8_t[::1] bodies not None,
+        const int64_t[::1] body_offsets not None,
+        const uint8_t[::1] attributes not None,
+        const int64_t[::1] attribute_offsets not None,
+    ):
+        """Each row's receivers, as 64-bit offsets and 32-bit indexes, and the rows handed over."""
+        cdef size_t row, count = max(len(body_offsets), 1) - 1
+        check_column(bodies, body_offsets, count)
+        check_column(attributes, attribute_offsets, count)
+        cdef Workspace space = self.workspace()
+        cdef Worker* worker = &space.worker
+        cdef Block held = Block()
+        cdef Buffer* receivers = &held.results.receivers
+        cdef int64_t[::1] ends = array("q", bytes(8 * count + 8))
+        cdef list handed_over = []
+        cdef Text body, given
+        with nogil:
+            for row in range(count):
+                body = cell(bodies, body_offsets, row)
+                given = cell(attributes, attribute_offsets, row)
+                if route_row(worker, body, given) < 0 or not add_bytes(
+                    receivers, worker.scratch.subscribers, 4 * worker.scratch.subscriber_count
+                ):
+                    with gil:
+                        handed_over.append(row)
+                ends[row + 1] = receivers.size // 4
+        self.spare.append(space)
+        indexes = (<char*>receivers.data)[:receivers.size] if receivers.size else b""
+        return ends.base, indexes, handed_over

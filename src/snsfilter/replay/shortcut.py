@@ -1,0 +1,126 @@
+"""Let the native reader take the plain records out of the Python reader's stream."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from snsfilter._native import records as native
+from snsfilter.base.errors import Span
+from snsfilter.replay.contexts import Context, Verdict
+from snsfilter.replay.output import Output
+from snsfilter.replay.tally import Tally
+from snsfilter.sns import Message
+from snsfilter.traffic import INPUT_FORMATS, Part, records
+from snsfilter.traffic.log import MOST_LISTED
+from snsfilter.traffic.lookalikes import TELLING_STARTS
+from snsfilter.traffic.reader import PartReading
+
+if TYPE_CHECKING:
+    from snsfilter.replay.job import Job
+
+_MOST_CONTEXTS_KEPT = 4096
+
+
+class NativeShortcut:
+    """`read` may run on any thread. All else runs on one, in the order of the input."""
+
+    def __init__(self, job: Job, tally: Tally, output: Output | None) -> None:
+        self._job, self._tally, self._output = job, tally, output
+        reader, pairing, count = job.reader, job.pairing, len(job.fanout.subscriptions)
+        most_bytes, most_attributes = job.fanout.plain_limits
+        selection = output.selection if output else 0
+        counterparts = None
+        if pairing:
+            most_bytes = min([most_bytes, *pairing.max_sizes.values()])
+            paired = (pairing.counterparts.get(index, index) for index in range(count))
+            counterparts = [count if other is None else other for other in paired]
+        self.read = native.BlockReader(
+            job.fanout.filters,
+            most_bytes,
+            most_attributes,
+            records.MAX_RECORD_SIZE,
+            list(INPUT_FORMATS).index(reader.input_format),
+            dict(reader.attribute_types),
+            reader.no_attributes,
+            TELLING_STARTS,
+            selection,
+            bool(output and output.is_plain),
+        ).read
+        buffers = output.buffers if output else []
+        self._ledger = native.Ledger(count, job.measure, counterparts, selection, buffers)
+        self._context_of = lru_cache(_MOST_CONTEXTS_KEPT)(Context.parse)
+        self._block = self.read(b"")
+        self._contexts: list[Context] = []
+        self._undecided: list[Context] = []
+        self._verdicts = b""
+
+    def handed_over(self, part: Part, blocks: Iterator[native.Block]) -> Iterator[Message]:
+        """The messages that Python must route. The others are counted as these are asked for."""
+        self._file = part.file
+        self._reading = PartReading(self._job.reader, part, self._tally.log)
+        return self._reading.messages(map(self._begin, blocks), self._take)
+
+    def finish(self) -> None:
+        self._begin(self.read(b""))
+        tally = self._tally
+        delivered, exclusive, faults, sizes = self._ledger.totals()
+        tally.delivered.update(_nonzero(delivered))
+        for flags, count in _nonzero(faults).items():
+            tally.faults[flags] += count
+        for index, count in _nonzero(exclusive).items():
+            tally.exclusive[index].count += count
+        tally.sizes.body.update(sizes.pop(0, {}))
+        tally.sizes.total.update(sizes.pop(1, {}))
+        for series, counts in sizes.items():
+            tally.delivered_sizes[series - 2].update(counts)
+
+    def _begin(self, block: native.Block) -> bytes:
+        for context, count in zip(self._contexts, self._block.taken(), strict=True):
+            if count:
+                context.count(self._tally, count)
+        self._block = block
+        self._undecided = self._contexts = list(map(self._context_of, block.contexts()))
+        return block.text
+
+    def _judge(self) -> None:
+        job = self._job
+        for context in self._undecided:
+            if context.verdict is None:
+                context.judge(job.fanout, self._tally, allow_lost_facts=job.allow_lost_facts)
+        self._undecided = [each for each in self._undecided if each.verdict is None]
+        self._verdicts = bytes([each.verdict or Verdict.HAND_OVER for each in self._contexts])
+
+    def _take(self, left: int, line: int, within: records.Within) -> tuple[int, int] | None:
+        tally, ledger = self._tally, self._ledger
+        if (start := len(self._block.text) - left) < 0:
+            return None
+        if start >= self._block.stop:
+            self._begin(self.read(self._block.text, start))
+        if self._undecided:
+            self._judge()
+        taken = ledger.take(
+            self._block,
+            start,
+            line,
+            within,
+            self._verdicts,
+            tally.examples.unwanted(tally.routed),
+            tally.examples.wanted_faults,
+            MOST_LISTED - len(tally.unrouted.first),
+        )
+        if taken:
+            self._reading.neighbour = self._contexts[ledger.first_context].kind
+            tally.routed += ledger.routed
+            tally.unrouted.count += ledger.unrouted
+            tally.unrouted.first += [(Span(self._file, at), "") for at in ledger.unrouted_lines]
+            for index, at in ledger.first_exclusive:
+                tally.exclusive[index].add(0, Span(self._file, at))
+            if self._output and ledger.written:
+                self._output.added(ledger.written)
+        return taken
+
+
+def _nonzero(counts: list[int]) -> dict[int, int]:
+    return {index: count for index, count in enumerate(counts) if count}

@@ -1,0 +1,142 @@
+"""Read blocks ahead on several threads, and give them back in order, in flat memory."""
+
+from __future__ import annotations
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
+
+from snsfilter._native import records as native
+from snsfilter.base.errors import InputError
+from snsfilter.traffic import Part, s3
+from snsfilter.traffic.decoding import BLOCK_SIZE
+from snsfilter.traffic.parts import Progress
+
+Result = TypeVar("Result")
+_Head = tuple[Part, list[native.Block], Iterator[bytes] | None]
+"""A stretch, its first blocks, and the rest of its text, if it may have any."""
+
+_MOST_IN_A_HEAD = 6 << 20
+# Handing a task to a thread takes about as long as reading a small file.
+_COST_OF_OPENING = 32 << 10
+# Requests mostly wait, so they need more threads than there are cores.
+_THREADS_FOR_S3 = 8
+
+
+class ReadAhead:
+    """Iterate once, and use up each part's blocks before the next part's. Close it afterwards."""
+
+    def __init__(
+        self,
+        parts: Sequence[Part],
+        read: Callable[[bytes], native.Block],
+        threads: int,
+        progress: Progress | None,
+    ) -> None:
+        self._parts, self._read, self._progress = parts, read, progress
+        least = _THREADS_FOR_S3 if any(part.is_remote for part in parts) else 1
+        self._threads = threads or max(_cores(), least)
+        self._pool = ThreadPoolExecutor(self._threads)
+        self._is_closed = False
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def __iter__(self) -> Iterator[tuple[Part, Iterator[native.Block]]]:
+        tasks = (partial(self._heads, group) for group in self._groups())
+        heads = chain.from_iterable(self._in_order(tasks))
+        for part in self._parts:
+            yield part, self._blocks(part, heads)
+
+    def _groups(self) -> Iterator[list[Part]]:
+        group: list[Part] = []
+        room = BLOCK_SIZE // 4
+        for part in self._parts:
+            size = s3.REQUEST_SIZE if part.is_remote else BLOCK_SIZE
+            for stretch in _stretches(part, size):
+                group.append(stretch)
+                room -= stretch.size + (size if part.is_remote else _COST_OF_OPENING)
+                if room <= 0:
+                    yield group
+                    group, room = [], BLOCK_SIZE // 4
+        yield group
+
+    def _heads(self, group: list[Part]) -> list[_Head]:
+        return list(map(self._head, group))
+
+    def _head(self, stretch: Part) -> _Head:
+        text = stretch.text(self._progress)
+        blocks: list[native.Block] = []
+        room = 0 if stretch.pipe or self._threads == 1 else _MOST_IN_A_HEAD
+        try:
+            while room > 0 and not self._is_closed:
+                if (piece := next(text, None)) is None:
+                    return stretch, blocks, None
+                blocks.append(self._read(piece))
+                room -= len(piece) if blocks[-1].stop == len(piece) else room
+        except InputError as error:
+            text = _failing(error)
+        return stretch, blocks, text
+
+    def _blocks(self, part: Part, heads: Iterator[_Head]) -> Iterator[native.Block]:
+        for stretch, blocks, rest in heads:
+            while blocks:
+                yield blocks.pop(0)
+            if rest:
+                yield from self._in_order(partial(self._read, piece) for piece in rest)
+            if stretch.start + stretch.size == part.start + part.size:
+                return
+
+    def _in_order(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """A thread of its own draws the tasks, so a pipe that pauses holds back no result."""
+        if self._threads == 1:
+            yield from (task() for task in tasks)
+            return
+        waiting: queue.Queue[Future[Result] | None] = queue.Queue(self._threads + 2)
+        threading.Thread(target=self._draw, args=(tasks, waiting), daemon=True).start()
+        try:
+            while future := waiting.get():
+                yield future.result()
+        finally:
+            with suppress(queue.Empty):
+                while waiting.get_nowait():
+                    pass
+
+    def _draw(self, tasks: Iterable[Callable[[], Any]], waiting: queue.Queue[Any]) -> None:
+        try:
+            for task in tasks:
+                waiting.put(self._pool.submit(task))
+        except BaseException as error:
+            failed: Future[Any] = Future()
+            failed.set_exception(error)
+            waiting.put(failed)
+        else:
+            waiting.put(None)
+
+
+def _stretches(part: Part, size: int) -> Iterator[Part]:
+    """An error is left for the reading itself to meet, in its turn."""
+    done = part.start
+    try:
+        for stretch in part.cut(size, within_array=True):
+            yield stretch
+            done = stretch.start + stretch.size
+    except InputError:
+        yield part.from_byte(done)
+
+
+def _failing(error: InputError) -> Iterator[bytes]:
+    raise error
+    yield
+
+
+def _cores() -> int:
+    has_affinity = hasattr(os, "sched_getaffinity")
+    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1

@@ -1,0 +1,57 @@
+"""The native reader gives exactly what the Python reader does."""
+
+import gzip
+from random import Random
+
+import pytest
+
+import snsfilter
+from snsfilter.fanout import Fanout
+from snsfilter.replay import Job, threads
+from snsfilter.traffic import Reader, decoding, find_parts, parts, records
+from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
+from tests.corpus import SHOP
+from tests.orders import FORMATS, lines, request
+
+
+@pytest.mark.parametrize(("oddity", "least_native"), [(0, 0.5), (0.02, 0.3), (0.15, 0.03)])
+def test_random_captures(oddity, least_native):
+    routed = in_python = 0
+    for seed in range(250):
+        rng = Random(seed)
+        data = Capture(rng, oddity).data()
+        counts = assert_readers_agree(random_job(rng), rng.choice(OUTPUTS), piped(data))
+        routed, in_python = routed + counts[0], in_python + counts[1]
+    assert routed > 500
+    assert 1 - in_python / routed > least_native
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_files_in_small_blocks_on_threads(tmp_path, monkeypatch, count):
+    for seed in range(60):
+        rng = Random(seed)
+        size = rng.choice([40, 300, 2000])
+        for module in (threads, parts, decoding):
+            monkeypatch.setattr(module, "BLOCK_SIZE", size)
+        monkeypatch.setattr(threads, "_MOST_IN_A_HEAD", rng.choice([1, 4000]))
+        monkeypatch.setattr(records, "MAX_RECORD_SIZE", rng.choice([3000, 1 << 20]))
+        capture = Capture(rng, 0.02)
+        for name in "abc":
+            (tmp_path / name).write_bytes(rng.choice([bytes, bytes, gzip.compress])(capture.data()))
+        job, output = random_job(rng), rng.choice(OUTPUTS)
+        assert_readers_agree(job, output, lambda: find_parts([tmp_path]), count)
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("name", sorted(path.name for path in FORMATS.iterdir()))
+def test_python_reads_only_the_first_record_of_each_real_format(name, output):
+    types = {"amount": "Number", "tags": "String.Array"}
+    job = Job(Fanout(snsfilter.load(SHOP / "subscriptions.json")), Reader("auto", types, True))
+    routed, in_python = assert_readers_agree(job, output, piped((FORMATS / name).read_bytes() * 9))
+    assert routed == 27
+    assert in_python <= 3
+
+
+def test_results_too_large_for_one_pass_are_still_native():
+    job = Job(Fanout([snsfilter.Subscription(f"s{n}") for n in range(3000)]))
+    assert assert_readers_agree(job, "count", piped(lines(request()).encode() * 800)) == (800, 1)
