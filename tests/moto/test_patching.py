@@ -201,7 +201,7 @@ def test_only_the_latest_misses_are_kept(topic):
     [
         lambda change, models: change.delattr(models.SNSBackend, "_validate_filter_policy"),
         lambda change, models: change.delattr(models.SNSBackend, "_find_subscription"),
-        lambda change, models: change.delattr(models, "FilterPolicyMatcher"),
+        lambda change, models: change.delattr(models, "SNSBackend"),
         lambda change, models: change.setattr(models.SNSBackend, "publish", lambda self, x: x),
         lambda change, models: change.setattr(moto, "__version__", "5.3.0"),
         lambda change, models: change.setattr(moto, "__version__", "5.0.28"),

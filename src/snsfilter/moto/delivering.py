@@ -1,132 +1,124 @@
-"""Decide who gets a message, and have moto deliver it."""
+"""Decide who gets a message, deliver it, and record what came of it."""
 
 from __future__ import annotations
 
-from base64 import b64decode
+import threading
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING
 
 from moto.sns.exceptions import InvalidParameterValue
 
 from snsfilter import sns
-from snsfilter.base.attributes import Attributes
 from snsfilter.base.errors import PolicyError
 from snsfilter.fanout import Fanout
-from snsfilter.moto.hooks import LOCK, Original, hook
+from snsfilter.moto.endpoints import Delivery
+from snsfilter.moto.hooks import LOCK, POSTS, USERS, User
+from snsfilter.moto.models import attributes_of, for_xml, topic_of
 from snsfilter.moto.outcomes import Miss, Publication, Subscriber
-from snsfilter.moto.subscribing import filter_of, for_xml, parse_policy
-from snsfilter.sns import Message
+from snsfilter.sns import Message, subscribe
 from snsfilter.sns.delivery import text_for
 
 if TYPE_CHECKING:
     from moto.sns.models import Subscription, Topic
 
-MotoAttributes = dict[str, dict[str, Any]]
-"""The envelope's shape: `Type` and `Value`, with Binary values in base64."""
+_PATIENCE_SECONDS = 0.25
 
-STANDS_IN_FOR: WeakKeyDictionary[Subscription, str | None] = WeakKeyDictionary()
-"""The protocol in the source, of each subscription that `serve` gave a queue instead."""
+_Settings = tuple[str, str, bool, tuple[tuple[str, str], ...]]
 
 
-def from_moto(attributes: MotoAttributes | None) -> Attributes:
-    """boto3's shape."""
-    return {
-        name: {"DataType": each["Type"], "BinaryValue": b64decode(each["Value"])}
-        if each["Type"].startswith("Binary")
-        else {"DataType": each["Type"], "StringValue": each["Value"]}
-        for name, each in (attributes or {}).items()
-    }
-
-
-def fan_out(topic: Topic, message: Message, attributes: MotoAttributes) -> Publication:
+def fanout_of(topic: Topic) -> tuple[Fanout, list[Subscription]]:
     with LOCK:
         # All of them: moto itself publishes only to the first page of 100.
         subscriptions = topic.sns_backend._get_topic_subscriptions(topic)
-        fanout = _fanout(tuple(map(_settings, subscriptions)))
-    outcomes = fanout.outcomes(fanout.deliver(message))
+        return _fanout(topic_of(topic), tuple(map(_settings, subscriptions))), subscriptions
 
+
+def fan_out(
+    fanout: Fanout, subscriptions: list[Subscription], message: Message, sequence_number: str | None
+) -> None:
     @cache
     def sent_by(protocol: str | None) -> Message:
         return replace(message, body=text_for(message, protocol), structure=None)
 
-    publication = Publication(message, [], [])
+    users, publication, posts = list(dict.fromkeys(USERS)), Publication(message, [], []), []
+    outcomes = fanout.outcomes(fanout.deliver(message))
     for subscription, model, outcome in zip(
         subscriptions, fanout.subscriptions, outcomes, strict=True
     ):
         subscriber = Subscriber(subscription.arn, subscription.endpoint or "")
-        chosen = sent_by(model.protocol)
-        reason: str | None
+        miss = Miss(subscriber, sent_by(model.protocol), model.policy, "")
         if isinstance(outcome, sns.Delivered):
-            reason = _deliver(subscription, chosen, attributes)
+            delivery = Delivery(subscription, fanout.topic, miss.message, sequence_number)
+            if model.protocol in subscribe.HTTP_PROTOCOLS:
+                posts.append((delivery, miss))
+            else:
+                _deliver(delivery, miss, publication)
         else:
             reason = outcome.metric if isinstance(outcome, sns.Filtered) else outcome.text
-        if reason:
-            publication.misses.append(Miss(subscriber, chosen, model.policy, reason))
-        else:
-            publication.received_by.append(subscriber)
-    return publication
+            publication.misses.append(miss._replace(reason=reason))
+    for user in users:
+        user.record(publication)
+    _post(posts, users)
 
 
-_Settings = tuple[str, tuple[str, str], str | None, bool]
+def _deliver(delivery: Delivery, miss: Miss, publication: Publication) -> None:
+    if reason := delivery.attempt():
+        publication.misses.append(miss._replace(reason=reason))
+    else:
+        publication.received_by.append(miss.subscriber)
+
+
+def _post(posts: list[tuple[Delivery, Miss]], users: list[User]) -> None:
+    """Publish does not wait for a slow endpoint, but a test may count on a prompt one."""
+    answered = threading.Barrier(len(posts) + 1)
+
+    def post(delivery: Delivery, miss: Miss) -> None:
+        try:
+            late = Publication(miss.message, [], [], is_continued=True)
+            _deliver(delivery, miss, late)
+            for user in users:
+                user.record(late)
+        finally:
+            POSTS.discard(threading.current_thread())
+        with suppress(threading.BrokenBarrierError):
+            answered.wait()
+
+    threads = [threading.Thread(target=post, args=each, daemon=True) for each in posts]
+    with LOCK:
+        for thread in threads:
+            POSTS.add(thread)
+            thread.start()
+    with suppress(threading.BrokenBarrierError):
+        answered.wait(_PATIENCE_SECONDS)
 
 
 def _settings(subscription: Subscription) -> _Settings:
-    protocol = STANDS_IN_FOR.get(subscription, subscription.protocol)
-    is_raw = bool(subscription.attributes.get("RawMessageDelivery"))
-    return subscription.arn, filter_of(subscription.attributes), protocol, is_raw
+    is_pending = str(subscription.attributes.get("PendingConfirmation")).lower() == "true"
+    attributes = tuple(attributes_of(subscription).items())
+    return subscription.arn, subscription.protocol, is_pending, attributes
 
 
 @lru_cache(maxsize=64)
-def _fanout(settings: tuple[_Settings, ...]) -> Fanout:
+def _fanout(topic: sns.Topic, settings: tuple[_Settings, ...]) -> Fanout:
     subscriptions = []
-    for arn, (text, scope), protocol, is_raw in settings:
+    for arn, protocol, is_pending, pairs in settings:
+        attributes = dict(pairs)
         try:
-            policy = parse_policy(text, scope) if text else None
+            policy = subscribe.filter_of(attributes) if subscribe.POLICY in attributes else None
         except PolicyError as error:
             raise InvalidParameterValue(
                 f"snsfilter: {arn} was given its policy before the patch, and SNS would have "
                 f"refused it: {for_xml(error.api_message())}"
             ) from error
         subscriptions.append(
-            sns.Subscription(arn, sns.Filter.of(policy), protocol=protocol, raw_delivery=is_raw)
+            sns.Subscription(
+                arn,
+                sns.Filter.of(policy),
+                protocol=protocol,
+                raw_delivery=subscribe.RAW in attributes,
+                confirmed=not is_pending,
+            )
         )
-    return Fanout(subscriptions)
-
-
-def _deliver(
-    subscription: Subscription, message: Message, attributes: MotoAttributes
-) -> str | None:
-    """Why the delivery failed, if it did."""
-    if subscription.attributes.get("RawMessageDelivery"):
-        # moto's queues need a Binary value as bytes, or the message can never be received.
-        attributes = {
-            name: each | {"Value": message.attributes[name].get("BinaryValue", each["Value"])}
-            for name, each in attributes.items()
-        }
-    try:
-        subscription.publish(
-            message.body,
-            str(message.message_id),
-            subject=message.subject,
-            message_attributes=attributes,
-            group_id=message.group_id,
-            deduplication_id=message.deduplication_id,
-        )
-    except Exception as error:
-        # In SNS a broken endpoint fails neither the publisher nor the other subscriptions.
-        return f"the endpoint failed: {getattr(error, 'message', None) or repr(error)}"
-    return None
-
-
-@hook("models:FilterPolicyMatcher.matches")
-def skip_matching(original: Original, matcher: Any, message_attributes: Any, message: str) -> bool:
-    """`fan_out` has judged the message."""
-    return True
-
-
-@hook("models:Subscription.private_key")
-def share_signing_key(original: Original, subscription: Subscription) -> Any:
-    """moto keeps 128 keys, so past 128 receivers it would generate one for every delivery."""
-    return original(None)
+    return Fanout(subscriptions, topic)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -18,7 +19,7 @@ Hook = TypeVar("Hook", bound=Callable[..., Any])
 
 
 class User(Protocol):
-    """A patch or a server, which keeps the hooks in place."""
+    """A patch, which keeps the hooks in place."""
 
     policy_quota: int
 
@@ -32,20 +33,20 @@ LOCK = threading.RLock()
 
 Without it a message could pass a subscription that is still waiting for its policy.
 """
+POSTS: set[threading.Thread] = set()
+"""Those that are waiting for an HTTP endpoint."""
 
 _HOOKS: dict[str, Callable[..., Any]] = {}
 _CALLED = (
-    "models:SNSBackend._find_subscription",
-    "models:SNSBackend._get_topic_subscriptions",
-    "models:Subscription.publish",
-    "responses:SNSResponse._get_attributes",
-    "responses:SNSResponse._get_param",
+    "sns.models:SNSBackend._find_subscription",
+    "sns.models:SNSBackend._get_topic_subscriptions",
+    "sns.responses:SNSResponse._get_param",
 )
 _undo = ExitStack()
 
 
 def hook(method: str) -> Callable[[Hook], Hook]:
-    """Replace a method of `moto.sns`. The hook takes the original, then the same parameters."""
+    """Replace a function of moto's. The hook takes the original, then the same parameters."""
 
     def register(function: Hook) -> Hook:
         _HOOKS[method] = function
@@ -74,23 +75,30 @@ def detach(user: User) -> None:
             _undo.close()
 
 
+def wait_for_posts() -> None:
+    with LOCK:
+        threads = list(POSTS)
+    for thread in threads:
+        thread.join()
+
+
 def _replacement(method: str, function: Callable[..., Any]) -> tuple[type, str, Original]:
     original = _find(method)
     _, *theirs = inspect.signature(original).parameters
     _, _, *ours = inspect.signature(function).parameters
     if theirs != ours:
-        raise unsupported(f"`moto.sns.{method}` takes other parameters")
+        raise unsupported(f"`moto.{method}` takes other parameters")
 
     @wraps(original)
     def replacement(*arguments: Any, **keywords: Any) -> Any:
         return function(original, *arguments, **keywords)
 
-    owner, _, name = method.rpartition(".")
-    return _find(owner), name, replacement
+    name = re.split("[.:]", method)[-1]
+    return _find(method[: -len(name) - 1]), name, replacement
 
 
 def _find(name: str) -> Any:
     try:
-        return resolve_name(f"moto.sns.{name}")
+        return resolve_name(f"moto.{name}")
     except (AttributeError, ImportError):
-        raise unsupported(f"`moto.sns.{name}` is missing") from None
+        raise unsupported(f"`moto.{name}` is missing") from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import printable
 from snsfilter.explanation import Explanation, explain
 from snsfilter.policy import Policy
@@ -51,10 +52,13 @@ class Miss(NamedTuple):
 
     def __str__(self) -> str:
         why = self.explanation if self.filtered_out else f"failed: {printable(self.reason)}"
-        return f"{printable(self.subscriber.name)}: {why}"
+        return f"{printable(masked_endpoint(self.subscriber.name))}: {why}"
 
 
 class Publication(NamedTuple):
     message: Message
     received_by: list[Subscriber]
     misses: list[Miss]
+    is_duplicate: bool = False
+    is_continued: bool = False
+    """This only adds an HTTP endpoint's answer to a message that is already recorded."""

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, Self, TypeVar, overload
 
+from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import counted, printable, quoted
 from snsfilter.moto import hooks
 from snsfilter.moto.decorating import decorate
@@ -29,7 +30,7 @@ class Patch:
         self._misses: deque[list[Miss]] = deque(maxlen=keep)
         self._received: Counter[Subscriber] = Counter()
         self._missed: Counter[Subscriber] = Counter()
-        self._published = 0
+        self._published = self._duplicates = 0
 
     def start(self) -> Self:
         require_moto()
@@ -40,7 +41,12 @@ class Patch:
                 "moto's server or proxy mode sends requests to another process; "
                 "run `snsfilter serve` as that server, and leave out the patch"
             )
-        attach(self)
+        try:
+            # The hooks import moto, which is slow and optional, so they wait until now.
+            import_module("snsfilter.moto.publishing")
+        except ImportError as error:
+            raise unsupported(str(error)) from error
+        hooks.attach(self)
         return self
 
     def stop(self) -> None:
@@ -67,7 +73,8 @@ class Patch:
 
     def record(self, publication: Publication) -> None:
         with hooks.LOCK:
-            self._published += 1
+            self._published += not publication.is_continued
+            self._duplicates += publication.is_duplicate
             self._received.update(publication.received_by)
             self._missed.update(miss.subscriber for miss in publication.misses)
             if publication.misses:
@@ -75,14 +82,16 @@ class Patch:
 
     def clear(self) -> None:
         """Forget the messages that were published so far."""
+        hooks.wait_for_posts()
         with hooks.LOCK:
             self._misses.clear()
             self._received.clear()
             self._missed.clear()
-            self._published = 0
+            self._published = self._duplicates = 0
 
     def misses(self, subscriber: str | None = None) -> list[Miss]:
         """Oldest first. `subscriber` is an ARN, an endpoint, or a queue's URL or name."""
+        hooks.wait_for_posts()
         with hooks.LOCK:
             misses = [miss for of_message in self._misses for miss in of_message]
         return [miss for miss in misses if miss.subscriber.answers_to(subscriber)]
@@ -108,20 +117,13 @@ class Patch:
                 sum(count for each, count in counts.items() if each.answers_to(subscriber))
                 for counts in (self._received, self._missed)
             )
-        name = printable(subscriber or "subscriptions")
+        name = printable(masked_endpoint(subscriber or "subscriptions"))
         if missed:
             return f"{published}, {name} missed {missed:,}, too long ago to be kept"
         hint = "" if received else "; check what is subscribed to the topic"
+        if self._duplicates:
+            hint = f"; FIFO topics dropped {counted(self._duplicates, 'duplicate')}"
         return f"{published}, {name} received {received:,} and missed none{hint}"
-
-
-def attach(user: hooks.User) -> None:
-    """Importing the hooks imports moto, which is slow and optional, so it waits until now."""
-    try:
-        import_module("snsfilter.moto.publishing")
-    except ImportError as error:
-        raise unsupported(str(error)) from error
-    hooks.attach(user)
 
 
 @overload

@@ -1,127 +1,136 @@
-"""Hooks that accept and refuse policies as Subscribe and SetSubscriptionAttributes do."""
+"""Hooks that accept and refuse the settings of topics and subscriptions as SNS does."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from moto.sns.exceptions import SNSException, SNSInvalidParameter
+from moto.sns.exceptions import SNSException
 
-from snsfilter.base.errors import PolicyError
-from snsfilter.base.text import printable
 from snsfilter.moto.hooks import LOCK, USERS, Original, hook
-from snsfilter.policy import Policy, Scope
-from snsfilter.policy.decode import decode
-from snsfilter.sns import RequestError
-from snsfilter.sns.arn import check_arn
+from snsfilter.moto.models import as_moto_error, attributes_of, find_topic, topic_of
+from snsfilter.policy import Scope
+from snsfilter.sns import subscribe as rules
+from snsfilter.sns import topic_settings
+from snsfilter.sns.subscribe import POLICY, SCOPE, Subscriber
 
 if TYPE_CHECKING:
-    from moto.sns.models import SNSBackend, Subscription, Topic
+    from moto.sns.models import SNSBackend, Subscription
     from moto.sns.responses import SNSResponse
 
-POLICY, SCOPE = "FilterPolicy", "FilterPolicyScope"
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-parse_policy = lru_cache(maxsize=1024)(Policy.parse)
-
-
-def filter_of(attributes: Mapping[str, Any]) -> tuple[str, str]:
-    """The text and scope. moto's own attributes are the only state, so they may predate us."""
-    scope = attributes.get(SCOPE)
-    return attributes.get(POLICY) or "", Scope.ATTRIBUTES if scope is None else scope
+_NOT_SHOWN_BY_MOTO = {
+    topic_settings.MAX_SIZE: "maximum_message_size",
+    topic_settings.THROUGHPUT: "fifo_throughput_scope",
+    "SignatureVersion": "signature_version",
+}
 
 
-def for_xml(text: str) -> str:
-    """An error may quote the request, and moto crashes on a character that XML forbids."""
-    return _NOT_IN_XML.sub(lambda found: printable(found[0]), text)
+@hook("sns.responses:SNSResponse.create_topic")
+def create_topic(original: Original, response: SNSResponse) -> Any:
+    name, attributes = response._get_param("Name") or "", response._get_param("Attributes", {})
+    with as_moto_error():
+        topic_settings.accepted(name, attributes)
+    return original(response)
 
 
-def find_topic(backend: SNSBackend, arn: str | None) -> Topic:
-    """moto answers a missing or malformed ARN with an internal error."""
-    try:
-        check_arn("TopicArn", arn)
-    except RequestError as error:
-        raise SNSInvalidParameter(error.text) from None
-    return backend.get_topic(str(arn))
+@hook("sns.responses:SNSResponse.set_topic_attributes")
+def set_topic_attribute(original: Original, response: SNSResponse) -> Any:
+    topic = find_topic(response.backend, response._get_param("TopicArn"))
+    name, value = _name_and_value(response)
+    held = {topic_settings.FIFO: "true"} if topic.fifo_topic else {}
+    held[topic_settings.THROUGHPUT] = topic_of(topic).throughput_scope or ""
+    with LOCK, as_moto_error():
+        topic_settings.changed(held, name, value)
+        if name == topic_settings.MAX_SIZE:
+            subscriptions = response.backend._get_topic_subscriptions(topic)
+            topic_settings.check_size_fits(int(value), [each.protocol for each in subscriptions])
+        return original(response)
 
 
-@hook("responses:SNSResponse.subscribe")
+@hook("sns.responses:SNSResponse.get_topic_attributes")
+def get_topic_attributes(original: Original, response: SNSResponse) -> Any:
+    topic, reply = find_topic(response.backend, response._get_param("TopicArn")), original(response)
+    for name, field in _NOT_SHOWN_BY_MOTO.items():
+        if hasattr(topic, field):
+            reply.result["Attributes"][name] = getattr(topic, field)
+    return reply
+
+
+@hook("sns.responses:SNSResponse.subscribe")
 def subscribe(original: Original, response: SNSResponse) -> Any:
-    backend, attributes = response.backend, response._get_attributes()
-    topic, endpoint, protocol = map(response._get_param, ("TopicArn", "Endpoint", "Protocol"))
+    backend, attributes = response.backend, response._get_param("Attributes", {})
+    arn, endpoint, protocol = map(response._get_param, ("TopicArn", "Endpoint", "Protocol"))
     with LOCK:
-        find_topic(backend, topic)
-        existing = backend._find_subscription(topic, endpoint, protocol)
-        held = existing.attributes if existing else {}
-        _accepted(held | attributes, subscribe=True)
-        if existing:
-            if _meaning(held | attributes) != _meaning(held):
-                raise SNSInvalidParameter(
-                    "Invalid parameter: Attributes Reason: "
-                    "Subscription already exists with different attributes"
-                )
-            return original(response)
+        topic = find_topic(backend, arn)
+        existing = backend._find_subscription(arn, endpoint, protocol)
+        subscriber = Subscriber(topic_of(topic), (protocol or "").lower(), endpoint or "")
+        with as_moto_error():
+            rules.accepted(subscriber, attributes, attributes_of(existing) if existing else None)
+            if existing:
+                return original(response)
+            rules.check_room(subscriber.topic, len(backend._get_topic_subscriptions(topic)) + 1)
         try:
             return original(response)
         except SNSException:
-            if left_behind := backend._find_subscription(topic, endpoint, protocol):
+            if left_behind := backend._find_subscription(arn, endpoint, protocol):
                 backend.unsubscribe(left_behind.arn)
             raise
 
 
-@hook("models:SNSBackend.set_subscription_attributes")
+@hook("sns.responses:SNSResponse.set_subscription_attributes")
+def check_attribute(original: Original, response: SNSResponse) -> Any:
+    """Here the value is still the text that was sent."""
+    with LOCK:
+        subscription = response.backend.subscriptions.get(response._get_param("SubscriptionArn"))
+        if subscription:
+            _changed(subscription, *_name_and_value(response))
+        return original(response)
+
+
+@hook("sns.models:SNSBackend.set_subscription_attributes")
 def set_attribute(original: Original, backend: SNSBackend, arn: str, name: str, value: Any) -> None:
     with LOCK:
         subscription = backend.subscriptions.get(arn)
         if subscription is None or name not in (POLICY, SCOPE):
             original(backend, arn, name, value)
             return
-        policy = _accepted(subscription.attributes | {name: value}, subscribe=False)
-        if policy.filters and not subscription.attributes.get(POLICY):
+        kept = _changed(subscription, name, value or "")
+        if POLICY in kept and not subscription.attributes.get(POLICY):
             _check_quota(backend, subscription)
         # Scope first, so that moto's own matcher is right too if the subscription outlives us.
-        original(backend, arn, SCOPE, policy.scope.value)
-        original(backend, arn, POLICY, policy.text if policy.filters else "")
+        original(backend, arn, SCOPE, kept.get(SCOPE, Scope.ATTRIBUTES.value))
+        original(backend, arn, POLICY, kept.get(POLICY, ""))
 
 
-@hook("models:SNSBackend._validate_filter_policy")
+@hook("sns.models:SNSBackend._validate_filter_policy")
 def skip_validation(original: Original, backend: SNSBackend, value: Any, scope: Any) -> None:
     """`set_attribute` has judged the policy, from its text."""
 
 
-@hook("models:SNSBackend.unsubscribe")
+@hook("sns.models:SNSBackend.unsubscribe")
 def unsubscribe(original: Original, backend: SNSBackend, subscription_arn: str) -> None:
     with LOCK:
         original(backend, subscription_arn)
 
 
-@hook("models:SNSBackend.delete_topic")
+@hook("sns.models:SNSBackend.delete_topic")
 def delete_topic(original: Original, backend: SNSBackend, arn: str) -> None:
     with LOCK:
         original(backend, arn)
 
 
-def _accepted(attributes: Mapping[str, Any], *, subscribe: bool) -> Policy:
-    try:
-        return parse_policy(*filter_of(attributes))
-    except PolicyError as error:
-        raise SNSInvalidParameter(for_xml(error.api_message(subscribe=subscribe))) from error
+def _name_and_value(response: SNSResponse) -> tuple[str, str]:
+    return response._get_param("AttributeName") or "", response._get_param("AttributeValue") or ""
 
 
-def _meaning(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """The attributes, without differences of spacing or between a default and its absence."""
-    text, scope = filter_of(attributes)
-    given = {name: value for name, value in attributes.items() if value}
-    return given | {POLICY: decode(text), SCOPE: scope}
+def _changed(subscription: Subscription, name: str, value: str) -> dict[str, str]:
+    topic = topic_of(subscription.topic)
+    subscriber = Subscriber(topic, subscription.protocol, subscription.endpoint)
+    with as_moto_error():
+        return rules.changed(subscriber, attributes_of(subscription), name, value)
 
 
 def _check_quota(backend: SNSBackend, subscription: Subscription) -> None:
-    quota = USERS[-1].policy_quota
-    siblings = backend._get_topic_subscriptions(subscription.topic)
-    if sum(bool(each.attributes.get(POLICY)) for each in siblings) >= quota:
-        raise SNSException(
-            "FilterPolicyLimitExceeded",
-            f"Filter policy limit exceeded: a topic can have at most {quota} filter policies",
-        )
+    filtered = [each for each in backend.subscriptions.values() if each.attributes.get(POLICY)]
+    on_topic = sum(each.topic is subscription.topic for each in filtered)
+    with as_moto_error():
+        rules.check_policy_room(on_topic + 1, len(filtered) + 1, USERS[-1].policy_quota)

@@ -25,7 +25,7 @@ def unsupported(cause: str) -> UnsupportedMotoError:
 
 def require_moto() -> None:
     """Call before importing the modules that build on moto."""
-    require_extra("moto", "a local SNS", "moto")
+    require_extra("moto", "the patch", "moto")
     import moto
 
     if not OLDEST <= tuple(map(int, re.findall(r"\d+", moto.__version__))) < FIRST_UNSUPPORTED:

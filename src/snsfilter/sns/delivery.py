@@ -45,3 +45,13 @@ def raw_queue_loss(attribute_count: int) -> Dropped | None:
         f"raw delivery to SQS carries at most {MAX_RAW_ATTRIBUTES} attributes, "
         f"and the message has {attribute_count}",
     )
+
+
+def queue_ids(message: Message, is_fifo_queue: bool) -> tuple[str | None, str | None]:
+    """The group and deduplication ID that a queue gets.
+
+    A standard queue gets the group from a standard topic, and nothing from a FIFO one.
+    """
+    if is_fifo_queue:
+        return message.group_id, message.deduplication_id
+    return None if message.deduplication_id else message.group_id, None

@@ -116,6 +116,11 @@ def deduplication_id(message: Message) -> str:
     return message.deduplication_id or sha256(message.body.encode()).hexdigest()
 
 
+def deduplication_group(message: Message, topic: Topic) -> str | None:
+    """The group within which its deduplication ID counts. None is the whole topic."""
+    return message.group_id if topic.throughput_scope == "MessageGroup" else None
+
+
 def sequence_number(count: int) -> str:
     """Twenty digits, as SNS's have, so that they sort as text too."""
     return str(10**19 + count)

@@ -76,7 +76,7 @@ def accepted(
     for fault in faults(subscriber, attributes):
         raise fault
     kept = _kept(attributes)
-    if existing is not None and _meaning(kept) != _meaning(existing):
+    if existing is not None and _meaning(kept) != _meaning(_kept(existing)):
         raise already_subscribed()
     return kept
 

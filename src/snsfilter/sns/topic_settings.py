@@ -105,6 +105,7 @@ def topic_with(arn: Arn, attributes: Mapping[str, str]) -> Topic:
         arn=arn,
         fifo=FIFO in attributes,
         content_based_deduplication=attributes.get(BY_CONTENT) == "true",
+        throughput_scope=attributes.get(THROUGHPUT),
         max_size=int(attributes.get(MAX_SIZE, DEFAULT_MAX_SIZE)),
     )
 

@@ -14,6 +14,7 @@ from snsfilter.broker.topics.publication import Failure, Publication, Sending
 from snsfilter.broker.topics.subscription import LiveSubscription
 from snsfilter.broker.topics.topic import DEAD_LETTERED, FAILED, NOT_DEAD_LETTERED
 from snsfilter.sns import access
+from snsfilter.sns.delivery import queue_ids
 from snsfilter.sns.setting_values import compact
 
 if TYPE_CHECKING:
@@ -88,12 +89,8 @@ class Deliveries:
         message, size = notification.message, notification.size
         if size > queue.max_size:
             return Failure(f"the message is over the MaximumMessageSize of queue {queue.name}")
-        group, deduplication_id = message.group_id, message.deduplication_id
-        if not queue.is_fifo:
-            if deduplication_id:
-                group = None
-            deduplication_id = None
-        elif not deduplication_id:
+        group, deduplication_id = queue_ids(message, queue.is_fifo)
+        if queue.is_fifo and not deduplication_id:
             return Failure(f"queue {queue.name} is FIFO, and the topic is not")
         queue.put(
             self._body(subscription, notification),

@@ -62,7 +62,7 @@ class Publishing:
         topic.published_bytes += size
         if topic.is_fifo:
             key = message.deduplication_id = publish.deduplication_id(message)
-            group = message.group_id if topic.deduplicates_in_group else None
+            group = publish.deduplication_group(message, topic.model)
             if seen := self._deduplication.find(topic.number, group, key):
                 message.message_id = seen.message_id
                 self._store.then(self._report, Publication(topic, message, now, compiled, None))

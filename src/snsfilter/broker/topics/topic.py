@@ -68,7 +68,6 @@ class LiveTopic:
         self.attributes = attributes
         self.model = topic_settings.topic_with(self.parts, attributes)
         self.is_fifo = bool(self.model.fifo)
-        self.deduplicates_in_group = attributes.get(topic_settings.THROUGHPUT) == "MessageGroup"
         self.signature_version = attributes.get("SignatureVersion", "1")
         self.delivery_policy = delivery_policy.of_topic(attributes.get(delivery_policy.NAME))
         self.admitted: set[tuple[str, str]] = set()
