@@ -4,6 +4,8 @@ import pytest
 
 from snsfilter.server.endpoint import Options
 from snsfilter.server.thread import on_thread
+from tests.server.subscriber import Receiver
+from tests.server.topics import Topic
 from tests.server.wire import Client
 
 
@@ -34,3 +36,22 @@ def connect():
 @pytest.fixture
 def client(endpoint, connect):
     return connect(endpoint.url)
+
+
+@pytest.fixture
+def topic(client):
+    return Topic(client)
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as started:
+        yield started
+
+
+@pytest.fixture
+def notices(endpoint):
+    """What the log would say apart from its line for each message."""
+    said = []
+    endpoint._broker.topics.on_notice = said.append
+    return said
