@@ -38,7 +38,7 @@ def test_other_names_pair_by_endpoint(deployed, written, is_paired):
     assert relations([at("a", deployed)], [at("b", written)]) == expected
 
 
-@pytest.mark.parametrize(("endpoint", "is_noted"), [("r", True), ("q", False), (f"{SQS}x", False)])
+@pytest.mark.parametrize(("endpoint", "is_noted"), [("r", True), ("q", False), (f"{SQS}x", True)])
 def test_a_new_endpoint_under_one_name_is_noted(endpoint, is_noted):
     (change,) = diff_subscriptions([at("a", "q")], [at("a", endpoint)])
     assert any("endpoint changes" in note for note in change.notes) == is_noted
@@ -100,3 +100,19 @@ functions: {packing: {events: [{sns: orders}]}}""",
 def test_a_template_names_the_endpoint_as_it_is_deployed(tmp_path, name):
     (tmp_path / name).write_text(TEMPLATES[name])
     assert [each.endpoint for each in load(tmp_path / name)] == ["packing"]
+
+
+def test_one_address_under_another_protocol_is_another_subscription():
+    old, same, other = (
+        Subscription(name, protocol=protocol, endpoint="ops@example.com")
+        for name, protocol in (("a", "email"), ("b", "email"), ("b", "email-json"))
+    )
+    assert relations([old], [same]) == ["same"]
+    assert relations([old], [other]) == ["added", "removed"]
+
+
+def test_an_endpoint_that_sns_has_masked_still_pairs():
+    written = [at("b", "https://shop:secret@example.com/in?key=1")]
+    deployed = [at(f"{SNS}orders:1", "https://shop:****@example.com/in?key=1")]
+    assert relations(deployed, written) == ["same"]
+    assert relations([at("a", "https://shop:other@example.com/in?key=1")], written)[0] == "added"

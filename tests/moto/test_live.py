@@ -112,6 +112,7 @@ def test_diff_shows_drift_from_the_shop_template(run, topic):
             elsewhere.get(each.name, queue_arn(each.name)),
             FilterPolicy=each.policy_text or "",
             FilterPolicyScope=each.scope,
+            RawMessageDelivery=str(each.raw_delivery).lower(),
         )
         for each in snsfilter.load(SHOP / "subscriptions.json")
     }

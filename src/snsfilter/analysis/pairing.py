@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from snsfilter.analysis.identity import (
+    is_deployed,
+    labels,
+    last_part,
+    local_name,
+    real_endpoint,
+    same_endpoint,
+    same_topic,
+    whole_arn,
+)
+from snsfilter.base.secrets import masked_endpoint
 from snsfilter.sns import Subscription, Topic
-
-# CloudFormation calls a resource STACK-LOGICALID-RANDOM unless the template names it.
-_GENERATED_NAME = re.compile(r".+-([A-Za-z0-9]+)-[A-Za-z0-9]{12,13}(?:\.fifo)?")
-_REFERENCE = re.compile(r"(?:.*\baws_\w+\.|module\.)?([\w-]+)(?:\.fifo|\.\w*[aA]rn)?")
-# A source puts a stack's path before the names that two stacks use.
-_STACK_PATH = re.compile(r'^(?!arn:)[^:"]*:')
-_PATH_STEPS = 6
 
 _Keys = Callable[[Subscription], set[str]]
 
@@ -29,29 +31,44 @@ class Pair(NamedTuple):
     by_endpoint: bool = False
 
 
-def pair(old: Sequence[Subscription], new: Sequence[Subscription], one_topic: bool) -> list[Pair]:
-    """By name, then by endpoint. In the new source's order, with the removed ones last."""
+def pair(
+    old: Sequence[Subscription],
+    new: Sequence[Subscription],
+    one_topic: bool,
+    moved: Mapping[str, str],
+) -> list[Pair]:
+    """By name, then by endpoint. In the new source's order, with the removed ones last.
+
+    `moved` gives the new path of each root that has another. A root of `""` may be any.
+    """
     if len(old) == len(new) == 1 and (_is_bare(old[0]) or _is_bare(new[0])):
         return [Pair(old[0], new[0])]
     unpaired = dict(enumerate(old))
     pairs = [Pair(None, each) for each in new]
     topics = _Topics(old, new)
-    in_file = [partial(_name_in_file, steps) for steps in range(_PATH_STEPS, 0, -1)]
+
+    def may_pair(before: Subscription, after: Subscription, by_endpoint: bool) -> bool:
+        return (
+            (moved.get(before.root, before.root) == after.root or _may_cross(before, after))
+            and (one_topic or not topics.differ(before.subscribed_to, after.subscribed_to))
+            and (not by_endpoint or _could_share_endpoint(before, after))
+        )
+
     endpoint_keys = [_endpoint, _resource_name, _resource_labels]
-    passes: list[_Keys] = [_name, *in_file, *endpoint_keys, _name_in_arn]
+    passes: list[_Keys] = [_address, _name, *endpoint_keys, _name_in_arn]
     for keys in passes:
         by_endpoint = keys in endpoint_keys
-        holders: dict[str, list[int]] = defaultdict(list)
+        # Many roots may use one address, so the first pass looks in only one.
+        holders: dict[Hashable, list[int]] = defaultdict(list)
         for i, before in unpaired.items():
             for key in keys(before):
-                holders[key].append(i)
+                holders[keys is _address and moved.get(before.root, before.root), key].append(i)
         links = {
             (i, j)
             for j, after in enumerate(new)
             for key in (() if pairs[j].old else keys(after))
-            for i in holders.get(key, ())
-            if (one_topic or not topics.differ(old[i].topic, after.topic))
-            and (not by_endpoint or _could_share_endpoint(old[i], after))
+            for i in holders.get((keys is _address and after.root, key), ())
+            if may_pair(old[i], after, by_endpoint)
         }
         olds, news = Counter(i for i, _ in links), Counter(j for _, j in links)
         for i, j in links:
@@ -62,34 +79,39 @@ def pair(old: Sequence[Subscription], new: Sequence[Subscription], one_topic: bo
 
 def possibly_on(topic_arn: str, subscriptions: Sequence[Subscription]) -> list[Subscription]:
     """Those of a repository's subscriptions that could be paired with a deployed topic's."""
-    topics = _Topics(
-        [Subscription(topic_arn, subscribed_to=Topic.called(topic_arn))], subscriptions
-    )
-    return [each for each in subscriptions if not topics.differ(topic_arn, each.topic)]
-
-
-def changes_endpoint(old: Subscription, new: Subscription) -> bool:
-    """An ARN and a template's reference may be one endpoint, so those are no change."""
-    if not old.endpoint or not new.endpoint:
-        return False
-    return old.endpoint != new.endpoint and _is_arn(old.endpoint) == _is_arn(new.endpoint)
+    deployed = Topic.called(topic_arn)
+    topics = _Topics([Subscription(topic_arn, subscribed_to=deployed)], subscriptions)
+    return [each for each in subscriptions if not topics.differ(deployed, each.subscribed_to)]
 
 
 class _Topics:
     def __init__(self, old: Sequence[Subscription], new: Sequence[Subscription]) -> None:
-        topics = [{each.topic for each in side if each.topic} for side in (old, new)]
-        self._labels = {name: _labels(_STACK_PATH.sub("", name)) for name in set.union(*topics)}
+        sides = [{s.topic: s.subscribed_to for s in side if s.topic} for side in (old, new)]
+        self._labels = {name: labels(local_name(t)) for side in sides for name, t in side.items()}
         old_labels, new_labels = (
-            {x for name in side for x in self._labels[name]} for side in topics
+            {x for name in side for x in self._labels[name]} for side in sides
         )
         self._on_both_sides = old_labels & new_labels
 
-    def differ(self, old: str | None, new: str | None) -> bool:
+    def differ(self, old: Topic, new: Topic) -> bool:
         """A template's name for a topic may stand for any ARN that no other name fits."""
-        if not old or not new or self._labels[old] & self._labels[new]:
+        if (is_same := same_topic(old, new)) is not None:
+            return not is_same
+        before, after = self._labels[old.name or ""], self._labels[new.name or ""]
+        if before & after:
             return False
-        is_taken = bool((self._labels[old] | self._labels[new]) & self._on_both_sides)
-        return is_taken or _is_arn(old) == _is_arn(new)
+        return bool((before | after) & self._on_both_sides) or bool(old.arn) == bool(new.arn)
+
+
+def _may_cross(old: Subscription, new: Subscription) -> bool:
+    """From one root to another, where the same names may well mean other things."""
+    if not old.root or not new.root or is_deployed(old) or is_deployed(new):
+        return True
+    is_exact = bool(real_endpoint(old)) and (whole_arn(old.endpoint) is not None or not old.target)
+    topic = old.subscribed_to.arn
+    return (
+        is_exact and old.endpoint == new.endpoint and bool(topic) and topic == new.subscribed_to.arn
+    )
 
 
 def _is_bare(subscription: Subscription) -> bool:
@@ -101,58 +123,40 @@ def _is_bare(subscription: Subscription) -> bool:
 def _could_share_endpoint(old: Subscription, new: Subscription) -> bool:
     if old.protocol and new.protocol and old.protocol != new.protocol:
         return False
+    is_same = same_endpoint(old, new)
     # Queues of one name in two accounts are two queues, as are two that one template names.
-    return old.endpoint == new.endpoint or _is_arn(old.endpoint) != _is_arn(new.endpoint)
+    return (
+        bool(whole_arn(old.endpoint)) != bool(whole_arn(new.endpoint))
+        if is_same is None
+        else is_same
+    )
 
 
-def _is_arn(text: str | None) -> bool:
-    """A whole one, with no part left to fill in."""
-    return text is not None and text.startswith("arn:") and "${" not in text
+def _address(subscription: Subscription) -> set[str]:
+    return {subscription.address or subscription.name}
 
 
 def _name(subscription: Subscription) -> set[str]:
-    return {subscription.name}
-
-
-def _name_in_file(steps: int, subscription: Subscription) -> set[str]:
-    """With the last `steps` of its file's path, since a new stack can rename the others."""
-    span, name = subscription.span, _STACK_PATH.sub("", subscription.name)
-    return {"/".join((*Path(span.file).absolute().parts[-steps:], name))} if span else set()
+    """Without the path that it gets when another root has the same."""
+    return {subscription.name.removeprefix(f"{subscription.root}:")}
 
 
 def _name_in_arn(subscription: Subscription) -> set[str]:
     """`snsfilter serve` ends a subscription's ARN with its name."""
     name = subscription.name
-    return {name.rpartition(":")[2] if _is_arn(name) else name}
+    return {name.rpartition(":")[2] if whole_arn(name) else name}
 
 
 def _endpoint(subscription: Subscription) -> set[str]:
-    """Two endpoints that both have a nameless gap need not be the same."""
+    """Without a password, since SNS masks it. Two nameless gaps need not be the same."""
     endpoint = subscription.endpoint
-    return {endpoint} if endpoint and "${?}" not in endpoint else set()
+    is_known = endpoint and "${?}" not in endpoint
+    return {masked_endpoint(endpoint, query=False)} if endpoint and is_known else set()
 
 
 def _resource_name(subscription: Subscription) -> set[str]:
-    return set(map(_last_part, _endpoint(subscription)))
+    return set(map(last_part, _endpoint(subscription)))
 
 
 def _resource_labels(subscription: Subscription) -> set[str]:
-    return {label for endpoint in _endpoint(subscription) for label in _labels(endpoint)}
-
-
-def _last_part(address: str) -> str:
-    """The name of the queue, function, stream or topic that an ARN points to."""
-    if not address.startswith("arn:"):
-        return address
-    return re.sub("^(?:function:|deliverystream/)", "", address.split(":", 5)[-1])
-
-
-def _labels(address: str) -> set[str]:
-    """What a template may call a resource: `aws_sqs_queue.new_orders` and `NewOrders` are alike."""
-    name = _last_part(address)
-    found = filter(None, (_REFERENCE.fullmatch(name), _GENERATED_NAME.fullmatch(name)))
-    labels = {each[1] for each in found}
-    if ":function:" in address:
-        # The Serverless Framework calls a function SERVICE-STAGE-NAME.
-        labels |= {name.split("-", steps)[-1] for steps in range(2, name.count("-") + 1)}
-    return {re.sub("[-_]", "", label).lower() for label in labels} or {name}
+    return {label for endpoint in _endpoint(subscription) for label in labels(endpoint)}

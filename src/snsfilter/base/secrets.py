@@ -20,7 +20,7 @@ _PASSWORD = re.compile(r"(?<=://)(?:(?P<user>[^/:?]*:)(?!\d+[/?])(?:[^?]*|[^@]*)
 _QUERY_VALUE = re.compile(r"(?P<name>(?:&|(?<!\$\{)\?)(?:[^&=]*=(?!=*(?:&|$)))?)[^&]+")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[-\d][-+.\deE]*')
 # A shorter secret is masked only where it stands alone, since it is also a part of other words.
-_SHORTEST_ANYWHERE = 8
+_SHORTEST_ANYWHERE = 6
 _SHORTEST_UNQUOTED = 4
 
 _replacements: dict[str, str] = {}

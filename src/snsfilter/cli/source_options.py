@@ -16,7 +16,7 @@ from snsfilter.policy import Scope
 from snsfilter.sns import Subscription
 
 if TYPE_CHECKING:
-    from snsfilter.sources import Source, Stack
+    from snsfilter.sources import Options, Source, Stack
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +28,16 @@ class SourceOptions:
     endpoint_url: str | None = None
     environment: str | None = None
 
-    def read(self, *sources: str | Path, **more: Any) -> Source:
+    def options(self, **more: Any) -> Options:
         """`more` has the other fields of `Options`."""
-        from snsfilter.sources import Options, read
+        from snsfilter.sources import Options
 
-        options = Options(self.scope, self.variables, self.var_files, self.endpoint_url, **more)
-        return read(sources, options)
+        return Options(self.scope, self.variables, self.var_files, self.endpoint_url, **more)
+
+    def read(self, *sources: str | Path, **more: Any) -> Source:
+        from snsfilter.sources import read
+
+        return read(sources, self.options(**more))
 
     def stack(self, source: str | Path) -> tuple[Stack, list[Subscription]]:
         """One environment, and the subscriptions that it deploys on the topics chosen.

@@ -2,76 +2,141 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from snsfilter.analysis import Change, Relation
+from snsfilter.base.errors import Span
 from snsfilter.base.text import counted, json_line, printable
+from snsfilter.report.changed_values import PlacedValue, Places
+from snsfilter.report.markup import code_span
+from snsfilter.sources.resources import DEFAULT
 
 if TYPE_CHECKING:
     from snsfilter.replay.changes import Effect
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MARKDOWN_LENGTH = 60_000
+_MOST_UNCHANGED_LISTED = 20
 
 
 @dataclass(frozen=True, slots=True)
+class Row:
+    """A change, with the places of what it names."""
+
+    change: Change
+    effect: Effect | None
+    place: Span | None
+    lost_values: list[PlacedValue]
+    gained_values: list[PlacedValue]
+
+    @property
+    def may_lose(self) -> bool:
+        return self.change.may_lose or bool(self.effect and self.effect.lost.count)
+
+    @property
+    def is_news(self) -> bool:
+        has_counts = self.effect and (self.effect.lost.count or self.effect.gained.count)
+        return bool(self.change.relation is not Relation.SAME or has_counts)
+
+
+@dataclass(frozen=True)
 class DiffReport:
-    """`samples` counts the messages that were replayed, and `effects` has one for each change."""
+    """`samples` counts the messages that were replayed, and `effects` has one for each change.
+
+    `named` spells the paths in a text as the user knows them.
+    """
 
     changes: Sequence[Change]
     samples: int | None = None
     effects: Sequence[Effect | None] = ()
+    named: Callable[[str], str] = str
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        places, effects = Places(), self.effects or [None] * len(self.changes)
+        return [
+            Row(change, effect, places.of(change), *places.of_values(change))
+            for change, effect in zip(self.changes, effects, strict=True)
+        ]
+
+    @cached_property
+    def sections(self) -> list[tuple[Row, list[str]]]:
+        """Each row once, with the environments that have it if those need naming."""
+        alike: defaultdict[object, list[Row]] = defaultdict(list)
+        for row in self.rows:
+            change = row.change
+            subject = change.new or change.old
+            identity = (subject.root, subject.address or subject.name) if subject else change.unread
+            alike[identity, change.relation, *_details(row, self)].append(row)
+        is_plain = {each.environment for each in self.changes} <= {DEFAULT, None}
+        return [
+            (rows[0], [] if is_plain else [row.change.environment or DEFAULT for row in rows])
+            for rows in alike.values()
+        ]
 
     @property
-    def rows(self) -> list[tuple[Change, Effect | None]]:
-        return list(zip(self.changes, self.effects or [None] * len(self.changes), strict=True))
-
-    @property
-    def losing(self) -> int:
-        return sum(_may_lose(*row) for row in self.rows)
+    def may_lose(self) -> bool:
+        return any(row.may_lose for row in self.rows)
 
 
 def diff_json(report: DiffReport) -> dict[str, Any]:
+    def place(span: Span | None) -> dict[str, Any]:
+        return {"file": span and report.named(span.file), "line": span and span.line}
+
+    def values(placed: Sequence[PlacedValue]) -> list[dict[str, Any]]:
+        return [{"key": key, "value": value, **place(span)} for key, value, span in placed]
+
     changes = [
         {
-            "subscription": change.subscription,
+            "subscription": change.subscription and report.named(change.subscription),
             "old_subscription": change.old and change.old.name,
+            "environment": change.environment,
+            **place(row.place),
             "relation": change.relation,
-            "may_lose": _may_lose(change, effect),
+            "may_lose": row.may_lose,
             "lost": change.lost and change.lost.as_request(),
             "gained": change.gained and change.gained.as_request(),
-            "samples_lost": effect and effect.lost.count,
-            "samples_gained": effect and effect.gained.count,
-            "notes": change.notes,
+            "lost_values": values(row.lost_values),
+            "gained_values": values(row.gained_values),
+            "samples_lost": row.effect and row.effect.lost.count,
+            "samples_gained": row.effect and row.effect.gained.count,
+            "notes": list(map(report.named, change.notes)),
         }
-        for change, effect in report.rows
+        for change, row in zip(report.changes, report.rows, strict=True)
     ]
-    return {"may_lose": report.losing > 0, "samples": report.samples, "changes": changes}
+    return {"may_lose": report.may_lose, "samples": report.samples, "changes": changes}
 
 
 def diff_text(report: DiffReport) -> str:
+    quiet = {id(row) for row, _ in report.sections if not row.is_news and not row.change.notes}
     lines = []
-    for change, effect in report.rows:
-        lines.append(f"{change.relation:<9}  {change.subscription}")
-        lines += [f"  {verb + ':':<8} {text}" for verb, text in _witnesses(change)]
-        if report.samples is not None and (_is_news(change, effect) or effect is None):
-            lines.append(f"  samples: {_effect_text(effect, report.samples)}")
-        lines += [f"  note:    {note}" for note in change.notes]
-    return "\n".join([*map(printable, lines), "", f"{_tally(report)}; {_verdict(report)}"])
+    for row, environments in report.sections:
+        if id(row) in quiet and len(quiet) > _MOST_UNCHANGED_LISTED:
+            continue
+        within = f" in {', '.join(environments)}" if environments else ""
+        place = (
+            f"  ({_line(row.place)})" if row.place and row.is_news and not row.change.unread else ""
+        )
+        lines.append(f"{row.change.relation:<9}  {row.change.subscription}{within}{place}")
+        lines += [f"  {label + ':':<8} {text}" for label, text in _details(row, report)]
+    lines += [""] if lines else []
+    return "\n".join(
+        [*(printable(report.named(x)) for x in lines), f"{_tally(report)}; {_verdict(report)}"]
+    )
 
 
 def diff_markdown(report: DiffReport) -> str:
     """What may lose messages comes first, and what would not fit in a comment is counted."""
     blocks = [f"### Filter policies: {_verdict(report)}", _tally(report)]
-    rows = [row for row in report.rows if _is_news(*row) or row[0].notes]
-    rows.sort(key=lambda row: not _may_lose(*row))
+    sections = [(row, within) for row, within in report.sections if row.is_news or row.change.notes]
+    sections.sort(key=lambda section: not section[0].may_lose)
     room, left_out = _MARKDOWN_LENGTH, 0
-    for change, effect in rows:
-        section = "\n".join(_section(change, effect, report.samples))
+    for row, environments in sections:
+        section = report.named("\n".join(_section(row, environments, report)))
         if len(section) < room:
             blocks.append(section)
             room -= len(section) + 2
@@ -82,42 +147,41 @@ def diff_markdown(report: DiffReport) -> str:
     return "\n\n".join(blocks)
 
 
-def _section(change: Change, effect: Effect | None, samples: int | None) -> Iterator[str]:
-    yield f"#### {_code(change.subscription or '')}: {change.relation}\n"
-    for verb, text in _witnesses(change):
-        yield f"- **{verb.title()}:** {_code(text)}"
-    if samples is not None:
-        yield f"- **Samples:** {_code(_effect_text(effect, samples))}"
-    for note in change.notes:
-        yield f"- **Note:** {_code(note)}"
+def _section(row: Row, environments: Sequence[str], report: DiffReport) -> Iterator[str]:
+    within = f" in {', '.join(map(code_span, environments))}" if environments else ""
+    yield f"#### {code_span(row.change.subscription or '')}: {row.change.relation}{within}\n"
+    if row.place:
+        yield f"- **At:** {code_span(_line(row.place))}"
+    for label, text in _details(row, report):
+        yield f"- **{label.title()}:** {code_span(text)}"
 
 
-def _code(text: str) -> str:
-    """In a code span, users' text can make no link, mention or markup."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " if "`" in text or not text else ""
-    return f"{fence}{padding}{printable(text)}{padding}{fence}"
+def _details(row: Row, report: DiffReport) -> Iterator[tuple[str, str]]:
+    change = row.change
+    for verb, message in (("lost", change.lost), ("gained", change.gained)):
+        if message:
+            yield verb, json_line(message.as_request())
+    yield from (("loses", text) for text in _value_lines(row.lost_values))
+    yield from (("gains", text) for text in _value_lines(row.gained_values))
+    if report.samples is not None and not change.unread and (row.is_news or row.effect is None):
+        yield "samples", _effect_text(row.effect, report.samples)
+    yield from (("note", note) for note in change.notes)
 
 
-def _may_lose(change: Change, effect: Effect | None) -> bool:
-    """Samples can show a loss that no filter causes, as when raw delivery is switched on."""
-    return change.may_lose or bool(effect and effect.lost.count)
+def _value_lines(values: Sequence[PlacedValue]) -> Iterator[str]:
+    on_line: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for key, value, span in values:
+        on_line[key, f" ({_line(span)})" if span else ""].append(json_line(value))
+    return (f"{key} = {', '.join(texts)}{place}" for (key, place), texts in on_line.items())
 
 
-def _is_news(change: Change, effect: Effect | None) -> bool:
-    return change.relation is not Relation.SAME or bool(
-        effect and (effect.lost.count or effect.gained.count)
-    )
-
-
-def _witnesses(change: Change) -> list[tuple[str, str]]:
-    both = (("lost", change.lost), ("gained", change.gained))
-    return [(verb, json_line(message.as_request())) for verb, message in both if message]
+def _line(span: Span) -> str:
+    return str(Span(span.file, span.line))
 
 
 def _effect_text(effect: Effect | None, samples: int) -> str:
     if effect is None:
-        return "not counted, since a policy cannot be run"
+        return "not counted, since the two sides cannot both be run"
     counts = (
         f"{each.count:,} {verb}" + (f" (first at {each.first})" if each.first else "")
         for verb, each in (("lost", effect.lost), ("gained", effect.gained))
@@ -126,11 +190,14 @@ def _effect_text(effect: Effect | None, samples: int) -> str:
 
 
 def _tally(report: DiffReport) -> str:
-    counts = Counter(change.relation for change in report.changes)
-    return ", ".join(f"{counts[each]:,} {each}" for each in Relation if counts[each])
+    counts = Counter(row.change.relation for row, _ in report.sections)
+    tally = ", ".join(f"{counts[each]:,} {each}" for each in Relation if counts[each])
+    return tally or "no subscription is affected"
 
 
 def _verdict(report: DiffReport) -> str:
-    if report.losing:
-        return f"{counted(report.losing, 'subscription')} may lose messages"
-    return "no message is lost"
+    losing = [row.change for row, _ in report.sections if row.may_lose]
+    unread = sum(each.unread is not None for each in losing)
+    counts = {"subscription": len(losing) - unread, "unread file": unread}
+    subjects = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return f"{subjects} may lose messages" if losing else "no message is lost"

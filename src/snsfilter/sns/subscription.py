@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property, partial
@@ -90,6 +90,8 @@ class Subscription:
     """Its template or root module, relative to the source."""
     address: str = field(default="", repr=False)
     """What tells it from the others of its root, whatever else the source holds."""
+    spelled: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The properties that say where and how it delivers, with `${...}` for what is not known."""
     deployed: bool = True
     """False when its condition does not hold. Lint still checks it; `load` leaves it out."""
     unknown_existence: Unknown | None = None

@@ -18,6 +18,7 @@ from snsfilter.sources.references import Member, Mention, References
 from snsfilter.sources.resources import Kind, Resource, unique
 from snsfilter.sources.settings import Settings
 
+_SPELLED = ("TopicArn", "Endpoint", "Protocol", "Region", "RawMessageDelivery")
 _ENDPOINT_KINDS: dict[str | None, Kind] = {
     Protocol.SQS: Kind.QUEUE,
     Protocol.LAMBDA: Kind.FUNCTION,
@@ -94,6 +95,7 @@ def _unlinked(
         span=resource.span,
         root=member.root,
         address=resource.address,
+        spelled={key: outline(x) for key in _SPELLED if (x := resource.value(key))},
         deployed=resource.exists is not False,
         unknown_existence=resource.exists if isinstance(resource.exists, Unknown) else None,
         unknown_raw_delivery=merge_unknowns(unknowns_in(raw)) if raw else None,

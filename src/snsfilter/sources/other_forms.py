@@ -41,13 +41,17 @@ _SYNTHESIZE = "run `cdk synth`, and lint `cdk.out`"
 def find_unread(path: Path, repository: Repository) -> Iterator[Unread]:
     """Of a file that a walk came upon, and that has no reader."""
     try:
-        if _NO_CODE.search(path.name) or os.path.getsize(path) > MAX_SCANNED_BYTES:
+        if not may_be_code(path.name) or os.path.getsize(path) > MAX_SCANNED_BYTES:
             return
         data = repository.read_bytes(path)
     except (InputError, OSError):
         return
     if unread := unread_form(path, searchable(data), repository):
         yield unread
+
+
+def may_be_code(name: str) -> bool:
+    return not _NO_CODE.search(name)
 
 
 def searchable(data: bytes) -> bytes:

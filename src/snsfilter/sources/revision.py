@@ -1,4 +1,4 @@
-"""The files of a Git repository as they were at a revision."""
+"""How a Git work tree differs from a revision, and the files as they were then."""
 
 from __future__ import annotations
 
@@ -7,102 +7,258 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import quoted
+from snsfilter.base.text import counted, listed, quoted
+from snsfilter.sources.data_files import is_data_file
+from snsfilter.sources.other_forms import may_be_code
+from snsfilter.sources.terraform import is_terraform
+from snsfilter.sources.walk import Exclusions, is_walked, walk
 
-# Reading an old revision must not download anything.
-_OFFLINE = {"GIT_LFS_SKIP_SMUDGE": "1", "GIT_NO_LAZY_FETCH": "1"}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 # Writing even a temporary index would run the user's hooks and start their file monitor.
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
 # Git sets these for a hook, and they hold only in the hook's own folder.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_UNTRACKED = ("--others", "--exclude-standard")
+_SUBMODULE = "160000"
+_PLAIN_FILE = "100"
+_VARIABLES = (".tfvars", ".tfvars.json")
 
 
-@dataclass(frozen=True, slots=True)
+class _Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
 class Revision:
+    """Of the repository around `source`. Git's names for files are relative to `work_tree`.
+
+    With `fetch`, Git may download from its remote what a partial clone lacks.
+    """
+
+    def __init__(self, ref: str, source: Path, exclusions: Exclusions, fetch: bool = False) -> None:
+        self.ref = ref
+        self._source, self._exclusions, self._fetch = _real(source), exclusions, fetch
+        self.work_tree = next(f for f in (self._source, *self._source.parents) if f.is_dir())
+        self.work_tree = Path(self._git("rev-parse", "--show-toplevel"))
+        try:
+            self._tree = self._git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{tree}}")
+        except InputError:
+            cause = "is not a revision of this repository; a shallow clone must fetch it"
+            raise InputError(f"{quoted(ref)} {cause}") from None
+        inside = self._source.relative_to(self.work_tree).as_posix()
+        self._prefix = "" if inside == "." else f"{inside}/"
+
+    @cached_property
+    def size(self) -> int:
+        """How many files the source had."""
+        return sum(map(self._is_in_source, self._entries))
+
+    @cached_property
+    def changed(self) -> set[Path]:
+        """Edited, added and deleted files, and those that may hold subscriptions unknown to Git."""
+        names = {*self._edited - self._not_checked_out, *self._list("ls-files", *_UNTRACKED)}
+        names.update(name for name in self._ignored if self._is_in_source(name))
+        if self._prefix and self.is_unversioned(self._source):
+            names.add(self._prefix)
+        changed: set[Path] = set()
+        for name in names:
+            path = self.work_tree / name
+            if path.is_dir() and not path.is_symlink():
+                changed.update(self._sources_in(path))
+            elif name not in self._ignored or _may_be_read(path.name):
+                changed.add(path)
+        return changed
+
+    @property
+    def out_of_sight(self) -> list[Path]:
+        """The source's files that have changed, but that a sparse checkout leaves out."""
+        return [
+            self.work_tree / x
+            for x in sorted(self._edited & self._not_checked_out)
+            if self._is_needed(x)
+        ]
+
+    def is_unversioned(self, file: str | Path) -> bool:
+        """It is ignored, or in a submodule that changed, so no revision says what it held."""
+        edited = (x for x in self._lineage(file) if x in self._edited)
+        return self.is_ignored(file) or any((self.work_tree / x).is_dir() for x in edited)
+
+    def is_ignored(self, file: str | Path) -> bool:
+        return any(x in self._ignored or f"{x}/" in self._ignored for x in self._lineage(file))
+
+    def _lineage(self, file: str | Path) -> list[str]:
+        """Git's name for it, and for each folder above it."""
+        real = _real(file)
+        paths = (each for each in (real, *real.parents) if self.work_tree in each.parents)
+        return [each.relative_to(self.work_tree).as_posix() for each in paths]
+
+    @contextmanager
+    def checked_out(self) -> Iterator[OldFiles]:
+        """Copies the whole repository, since modules and includes may be anywhere in it."""
+        names = [name for name in self._entries if name not in self._not_checked_out]
+        missing = set() if self._fetch else self._missing(names)
+        submodules = {name for name in names if self._entries[name].mode == _SUBMODULE}
+        with TemporaryDirectory(prefix="snsfilter-") as scratch:
+            old = OldFiles(self.ref, self.work_tree, _real(scratch) / self.work_tree.name)
+            # The folder marks how far templates may reach. Its index leaves the user's untouched.
+            (old.copy / ".git").mkdir(parents=True)
+            index = {"GIT_INDEX_FILE": str(old.copy / ".git" / "index")}
+            self._git("read-tree", "--no-sparse-checkout", self._tree, **index)
+            wanted = "".join(f"{x}\0" for x in names if x not in missing and x not in submodules)
+            arguments = "checkout-index", "-z", "--stdin", f"--prefix={old.copy}/"
+            self._git(*arguments, stdin=wanted, **index)
+            for name in (*submodules - self._edited, *self._shared_with_old()):
+                old.share(name)
+            yield old
+
+    def _shared_with_old(self) -> Iterator[str]:
+        """Terraform loads these by itself, so without them the same code would differ."""
+        for name in self._ignored:
+            if name.endswith(_VARIABLES):
+                yield name
+            elif f"/{name}".endswith("/.terraform/"):
+                yield f"{name}modules"
+
+    def _missing(self, names: Iterable[str]) -> set[str]:
+        """Those whose old contents a partial clone lacks. Raises `InputError` if one matters."""
+        listing = self._git("rev-list", "--objects", "--quiet", "--missing=print", self._tree)
+        blobs = {line[1:] for line in listing.split("\n")}
+        missing = {name for name in names if self._entries[name].blob in blobs}
+        if needed := sorted(filter(self._is_needed, missing)):
+            raise InputError(
+                f"this partial clone lacks {counted(len(needed), 'file')} of {quoted(self.ref)}, "
+                f"{listed(needed, 3)}; pass `--fetch` to let Git download from its remote"
+            )
+        return missing
+
+    def _is_needed(self, name: str) -> bool:
+        path = self.work_tree / name
+        if self._is_in_source(name):
+            return may_be_code(path.name) and path not in self._exclusions
+        return path.suffix in (".tf", ".tfvars", ".hcl") and path.parent.is_dir()
+
+    def _is_in_source(self, name: str) -> bool:
+        return f"{name}/".startswith(self._prefix)
+
+    def _sources_in(self, folder: Path) -> Iterator[Path]:
+        if folder == self._source or is_walked(folder):
+            for each, names in walk(folder, self._exclusions, lambda _: None):
+                yield from (each / name for name in names if _may_be_read(name))
+
+    @cached_property
+    def _entries(self) -> dict[str, _Entry]:
+        lines = (line.split("\t", 1) for line in self._list("ls-tree", "-r", self._tree))
+        return {name: _Entry(facts[:6], facts.rpartition(" ")[2]) for facts, name in lines}
+
+    @cached_property
+    def _unwatched(self) -> set[str]:
+        """Git does not look at these: a sparse checkout leaves them out, or the user said so."""
+        return {line[2:] for line in self._list("ls-files", "-v") if line[0] != "H"}
+
+    @cached_property
+    def _not_checked_out(self) -> set[str]:
+        return {name for name in self._unwatched if not os.path.lexists(self.work_tree / name)}
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return set(self._list("ls-files", *_UNTRACKED, "--ignored", "--directory"))
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        """Git also lists what was only touched, and cannot tell without writing its index."""
+        options = "--name-only", "--no-renames", "--ignore-submodules=none"
+        names = set(self._list("diff-index", *options, self._tree, "--"))
+        names |= self._unwatched - self._not_checked_out
+        files = [
+            name
+            for name in names
+            if name in self._entries
+            and self._entries[name].mode.startswith(_PLAIN_FILE)
+            and name.isprintable()
+            and not name.startswith('"')
+            and os.access(self.work_tree / name, os.R_OK)
+            and (self.work_tree / name).is_file()
+        ]
+        if files:
+            paths = "".join(f"{name}\n" for name in files)
+            blobs = self._git("hash-object", "--stdin-paths", stdin=paths).split("\n")
+            names -= {
+                x for x, blob in zip(files, blobs, strict=True) if self._entries[x].blob == blob
+            }
+        return names
+
+    def _list(self, command: str, *arguments: str) -> list[str]:
+        return self._git(command, "-z", *arguments).split("\0")[:-1]
+
+    def _git(self, *arguments: str, stdin: str = "", **environment: str) -> str:
+        inherited = {name: x for name, x in os.environ.items() if name not in _HOOK_VARIABLES}
+        inherited |= {"GIT_LFS_SKIP_SMUDGE": "1", "GIT_OPTIONAL_LOCKS": "0"}
+        try:
+            done = subprocess.run(
+                ["git", *_NO_HOOKS, *arguments],
+                cwd=self.work_tree,
+                env=inherited | ({} if self._fetch else _OFFLINE) | environment,
+                input=os.fsencode(stdin),
+                capture_output=True,
+                check=True,
+            )
+        except FileNotFoundError:
+            raise InputError("`--against` needs git, which is not installed") from None
+        except subprocess.CalledProcessError as error:
+            cause = os.fsdecode(error.stderr).strip().removeprefix("fatal: ")
+            raise InputError(f"git: {cause}", Span(str(self.work_tree))) from None
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+class OldFiles(NamedTuple):
     """`copy` holds what `work_tree` held at `ref`."""
 
     ref: str
     work_tree: Path
     copy: Path
 
+    def place_of(self, path: Path) -> Path:
+        """Where its old version would be. A path outside the repository has only the one."""
+        real = _real(path)
+        return (
+            self.copy / real.relative_to(self.work_tree)
+            if real.is_relative_to(self.work_tree)
+            else path
+        )
+
     def find(self, path: Path) -> Path | None:
         """The old version of a file or folder, if Git had one."""
-        real = Path(os.path.realpath(path))
-        if not real.is_relative_to(self.work_tree):
+        if (old := self.place_of(path)) is path:
             return None
-        old = self.copy / real.relative_to(self.work_tree)
-        if not Path(os.path.realpath(old)).is_relative_to(self.copy):
-            raise InputError(
-                f"at {quoted(self.ref)} it links out of the repository", Span(str(path))
-            )
+        if not _real(old).is_relative_to(self.copy):
+            cause = f"at {quoted(self.ref)} it links out of the repository"
+            raise InputError(cause, Span(str(path)))
         return old if old.exists() else None
 
-    def unversioned(self, files: Iterable[str]) -> set[str]:
-        """Those that Git ignores or that lie in a submodule, so no revision says what they held."""
-        versioned = {self.work_tree / name for name in _files(self.work_tree, "--cached")}
-        return {file for file in files if Path(os.path.realpath(file)) not in versioned}
+    def share(self, name: str) -> None:
+        """Give the old side a file or folder as it is now."""
+        now, old = self.work_tree / name, _real(self.copy / name)
+        if old.is_relative_to(self.copy) and not old.exists():
+            if now.is_dir():
+                shutil.copytree(now, old, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+            elif now.is_file() and old.parent.is_dir():
+                shutil.copyfile(now, old)
 
     def named(self, text: str) -> str:
         """Spell the paths of the copy as Git does, `REF:path`."""
-        return text.replace(f"{self.copy}{os.sep}", f"{self.ref}:").replace(
-            str(self.copy), self.ref
-        )
+        text = text.replace(f"{self.copy}{os.sep}", f"{self.ref}:")
+        return text.replace(str(self.copy), self.ref)
 
 
-@contextmanager
-def checked_out(ref: str, source: Path) -> Iterator[Revision]:
-    """Copies the whole repository around `source`, whose modules and includes may be anywhere."""
-    real = Path(os.path.realpath(source))
-    folder = next(each for each in (real, *real.parents) if each.is_dir())
-    work_tree = Path(_git(folder, "rev-parse", "--show-toplevel"))
-    try:
-        tree = _git(work_tree, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{tree}}")
-    except InputError:
-        cause = f"{quoted(ref)} is not a revision of this repository; a shallow clone must fetch it"
-        raise InputError(cause) from None
-    with TemporaryDirectory(prefix="snsfilter-") as scratch:
-        copy = Path(os.path.realpath(scratch), work_tree.name)
-        # The folder marks how far templates may reach. Its index leaves the user's untouched.
-        (copy / ".git").mkdir(parents=True)
-        index = {"GIT_INDEX_FILE": str(copy / ".git" / "index")}
-        _git(work_tree, "read-tree", "--no-sparse-checkout", tree, **index)
-        _git(work_tree, "checkout-index", "--all", f"--prefix={copy}/", **index)
-        _copy_ignored_variables(work_tree, copy)
-        yield Revision(ref, work_tree, copy)
+def _may_be_read(name: str) -> bool:
+    return (is_data_file(name) or is_terraform(name)) and not name.endswith(_VARIABLES)
 
 
-def _copy_ignored_variables(work_tree: Path, copy: Path) -> None:
-    """Terraform loads these by itself, so both sides need them or the same code would differ."""
-    for name in _files(work_tree, "--ignored", "--", "*.tfvars", "*.tfvars.json"):
-        file, old = work_tree / name, Path(os.path.realpath(copy / name))
-        if file.is_file() and old.is_relative_to(copy) and old.parent.is_dir() and not old.exists():
-            shutil.copyfile(file, old)
-
-
-def _files(work_tree: Path, *options: str) -> list[str]:
-    listing = _git(work_tree, "ls-files", "-z", "--others", "--exclude-standard", *options)
-    return listing.split("\0")[:-1]
-
-
-def _git(folder: Path, *arguments: str, **environment: str) -> str:
-    inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-    try:
-        done = subprocess.run(
-            ["git", *_NO_HOOKS, *arguments],
-            cwd=folder,
-            env=inherited | _OFFLINE | environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=True,
-        )
-    except FileNotFoundError:
-        raise InputError("`--against` needs git, which is not installed") from None
-    except subprocess.CalledProcessError as error:
-        cause = os.fsdecode(error.stderr).strip().removeprefix("fatal: ")
-        raise InputError(f"git: {cause}", Span(str(folder))) from None
-    return os.fsdecode(done.stdout).removesuffix("\n")
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))

@@ -12,6 +12,7 @@ _SKIPPED = {
     *(".git", ".terraform", ".terragrunt-cache", "node_modules", "site-packages", ".venv", "venv"),
     *(".aws-sam", ".serverless"),
 }
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 class Exclusions:
@@ -46,12 +47,19 @@ def walk(
         except OSError as error:
             on_error(error)
             continue
-        if folder is not top and ("pyvenv.cfg" in is_folder or "conda-meta" in is_folder):
+        if folder is not top and any(mark in is_folder for mark in _ENVIRONMENT_MARKS):
             continue
         names = sorted(name for name in is_folder if not _is_skipped(name, is_folder))
         names = [name for name in names if folder / name not in exclusions]
         yield folder, [name for name in names if not is_folder[name]]
         waiting += [folder / name for name in reversed(names) if is_folder[name]]
+
+
+def is_walked(folder: Path) -> bool:
+    """Whether a walk that comes upon it goes in."""
+    return folder.name not in _SKIPPED and not any(
+        (folder / x).exists() for x in _ENVIRONMENT_MARKS
+    )
 
 
 def _is_skipped(name: str, siblings: dict[str, bool]) -> bool:

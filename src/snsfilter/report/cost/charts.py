@@ -45,7 +45,9 @@ class Chart:
 
 def charts(estimate: Estimate) -> Iterator[Chart]:
     bars = min(len(estimate.subscriptions), _MOST_BARS)
-    yield _chart("What each filter costs and avoids", _draw_subscriptions, estimate, 1.4 + 0.42 * bars)
+    yield _chart(
+        "What each filter costs and avoids", _draw_subscriptions, estimate, 1.4 + 0.42 * bars
+    )
     yield _chart("Message sizes", _draw_sizes, estimate, 2.8)
     yield _chart("Break-even", _draw_break_even, estimate, 4.2)
 

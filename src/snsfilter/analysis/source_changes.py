@@ -1,0 +1,263 @@
+"""Compare two versions of a source, in each environment that either names."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from snsfilter.analysis.changes import Change, diff_subscriptions
+from snsfilter.analysis.identity import is_deployed, local_name, real_endpoint, same_topic
+from snsfilter.analysis.pairing import possibly_on
+from snsfilter.analysis.relation import Relation
+from snsfilter.analysis.unread_changes import Unreads, unread_changes
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
+from snsfilter.sns import Subscription
+from snsfilter.sources.environments import Source
+from snsfilter.sources.live import is_arn
+from snsfilter.sources.select import ChoiceError, on_topics, topics_called
+from snsfilter.sources.stack import Stack
+from snsfilter.sources.stages import stage_in
+
+
+@dataclass(frozen=True)
+class Version:
+    """A source as it was read from `path`."""
+
+    source: Source
+    path: Path
+
+    @cached_property
+    def is_folder(self) -> bool:
+        return os.path.isdir(self.path)
+
+    @cached_property
+    def is_listing(self) -> bool:
+        subscriptions = self.source.default.subscriptions
+        return is_arn(self.path) or (bool(subscriptions) and all(map(is_deployed, subscriptions)))
+
+    @cached_property
+    def unreads(self) -> Unreads:
+        return Unreads(self.path)
+
+    @cached_property
+    def roots_with_environments(self) -> frozenset[str]:
+        stacks = map(self.source.stack_as, self.source.environments[1:])
+        return frozenset().union(*(each.own_roots for each in stacks))
+
+
+class Compared(NamedTuple):
+    """One environment. `old` and `new` have all that is deployed in it, changed or not."""
+
+    environment: str
+    old: list[Subscription]
+    new: list[Subscription]
+    changes: list[Change]
+    new_stack: Stack
+    left_out: int = 0
+    """Subscriptions of other topics than a deployed one."""
+
+
+def diff_sources(
+    old: Version, new: Version, environment: str | None = None, topics: Sequence[str] = ()
+) -> list[Compared]:
+    """Raises `InputError` if the edit cannot be deployed, or a side lacks what is asked for."""
+    found: list[Compared] = []
+    lacking = None
+    told: set[Span | None] = set()
+    for before, after in _stacks(old, new, environment):
+        comparison = _Comparison(old, new, before, after)
+        try:
+            compared = comparison.on(topics)
+        except ChoiceError as error:
+            lacking = lacking or error
+            continue
+        # A file that is not read is the same file in every environment.
+        unread = [each for each in comparison.unread if each.unread not in told]
+        told.update(each.unread for each in unread)
+        changes = [replace(x, environment=after.environment) for x in (*compared.changes, *unread)]
+        found.append(compared._replace(changes=changes))
+    if lacking and not found:
+        raise lacking
+    return found
+
+
+def may_reach_other_roots(old: Version, new: Version, compared: Sequence[Compared]) -> bool:
+    """Of two versions of which only the edited roots were read: whether the rest matter too."""
+    for before, after in _stacks(old, new, None):
+        kept = _offered(after)
+        if any(each not in kept for each in _offered(before)):
+            return True
+    # Another root may show that two names are of one topic or queue.
+    return any(
+        change.old and change.may_lose and _names(change.old) != _names(other)
+        for each in compared
+        for change in each.changes
+        for other in each.new
+        if change.old and (other.root, other.address) == (change.old.root, change.old.address)
+    )
+
+
+def _offered(stack: Stack) -> list[object]:
+    """All that another root can refer to."""
+    topics = [
+        (t.name, t.fifo, t.max_size, t.content_based_deduplication, t.throughput_scope)
+        for t in stack.topics
+        if t.root is not None
+    ]
+    queues = [(q.name, q.fifo, q.max_size) for q in stack.queues if q.root is not None]
+    return [*topics, *queues, *stack.shared_values.items()]
+
+
+def _names(subscription: Subscription) -> tuple[str, str | None]:
+    return local_name(subscription.subscribed_to), subscription.endpoint
+
+
+def _stacks(old: Version, new: Version, environment: str | None) -> Iterator[tuple[Stack, Stack]]:
+    before, after = old.source, new.source
+    if environment is not None:
+        name = (before if before.has(environment) else after).stack(environment).environment
+        one, other = (
+            x.stack(environment) if x.has(environment) else x.stack_as(name)
+            for x in (before, after)
+        )
+        yield one, other
+    elif old.is_listing != new.is_listing:
+        listing, written = (before, after) if old.is_listing else (after, before)
+        for stack in _holding(listing.default, written):
+            yield (listing.default, stack) if old.is_listing else (stack, listing.default)
+    else:
+        yield before.default, after.default
+        for name in dict.fromkeys([*after.environments[1:], *before.environments[1:]]):
+            yield before.stack_as(name), after.stack_as(name)
+
+
+def _holding(listing: Stack, written: Source) -> list[Stack]:
+    """What is deployed is one environment: those with its topics, unless all have them."""
+    every = list(map(written.stack, written.environments))
+    holding = [
+        stack
+        for stack in every
+        if any(x.name and same_topic(x, y) for x in stack.topics for y in listing.topics)
+    ]
+    return holding if 0 < len(holding) < len(every) else every[:1]
+
+
+class _Comparison:
+    def __init__(self, old: Version, new: Version, before: Stack, after: Stack) -> None:
+        self._old, self._new, self._before, self._after = old, new, before, after
+        self._environment = (before if new.is_listing else after).environment
+        keyed = [x.unreads.keyed(y.problems.unread) for x, y in ((old, before), (new, after))]
+        self.unread = list(unread_changes(*keyed))
+        self._has_new_unread = bool({name for name, _ in keyed[1]} - {name for name, _ in keyed[0]})
+
+    def on(self, topics: Sequence[str]) -> Compared:
+        """Raises `ChoiceError` if neither side has the topic."""
+        old, new = self._chosen(topics)
+        count = len(old) + len(new)
+        if not topics and is_arn(self._old.path) != is_arn(self._new.path):
+            arn = str(next(filter(is_arn, (self._old.path, self._new.path))))
+            old, new = possibly_on(arn, old), possibly_on(arn, new)
+        moved = self._moved(old, new)
+        arns = {each.subscribed_to.arn for each in (*old, *new)} - {None}
+        try:
+            changes = diff_subscriptions(
+                self._covered(old, self._old, self._before),
+                self._covered(new, self._new, self._after),
+                one_topic=len(topics) > 1 or (bool(topics) and len(arns) < 2),
+                moved=moved,
+            )
+        except InputError as error:
+            if self._after is self._new.source.default:
+                raise
+            raise InputError(f"in {quoted(self._environment)}, {error.cause}", error.span) from None
+        changes = list(map(self._doubted, changes))
+        return Compared(
+            self._environment, old, new, changes, self._after, count - len(old) - len(new)
+        )
+
+    def _chosen(self, topics: Sequence[str]) -> tuple[list[Subscription], list[Subscription]]:
+        """Each side may know only some of the names, but to know none would hide all its losses."""
+        sides, errors = [], {}
+        for which, stack in (("old", self._before), ("new", self._after)):
+            side = [each for each in stack.subscriptions if each.deployed]
+            if topics and any(each.topic for each in side):
+                known = []
+                for name in topics:
+                    try:
+                        topics_called([name], side, stack.topics)
+                        known.append(name)
+                    except ChoiceError as error:
+                        errors[which] = error
+                if known:
+                    errors.pop(which, None)
+                side = on_topics(side, known, stack.topics) if known else []
+            sides.append(side)
+        for which, lack in errors.items():
+            raise InputError(f"in the {which} source, {lack}") if any(sides) else lack
+        return sides[0], sides[1]
+
+    def _covered(
+        self, side: list[Subscription], version: Version, stack: Stack
+    ) -> list[Subscription]:
+        """Those that are compared in this environment, and not in another."""
+        others = (self._after if stack is self._before else self._before).own_roots
+        is_any_root = not (self._old.is_folder and self._new.is_folder)
+        return [
+            replace(each, root="") if is_any_root and not version.is_folder else each
+            for each in side
+            if each.root in stack.own_roots
+            or (
+                (each.root in others or is_any_root)
+                and self._is_deployed_here(each, version, stack)
+            )
+        ]
+
+    def _is_deployed_here(self, subscription: Subscription, version: Version, stack: Stack) -> bool:
+        """Of one whose root does not name this environment, though the other version's does.
+
+        If the root names others, and has no values for this one, the environment is new or gone.
+        """
+        default = version.source.default
+        if subscription.root not in version.roots_with_environments:
+            return True
+        if stack is default:
+            return version is self._new
+        has_values = stack.resource_of(subscription) is not default.resource_of(subscription)
+        return has_values and isinstance(subscription.filter.text, str | None)
+
+    def _moved(self, old: list[Subscription], new: list[Subscription]) -> dict[str, str]:
+        """A root that is gone is a new one if they share a subscription that is surely the same."""
+        holders: defaultdict[object, list[set[str]]] = defaultdict(lambda: [set(), set()])
+        for index, (side, other) in enumerate(((old, self._new), (new, self._old))):
+            for root in {each.root for each in side}:
+                if other.is_folder and not os.path.exists(other.path / root):
+                    for each in (each for each in side if each.root == root):
+                        place = None if real_endpoint(each) else _folder_of_template(each)
+                        if place or real_endpoint(each):
+                            holders[each.address, _names(each), stage_in(root), place][index].add(
+                                root
+                            )
+        return {
+            min(gone): min(fresh)
+            for gone, fresh in holders.values()
+            if len(gone) == len(fresh) == 1
+        }
+
+    def _doubted(self, change: Change) -> Change:
+        if change.relation is Relation.REMOVED and change.may_lose and self._has_new_unread:
+            doubted = replace(change, relation=Relation.UNKNOWN, lost=None, lost_values=())
+            return doubted.noting("it was not found, but it may be in what was not read")
+        return change
+
+
+def _folder_of_template(subscription: Subscription) -> PurePosixPath | None:
+    """A template that is only renamed stays beside the same files."""
+    root = PurePosixPath(subscription.root)
+    is_template = subscription.span and Path(subscription.span.file).name == root.name
+    return root.parent if is_template else None

@@ -1,0 +1,110 @@
+"""No command shows a secret, whichever way it comes in."""
+
+import json
+
+import pytest
+
+from snsfilter.cli.main import cli
+from tests.projects import write
+
+SECRET = "s3cr3t"
+TOPIC = "arn:aws:sns:eu-west-1:111122223333:orders"
+URL = f"https://shop:{SECRET}-password@example.com/v1?key={SECRET}-key&{SECRET}-flag"
+
+
+def terraform(more):
+    return {
+        "main.tf": f"""
+variable "tenant" {{
+  sensitive = true
+  default   = "{SECRET}-default"
+}}
+variable "token" {{ sensitive = true }}
+resource "aws_sns_topic_subscription" "hook" {{
+  topic_arn     = "{TOPIC}"
+  protocol      = "https"
+  endpoint      = "{URL.replace("v1", "v1/${var.token}/${base64encode(var.token)}" + more[:1])}"
+  filter_policy = jsonencode({{ event = [var.tenant, {{ prefix = var.token }}{more}] }})
+}}""",
+        "terraform.tfvars": f'token = "{SECRET}-token"',
+    }
+
+
+def template(more):
+    properties = {"TopicArn": TOPIC, "Protocol": "https", "Endpoint": URL + more[:1]}
+    policy = {"event": json.loads(f'[{{"Ref": "Tenant"}}, "*{more[:1]}"{more}]')}
+    document = {
+        "Parameters": {
+            "Tenant": {"Type": "String", "NoEcho": True, "Default": f"{SECRET}-tenant "}
+        },
+        "Resources": {
+            "Hook": {
+                "Type": "AWS::SNS::Subscription",
+                "Properties": properties | {"FilterPolicy": policy},
+            }
+        },
+    }
+    # On one line, so that any excerpt has it all.
+    return {"template.json": json.dumps(document)}
+
+
+def listing(more):
+    attributes = {"SubscriptionArn": f"{TOPIC}:{len(more)}", "TopicArn": TOPIC, "Protocol": "https"}
+    policy = f'{{"event": ["a", "a"{more}]}}'
+    return {
+        "live.json": json.dumps(
+            {"Attributes": attributes | {"Endpoint": URL, "FilterPolicy": policy}}
+        )
+    }
+
+
+SOURCES = [terraform, template, listing]
+ENCODED = "czNjcjN0"
+ARGUMENTS = {
+    "route": [["old", "m.jsonl"], ["bad", "m.jsonl"], ["old", "m.jsonl", "--topic", "x"]],
+    "match": [["old", "m.jsonl"]],
+    "tree": [["old"]],
+    "lint": [["old"], ["bad"], ["old", "--samples", "m.jsonl"]],
+    "explain": [["old", "m.jsonl"], ["old", "-a", "event=other"]],
+    "test": [["routing.yaml"]],
+    "diff": [["old", "new"], ["new", "old"], ["bad", "old"], ["old", "bad"], ["other", "old"]],
+    "shrink": [["old"], ["bad"]],
+    "topic": [["old"], ["bad"], ["old", "--event", "x"]],
+    "cost": [["old", "--monthly-messages", "1M", "--message-bytes", "1KB"]],
+}
+
+
+@pytest.fixture(params=SOURCES)
+def project(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder, more in (("old", ""), ("new", ', "sent"'), ("bad", ", [[]]")):
+        write(tmp_path / folder, request.param(more))
+    write(tmp_path / "other", listing(', "held"'))
+    message = {
+        "Message": "{}",
+        "MessageAttributes": {"event": {"DataType": "String", "StringValue": "x"}},
+    }
+    tests = {"source": "old", "tests": [{"name": "t", "attributes": {"event": "x"}, "to": ["%s"]}]}
+    name = {terraform: "aws_sns_topic_subscription.hook", template: "Hook", listing: f"{TOPIC}:0"}
+    write(
+        tmp_path,
+        {"m.jsonl": json.dumps(message), "routing.yaml": json.dumps(tests) % name[request.param]},
+    )
+
+
+def test_every_command_is_tried():
+    assert {*ARGUMENTS, "serve", "rule"} >= set(cli.list_commands(None))
+
+
+@pytest.mark.parametrize("command", ARGUMENTS)
+def test_no_output_shows_a_secret(run, project, command):
+    options = {each.name: each for each in cli.get_command(None, command).params}
+    formats = options["output_format"].type.choices if "output_format" in options else [None]
+    for index, arguments in enumerate(ARGUMENTS[command]):
+        for name in formats:
+            result = run(command, *arguments, *(["--format", name] if name else []))
+            assert index or result.exit_code < 2, result.output
+            assert SECRET not in result.output
+            assert ENCODED not in result.output
+            if name in ("json", "sarif") and result.stdout:
+                json.loads(result.stdout)
