@@ -137,6 +137,12 @@ def test_a_truncated_archive_is_never_skipped(route, tmp_path, content):
     assert "cut.gz: the gzip data is truncated" in result.stderr
 
 
+def template(topic):
+    properties = {"TopicArn": topic, "Protocol": "email", "Endpoint": "a@example.com"}
+    subscription = {"Type": "AWS::SNS::Subscription", "Properties": properties}
+    return {"Resources": {"Orders": {"Type": "AWS::SNS::Topic"}, "a": subscription}}
+
+
 def of_topics(*topics):
     return lines(*(request() | {"TopicArn": topic} for topic in topics))
 
@@ -150,13 +156,33 @@ def test_other_topics_are_left_out_and_counted(route, topic):
 
 
 @pytest.mark.parametrize("first", ["", lines(request())])
-def test_a_topic_that_the_source_calls_otherwise_is_never_guessed(route, first):
-    messages, subscriptions = first + of_topics(TOPIC), [{"Name": "a", "TopicArn": "Orders"}]
-    result = route(messages, subscriptions=subscriptions)
+@pytest.mark.parametrize("topic", [{"Ref": "Orders"}, TOPIC.replace("us-east-1", "eu-west-1")])
+def test_one_topic_stands_in_where_the_source_does_not_contradict_it(route, first, topic):
+    messages = first + of_topics(TOPIC, TOPIC)
+    result = route(messages, subscriptions=template(topic))
+    assert delivered(result) == {"a": messages.count("\n")}
+    assert "the messages name one topic only; taking it for `" in result.stderr
+
+
+def test_several_topics_cannot_stand_in(route):
+    result = route(of_topics(TOPIC, TOPIC + "-2"), subscriptions=template({"Ref": "Orders"}))
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "<stdin>:2: the messages are of several topics" in result.stderr
+
+
+def test_a_topic_of_another_real_name_is_never_guessed(route):
+    subscriptions = [{"Name": "a", "TopicArn": TOPIC + "-2"}]
+    result = route(of_topics(TOPIC), subscriptions=subscriptions)
     assert (result.exit_code, result.stdout) == (2, "")
     assert f"({TOPIC}), say so with `--message-topic`" in result.stderr
-    chosen = route(messages, "--message-topic", TOPIC, subscriptions=subscriptions)
-    assert delivered(chosen) == {"a": messages.count("\n")}
+    chosen = route(of_topics(TOPIC), "--message-topic", TOPIC, subscriptions=subscriptions)
+    assert delivered(chosen) == {"a": 1}
+
+
+def test_a_namesake_in_another_account_is_never_counted_with_the_topic(route):
+    namesake, subscriptions = TOPIC.replace("1111", "9999"), [{"Name": "a", "TopicArn": TOPIC}]
+    assert delivered(route(of_topics(TOPIC, namesake), subscriptions=subscriptions)) == {"a": 1}
+    assert route(of_topics(namesake, TOPIC), subscriptions=subscriptions).exit_code == 2
 
 
 def test_no_other_topic_is_taken_for_one_that_was_chosen_by_its_arn(route):

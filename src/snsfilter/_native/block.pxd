@@ -25,6 +25,7 @@ from .formats cimport (
 from .lines cimport (
     EACH_DELIVERY,
     NOTHING,
+    OBSERVED,
     UNDELIVERED,
     Selection,
     most_line_bytes,
@@ -198,6 +199,8 @@ cdef inline int route_plain(
     cdef Scratch* scratch = worker.scratch
     cdef size_t index, added, total = body.size
     cdef AttributeType kind
+    cdef bint packs = worker.settings.topic.attribute_program != NULL
+    packs |= worker.settings.selection == OBSERVED
     if count > worker.settings.most_attributes or repeats_a_name(named, count):
         return -1
     scratch.attributes.size = 0
@@ -207,7 +210,7 @@ cdef inline int route_plain(
         total += added
         if added == 0:
             return -1
-        if kind != BINARY_TYPE and worker.settings.topic.attribute_program != NULL:
+        if kind != BINARY_TYPE and packs:
             if not pack_characters(
                 &scratch.attributes,
                 characters_in(named[index].name),
@@ -256,6 +259,15 @@ cdef inline bint write_line(
     )
 
 
+cdef inline bint keep_message(
+    Buffer* output, const Buffer* attributes, Text body, Row* row
+) noexcept nogil:
+    row.output_start, row.output_size = output.size, attributes.size + body.size
+    return add_bytes(output, attributes.data, attributes.size) and add_bytes(
+        output, body.data, body.size
+    )
+
+
 cdef inline bint add_rows(
     Worker* worker, Results* results, const Fields* fields, Text text, Record* record
 ) noexcept nogil:
@@ -296,7 +308,10 @@ cdef inline bint add_rows(
             &results.receivers, worker.scratch.subscribers, row.receiver_count * sizeof(uint32_t)
         ):
             return False
-        if selection != NOTHING and (selection == UNDELIVERED) == (row.receiver_count == 0):
+        if selection == OBSERVED:
+            if not keep_message(&results.output, &worker.scratch.attributes, message.body, row):
+                return False
+        elif selection != NOTHING and (selection == UNDELIVERED) == (row.receiver_count == 0):
             if selection == EACH_DELIVERY or count > 1 or not stands_alone(message):
                 text.size = 0
             if not write_line(worker, results, message, row, text, is_tall):

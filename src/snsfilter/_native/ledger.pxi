@@ -73,11 +73,14 @@ cdef class Ledger:
     cdef bint is_paired
     cdef list buffers
     cdef Selection selection
+    cdef Observer observer
     # What the latest call of `take` did:
     cdef readonly size_t routed, unrouted, written, first_context
     cdef readonly list unrouted_lines, first_exclusive
 
-    def __cinit__(self, size_t count, bint measure, counterparts, int selection, list buffers):
+    def __cinit__(
+        self, size_t count, bint measure, counterparts, int selection, list buffers, observer
+    ):
         self.delivered = array("Q", bytes(8 * count + 8))
         self.exclusive = array("Q", bytes(8 * count + 8))
         self.is_receiver = bytearray(count + 1)
@@ -88,6 +91,7 @@ cdef class Ledger:
                 raise ValueError("each subscription needs a counterpart's index, or their count")
             self.counterparts = array("Q", [*counterparts, count])
         self.selection, self.buffers = <Selection>selection, buffers
+        self.observer = observer
 
     def take(
         self,
@@ -160,11 +164,21 @@ cdef class Ledger:
             self.sizes.add(1, row.size, 1)
             for at in range(row.first_receiver, end):
                 self.sizes.add(2 + receivers[at], row.size, 1)
-        if row.output_size and self.selection == EACH_DELIVERY:
+        if self.observer is not None:
+            self.observe(results.output.data + row.output_start, row)
+        elif row.output_size and self.selection == EACH_DELIVERY:
             for at in range(row.first_receiver, end):
                 self.write(receivers[at], results.output.data + row.output_start, row.output_size)
         elif row.output_size:
             self.write(0, results.output.data + row.output_start, row.output_size)
+        return 0
+
+    cdef int observe(self, const uint8_t* kept, const Row* row) except -1:
+        if row.output_size < row.body_size:
+            raise ValueError("the block was not read for an observer")
+        cdef size_t size = row.output_size - row.body_size
+        if self.observer.add(Characters(kept + size, row.body_size, 0), kept, size) < 0:
+            raise MemoryError()
         return 0
 
     cdef int compare(self, const uint32_t* receivers, size_t count, int64_t line) except -1:

@@ -16,6 +16,7 @@ cdef enum Selection:  # as `replay.output.Selection`
     EACH_DELIVERY
     DELIVERED
     UNDELIVERED
+    OBSERVED  # no lines, but each message's packed attributes and body
 
 cdef enum:
     DIGEST_START = 14  # in the line of a message that has lost its attributes

@@ -1,6 +1,12 @@
 from array import array
 
 from snsfilter._native.engine import Engine
+from snsfilter.sns import Message
+
+FOR_OBSERVER: int
+
+class Observer:
+    def add_message(self, message: Message) -> None: ...
 
 class Block:
     @property
@@ -47,6 +53,7 @@ class Ledger:
         counterparts: list[int] | None,
         selection: int,
         buffers: list[bytearray],
+        observer: Observer | None,
     ) -> None: ...
     def take(
         self,

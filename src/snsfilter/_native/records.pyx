@@ -23,7 +23,7 @@ from .buffer cimport PADDING, Buffer, release, reserve
 from .cursor cimport Text
 from .engine cimport scratch_for, topic_in
 from .formats cimport InputFormat
-from .lines cimport DIGEST_SIZE, DIGEST_START, EACH_DELIVERY, Selection
+from .lines cimport DIGEST_SIZE, DIGEST_START, EACH_DELIVERY, OBSERVED, Selection
 from .message cimport MARGIN
 from .record cimport (
     ANY_VALUE,
@@ -43,6 +43,7 @@ from .record cimport (
 )
 from .scratch cimport free_scratch
 from .simd cimport take_in
+from .strings cimport Characters
 from .tables cimport Dictionary, Entry, find_entry, head_of, mix
 
 from array import array
@@ -72,6 +73,17 @@ cdef enum:
     MOST_BLOCK_BYTES = 1 << 28
     # `lines.put_string` reads a whole vector from anywhere in a text's last one.
     WIDE_PADDING = 2 * PADDING
+
+FOR_OBSERVER = OBSERVED
+
+
+@cython.auto_pickle(False)
+cdef class Observer:
+    cdef int add(self, Characters body, const uint8_t* attributes, size_t size) noexcept nogil:
+        return 0
+
+    def add_message(self, message):
+        """Is given, in their turn, the messages that Python routes."""
 
 
 cdef inline uint8_t* take_text(Worker* worker, Text given) noexcept nogil:

@@ -93,7 +93,7 @@ class Meter:
         if not is_alone:
             if any(part.pipe for part in parts):
                 raise InputError("a pipe can be read for one topic only; save it to a file")
-            reader = replace(reader, topics=topic.names, topics_are_sure=True)
+            reader = replace(reader, topics=topic.names, source_topic=None)
         job = measuring_job(subscriptions, topic.limited_to(options.max_size), reader)
         tally = (
             replay_on_spark(job, parts, self.spark) if self.spark else replay(job, parts, self.jobs)

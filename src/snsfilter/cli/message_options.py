@@ -13,7 +13,7 @@ import click
 
 from snsfilter.base import units
 from snsfilter.base.errors import InputError
-from snsfilter.base.text import counted
+from snsfilter.base.text import counted, quoted
 from snsfilter.cli.output import remark
 from snsfilter.sns import Message, Subscription, Topic, topic_of
 from snsfilter.sns.publish import is_fifo
@@ -47,10 +47,12 @@ class MessageOptions:
         arguments = list(arguments)
         names = [each.name for each in subscriptions]
         parts = without_earlier_output(find_parts(arguments, remark), arguments, names, remark)
-        topics = {name for each in subscriptions for name in each.subscribed_to.names}
-        reader = self.reader.for_topics(topics)
-        if self.is_topic_chosen and any(topic.startswith("arn:") for topic in topics):
-            reader = replace(reader, topics_are_sure=True)
+        topics = list(dict.fromkeys(each.subscribed_to for each in subscriptions)) or [Topic()]
+        # Two versions of a topic may call it by different names.
+        topic = replace(topics[-1], other_names=frozenset().union(*(each.names for each in topics)))
+        reader = self.reader.for_topic(topic)
+        if self.is_topic_chosen and topic.arn:
+            reader = replace(reader, source_topic=None)
         return reader, parts
 
     def read(
@@ -75,11 +77,15 @@ class MessageOptions:
             for name in guard.assumed_arrays(message):
                 log.add_assumed_array(name)
             yield message
-        reader.require_one_topic(log)
-        announce(log, subscriptions[0].subscribed_to if subscriptions else Topic())
+        announce(reader, log, subscriptions[0].subscribed_to if subscriptions else Topic())
 
 
-def announce(log: ReadLog, topic: Topic) -> None:
+def announce(reader: Reader, log: ReadLog, topic: Topic) -> None:
+    """Check the log of a whole input, and say what was read."""
+    reader.require_one_topic(log)
+    if reader.source_topic and not all(map(reader.wants, log.topics)):
+        name = quoted(reader.source_topic.name or min(reader.topics))
+        remark(f"the messages name one topic only; taking it for {name}")
     if ungrouped := sum(
         count for arn, count in log.ungrouped.items() if is_fifo(Message("", topic=arn), topic)
     ):

@@ -52,13 +52,12 @@ def replay_on_spark(job: Job, parts: Sequence[Part], master: str) -> Tally:
 
 def conclude(job: Job, tally: Tally) -> None:
     """Check the tally of a whole input, and say what was read and what Publish would refuse."""
-    job.reader.require_one_topic(tally.log)
     for text in tally.refused.remarks():
         remark(text)
     if tally.too_long:
         limit = job.fanout.topic.max_size
         remark(f"the size limit is {limit:,} bytes; `--max-message-size` sets the topic's")
-    announce(tally.log, job.fanout.topic)
+    announce(job.reader, tally.log, job.fanout.topic)
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def from_samples(
     subscriptions = tuple(subscriptions)
     scale_to_month(0, monthly_messages, covers)  # Fail before a long replay, not after it.
     topic = topic_of(subscriptions).limited_to(max_size)
-    reader = Reader(topics=[message_topic] if message_topic else ()).for_topics(topic.names)
+    reader = Reader(topics=[message_topic] if message_topic else ()).for_topic(topic)
     job = measuring_job(subscriptions, topic, reader)
     given: Iterator[Any] = iter([messages] if isinstance(messages, str | PathLike) else messages)
     first = list(islice(given, 1))

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
+from snsfilter._native import records as native
 from snsfilter.fanout import Fanout
 from snsfilter.replay.output import Output
 from snsfilter.replay.shortcut import NativeShortcut
@@ -30,6 +31,8 @@ class Job:
     pairing: Pairing | None = None
     allow_lost_facts: bool = False
     """Route a message as it was read, even if a verdict depends on what its format has lost."""
+    observer: native.Observer | None = None
+    """Is given each message that Publish accepts, in order and on one thread."""
 
     def run(
         self,
@@ -75,6 +78,8 @@ class Job:
             if self.examples:
                 tally.examples.offer(message, routing.faults, tally.routed)
             tally.add(message, routing)
+            if self.observer:
+                self.observer.add_message(message)
             if self.measure:
                 tally.add_sizes(message, size, routing.delivered)
             if self.pairing:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import time
 import uuid
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -13,7 +13,7 @@ import orjson
 from snsfilter.base.attributes import in_envelope_shape
 from snsfilter.base.errors import InputError
 from snsfilter.fanout.lost_facts import type_remedy
-from snsfilter.sns import Message, Subscription
+from snsfilter.sns import Message, Subscription, envelopes
 from snsfilter.sns.delivery import is_raw_queue, text_for
 
 _UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
@@ -43,9 +43,11 @@ def _ids(message: Message) -> dict[str, str]:
 
 def stamped(message: Message) -> Message:
     """With the ID and the time that all its subscribers see: its own, if it has them."""
-    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if message.message_id and message.timestamp:
+        return message
     message_id = message.message_id or str(uuid.uuid4())
-    return replace(message, message_id=message_id, timestamp=message.timestamp or now)
+    timestamp = message.timestamp or envelopes.timestamp(time.time())
+    return replace(message, message_id=message_id, timestamp=timestamp)
 
 
 def delivered_line(message: Message, subscription: Subscription) -> bytes:
@@ -65,16 +67,9 @@ def delivered_line(message: Message, subscription: Subscription) -> bytes:
 
 
 def _envelope(message: Message, text: str, topic: str | None) -> dict[str, Any]:
-    attributes = in_envelope_shape(message.attributes)
-    fields = {
-        "Type": "Notification",
-        "MessageId": message.message_id,
-        "TopicArn": topic,
-        "Subject": message.subject,
-        "Message": text,
-        "Timestamp": message.timestamp,
-        "MessageAttributes": attributes or None,
-    }
+    """Unsigned, and without the fields that the message lacks."""
+    fields = envelopes.heading(message, text) | {"TopicArn": topic}
+    fields["MessageAttributes"] = in_envelope_shape(message.attributes) or None
     return {name: value for name, value in fields.items() if value is not None}
 
 

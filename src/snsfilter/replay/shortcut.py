@@ -30,7 +30,8 @@ class NativeShortcut:
         self._job, self._tally, self._output = job, tally, output
         reader, pairing, count = job.reader, job.pairing, len(job.fanout.subscriptions)
         most_bytes, most_attributes = job.fanout.plain_limits
-        selection = output.selection if output else 0
+        selection = output.selection if output else native.FOR_OBSERVER if job.observer else 0
+        assert not (output and job.observer), "a block keeps lines or messages, not both"
         counterparts = None
         if pairing:
             most_bytes = min([most_bytes, *pairing.max_sizes.values()])
@@ -49,7 +50,9 @@ class NativeShortcut:
             bool(output and output.is_plain),
         ).read
         buffers = output.buffers if output else []
-        self._ledger = native.Ledger(count, job.measure, counterparts, selection, buffers)
+        self._ledger = native.Ledger(
+            count, job.measure, counterparts, selection, buffers, job.observer
+        )
         self._context_of = lru_cache(_MOST_CONTEXTS_KEPT)(Context.parse)
         self._block = self.read(b"")
         self._contexts: list[Context] = []

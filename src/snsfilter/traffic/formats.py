@@ -13,6 +13,7 @@ from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
 from snsfilter.sns import Message
 from snsfilter.sns.arn import has_all_elements
+from snsfilter.sns.envelopes import NOTIFICATION, SUBSCRIBING, UNSUBSCRIBING
 from snsfilter.traffic.lookalikes import BATCH_FIELD, PUBLISH_FIELDS, is_lookalike, respelt
 from snsfilter.traffic.spellings import boto3_attributes
 
@@ -39,7 +40,7 @@ Unpacked = list[tuple[RecordKind, Message | None]]
 
 REQUESTS = frozenset({RecordKind.PUBLISH, RecordKind.BATCH})
 
-_CONFIRMATIONS = ("SubscriptionConfirmation", "UnsubscribeConfirmation")
+_CONFIRMATIONS = (SUBSCRIBING, UNSUBSCRIBING)
 _RESPONSE_METADATA = frozenset({"ResponseMetadata", "$metadata"})
 _WRAPPER_FIELDS = _RESPONSE_METADATA | {"Messages", "Records"}
 
@@ -108,7 +109,7 @@ def _is_envelope(record: object) -> bool:
         and "TopicArn" in record
         and (
             record.get("Type") in _CONFIRMATIONS
-            or (record.get("Type") == "Notification" and "Message" in record)
+            or (record.get("Type") == NOTIFICATION and "Message" in record)
         )
     )
 

@@ -9,7 +9,7 @@ from itertools import accumulate, chain, pairwise
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import listed, quoted
-from snsfilter.sns import Message, publish
+from snsfilter.sns import Message, Topic, publish
 from snsfilter.sns.arn import has_all_elements
 from snsfilter.traffic.formats import INPUT_FORMATS, REQUESTS, RecordKind, Unpacked
 from snsfilter.traffic.log import ReadLog, several_topics, some_topics
@@ -37,8 +37,8 @@ class Reader:
     skip_unreadable: bool = False
     topics: Collection[str] = ()
     """ARNs or names. Messages of other topics are left out. With none, all must be of one topic."""
-    topics_are_sure: bool = True
-    """False for a source's names, which are seldom the deployed ones."""
+    source_topic: Topic | None = None
+    """Where `topics` are only the source's names for it, so that another may stand in for it."""
 
     def read(
         self, parts: Iterable[Part], log: ReadLog, progress: Progress | None = None
@@ -48,21 +48,39 @@ class Reader:
             PartReading(self, part, log).messages(part.text(progress)) for part in parts
         )
 
-    def for_topics(self, topics: Collection[str]) -> Reader:
-        """A reader for subscriptions whose source calls their topic by these names."""
-        if self.topics or not topics:
+    def for_topic(self, topic: Topic) -> Reader:
+        """A reader for the subscriptions of this topic, unless the user has named the messages'."""
+        if self.topics or not topic.names:
             return self
         # A source with several stacks puts the stack's name and a colon before a topic's.
-        names = {topic if has_all_elements(topic) else topic.rpartition(":")[2] for topic in topics}
-        return replace(self, topics=names, topics_are_sure=False)
+        names = {
+            name if has_all_elements(name) else name.rpartition(":")[2] for name in topic.names
+        }
+        if topic.arn:
+            names.discard(topic.arn.name)
+        return replace(self, topics=names, source_topic=topic)
+
+    def wants(self, arn: str) -> bool:
+        return arn in self.topics or arn.rpartition(":")[2] in self.topics
+
+    def may_stand_in(self, arn: str) -> bool:
+        """Whether nothing in the source says that this is another topic."""
+        if topic := self.source_topic:
+            return topic.real_name in (None, arn.rpartition(":")[2])
+        return not self.topics
+
+    def are_one_topic(self, arns: Collection[str]) -> bool:
+        """A source may give a topic several names, but a name is of one topic."""
+        by_name = [arn.rpartition(":")[2] for arn in arns if arn not in self.topics]
+        return len(arns) < 2 or (all(map(self.wants, arns)) and len({*by_name}) == len(by_name))
 
     def require_one_topic(self, log: ReadLog) -> None:
         """Call with the log of the whole input."""
-        if len(log.topics) > max(len(self.topics), 1):
+        if not self.are_one_topic(log.topics):
             raise several_topics(log.topics)
         if log.topics or not log.left_out:
             return
-        if not self.topics_are_sure:
+        if self.source_topic:
             raise InputError(
                 f"no message is of the subscriptions' topic, {listed(sorted(self.topics))}; if it "
                 f"is one that they name ({some_topics(log.left_out)}), say so with "
@@ -158,11 +176,13 @@ class PartReading:
             raise InputError(f"{error.cause} (`--skip-unreadable` skips such lines)", error.span)
 
     def _admits(self, topic: str, message: Message) -> bool:
-        log, wanted = self._log, self._reader.topics
+        log, reader = self._log, self._reader
         # A message with a malformed ARN is of no topic: it goes on, for Publish to refuse.
         if topic in log.topics or not has_all_elements(topic):
             return True
-        if wanted and topic not in wanted and topic.rpartition(":")[2] not in wanted:
+        # Once the topic itself has been seen, no other stands in for it.
+        is_found = any(map(reader.wants, log.topics))
+        if not reader.wants(topic) and (is_found or not reader.may_stand_in(topic)):
             if log.report and topic not in log.left_out:
                 log.report(
                     f"{message.place}: leaving out the messages of {quoted(topic)}; "
@@ -171,7 +191,7 @@ class PartReading:
             log.left_out[topic] += 1
             return False
         log.topics.add(topic)
-        if len(log.topics) > max(len(wanted), 1):
+        if not reader.are_one_topic(log.topics):
             raise several_topics(log.topics, message.place)
         return True
 

@@ -102,7 +102,6 @@ def _read(
     given: StrPath | Iterable[StrPath | Message | Mapping[str, Any]],
     subscriptions: Sequence[Subscription],
 ) -> Iterator[Message]:
-    topics = {subscription.topic for subscription in subscriptions if subscription.topic}
     for each in [given] if isinstance(given, str | os.PathLike | Mapping) else given:
         if isinstance(each, Message):
             yield each
@@ -110,6 +109,6 @@ def _read(
             yield from messages(each)
         else:
             parts, log = find_parts([os.fspath(each)]), ReadLog()
-            reader = Reader().for_topics(topics)
+            reader = Reader().for_topic(topic_of(subscriptions))
             yield from reader.read(parts, log)
             reader.require_one_topic(log)
