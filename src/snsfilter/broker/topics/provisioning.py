@@ -112,7 +112,7 @@ class _Run:
     says: dict[str, Any] = field(default_factory=dict)
     topics: dict[str | None, LiveTopic] = field(default_factory=dict)
     topic_names: set[str] = field(default_factory=set)
-    queue_names: dict[tuple[str | None, str], str] = field(default_factory=dict)
+    queue_names: dict[tuple[object, ...], str] = field(default_factory=dict)
     queues: dict[str, Queue] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)
     ids: set[str] = field(default_factory=set)
@@ -151,12 +151,12 @@ class _Run:
 
     def queue_name(self, queue: Queue, wanted: str | None = None) -> str:
         """`wanted` is for a queue whose real name is not known."""
-        if (name := self.queue_names.get((queue.root, queue.name))) is None:
+        if (name := self.queue_names.get(queue.identity)) is None:
             is_fifo = bool(queue.fifo) or (queue.real_name or "").endswith(".fifo")
             wanted = wanted or _TERRAFORM_WORDS.sub("", queue.name)
             taken = () if queue.real_name else self.taken
             name = allowed_name(queue.real_name or wanted, is_fifo, taken)
-            self.queue_names[queue.root, queue.name] = name
+            self.queue_names[queue.identity] = name
             self.taken.add(name)
             if queue.root is not None or name not in self.queues:
                 self.queues[name] = queue
@@ -164,8 +164,8 @@ class _Run:
                 self.queue_name(queue.dead_letter_queue)
         return name
 
-    def plan(self, source: Subscription, declared_topic: Topic) -> None:
-        topic = self.topic(declared_topic)
+    def plan(self, source: Subscription) -> None:
+        topic = self.topic(source.subscribed_to)
         short = allowed_name(_short_name(source), topic.is_fifo, self.ids)
         self.ids.add(short)
         # In place of a random ID, so that scripts can rely on it and reports are readable.
