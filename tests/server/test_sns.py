@@ -133,7 +133,7 @@ def test_other_protocols_land_on_stand_in_queues(topic, client):
         json.dumps({"default": "long", "sms": "short"}), {"n": 1}, MessageStructure="json"
     )
     assert topic.drain("orders-email-ann-shop-example") == ["long"]
-    assert topic.drain("orders-sms--14155550100")[1] == "short"
+    assert topic.drain("orders-sms-14155550100")[1] == "short"
     record = topic.drain("orders-firehose-s")[1]
     assert "\n" not in record
     assert "Signature" not in json.loads(record)

@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 
@@ -176,3 +177,22 @@ def test_a_refused_address_is_not_called_and_the_log_keeps_secrets(
     assert "s3cret" not in notice
     assert "pa55" not in topic.call("ListSubscriptionsByTopic")
     assert receiver.requests.empty()
+
+
+def test_a_name_that_was_not_allowed_is_not_even_looked_up(topic, notices, monkeypatch):
+    looked_up = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *given, **others: looked_up.append(given))
+    topic.subscribe("https", "https://hooks.test/")
+    assert "--allow-endpoint" in eventually(lambda: notices)[0]
+    assert not looked_up
+
+
+def test_an_allowed_name_is_called(start, connect, receiver, monkeypatch):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda _, *rest, **k: resolve("127.0.0.1", *rest, **k)
+    )
+    topic = Topic(connect(start(allowed_endpoints=("Hooks.test",)).url))
+    topic.subscribe("http", f"http://ann@hooks.test:{receiver.server_port}/a?b=c")
+    asked = receiver.next()
+    assert (asked.path, asked.headers["Authorization"]) == ("/a?b=c", "Basic YW5uOg==")

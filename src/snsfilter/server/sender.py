@@ -6,7 +6,7 @@ import asyncio
 import socket
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from ipaddress import IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -40,7 +40,14 @@ def may_call(host_address: str, is_named: bool, reaches_private: bool) -> bool:
     return (is_named or is_near) and not is_forbidden(host_address)
 
 
-def _address(text: str) -> Any:
+def _is_this_machine(host: str) -> bool:
+    try:
+        return may_call(host, False, False)
+    except ValueError:
+        return host.removesuffix(".").rpartition(".")[2] == "localhost"
+
+
+def _address(text: str) -> IPv4Address | IPv6Address:
     address = ip_address(text)
     return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
 
@@ -81,9 +88,13 @@ class HttpSender:
 
     async def _post(self, request: Outgoing) -> int:
         url, headers, body, is_mapped = request
+        host = urlsplit(url).hostname or ""
+        is_named = is_mapped or host in self._allowed
+        if not (is_named or self._reaches_private or _is_this_machine(host)):
+            raise _NotAllowedError  # Not even its name is looked up.
         if not isinstance(body, str):
             body = await asyncio.to_thread(body.text) if body.is_slow else body.text()
-        session = await self._session(is_mapped or urlsplit(url).hostname in self._allowed)
+        session = await self._session(is_named)
         async with session.post(
             url, data=body.encode(), headers=headers, allow_redirects=False
         ) as response:

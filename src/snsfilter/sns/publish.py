@@ -59,9 +59,11 @@ def check(message: Message, topic: Topic = _ANY_TOPIC, *, is_request: bool = Fal
         not 0 < len(subject) <= _LONGEST_SUBJECT or _CONTROL.search(subject)
     ):
         raise invalid_parameter("Subject")
+    total = text_size(message.body)
     for name, attribute in message.attributes.items():
-        check_attribute(name, attribute)
-    total = check_size(message.body, message.attributes, topic)
+        total += check_attribute(name, attribute)
+    if total > topic.max_size:
+        raise _too_long()
     if message.structure == "json":
         protocol_texts(message)
     elif message.structure:
@@ -192,8 +194,12 @@ def _check_batch_id(entry_id: str) -> None:
 def check_size(body: str | bytes, attributes: Attributes, topic: Topic) -> int:
     total = size(body, attributes)
     if total > topic.max_size:
-        raise invalid_parameter("Message too long", TooLongError)
+        raise _too_long()
     return total
+
+
+def _too_long() -> RequestError:
+    return invalid_parameter("Message too long", TooLongError)
 
 
 def size(body: str | bytes, attributes: Attributes) -> int:
@@ -248,10 +254,10 @@ def name_refusal(name: str) -> str | None:
     return None
 
 
-def check_attribute(name: str, attribute: Mapping[str, Any]) -> None:
-    """Raise `RequestError` if Publish would refuse this attribute, given in boto3's shape."""
+def check_attribute(name: str, attribute: Mapping[str, Any]) -> int:
+    """The size of an attribute in boto3's shape. Raises `RequestError` if Publish refuses it."""
     data_type = attribute.get("DataType")
-    base_type = _base_type(name, data_type)
+    base_type, heading_size = _base_type(name, data_type)
     text, binary = attribute.get("StringValue"), attribute.get("BinaryValue")
     if not text and not binary:
         raise _invalid_value(
@@ -269,11 +275,12 @@ def check_attribute(name: str, attribute: Mapping[str, Any]) -> None:
         raise invalid_parameter(
             f"Invalid attribute value was passed in for message attribute {name}"
         )
+    return heading_size + len(text) if text and text.isascii() else size("", {name: attribute})
 
 
 @lru_cache(maxsize=1024)
-def _base_type(name: str, data_type: str | None) -> str:
-    """Check a name and a type, which nearly every message of a topic repeats."""
+def _base_type(name: str, data_type: str | None) -> tuple[str, int]:
+    """Check and measure a name and a type, which nearly every message of a topic repeats."""
     if data_type is None:
         raise _no_type("", name)
     if text := name_refusal(name):
@@ -284,10 +291,12 @@ def _base_type(name: str, data_type: str | None) -> str:
             f"The message attribute '{name}' has an invalid message attribute type, "
             "the set of supported type prefixes is Binary, Number, and String."
         )
-    return found[1]
+    return found[1], text_size(name + data_type)
 
 
 def _check_number(name: str, text: str) -> None:
+    if text.isdigit() and text.isascii() and len(text) <= _NUMBER_DIGITS:
+        return
     if not NUMBER.fullmatch(text):
         raise _invalid_value(f"Could not cast message attribute '{name}' value to number.")
     mantissa, _, exponent = text.lower().partition("e")

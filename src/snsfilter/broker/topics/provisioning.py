@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from snsfilter.base.errors import InputError, Span
@@ -78,7 +78,7 @@ class Provisioning:
         run = _Run(self._owner, account, region, self.said)
         run.reserve(subscriptions, topics, queues)
         for each in subscriptions:
-            run.plan(each, each.subscribed_to)
+            run.plan(each)
         for topic in topics:
             run.topic(topic)
         for queue in queues:
@@ -112,11 +112,14 @@ class _Run:
     says: dict[str, Any] = field(default_factory=dict)
     topics: dict[str | None, LiveTopic] = field(default_factory=dict)
     topic_names: set[str] = field(default_factory=set)
+    made_topics: set[str] = field(default_factory=set)
+    with_fifo_queues: set[str | None] = field(default_factory=set)
     queue_names: dict[tuple[object, ...], str] = field(default_factory=dict)
     queues: dict[str, Queue] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)
     ids: set[str] = field(default_factory=set)
     senders: dict[str, dict[str, None]] = field(default_factory=dict)
+    by_settings: dict[tuple[LiveTopic, str, str], Settings] = field(default_factory=dict)
     planned: list[_Planned] = field(default_factory=list)
 
     def reserve(
@@ -126,20 +129,29 @@ class _Run:
         queues: Sequence[Queue],
     ) -> None:
         """Real names come first, so that no made-up one takes their place."""
-        self.topic_names = {each.real_name for each in topics if each.real_name}
+        every = (*topics, *(each.subscribed_to for each in subscriptions))
+        self.topic_names = {each.real_name for each in every if each.real_name}
         targets = [
             queue for each in subscriptions for queue in (each.target, each.dead_letter_queue)
         ]
         named = [each for each in (*queues, *targets) if isinstance(each, Queue)]
         self.taken = {each.real_name for each in named if each.real_name}
+        self.with_fifo_queues = {
+            each.topic
+            for each in subscriptions
+            if isinstance(each.target, Queue) and each.target.fifo
+        }
 
     def topic(self, topic: Topic) -> LiveTopic:
         if live := self.topics.get(topic.name):
             return live
-        made = {each.name for each in self.topics.values()}
+        if topic.fifo is None and topic.name in self.with_fifo_queues:
+            topic = replace(topic, fifo=True)
         wanted = topic.real_name or (topic.name or _UNNAMED_TOPIC).rpartition(":")[2]
-        taken = made if topic.real_name else made | self.topic_names
+        taken = self.made_topics if topic.real_name else self.topic_names
         name = allowed_name(wanted, bool(topic.fifo), taken, LONGEST_TOPIC_NAME)
+        self.made_topics.add(name)
+        self.topic_names.add(name)
         arn, registry = sns_arn(self.account, self.region, name), self.owner.registry
         attributes = declared.topic_attributes(topic)
         with _as_input_error(name, topic.span):
@@ -192,6 +204,8 @@ class _Run:
         settings.state = State.CONFIRMED if source.confirmed else State.PENDING
         settings.stand_in = None if is_real else self._queue_arn(name)
         settings.source_name, settings.unreachable = source.name, source.unreachable
+        if is_real:  # Subscribing a queue twice in the same way makes one subscription.
+            settings = self.by_settings.setdefault((topic, name, compact(attributes)), settings)
         self.planned.append(_Planned(source, topic, settings, name))
 
     def urls(self) -> dict[str, str]:

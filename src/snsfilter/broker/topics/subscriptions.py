@@ -131,11 +131,13 @@ class Subscriptions:
 
     def _give_stand_in(self, subscription: LiveSubscription) -> None:
         topic = subscription.topic
+        name = allowed_name(
+            f"{topic.name}-{subscription.protocol}-{allowed_name(subscription.name)}"
+        )
+        queue = self._owner.queues.create(topic.account, topic.region, name, {})
+        self.change(subscription, stand_in=queue.arn)
         if not subscription.is_mapped:
-            name = allowed_name(f"{topic.name}-{subscription.protocol}-{subscription.name}")
             self._owner.notice(f"{topic.name}: queue {name} stands in for {subscription.name}")
-            queue = self._owner.queues.create(topic.account, topic.region, name, {})
-            self.change(subscription, stand_in=queue.arn)
 
     def _send_token(self, subscription: LiveSubscription, kind: str, url: str) -> None:
         token = secrets.token_hex(_TOKEN_BYTES)
