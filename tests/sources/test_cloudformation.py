@@ -3,6 +3,8 @@ import json
 import pytest
 
 from snsfilter import InputError, lint, load
+from snsfilter.sources import read
+from snsfilter.sources.documents.nodes import outline
 from tests.projects import policies, rules, template, write
 
 HEAD = """
@@ -256,3 +258,57 @@ def test_mend_of_a_number_that_is_a_string_fits_its_cause(tmp_path, operand, men
     text = template(f'FilterPolicy: {{k: [{{numeric: [">", {operand}]}}]}}', head)
     [finding] = lint(write(tmp_path, {"t.yaml": text}))
     assert finding.help.endswith(mend)
+
+
+@pytest.mark.parametrize(
+    ("value", "deployed"),
+    [
+        ("098765432109", 98765432109),
+        ("!Ref Octal", "1402433619"),
+        ("!Ref Float", "1.2345678901E10"),
+    ],
+)
+def test_unquoted_id_with_a_leading_zero_becomes_a_number(tmp_path, value, deployed):
+    head = "Parameters: {Octal: {Default: 012345670123}, Float: {Default: 012345678901}}\n"
+    write(tmp_path, {"t.yaml": template(f"FilterPolicy: {{k: [{value}, '098']}}", head)})
+    assert policies(load(tmp_path)) == {"Sub": {"k": [deployed, "098"]}}
+    assert rules(lint(tmp_path)) == ["yaml-retyped"]
+
+
+def test_queue_that_sam_makes_for_a_fifo_topic_is_fifo(tmp_path):
+    text = """
+        Resources:
+          T: {Type: AWS::SNS::Topic, Properties: {FifoTopic: true}}
+          F:
+            Type: AWS::Serverless::Function
+            Properties:
+              Events: {E: {Type: SNS, Properties: {Topic: !Ref T, SqsSubscription: true}}}
+    """
+    [found] = load(write(tmp_path, {"t.yaml": text}))
+    assert (found.protocol, found.target.name, found.target.fifo) == ("sqs", "FEQueue", True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("!ImportValue a", "!ImportValue b"),
+        ("!Select [0, !Ref Open]", "!Select [1, !Ref Open]"),
+        ("!GetAtt A.Outputs.X", "!GetAtt A.Outputs.Y"),
+        ("!If [IsOpen, a, b]", "!If [IsOpen, b, a]"),
+        ("!Sub ${Open}-a", "!Sub ${Open}-b"),
+    ],
+)
+def test_unknown_values_can_be_told_apart(project, old, new):
+    def spelled(value):
+        stack = read([project(f"FilterPolicy:\n  k:\n    - {value}")]).default
+        return outline(stack.resource_of(stack.subscriptions[0]).value("FilterPolicy"))
+
+    assert spelled(old) == spelled(f"\n      {old}") != spelled(new)
+
+
+@pytest.mark.parametrize("options", [[], ["--var", "Token=given-s3cr3t"]])
+def test_value_of_a_no_echo_parameter_is_not_shown(tmp_path, run, options):
+    head = "Parameters: {Token: {NoEcho: true, Default: default-s3cr3t}}\n"
+    write(tmp_path, {"t.yaml": template("FilterPolicy: {k: [!Ref Token]}", head)})
+    shown = run("tree", tmp_path, *options).output
+    assert ("s3cr3t" in shown, "****" in shown) == (False, True)

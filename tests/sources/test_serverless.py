@@ -1,6 +1,8 @@
 import pytest
 
 from snsfilter import InputError, lint, load
+from snsfilter.sources import read
+from snsfilter.sources.documents.nodes import outline
 from tests.projects import policies, rules, service, template, write
 
 HEAD = """
@@ -127,3 +129,85 @@ def test_file_of_functions_is_read_with_or_without_its_service(tmp_path):
     minified = '{"org": "o", "service": "s", "provider": {}, "functions": "${file(f.json)}"}'
     for files in ({"f.json": functions}, {"serverless.json": minified}):
         assert policies(load(write(tmp_path, files))) == {"work": {"k": [1]}}
+
+
+ARN = "arn:aws:sns:eu-west-1:111122223333:orders"
+OVERRIDE = "{WorkSnsSubscriptionOrders: {Properties: {FilterPolicy: {k: [x], j: [y]}}}}"
+
+
+@pytest.mark.parametrize(
+    ("resources", "expected"),
+    [
+        (f"{{Resources: {OVERRIDE}}}", {"k": ["x", "b"], "i": ["c"], "j": ["y"]}),
+        (
+            f"[{{Resources: {OVERRIDE}}}, {{Resources: {OVERRIDE.replace('[y]', '[z]')}}}]",
+            {"k": ["x", "b"], "i": ["c"], "j": ["z"]},
+        ),
+        (f"{{extensions: {OVERRIDE}}}", {"k": ["x"], "j": ["y"]}),
+    ],
+)
+def test_resources_merge_deeply_and_extensions_replace(tmp_path, resources, expected):
+    text = service("filterPolicy: {k: [a, b], i: [c]}", f"resources: {resources}\n")
+    assert policies(load(write(tmp_path, {"serverless.yml": text}))) == {"work": expected}
+
+
+def test_extension_applies_to_the_services_own_resource(tmp_path):
+    head = """
+        resources:
+          Resources: {A: {Type: AWS::SNS::Subscription, Properties: {FilterPolicy: {a: {b: [c]}}}}}
+          extensions: {A: {Properties: {FilterPolicyScope: MessageBody}}}
+    """
+    assert lint(write(tmp_path, {"serverless.yml": service("", head)})) == []
+
+
+def events(folder, *listed):
+    text = f"service: shop\nprovider: {{}}\nfunctions: {{work: {{events: [{', '.join(listed)}]}}}}"
+    return read([write(folder, {"serverless.yml": text})]).default
+
+
+def test_two_events_on_one_topic_merge_into_one_subscription(tmp_path):
+    first, second = (
+        f"sns: {{topicName: t, filterPolicy: {p}}}" for p in ("{k: [a, b]}", "{k: [c]}")
+    )
+    stack = events(tmp_path, first, second)
+    assert policies(stack.subscriptions) == {"work": {"k": ["c", "b"]}}
+    assert len(stack.problems.merged) == 1
+    stack = events(tmp_path, "sns: t", first)
+    assert (len(stack.subscriptions), stack.problems.merged) == (2, [])
+
+
+def test_dates_are_deployed_as_timestamps(tmp_path):
+    write(
+        tmp_path, {"serverless.yml": service("filterPolicy: {k: [2026-03-01, 0o10, '2026-03-02']}")}
+    )
+    assert policies(load(tmp_path)) == {
+        "work": {"k": ["2026-03-01T00:00:00.000Z", 8, "2026-03-02"]}
+    }
+    assert rules(lint(tmp_path)) == ["yaml-retyped"] * 2
+
+
+def test_sns_sqs_plugin_subscribes_a_queue(tmp_path):
+    settings = (
+        f"name: Due, topicArn: '{ARN}', filterPolicy: {{k: [a]}}, rawMessageDelivery: true, "
+        "maxRetryCount: 2, subscriptionOverride: {filterPolicyScope: MessageBody}"
+    )
+    [found] = events(tmp_path, f"snsSqs: {{{settings}}}").subscriptions
+    assert (found.name, found.topic, found.scope, found.raw_delivery) == (
+        "work",
+        ARN,
+        "MessageBody",
+        True,
+    )
+    assert (found.target.real_name, found.target.max_receive_count) == ("shop-dev-WorkDueQueue", 2)
+    assert found.target.dead_letter_queue.real_name == "shop-dev-WorkDueDeadLetterQueue"
+
+
+def test_a_programs_value_is_another_unknown_once_the_program_changes(tmp_path):
+    def spelled(program):
+        stack = events(
+            write(tmp_path, {"p.js": program}),
+            "sns: {topicName: t, filterPolicy: '${file(p.js):k}'}",
+        )
+        return outline(stack.resource_of(stack.subscriptions[0]).value("FilterPolicy"))
+
+    assert spelled("a") == spelled("a") != spelled("b")

@@ -13,7 +13,8 @@ from snsfilter.sources import detect
 from snsfilter.sources.documents import YAML_SUFFIXES, is_json, parse_document, parse_documents
 from snsfilter.sources.documents.nodes import Node, Scalar, fields_of, items_of
 from snsfilter.sources.listings import read_listing
-from snsfilter.sources.other_forms import searchable, unread_form
+from snsfilter.sources.other_forms import is_program, searchable, unread_form
+from snsfilter.sources.parameter_files import ParameterFiles
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text, read_bytes
 from snsfilter.sources.resources import Deployment, Kind, Resource, Root, properties
@@ -22,11 +23,15 @@ from snsfilter.sources.terraform import read_plan
 Found = list[Root | Unread]
 
 _SUFFIXES = (".json", ".template", ".cfn", *YAML_SUFFIXES)
-_PROGRAM_SUFFIXES = (".ts", ".js", ".cjs", ".mjs", ".py", ".go", ".java", ".cs", ".rb", ".sh")
 
 _POLICY = re.compile(rb"filter[-_]?policy")
 _OF_A_SOURCE = (
-    *(b"aws::sns::", b"aws::serverless::", b"aws::sqs::queue", b"aws::cloudformation::stack"),
+    *(
+        b"aws::sns::",
+        b"aws::serverless::application",
+        b"aws::sqs::queue",
+        b"aws::cloudformation::stack",
+    ),
     *(b"subscriptionarn", b"subscriptionsconfirmed", b"rawmessagedelivery"),
     b"aws_sns_topic_subscription",
 )
@@ -46,14 +51,20 @@ class DataFiles:
     def __init__(self, scope: str | None, parameters: Mapping[str, str]) -> None:
         self._scope = scope
         self._parameters = parameters
-        self.included: set[Path] = set()
+        self._parameter_files = ParameterFiles()
+        self._used: list[set[Path]] = []
+
+    @property
+    def included(self) -> set[Path]:
+        return set().union(*self._used)
 
     def read_found(self, path: Path, repository: Repository) -> Found:
         """A file that a walk came upon, which is most likely about something else."""
         try:
             data = repository.read_bytes(path)
         except InputError as error:
-            return [Unread.of(error)] if os.path.isfile(path) or not os.path.lexists(path) else []
+            failure = Unread.of(error)
+            return [failure] if failure.why is Why.DENIED or os.path.isfile(path) else []
         words = searchable(data)
         mentions_policy = b"filter" in words and bool(_POLICY.search(words))
         if not mentions_policy and _is_manifest(words):
@@ -62,10 +73,11 @@ class DataFiles:
         may_be_service = b"provider" in words and _SERVICE.search(words)
         if not (is_promising or mentions_policy or may_be_service or _mentions_source(words)):
             return []
+        used: set[Path] = set()
         try:
-            found = self._read(decode_text(data, path), path, repository, named=False)
+            found = self._read(decode_text(data, path), path, repository, used, named=False)
         except InputError as error:
-            if not mentions_policy:
+            if not mentions_policy and not used:
                 is_fault_elsewhere = error.span and error.span.file != str(path)
                 return [Unread.of(error)] if is_promising or is_fault_elsewhere else []
             if _is_broken_by_tag(words, error):
@@ -82,11 +94,11 @@ class DataFiles:
         text, words = decode_text(data, path), searchable(data)
         if not text.strip():
             raise InputError("file is empty", Span(str(path)))
-        is_other = path.suffix.lower() in _PROGRAM_SUFFIXES or _is_manifest(words)
+        is_other = is_program(path) or _is_manifest(words)
         if is_other and (unread := unread_form(path, words, repository)):
             return [unread]
         try:
-            found = self._read(text, path, repository, named=True)
+            found = self._read(text, path, repository, set(), named=True)
         except InputError:
             is_more = _POLICY.search(words) or _mentions_source(words) or b'"resources"' in words
             if is_more or not is_json(text, path) or text.lstrip().startswith("["):
@@ -113,9 +125,14 @@ class DataFiles:
         cause = "this is no source of subscriptions that snsfilter knows"
         return [Unread(cause, Span(str(path)), remedy="if it is a bare policy, give `--scope`")]
 
-    def _read(self, text: str, path: Path, repository: Repository, named: bool) -> Found | None:
-        """None if no document of the file is a kind that holds subscriptions."""
-        given = path, repository, self._parameters, self.included
+    def _read(
+        self, text: str, path: Path, repository: Repository, used: set[Path], named: bool
+    ) -> Found | None:
+        """None if no document of the file is a kind that holds subscriptions.
+
+        `used` gains the other files that it takes. They stand alone again if this one is broken.
+        """
+        given = path, repository, self._parameters, used
         roots: list[Root] = []
         listed: list[Resource] | None = None
         # Imports are most of a short run's time, so a reader is loaded only for its own files.
@@ -124,11 +141,12 @@ class DataFiles:
                 from snsfilter.sources.serverless import read_service
 
                 service = detect.as_service(parse_document(text, path, yaml_1_2=True))
-                return [_evaluated(read_service(service, *given))]
+                roots = [_evaluated(read_service(service, *given))]
+                break
             if detect.is_template(document):
                 from snsfilter.sources.cloudformation import read_template
 
-                roots.append(_evaluated(read_template(document, *given)))
+                roots.append(_evaluated(read_template(document, *given, self._parameter_files)))
                 continue
             part = read_plan(document)
             part = read_listing(document, path.stem, named=named) if part is None else part
@@ -137,6 +155,7 @@ class DataFiles:
                 listed += part
         if listed is not None:
             roots.append(Root(path, Deployment.of(listed)))
+        self._used += [used] if roots else []
         return [*roots] if roots else None
 
 
@@ -148,7 +167,8 @@ def _evaluated(root: Root) -> Root:
 
 
 def _mentions_source(words: bytes) -> bool:
-    return any(word in words for word in _OF_A_SOURCE)
+    is_sam = b"sns" in words and b"aws::serverless::" in words
+    return is_sam or any(word in words for word in _OF_A_SOURCE)
 
 
 def _is_manifest(words: bytes) -> bool:

@@ -7,6 +7,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from snsfilter.sources.config import Config, find_config
 from snsfilter.sources.data_files import DataFiles, is_data_file
 from snsfilter.sources.environments import Source
 from snsfilter.sources.live import is_arn, read_topic
-from snsfilter.sources.other_forms import find_unread
+from snsfilter.sources.other_forms import find_unread, may_be_code
 from snsfilter.sources.parameters import GivenVariables, read_parameters
 from snsfilter.sources.problems import Problems, Unread, Why
 from snsfilter.sources.repository import Repository, read_bytes
@@ -91,6 +92,7 @@ class _Survey:
         self._read: dict[Path, list[Root | Unread]] = {}
         self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
         self._named_terraform: set[Path] = set()
+        self._terraform_includes: set[Path] = set()
 
     def add(self, source: Path) -> None:
         if is_arn(source):
@@ -112,19 +114,13 @@ class _Survey:
         # No template or service can include a `.tf` file.
         is_only_terraform = changed is not None and all(each.suffix == ".tf" for each in changed)
         for folder, names in walk(source, self._options.exclusions, self._cannot_list):
-            real_folder = _real(folder)
-            for name in names:
-                if is_terraform(name):
-                    self._terraform[repository].append(folder / name)
-                elif not is_only_terraform:
+            self._terraform[repository] += (folder / name for name in names if is_terraform(name))
+            for name in () if is_only_terraform else filterfalse(is_terraform, names):
+                if (is_data := is_data_file(name)) or may_be_code(name):
                     path = folder / name
-                    real = _real(path) if path.is_symlink() else real_folder / name
-                    if real in self._read:
-                        continue
-                    if is_data_file(name):
-                        self._read[real] = self._data_files.read_found(path, repository)
-                    elif changed is None or real in changed:
-                        self._read[real] = list(find_unread(path, repository))
+                    read = self._data_files.read_found if is_data else find_unread
+                    if found := read(path, repository):
+                        self._read.setdefault(_real(path), found)
 
     def _cannot_list(self, error: OSError) -> None:
         why = Why.DENIED if isinstance(error, PermissionError) else Why.SKIPPED
@@ -132,7 +128,9 @@ class _Survey:
 
     def roots(self) -> list[Root]:
         modules = list(self._terraform_roots())  # They add to the included files.
-        included = self._data_files.included
+        included = self._data_files.included.union(
+            self._terraform_includes, map(_real, self._var_files)
+        )
         found = [each for real, read in self._read.items() if real not in included for each in read]
         self.problems.unread += (each for each in found if isinstance(each, Unread))
         return [*(each for each in found if isinstance(each, Root)), *modules]
@@ -143,14 +141,14 @@ class _Survey:
         for repository in sorted(self._terraform, key=lambda each: each.root):
             outer = next(filter(merged.__contains__, repository.root.parents), repository.root)
             merged.setdefault(outer, []).extend(self._terraform[repository])
-        for root, files in merged.items():
+        for root, files in filter(lambda pair: pair[1], merged.items()):
             yield from read_modules(
                 files,
                 Repository(root),
                 self.variables,
                 self._var_files,
                 self._named_terraform,
-                self._data_files.included,
+                self._terraform_includes,
                 self.problems,
                 self._changed,
             )

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.sources.problems import Unread
+from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.repository import Repository
+from snsfilter.sources.resources import Root
 
 MAX_SCANNED_BYTES = 2 * 2**20
 
@@ -21,6 +21,7 @@ _NO_CODE = re.compile(
     r"|tfstate(?:\.backup)?)$|^(?:readme|changelog|license|notice)[^.]*$",
     re.IGNORECASE,
 )
+_PROGRAMS = (".ts", ".js", ".cjs", ".mjs", ".py", ".go", ".java", ".kt", ".cs", ".rb", ".sh")
 _VENDORED = {
     *("vendor", "vendored", "_vendor", "third_party", "third-party", "bower_components", "pods"),
     *("botocore", "boto3", "aws-sdk", "__pycache__", ".yarn", ".tox"),
@@ -38,20 +39,27 @@ _COMMENT = re.compile(rb"\s*(?:#|//|/?\*|--\s|;|<!--)")
 _SYNTHESIZE = "run `cdk synth`, and lint `cdk.out`"
 
 
-def find_unread(path: Path, repository: Repository) -> Iterator[Unread]:
-    """Of a file that a walk came upon, and that has no reader."""
-    try:
-        if not may_be_code(path.name) or os.path.getsize(path) > MAX_SCANNED_BYTES:
-            return
-        data = repository.read_bytes(path)
-    except (InputError, OSError):
-        return
-    if unread := unread_form(path, searchable(data), repository):
-        yield unread
-
-
 def may_be_code(name: str) -> bool:
     return not _NO_CODE.search(name)
+
+
+def find_unread(path: Path, repository: Repository) -> list[Root | Unread]:
+    """Of a file that a walk came upon, and that has no reader."""
+    try:
+        if os.path.getsize(path) > MAX_SCANNED_BYTES:
+            return []
+        data = repository.read_bytes(path)
+    except InputError as error:
+        is_denied = Unread.of(error).why is Why.DENIED
+        return [Unread(error.cause, Span(str(path)))] if is_denied and is_program(path) else []
+    except OSError:
+        return []
+    unread = unread_form(path, searchable(data), repository)
+    return [unread] if unread else []
+
+
+def is_program(path: Path) -> bool:
+    return path.suffix.lower() in _PROGRAMS
 
 
 def searchable(data: bytes) -> bytes:

@@ -46,7 +46,7 @@ def read_parameters(variables: GivenVariables, files: Iterable[Path]) -> Mapping
     for file in files:
         text = read_text(file)
         if is_json(text, file) or file.suffix.lower() in YAML_SUFFIXES:
-            for name, value in _assignments(parse_document(text, file)):
+            for name, value in assignments(parse_document(text, file)):
                 if (spelled := parameter_text(value)) is not None:
                     parameters[name] = spelled
         else:
@@ -61,7 +61,7 @@ def parameter_text(value: Node | None) -> str | None:
     return spelling_of(value)
 
 
-def _assignments(document: Node) -> Iterator[tuple[str, Node | None]]:
+def assignments(document: Node) -> Iterator[tuple[str, Node | None]]:
     if isinstance(document, Entries):
         yield from (fields_of(child(document, "Parameters")) or fields_of(document)).items()
         return

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import dataclass
+import stat
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -26,8 +27,10 @@ def read_text(path: Path) -> str:
 def read_bytes(path: Path) -> bytes:
     """Stops just past the size limit, which `decode_text` enforces."""
     try:
-        with path.open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
+        with open(path, "rb") as file:
+            # Asking for the limit would allocate it. A pipe has no size.
+            size = os.fstat(file.fileno()).st_size or MAX_FILE_BYTES
+            return file.read(min(size, MAX_FILE_BYTES) + 1)
     except OSError as error:
         raise InputError(error.strerror or str(error), Span(str(path))) from None
 
@@ -49,11 +52,12 @@ class Repository:
     """The folder that templates may read from. `root` is absolute and holds no link."""
 
     root: Path
+    _held_folders: dict[str, bool] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def around(cls, source: Path) -> Self:
         """What holds `source`: a Git work tree, the project being worked in, or its own folder."""
-        folder = Path(os.path.realpath(source if source.is_dir() else source.parent))
+        folder = Path(os.path.realpath(source if os.path.isdir(source) else source.parent))
         work_trees = (f for f in (folder, *folder.parents) if os.path.exists(f / ".git"))
         if work_tree := next(work_trees, None):
             return cls(work_tree)
@@ -62,11 +66,19 @@ class Repository:
 
     def holds(self, path: Path) -> bool:
         """Links are followed. `.git` is left out because CI systems keep a token there."""
-        try:
-            inside = Path(os.path.realpath(path)).relative_to(self.root)
-        except ValueError:
-            return False
-        return ".git" not in map(str.lower, inside.parts)
+        folder, name = os.path.split(path)
+        if name in ("", "..") or os.path.islink(path):
+            return self._holds_real(os.path.realpath(path))
+        if folder not in self._held_folders:
+            self._held_folders[folder] = self._holds_real(os.path.realpath(folder))
+        if not self._held_folders[folder]:
+            return self._holds_real(os.path.realpath(path))  # It may be the root itself.
+        return name.lower() != ".git"
+
+    def _holds_real(self, real: str) -> bool:
+        top = os.path.join(self.root, "")
+        inside = os.path.join(real, "")
+        return inside.startswith(top) and ".git" not in inside[len(top) :].lower().split(os.sep)
 
     def read_text(self, path: Path) -> str:
         """A file that a template names or a walk finds. Raises `InputError` for every failure."""
@@ -76,7 +88,13 @@ class Repository:
         if not self.holds(path):
             raise InputError("file is outside the repository, so it is not read", Span(str(path)))
         # Opening a pipe or a device could wait for ever.
-        if not os.path.isfile(path):
+        try:
+            is_file = stat.S_ISREG(os.stat(path).st_mode)
+        except PermissionError as error:
+            raise InputError(str(error.strerror), Span(str(path))) from None
+        except (OSError, ValueError):
+            is_file = False
+        if not is_file:
             raise InputError("there is no such file", Span(str(path)))
         return read_bytes(path)
 

@@ -25,6 +25,9 @@ class Exclusions:
             if patterns
         ]
 
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
     def __contains__(self, path: Path) -> bool:
         for folder, patterns in self._groups:
             relative = Path(os.path.relpath(os.path.realpath(path), folder))
@@ -50,7 +53,8 @@ def walk(
         if folder is not top and any(mark in is_folder for mark in _ENVIRONMENT_MARKS):
             continue
         names = sorted(name for name in is_folder if not _is_skipped(name, is_folder))
-        names = [name for name in names if folder / name not in exclusions]
+        if exclusions:
+            names = [name for name in names if folder / name not in exclusions]
         yield folder, [name for name in names if not is_folder[name]]
         waiting += [folder / name for name in reversed(names) if is_folder[name]]
 

@@ -11,16 +11,24 @@ from snsfilter.sources.cloudformation.nesting import Children
 from snsfilter.sources.cloudformation.samconfig import Target, read_samconfig
 from snsfilter.sources.cloudformation.template import Template
 from snsfilter.sources.documents.nodes import Node
+from snsfilter.sources.parameter_files import ParameterFiles
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import DEFAULT, Root
 
 
 def read_template(
-    document: Node, path: Path, repository: Repository, given: Mapping[str, str], used: set[Path]
+    document: Node,
+    path: Path,
+    repository: Repository,
+    given: Mapping[str, str],
+    used: set[Path],
+    parameter_files: ParameterFiles,
 ) -> Root:
     """`used` gains each other file that is read for it."""
     children = Children(repository, used)
     targets = read_samconfig(path, repository, used)
+    for name, parameters in parameter_files.of(document, path, repository, used):
+        targets.setdefault(name, Target(parameters))
     if path.name.endswith(".template.json"):  # As the CDK names a stack's file.
         targets.setdefault(DEFAULT, Target({}, path.name.removesuffix(".template.json")))
 
