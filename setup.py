@@ -7,23 +7,20 @@ from setuptools import Extension, setup
 
 NATIVE = "src/snsfilter/_native"
 
-engine = Extension(
-    "snsfilter._native.engine",
-    [f"{NATIVE}/engine.pyx"],
-    include_dirs=[NATIVE],
-    depends=glob(f"{NATIVE}/*.h"),
-)
-records = Extension(
-    "snsfilter._native.records",
-    [f"{NATIVE}/records.pyx"],
-    include_dirs=[NATIVE],
-    depends=glob(f"{NATIVE}/*.h"),
-)
+matching = [
+    Extension(
+        f"snsfilter._native.{name}",
+        [f"{NATIVE}/{name}.pyx"],
+        include_dirs=[NATIVE],
+        depends=glob(f"{NATIVE}/*.h"),
+    )
+    for name in ("engine", "records", "counting")
+]
 forms = Extension("snsfilter._native.forms", [f"{NATIVE}/forms.pyx"])
 
 setup(
     ext_modules=cythonize(
-        [engine, records, forms],
+        [*matching, forms],
         build_dir="build",
         include_path=["src"],
         compiler_directives={

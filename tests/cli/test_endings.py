@@ -20,6 +20,7 @@ SOURCE, ORDERS = SHOP / "subscriptions.json", SHOP / "orders.jsonl"
 ARGUMENTS = {
     "route": [SOURCE, ORDERS],
     "match": [SOURCE, ORDERS],
+    "rule": ["never-matches"],
     "tree": [SOURCE],
     "lint": [SOURCE],
     "explain": [SOURCE, ORDERS],

@@ -1,8 +1,10 @@
 """The traps that a policy shows by itself."""
 
+import json
+
 import pytest
 
-from snsfilter import lint
+from snsfilter import Message, attributes, lint
 from tests.projects import rules, write
 
 BODY = "MessageBody"
@@ -59,3 +61,92 @@ def test_trap(findings, policy, scope, rule, advice):
 )
 def test_no_false_alarm(findings, policy, scope):
     assert rules(findings(policy, scope)) == []
+
+
+def sent(count=20, body=None, subject=None, **values):
+    return [Message(json.dumps(body or {}), attributes(values), subject=subject)] * count
+
+
+@pytest.mark.parametrize(
+    ("policy", "scope", "samples", "rule", "words"),
+    [
+        ({"k": [True]}, None, sent(k="true"), "wrong-type", 'write "true" in the policy'),
+        (
+            {"k": ["a.b", "a.loan.loan.due"]},
+            None,
+            sent(k="a.b") + sent(1, k="a.loan.due"),
+            "unseen-value",
+            'did you mean "a.loan.due"?',
+        ),
+        (
+            {"a": EXISTS},
+            BODY,
+            sent(3, {"a": {"id": 1}}),
+            "unseen-key",
+            "an object in 3 of 3 samples",
+        ),
+        ({"a": [{"exists": False}]}, BODY, sent(3, {"a": {"id": 1}}), "unseen-key", "`a.id`"),
+        (
+            {"a": EXISTS},
+            BODY,
+            sent(3, {"a": {"id": 1}}) + sent(1, {"a": None}),
+            "exists-on-object",
+            "3 of 4",
+        ),
+        ({"k": ["true"]}, None, sent(5, {"scan": {"k": True}}), "unseen-key", "and test `scan.k`"),
+        (
+            {"k": [{"prefix": "y=1/"}]},
+            BODY,
+            sent(1, {"k": "y%3D1/a"}),
+            "unseen-value",
+            "URL-encodes",
+        ),
+        ({"k": ["Put:*"]}, BODY, sent(1, {"k": "Put:a"}), "unseen-value", "plain character"),
+        (
+            {"k": [{"suffix": ".jpg"}]},
+            BODY,
+            sent(1, {"k": "a.JPG"}),
+            "unseen-value",
+            '{"suffix": ".JPG"}?',
+        ),
+        (
+            {"Subject": ["x"]},
+            None,
+            sent(subject="x"),
+            "unseen-key",
+            "cannot see the message's Subject",
+        ),
+        ({"k": ["b"]}, None, sent(k="b") + sent(2, k="a,b"), "wrong-type", "send a String.Array"),
+        ({"k": [None]}, BODY, sent(body={"j": 1}), "unseen-key", '{"exists": false}'),
+        ({"k": [{"anything-but": "x"}]}, None, sent(j="y"), "unseen-key", '{"exists": false}'),
+        (
+            {"k": [{"anything-but": "x"}]},
+            None,
+            sent(3, j="y") + sent(k="y"),
+            "needs-the-key",
+            "3 of 23",
+        ),
+    ],
+)
+def test_trap_in_samples(findings, policy, scope, samples, rule, words):
+    (finding,) = (
+        each for each in findings(policy, scope, samples=samples) if each.rule != "receives-nothing"
+    )
+    assert finding.rule == rule
+    assert words in f"{finding.message} {finding.help}"
+
+
+@pytest.mark.parametrize(
+    ("policy", "samples"),
+    [
+        ({"k": [True]}, sent(k=[True])),
+        ({"k": ["a*"]}, sent(k="a*")),
+        ({"k": ["*", "eu"]}, sent(k="eu") + sent(k="us")),
+        ({"k": ["order.order.paid"]}, sent(k="order.order.paid")),
+        ({"Subject": ["x"]}, sent(subject="y", Subject="x")),
+        ({"k": ["Paris"]}, sent(k="Paris") + sent(k="Paris, Texas")),
+        ({"j": ["a"], "k": [{"anything-but": "x"}]}, sent(j="a", k="y") + sent(j="b")),
+    ],
+)
+def test_samples_clear_a_suspicion(findings, policy, samples):
+    assert findings(policy, samples=samples) == []

@@ -8,6 +8,7 @@ import pytest
 
 from snsfilter.routing_tests import run_file
 from tests.corpus import CORPUS, SHOP
+from tests.projects import template
 
 HEAD = "source: subscriptions.json\ntests:\n"
 
@@ -158,3 +159,44 @@ def test_file_saved_on_windows_reads_the_same(run, write):
     text = (SHOP / "routing-tests.yaml").read_text().replace("\n", "\r\n")
     result = run("test", write(text, "TESTS.YML", "utf-16"))
     assert result.stdout == run("test", SHOP / "routing-tests.yaml").stdout
+
+
+@pytest.mark.parametrize(("limit", "status"), [("", 2), ("max_message_size: 1MiB\n", 0)])
+def test_message_meets_the_size_limit(run, write, limit, status):
+    result = run("test", write(f"{limit}{HEAD}- {{message: {'x' * 300_000}, to: analytics}}"))
+    assert (result.exit_code, "`max_message_size`" in result.stderr) == (status, bool(status))
+
+
+def test_size_limit_that_sns_refuses_is_an_error(run, write):
+    result = run("test", write(f"max_message_size: 2MiB\n{HEAD}- {{to: analytics}}"))
+    assert (result.exit_code, "tests.yaml:1" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("field", "option", "status"),
+    [
+        ("", [], 1),
+        ("prod", [], 0),
+        ("", ["--env", "prod"], 0),
+        ("prod", ["--env", "dev"], 1),
+        ("x", [], 2),
+    ],
+)
+def test_environment(run, write, field, option, status):
+    head = "Parameters: {Env: {Type: String, Default: dev, AllowedValues: [dev, prod]}}\n"
+    head += "Conditions: {IsProd: !Equals [!Ref Env, prod]}\n"
+    write(template("FilterPolicy: {stage: [!If [IsProd, prod, dev]]}", head), "t.yaml")
+    tests = "source: t.yaml\ntests: [{attributes: {stage: prod}, to: Sub}]"
+    result = run("test", write(f"environment: {field}\n" * bool(field) + tests), *option)
+    assert result.exit_code == status
+    assert ("`--env` chooses" in result.stderr) == (not field and not option)
+
+
+def test_name_works_while_it_is_unique_on_its_topic(run, write, tmp_path):
+    for stage in ("dev", "prod"):
+        (tmp_path / "infra" / stage).mkdir(parents=True)
+        topic = f"TopicArn: arn:aws:sns:us-east-1:111122223333:orders-{stage}"
+        write(template(topic), f"infra/{stage}/t.yaml")
+    assert (
+        run("test", write("source: infra\ntopic: orders-prod\ntests: [{to: Sub}]")).exit_code == 0
+    )

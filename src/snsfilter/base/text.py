@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from snsfilter.base.secrets import without_hidden
 
+_LONGEST_VALUE = 120
+_LIST_WIDTH = 60
 _LONGEST_QUOTE = 160  # Room for a subscription's ARN.
 
 
@@ -40,3 +42,20 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     """Users' names in backticks, and a count of those past the first few."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(quoted, names[:most])) + rest
+
+
+def shown(value: object) -> str:
+    """A value as JSON writes it, on one line and cut to a readable length."""
+    text = json.dumps(value, ensure_ascii=False)
+    return printable(text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "...")
+
+
+def shown_list(values: Sequence[object]) -> str:
+    """As many values as fit on a line, and how many more there are."""
+    texts: list[str] = []
+    for value in values:
+        if sum(map(len, texts)) > _LIST_WIDTH or len(texts) == _LIST_WIDTH // 6:
+            texts.append(f"and {len(values) - len(texts):,} more")
+            break
+        texts.append(shown(value))
+    return ", ".join(texts)

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from snsfilter.base.text import counted
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.cli.source_options import SourceOptions, source_options
 
 if TYPE_CHECKING:
     from snsfilter.linter import Findings
+    from snsfilter.replay import Job, Tally
 
 
 @click.command("lint")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
 @source_options
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option(
+    "--require-checked",
+    is_flag=True,
+    help="Fail if anything was unresolved or skipped, or no policy was found.",
+)
 @click.option("--ignore", multiple=True, metavar="RULE", help="Switch a rule off. Can be repeated.")
 @click.option(
     "--exclude", multiple=True, metavar="PATTERN", help="Leave out matching paths. Can be repeated."
@@ -48,6 +56,7 @@ def command(
     sources: tuple[str, ...],
     source_options: SourceOptions,
     strict: bool,
+    require_checked: bool,
     ignore: tuple[str, ...],
     exclude: tuple[str, ...],
     config: Path | None,
@@ -59,8 +68,8 @@ def command(
     """Say what SNS would refuse, and what looks wrong.
 
     SOURCE is a folder or file of Terraform, CloudFormation, SAM, CDK output or Serverless
-    Framework code, AWS CLI output, a subscriptions file or a bare policy. Exits with 1 if there
-    is an error.
+    Framework code, AWS CLI output, a subscriptions file or a bare policy. Every environment is
+    checked, unless --env names one. Exits with 1 if there is an error.
     """
     from snsfilter.linter import Severity, lint
     from snsfilter.sources.caveats import unused
@@ -76,7 +85,7 @@ def command(
         exclude=exclude,
         config=config,
         endpoint_url=source_options.endpoint_url,
-        samples=partial(message_options.read, samples) if samples else None,
+        samples=partial(_replay, samples, message_options) if samples else None,
         known_values=_known_values(known_values) if known_values else None,
         max_message_size=message_options.max_size,
     )
@@ -86,12 +95,31 @@ def command(
     if output_format == "text" and not findings and not any(findings.policies.values()):
         remark("found no filter policy; a file that holds only a policy is read when you name it")
     failing = (Severity.ERROR, Severity.WARNING) if strict else (Severity.ERROR,)
-    if any(finding.severity in failing for finding in findings):
+    is_incomplete = require_checked and not findings.all_checked
+    if is_incomplete:
+        remark(f"`--require-checked` fails: {_gaps(findings)}")
+    if is_incomplete or any(finding.severity in failing for finding in findings):
         sys.exit(1)
 
 
+def _gaps(findings: Findings) -> str:
+    unknown = findings.policies["partial"] + findings.policies["unresolved"]
+    gaps = [f"{counted(unknown, 'policy', 'policies')} not fully known"] * bool(unknown)
+    gaps += [f"{counted(findings.unread, 'file or block', 'files or blocks')} not read"] * bool(
+        findings.unread
+    )
+    return ", and ".join(gaps) or "no policy was found"
+
+
+def _replay(samples: tuple[str, ...], options: MessageOptions, job: Job) -> Tally:
+    from snsfilter.cli.replaying import replay
+
+    reader, parts = options.open(samples, job.fanout.subscriptions)
+    return replay(replace(job, reader=reader), parts)
+
+
 def _known_values(assignments: tuple[str, ...]) -> dict[str, list[str]]:
-    from snsfilter.linter.samples.known_values import read_known_values
+    from snsfilter.linter.evidence.known_values import read_known_values
 
     known: dict[str, list[str]] = {}
     for assignment in assignments:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
 from itertools import islice
@@ -11,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from snsfilter.base import units
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import counted, quoted
 from snsfilter.cli.output import remark
 from snsfilter.sns import Message, Subscription, Topic, topic_of
 from snsfilter.sns.publish import is_fifo
-from snsfilter.sns.topic import MAX_SIZES
+from snsfilter.sns.topic import size_limit
 from snsfilter.traffic import INPUT_FORMATS, Part, Reader, ReadLog, find_parts
 
 if TYPE_CHECKING:
@@ -110,12 +108,10 @@ def _types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
 
 
 def _size(_: click.Context, __: click.Parameter, given: str | None) -> int | None:
-    if given is None:
-        return None
-    with suppress(InputError):
-        if (size := units.size(given)) in MAX_SIZES:
-            return size
-    raise click.BadParameter(f"SNS allows from 1KiB (1024) to 1MiB (1048576), not {given!r}")
+    try:
+        return None if given is None else size_limit(given)
+    except InputError as error:
+        raise click.BadParameter(error.cause) from None
 
 
 def message_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -20,8 +20,11 @@ from snsfilter.cli.output import format_option, print_json, remark
     type=click.Path(dir_okay=False, path_type=Path),
     help="Also write the results to this file, as JUnit XML.",
 )
+@click.option("--env", "environment", metavar="NAME", help="Test this environment of each source.")
 @format_option("json")
-def command(files: tuple[Path, ...], junit: Path | None, output_format: str) -> None:
+def command(
+    files: tuple[Path, ...], junit: Path | None, environment: str | None, output_format: str
+) -> None:
     """Run routing tests kept beside the infrastructure code.
 
     Each FILE is YAML like this. Exits with 1 if a test fails.
@@ -35,19 +38,19 @@ def command(files: tuple[Path, ...], junit: Path | None, output_format: str) -> 
           to: [fraud-check]
           not_to: [gold-customers]
     """
-    from snsfilter.report.routing_tests import outcomes_json, outcomes_junit, outcomes_text
+    from snsfilter.report.routing_tests import results_json, results_junit, results_text
     from snsfilter.routing_tests import run_file
 
     if junit:
         check_output(junit, files)
-    outcomes = [outcome for file in files for outcome in run_file(file, remark)]
+    results = [result for file in files for result in run_file(file, remark, environment)]
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)
         with replacing(junit) as report:
-            report.write(outcomes_junit(outcomes))
+            report.write(results_junit(results))
     if output_format == "json":
-        print_json(outcomes_json(outcomes))
+        print_json(results_json(results))
     else:
-        click.echo(outcomes_text(outcomes))
-    if any(outcome.failures for outcome in outcomes):
+        click.echo(results_text(results))
+    if any(result.failures for result in results):
         sys.exit(1)

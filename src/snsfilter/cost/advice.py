@@ -15,11 +15,11 @@ from snsfilter.base.text import counted, listed, quoted
 from snsfilter.cost.attribute_names import Mirror, Mirrors
 from snsfilter.cost.payoff import Payoff
 from snsfilter.cost.scenario import Scenario, is_partly_known, scope_of
-from snsfilter.cost.survey import Survey, as_attribute, body_values
 from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.decode import decode
 from snsfilter.policy.matchers import Exists, Matcher
 from snsfilter.policy.printer import print_matchers
+from snsfilter.samples.survey import Survey, as_attribute, body_values
 from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES, is_raw_queue
 
 HOW_TO_SEND = (

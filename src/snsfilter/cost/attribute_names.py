@@ -9,8 +9,8 @@ from itertools import count
 
 from snsfilter.base.spelling import outline
 from snsfilter.base.text import counted, quoted
-from snsfilter.cost.survey import ARRAY, Comparison, Survey, as_attribute
 from snsfilter.policy import matchers as m
+from snsfilter.samples.survey import ARRAY, Comparison, Survey, as_attribute
 from snsfilter.sns.publish import name_refusal, text_size
 
 _LONGEST_STEM = 200

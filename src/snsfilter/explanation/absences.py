@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from snsfilter.base.spelling import Difference, similar_keys
-from snsfilter.base.text import quoted
-from snsfilter.explanation import traps
+from snsfilter.base.text import quoted, shown_list
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.message_view import MessageView
-from snsfilter.explanation.result import Cause, CauseKind, shown_list
+from snsfilter.explanation.result import Cause, CauseKind
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, moved_key_remedy
-from snsfilter.policy import Condition, Scope
+from snsfilter.policy import Condition, Scope, traps
 
 _MOST_TRIED = 10
 _KINDS = {Difference.CASE: CauseKind.LETTER_CASE, Difference.PARENT: CauseKind.ABSENT_KEY}

@@ -16,9 +16,9 @@ from snsfilter.explanation.mismatches import MOST_EXAMINED, mismatch_cause
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, scope_remedy
-from snsfilter.explanation.traps import ABSENT
 from snsfilter.policy import Clause, Condition, Policy, Scope
 from snsfilter.policy.syntax import SCOPE_OPTION
+from snsfilter.policy.traps import ABSENT
 from snsfilter.router import reason
 from snsfilter.sns import FilteredOut
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 Document = dict[str, Any]
@@ -50,12 +50,13 @@ def find(document: Document | list[Any], path: str) -> Iterator[Located]:
                         pending.append((Located(value[key], key, found), end + 1))
 
 
-def walk(document: Document) -> Iterator[tuple[str, Any]]:
-    """The path and value of each scalar, object and array, if its path is short enough to show."""
+def walk(document: Document, wanted: Iterable[str] = ()) -> Iterator[tuple[str, Any]]:
+    """The path and value of each scalar, object and array, but for very long paths not `wanted`."""
+    longest = max([_LONGEST_PATH, *map(len, wanted)])
     pending = list(reversed(document.items()))
     while pending:
         path, value = pending.pop()
-        if len(path) > _LONGEST_PATH:
+        if len(path) > longest:
             continue
         yield path, value
         if isinstance(value, dict):

@@ -8,10 +8,10 @@ from functools import cached_property
 import orjson
 
 from snsfilter.base.attributes import Attributes, typed_texts
-from snsfilter.base.text import quoted
+from snsfilter.base.text import quoted, shown
 from snsfilter.explanation.fields import Document, all_fields, find
 from snsfilter.explanation.probes import clause_router
-from snsfilter.explanation.result import Cause, CauseKind, shown
+from snsfilter.explanation.result import Cause, CauseKind
 from snsfilter.policy import Clause, Scope
 from snsfilter.reference import Scalar, attribute_value
 from snsfilter.sns import FilteredOut

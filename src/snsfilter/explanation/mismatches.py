@@ -7,14 +7,13 @@ from collections.abc import Sequence
 
 from snsfilter.base.addresses import parse_address
 from snsfilter.base.spelling import Difference
-from snsfilter.base.text import quoted
-from snsfilter.explanation import traps
+from snsfilter.base.text import quoted, shown, shown_list
 from snsfilter.explanation.message_view import decoded
 from snsfilter.explanation.near_misses import Candidates, Misreading
 from snsfilter.explanation.probes import acceptor
-from snsfilter.explanation.result import Cause, CauseKind, shown, shown_list
+from snsfilter.explanation.result import Cause, CauseKind
 from snsfilter.explanation.value_types import ValueType, either, tested_types, type_of
-from snsfilter.policy import Condition, Scope
+from snsfilter.policy import Condition, Scope, traps
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import print_matcher
 from snsfilter.reference import Scalar

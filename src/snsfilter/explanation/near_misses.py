@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from snsfilter.base.spelling import Difference, difference, without_repeat, word_keys
 from snsfilter.explanation.probes import acceptor
-from snsfilter.explanation.traps import as_pattern, url_encoded
 from snsfilter.policy import matchers as m
+from snsfilter.policy.traps import as_pattern, url_encoded
 
 
 class Misreading(StrEnum):

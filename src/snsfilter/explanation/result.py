@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from snsfilter.base.text import printable
+from snsfilter.base.text import printable, shown_list
 from snsfilter.policy import Condition, Scope
 from snsfilter.policy.printer import print_matchers
 from snsfilter.reference import Scalar
 from snsfilter.sns import DropReason, FilteredOut
-
-_LONGEST_VALUE = 120
-_LIST_WIDTH = 60
 
 
 class CauseKind(StrEnum):
@@ -110,20 +106,3 @@ class Explanation:
         yield from (f"cause: {cause.text}" for cause in self.causes)
         if self.metric:
             yield f"metric: {self.metric}"
-
-
-def shown(value: object) -> str:
-    """A value as JSON writes it, on one line and cut to a readable length."""
-    text = json.dumps(value, ensure_ascii=False)
-    return printable(text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "...")
-
-
-def shown_list(values: Sequence[object]) -> str:
-    """As many values as fit on a line, and how many more there are."""
-    texts: list[str] = []
-    for value in values:
-        if sum(map(len, texts)) > _LIST_WIDTH or len(texts) == _LIST_WIDTH // 6:
-            texts.append(f"and {len(values) - len(texts):,} more")
-            break
-        texts.append(shown(value))
-    return ", ".join(texts)

@@ -3,74 +3,84 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 
 from snsfilter.base.errors import Span
-from snsfilter.linter.finding import Finding, Problem
+from snsfilter.linter.comments import is_ignored_at
+from snsfilter.linter.environments import LintedStack
+from snsfilter.linter.finding import Finding, Problem, Severity
 from snsfilter.linter.policy_variant import PolicyVariant
-from snsfilter.linter.registry import Check, Rule, Topic, rule, sample_rule, source_rule, topic_rule
-from snsfilter.linter.rules import all_rules
-from snsfilter.linter.settings import is_ignored_at
+from snsfilter.linter.registry import RULES, LintedSubscription, Rule, RuleSet, Subject
 from snsfilter.linter.spans import SourceLines
-from snsfilter.sources.problems import Problems
 
-if TYPE_CHECKING:
-    from snsfilter.linter.samples import Samples
+_ANYWHERE = Span("")
 
-_Subject = TypeVar("_Subject")
+
+@dataclass(slots=True)
+class _Occurrences:
+    """Each is a set that keeps its order."""
+
+    spans: dict[Span, None] = field(default_factory=dict)
+    subscriptions: dict[tuple[str, str], str] = field(default_factory=dict)
+    environments: dict[str, None] = field(default_factory=dict)
 
 
 class Collector:
-    """A problem that several arms or subscriptions share becomes one finding."""
+    """What arms, subscriptions or environments share is one finding, as are notes of one cause."""
 
-    def __init__(self, ignored: Collection[str], sources: SourceLines) -> None:
+    def __init__(self, ignored: Collection[str], lines: SourceLines) -> None:
         self._ignored = ignored
-        self._sources = sources
-        self._found: defaultdict[tuple[Rule, Problem], dict[str, None]] = defaultdict(dict)
+        self._lines = lines
+        self._found: defaultdict[tuple[Rule, Problem], _Occurrences] = defaultdict(_Occurrences)
 
-    def check_sources(self, problems: Problems) -> None:
-        for each, problem in self._problems(source_rule.checks, problems):
-            self._add(each, problem, None)
-
-    def check_policy(self, variant: PolicyVariant) -> None:
-        for each, problem in self._problems(rule.checks, variant):
-            self._add(each, problem, variant)
-
-    def check_topic(self, topic: Topic) -> None:
-        self._add_by_name(self._problems(topic_rule.checks, topic), topic.variants)
-
-    def check_samples(self, samples: Samples) -> None:
-        all_rules()  # Registers those over samples.
-        self._add_by_name(self._problems(sample_rule.checks, samples), samples.variants)
-
-    def _add_by_name(
-        self, problems: Iterable[tuple[Rule, Problem]], variants: Iterable[PolicyVariant]
+    def run(
+        self, rules: RuleSet[Subject], subject: Subject, linted: LintedStack | None = None
     ) -> None:
-        by_name = {variant.subscription.name: variant for variant in variants}
-        for each, problem in problems:
-            self._add(each, problem, by_name.get(problem.subscription or ""))
+        for name, function in rules.functions:
+            for problem in () if name in self._ignored else function(subject):
+                self._add(RULES[name], problem, subject, linted)
+
+    def _add(
+        self, rule: Rule, problem: Problem, subject: object, linted: LintedStack | None
+    ) -> None:
+        subscription = linted.by_name.get(problem.subscription or "") if linted else None
+        if isinstance(subject, PolicyVariant | LintedSubscription):
+            subscription = subject.subscription
+        places: list[Span | None] = [problem.span]
+        if subscription and linted:
+            variants = (
+                [subject] if isinstance(subject, PolicyVariant) else linted.variants(subscription)
+            )
+            places += [
+                *(each.span for each in variants),
+                subscription.filter.span,
+                subscription.span,
+            ]
+        if is_ignored_at(rule.name, places, self._lines):
+            return
+        is_note = rule.severity is Severity.NOTE
+        found = self._found[rule, replace(problem, span=_ANYWHERE) if is_note else problem]
+        found.spans[problem.span] = None
+        if subscription:
+            found.subscriptions.setdefault(
+                (subscription.root, subscription.address), subscription.name
+            )
+        is_spare = linted and isinstance(subject, PolicyVariant) and subject in linted.spare_arms
+        if linted and not is_spare and (subscription is None or subscription.deployed):
+            found.environments[linted.name] = None
 
     def findings(self) -> list[Finding]:
-        findings = [
-            Finding(r.name, r.severity, p.span, p.message, p.help, p.aws_message, tuple(names))
-            for (r, p), names in self._found.items()
-        ]
+        findings = []
+        for (rule, problem), found in self._found.items():
+            span, *others = _in_order(found.spans)
+            texts = problem.message, problem.help, problem.aws_message
+            names, environments = tuple(found.subscriptions.values()), tuple(found.environments)
+            findings.append(
+                Finding(rule.name, rule.severity, span, *texts, names, environments, tuple(others))
+            )
         return sorted(findings, key=lambda finding: (finding.file, finding.line, finding.column))
 
-    def _problems(
-        self, checks: Iterable[tuple[Rule, Check[_Subject]]], subject: _Subject
-    ) -> Iterator[tuple[Rule, Problem]]:
-        for each, check in checks:
-            if each.name not in self._ignored:
-                yield from ((each, problem) for problem in check(subject))
 
-    def _add(self, each: Rule, problem: Problem, variant: PolicyVariant | None) -> None:
-        places: list[Span | None] = [problem.span]
-        if variant:
-            subscription = variant.subscription
-            places += [variant.span, subscription.filter.span, subscription.span]
-        if not is_ignored_at(each.name, places, self._sources):
-            names = self._found[each, problem]
-            if variant:
-                names[variant.subscription.name] = None
+def _in_order(spans: Iterable[Span]) -> list[Span]:
+    return sorted(spans, key=lambda span: (span.file, span.line or 1, span.column or 1))

@@ -49,6 +49,14 @@ class Finding:
     help: str | None = None
     aws_message: str | None = None
     subscriptions: tuple[str, ...] = ()
+    environments: tuple[str, ...] = ()
+    """Those that have it. Empty for a fault of a file, or of what no environment deploys."""
+    also_at: tuple[Span, ...] = ()
+    """The other places of a note."""
+
+    @property
+    def environment(self) -> str | None:
+        return next(iter(self.environments), None)
 
     @property
     def file(self) -> str:
@@ -74,8 +82,20 @@ class Findings(list[Finding]):
         findings: Iterable[Finding] = (),
         coverage: Iterable[Coverage] = (),
         unused_variables: Iterable[str] = (),
+        environments: Iterable[str] = (),
+        unread: int = 0,
     ) -> None:
         super().__init__(findings)
         self.unused_variables = list(unused_variables)
+        self.environments = list(environments)
+        self.unread = unread
+        """How many files and blocks that may hold a policy were not read."""
         counts = Counter(coverage)
         self.policies = {kind.value: counts[kind] for kind in Coverage}
+
+    @property
+    def all_checked(self) -> bool:
+        """There is a policy, and nothing was unresolved or skipped, whatever rules are off."""
+        return not self.unread and 0 < self.policies[Coverage.CHECKED] == sum(
+            self.policies.values()
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from functools import cached_property
 
 from snsfilter.base.errors import InputError, Pointer, PolicyError, Span
@@ -31,6 +32,9 @@ from snsfilter.sources.filters import as_written, written_filter
 
 _NONE = (None, "")
 
+Settled = tuple[str, Matcher | None]
+"""A key, or one of its values, on which samples or known values have the last word."""
+
 
 class PolicyVariant:
     """A policy with one arm of each condition chosen.
@@ -40,19 +44,18 @@ class PolicyVariant:
     - `text` and `scope` are None unless they are known. `policy` is None unless both are, SNS
       accepts them, and the policy filters.
     - `current` says that known values lead to this arm, so that it is what would be deployed.
-    - `settled` has each key and value on which samples or known values have the last word. A key
-      that samples could show has the value None.
     """
 
-    def __init__(self, subscription: Subscription, outcome: Arms, sources: SourceLines) -> None:
+    def __init__(self, subscription: Subscription, arms: Arms, sources: SourceLines) -> None:
         self.subscription = subscription
-        self.written_policy = outcome.policy
-        self.written_scope = outcome.scope
-        self.current = outcome.current
-        self.has_policy = not (isinstance(outcome.policy, Scalar) and outcome.policy.value in _NONE)
-        self.unresolved = list(unknowns_in(outcome.policy))
+        self.arms = arms
+        self.written_policy = arms.policy
+        self.written_scope = arms.scope
+        self.current = arms.current
+        self.has_policy = not (isinstance(arms.policy, Scalar) and arms.policy.value in _NONE)
+        self.unresolved = list(unknowns_in(arms.policy))
         self.sources = sources
-        self.settled: set[tuple[str, Matcher | None]] = set()
+        self.settled: Container[Settled] = ()
         self._entries: dict[int, dict[str, Entry]] = {}
         self._shape_is_known = True
         self._checked = self._check()
@@ -63,13 +66,13 @@ class PolicyVariant:
         own = self.subscription.filter
         if self.current and own.checked:
             return own.checked
-        arms = written_filter(self.written_policy, self.written_scope)
-        scope = None if isinstance(arms.scope, Unknown) else arms.scope
-        if arms.text is None:
+        chosen = written_filter(self.written_policy, self.written_scope)
+        scope = None if isinstance(chosen.scope, Unknown) else chosen.scope
+        if chosen.text is None:
             return check_document({}, scope)
         self.unresolved += unknowns_in(self.written_scope)
-        if isinstance(arms.text, str):
-            return check(arms.text, scope)
+        if isinstance(chosen.text, str):
+            return check(chosen.text, scope)
         faults = [fault] if (fault := size_fault(known_text(self.written_policy))) else []
         try:
             document = partial_document(self.written_policy)
@@ -159,7 +162,7 @@ def variants_of(subscription: Subscription, sources: SourceLines) -> list[Policy
         for written in as_written(subscription.filter)
     )
     found, complete = chosen_arms(policy, scope)
-    every = [PolicyVariant(subscription, outcome, sources) for outcome in found]
+    every = [PolicyVariant(subscription, arms, sources) for arms in found]
     if not complete:
         reason = f"only {MAX_VARIANTS} combinations of its conditions were checked"
         every[0].unresolved.append(Unknown(reason, span))

@@ -2,30 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from inspect import cleandoc
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from snsfilter.base.errors import Span
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.policy_variant import PolicyVariant
-from snsfilter.sns import Subscription
+from snsfilter.linter.spans import SourceLines
+from snsfilter.sns import Subscription, Topic
+from snsfilter.sources import Stack
 from snsfilter.sources.problems import Problems
 
 if TYPE_CHECKING:
-    from snsfilter.linter.samples import Samples
+    from snsfilter.linter.evidence import Samples
+    from snsfilter.linter.evidence.known_values import KnownValues
 
-_Subject = TypeVar("_Subject")
-Check = Callable[[_Subject], Iterable[Problem]]
+Subject = TypeVar("Subject")
+RuleFunction = Callable[[Subject], Iterable[Problem]]
 
 
 @dataclass(frozen=True, slots=True)
-class Topic:
-    """The deployed subscriptions of one topic, and the variants of those that have a policy."""
+class LintedSubscription:
+    """With or without a filter. It is not `deployed` only if no environment deploys it."""
 
-    name: str | None
-    subscriptions: list[Subscription]
-    variants: list[PolicyVariant]
+    subscription: Subscription
+    stack: Stack
+
+    def span_of(self, name: str | None = None) -> Span:
+        """The key of the property that CloudFormation calls `name`, or else the subscription."""
+        resource = self.stack.resource_of(self.subscription)
+        if entry := resource.entry(name) if resource and name else None:
+            return entry.key_span
+        return self.subscription.span or Span(self.subscription.name)
+
+
+@dataclass(frozen=True, slots=True)
+class LintedTopic:
+    """Its deployed subscriptions in every root, and the variants of those that have a policy."""
+
+    topic: Topic
+    subscriptions: Sequence[Subscription]
+    variants: Sequence[PolicyVariant]
+    stack: Stack
+
+
+@dataclass(frozen=True, slots=True)
+class LintedSource:
+    """What reading found in all environments, and the `files` that hold subscriptions."""
+
+    problems: Problems
+    files: Sequence[str]
+    lines: SourceLines
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,33 +72,30 @@ class Rule:
 RULES: dict[str, Rule] = {}
 
 
-class _Checks(Generic[_Subject]):
+class RuleSet(Generic[Subject]):
     """A decorator that registers rules over one kind of subject."""
 
     def __init__(self) -> None:
-        self.checks: list[tuple[Rule, Check[_Subject]]] = []
+        self.functions: list[tuple[str, RuleFunction[Subject]]] = []
 
     def __call__(
         self, name: str, severity: Severity
-    ) -> Callable[[Check[_Subject]], Check[_Subject]]:
-        def register(check: Check[_Subject]) -> Check[_Subject]:
+    ) -> Callable[[RuleFunction[Subject]], RuleFunction[Subject]]:
+        def register(function: RuleFunction[Subject]) -> RuleFunction[Subject]:
             # Of the functions that share a name, the one with a docstring describes them all.
-            if check.__doc__ or name not in RULES:
-                RULES[name] = Rule(str(name), severity, cleandoc(check.__doc__ or name))
-            self.checks.append((RULES[name], check))
-            return check
+            if function.__doc__ or name not in RULES:
+                RULES[name] = Rule(str(name), severity, cleandoc(function.__doc__ or name))
+            self.functions.append((str(name), function))
+            return function
 
         return register
 
 
-rule = _Checks[PolicyVariant]()
+rule = RuleSet[PolicyVariant]()
 """For a rule over one policy. It runs once for each arm of the policy's conditions."""
 
-topic_rule = _Checks[Topic]()
-"""For a rule over the subscriptions of one topic."""
-
-sample_rule: _Checks[Samples] = _Checks()
-"""For a rule over sample messages or known values. It runs only when some are given."""
-
-source_rule = _Checks[Problems]()
-"""For a rule over what reading the files found, apart from subscriptions."""
+subscription_rule = RuleSet[LintedSubscription]()
+topic_rule = RuleSet[LintedTopic]()
+source_rule = RuleSet[LintedSource]()
+sample_rule: RuleSet[Samples] = RuleSet()
+known_values_rule: RuleSet[KnownValues] = RuleSet()

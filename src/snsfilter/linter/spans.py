@@ -23,14 +23,17 @@ class SourceLines:
     def __init__(self) -> None:
         self._files: dict[str, list[str]] = {}
 
-    def line(self, file: str, number: int) -> str | None:
+    def of(self, file: str) -> list[str]:
         if file not in self._files:
             self._files[file] = []
             # A pipe cannot be read a second time.
             if os.path.isfile(file):
                 with suppress(InputError):
                     self._files[file] = read_text(Path(file)).split("\n")
-        lines = self._files[file]
+        return self._files[file]
+
+    def line(self, file: str, number: int) -> str | None:
+        lines = self.of(file)
         return lines[number - 1] if 0 < number <= len(lines) else None
 
     def text(self, span: Span) -> str:

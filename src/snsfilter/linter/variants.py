@@ -1,4 +1,7 @@
-"""List the ways in which a subscription's conditions can turn out."""
+"""List the ways in which a subscription's conditions can turn out.
+
+Environments cover only the values that files name, and decide no condition that is unknown.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
@@ -22,11 +26,16 @@ MAX_VARIANTS = 64
 
 @dataclass(frozen=True, slots=True)
 class Arms:
-    """A policy and scope with no choices left. It is `current` if known values lead to it."""
+    """A policy and scope with no choices left."""
 
     policy: Node
     scope: Node
+    taken: tuple[bool, ...]
+    """For each choice on the way, whether it took `then`."""
     current: bool
+    """Known values lead to it."""
+    is_possible: bool
+    """No known value leads away from it."""
 
 
 def chosen_arms(policy: Node, scope: Node) -> tuple[list[Arms], bool]:
@@ -36,7 +45,8 @@ def chosen_arms(policy: Node, scope: Node) -> tuple[list[Arms], bool]:
     for _ in range(MAX_VARIANTS):
         chooser = _Chooser(waiting.popleft())
         chosen = chooser.root(policy), chooser.root(scope)
-        found.setdefault(tuple(chooser.arms), Arms(*chosen, chooser.current))
+        taken = tuple(chooser.arms)
+        found.setdefault(taken, Arms(*chosen, taken, chooser.current, chooser.is_possible))
         for other in chooser.alternatives():
             if len(waiting) > MAX_VARIANTS:
                 break
@@ -53,7 +63,7 @@ class _Chooser:
         self.fixed = fixed
         self.free: dict[str, tuple[int, int]] = {}
         self.arms: list[bool] = []
-        self.current = True
+        self.current = self.is_possible = True
 
     def alternatives(self) -> Iterator[dict[str, int]]:
         earlier = dict(self.fixed)
@@ -88,4 +98,5 @@ class _Chooser:
             case, _ = self.free.setdefault(choice.condition, (next(fitting, 0), len(choice.cases)))
         self.arms.append(choice.cases[case])
         self.current &= choice.cases[case] is choice.holds
+        self.is_possible &= isinstance(choice.holds, Unknown) or choice.cases[case] is choice.holds
         return choice.cases[case]

@@ -6,7 +6,12 @@ from snsfilter.linter import Finding, Findings
 
 
 def document(findings: Findings) -> dict[str, object]:
-    return {"version": 1, "policies": findings.policies, "findings": list(map(_fields, findings))}
+    return {
+        "version": 1,
+        "policies": findings.policies,
+        "environments": findings.environments,
+        "findings": list(map(_fields, findings)),
+    }
 
 
 def _fields(finding: Finding) -> dict[str, object]:
@@ -22,4 +27,9 @@ def _fields(finding: Finding) -> dict[str, object]:
         "help": finding.help,
         "aws_message": finding.aws_message,
         "subscriptions": finding.subscriptions,
+        "environment": finding.environment,
+        "environments": finding.environments,
+        "also_at": [
+            {"file": s.file, "line": s.line or 1, "column": s.column or 1} for s in finding.also_at
+        ],
     }

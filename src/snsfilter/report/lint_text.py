@@ -17,36 +17,44 @@ _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "c
 _WIDEST_LINE = 140
 _LEAD_IN = 40
 _NAMES_SHOWN = 3
+_PLACES_SHOWN = 8
 
 
 def render(findings: Findings) -> str:
     sources = SourceLines()
-    blocks = ["\n".join(_annotated(finding, sources)) for finding in findings]
+    blocks = ["\n".join(_annotated(finding, findings, sources)) for finding in findings]
     return "\n\n".join([*blocks, summary(findings)])
 
 
 def summary(findings: Findings) -> str:
     policies = findings.policies
     severities = Counter(finding.severity for finding in findings)
-    return (
+    names = findings.environments
+    heading = f"{len(names):,} environments: {listed(names, _PLACES_SHOWN)}\n" * (len(names) > 1)
+    return heading + (
         f"{counted(policies['checked'], 'policy', 'policies')} checked, "
         f"{policies['partial']:,} partly checked, {policies['unresolved']:,} unresolved; "
         + ", ".join(counted(severities[severity], severity) for severity in Severity)
     )
 
 
-def remarks(finding: Finding) -> Iterator[str]:
+def remarks(finding: Finding, findings: Findings) -> Iterator[str]:
     """What follows a finding's message."""
     if names := finding.subscriptions:
         label = "subscription" if len(names) == 1 else "subscriptions"
         yield f"{label}: {listed(names, _NAMES_SHOWN)}"
+    if 0 < len(finding.environments) < len(findings.environments):
+        label = "environment" if len(finding.environments) == 1 else "environments"
+        yield f"{label}: {listed(finding.environments, _PLACES_SHOWN)}"
+    if finding.also_at:
+        yield f"also at: {listed(list(map(str, finding.also_at)), _PLACES_SHOWN)}"
     if finding.aws_message:
         yield f"SNS says: {printable(finding.aws_message)}"
     if finding.help:
         yield f"help: {printable(finding.help)}"
 
 
-def _annotated(finding: Finding, sources: SourceLines) -> Iterator[str]:
+def _annotated(finding: Finding, findings: Findings, sources: SourceLines) -> Iterator[str]:
     span, colour = finding.span, _COLOURS[finding.severity]
     margin = " " * len(str(finding.line))
     heading = style(f"{finding.severity}[{finding.rule}]", fg=colour, bold=True)
@@ -57,7 +65,7 @@ def _annotated(finding: Finding, sources: SourceLines) -> Iterator[str]:
         yield f"{margin} |"
         yield f"{span.line} | {before}{marked}{after}".rstrip()
         yield f"{margin} | {' ' * _width(before)}{style('^' * (_width(marked) or 1), fg=colour)}"
-    yield from (f"{margin} = {remark}" for remark in remarks(finding))
+    yield from (f"{margin} = {remark}" for remark in remarks(finding, findings))
 
 
 def _excerpt(line: str, span: Span) -> tuple[str, str, str]:

@@ -1,4 +1,4 @@
-"""The outcomes of routing tests as text, JSON and JUnit XML."""
+"""The results of routing tests as text, JSON and JUnit XML."""
 
 from __future__ import annotations
 
@@ -13,65 +13,63 @@ from snsfilter.report.explanation import explanations_json, explanations_text
 from snsfilter.routing_tests import Result
 
 
-def outcomes_text(outcomes: Sequence[Result]) -> str:
+def results_text(results: Sequence[Result]) -> str:
     lines = []
-    for outcome in outcomes:
-        name, span = printable(outcome.test.name), outcome.test.span
-        if outcome.failures:
+    for result in results:
+        name, span = printable(result.test.name), result.test.span
+        if result.failures:
             lines.append(f"FAIL  {name} ({printable(span.file)}:{span.line})")
-            lines.append(
-                indent(f"{_summary(outcome)}\n{explanations_text(outcome.failures)}", "  ")
-            )
+            lines.append(indent(f"{_summary(result)}\n{explanations_text(result.failures)}", "  "))
         else:
             lines.append(f"ok    {name}")
-    failed = _failed(outcomes)
-    return "\n".join([*lines, f"{len(outcomes) - failed:,} passed, {failed:,} failed"])
+    failed = _failed(results)
+    return "\n".join([*lines, f"{len(results) - failed:,} passed, {failed:,} failed"])
 
 
-def outcomes_json(outcomes: Sequence[Result]) -> dict[str, Any]:
+def results_json(results: Sequence[Result]) -> dict[str, Any]:
     tests = [
         {
-            "name": outcome.test.name,
-            "file": outcome.test.span.file,
-            "line": outcome.test.span.line,
-            "passed": not outcome.failures,
-            "failures": explanations_json(outcome.failures),
+            "name": result.test.name,
+            "file": result.test.span.file,
+            "line": result.test.span.line,
+            "passed": not result.failures,
+            "failures": explanations_json(result.failures),
         }
-        for outcome in outcomes
+        for result in results
     ]
-    failed = _failed(outcomes)
-    return {"passed": len(outcomes) - failed, "failed": failed, "tests": tests}
+    failed = _failed(results)
+    return {"passed": len(results) - failed, "failed": failed, "tests": tests}
 
 
-def outcomes_junit(outcomes: Sequence[Result]) -> str:
+def results_junit(results: Sequence[Result]) -> str:
     """A suite for each file. `printable` escapes every character that XML forbids."""
-    root = ElementTree.Element("testsuites", _totals("snsfilter", outcomes))
-    for file, group in groupby(outcomes, lambda outcome: printable(outcome.test.span.file)):
+    root = ElementTree.Element("testsuites", _totals("snsfilter", results))
+    for file, group in groupby(results, lambda result: printable(result.test.span.file)):
         in_file = list(group)
         suite = ElementTree.SubElement(root, "testsuite", _totals(file, in_file))
-        for outcome in in_file:
-            name, line = printable(outcome.test.name), str(outcome.test.span.line)
+        for result in in_file:
+            name, line = printable(result.test.name), str(result.test.span.line)
             case = ElementTree.SubElement(
                 suite, "testcase", name=name, classname=file, file=file, line=line
             )
-            if outcome.failures:
-                failure = ElementTree.SubElement(case, "failure", message=_summary(outcome))
-                failure.text = explanations_text(outcome.failures)
+            if result.failures:
+                failure = ElementTree.SubElement(case, "failure", message=_summary(result))
+                failure.text = explanations_text(result.failures)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def _totals(name: str, outcomes: Sequence[Result]) -> dict[str, str]:
-    counts = {"tests": len(outcomes), "failures": _failed(outcomes), "errors": 0, "skipped": 0}
+def _totals(name: str, results: Sequence[Result]) -> dict[str, str]:
+    counts = {"tests": len(results), "failures": _failed(results), "errors": 0, "skipped": 0}
     return {"name": name} | {key: str(count) for key, count in counts.items()}
 
 
-def _failed(outcomes: Sequence[Result]) -> int:
-    return sum(bool(outcome.failures) for outcome in outcomes)
+def _failed(results: Sequence[Result]) -> int:
+    return sum(bool(result.failures) for result in results)
 
 
-def _summary(outcome: Result) -> str:
+def _summary(result: Result) -> str:
     return "; ".join(
-        f"{quoted(name)} must {'not ' if result.delivered else ''}receive the message"
-        for name, result in outcome.failures.items()
+        f"{quoted(name)} must {'not ' if why.delivered else ''}receive the message"
+        for name, why in result.failures.items()
     )

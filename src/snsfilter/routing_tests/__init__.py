@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from snsfilter.base.errors import InputError
-from snsfilter.explanation import Explanation
-from snsfilter.explanation.messages import explain_message
 from snsfilter.fanout import Fanout
-from snsfilter.routing_tests.suite import RoutingTest, read_suite
-from snsfilter.sns import RequestError, Subscription, Topic
+from snsfilter.routing_tests.suite import RoutingTest, TestedTopic, read_suite
+from snsfilter.sns.errors import RequestError, TooLongError
+
+if TYPE_CHECKING:
+    from snsfilter.explanation import Explanation
 
 __all__ = ["Result", "RoutingTest", "run_file"]
 
@@ -24,31 +27,40 @@ class Result:
     failures: dict[str, Explanation]
 
 
-def run_file(path: Path, remark: Callable[[str], None]) -> list[Result]:
+def run_file(
+    path: Path, remark: Callable[[str], None], environment: str | None = None
+) -> list[Result]:
     """Raises `InputError` if the file, its source or a policy that it tests cannot be used.
 
-    `remark` is told what the source leaves in doubt.
+    `remark` is told what the source leaves in doubt. `environment` replaces the file's.
     """
-    tests = read_suite(path, remark)
+    tests = read_suite(path, remark, environment)
     # Only the policies under test need be known and valid.
-    tested: dict[Topic, dict[str, Subscription]] = {}
+    tested: defaultdict[TestedTopic, dict[str, bool]] = defaultdict(dict)
     for test in tests:
-        for each in (*test.to, *test.not_to):
-            tested.setdefault(each.subscribed_to, {})[each.name] = each
-    fanouts = {topic: Fanout(named.values()) for topic, named in tested.items()}
-    return [_run(test, fanouts[(*test.to, *test.not_to)[0].subscribed_to]) for test in tests]
+        tested[test.on].update(test.receives)
+    fanouts = {
+        on: Fanout((on.subscriptions[name] for name in names), on.topic)
+        for on, names in tested.items()
+    }
+    return [_run(test, fanouts[test.on]) for test in tests]
 
 
 def _run(test: RoutingTest, fanout: Fanout) -> Result:
     try:
         routing = fanout.send(test.message)
     except RequestError as error:
+        cause = f"Publish would refuse this message: {error}"
+        if isinstance(error, TooLongError):
+            cause += f"; the topic takes {fanout.topic.max_size:,} bytes, or `max_message_size`"
         # It would pass every `not_to`.
-        raise InputError(f"Publish would refuse this message: {error}", test.span) from None
+        raise InputError(cause, test.span) from None
     receivers = {fanout.subscriptions[index].name for index in routing.delivered}
-    wrong = [each for each in test.to if each.name not in receivers]
-    wrong += [each for each in test.not_to if each.name in receivers]
+    wrong = [name for name, must in test.receives.items() if must != (name in receivers)]
     if not wrong:
         return Result(test, {})
-    indexes = map(fanout.subscriptions.index, wrong)
-    return Result(test, explain_message(fanout, test.message, routing, indexes))
+    from snsfilter.explanation.messages import explain_message
+
+    indexes = {name: index for index, name in enumerate(fanout.policies)}
+    wrong.sort(key=receivers.__contains__)
+    return Result(test, explain_message(fanout, test.message, routing, [indexes[n] for n in wrong]))

@@ -9,7 +9,6 @@ from typing import Any
 from snsfilter.base.errors import InputError
 from snsfilter.base.spelling import suggestion
 from snsfilter.base.text import quoted
-from snsfilter.explanation.message_view import decoded
 from snsfilter.sources.documents.nodes import Entries, Items, Node, Scalar, text_of
 
 
@@ -51,8 +50,15 @@ def json_value(node: Node, what: str) -> Any:
         return [json_value(item, what) for item in node.items]
     if not isinstance(node, Scalar):
         return {key: json_value(value, what) for key, value in mapping(node, what).items()}
-    if node.spelling not in (None, "", "~") and decoded(node.spelling.lower()) != node.value:
+    if node.spelling not in (None, "", "~") and not _is_json_for(node.spelling.lower(), node.value):
         taken = json.dumps(node.value)
         cause = f"YAML reads {quoted(node.spelling)} as {taken}; put it in quotes, or write {taken}"
         raise InputError(cause, node.span)
     return node.value
+
+
+def _is_json_for(spelling: str, value: object) -> bool:
+    try:
+        return bool(json.loads(spelling) == value)
+    except ValueError:
+        return False

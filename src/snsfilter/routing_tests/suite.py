@@ -2,29 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.spelling import suggestion
 from snsfilter.base.text import quoted
 from snsfilter.policy import Scope
 from snsfilter.routing_tests.messages import read_message
 from snsfilter.routing_tests.shapes import mapping, one_or_more, text
-from snsfilter.sns import Message, Subscription
-from snsfilter.sources.caveats import caveats
+from snsfilter.sns import Message, Subscription, Topic, topic_of
+from snsfilter.sns.topic import size_limit
+from snsfilter.sources import Options, Stack, read
+from snsfilter.sources.caveats import caveats, other_environments
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import Items, Node, Scalar
 from snsfilter.sources.documents.yaml_reader import read_yaml
 from snsfilter.sources.live import is_arn
-from snsfilter.sources.loading import Options
-from snsfilter.sources.loading import read as read_source
 from snsfilter.sources.repository import read_text
-from snsfilter.sources.select import ChoiceError, on_topics, require_one_topic
+from snsfilter.sources.select import ChoiceError, named, on_topics, require_one_topic
 
-_FILE_FIELDS = ("source", "topic", "scope", "variables", "var_files", "tests")
+_FILE_FIELDS = (
+    "source",
+    "environment",
+    "topic",
+    "scope",
+    "variables",
+    "var_files",
+    "max_message_size",
+    "tests",
+)
 _TEST_FIELDS = ("name", "topic", "message", "attributes", "to", "not_to", "only_to")
+
+
+@dataclass(frozen=True, eq=False)
+class TestedTopic:
+    topic: Topic
+    subscriptions: Mapping[str, Subscription]
+
+    def full_name(self, name: str, span: Span) -> str:
+        """Raises `InputError` unless it fits one subscription of this topic."""
+        is_listed = name in self.subscriptions
+        return name if is_listed else named(list(self.subscriptions.values()), name, span).name
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +51,16 @@ class RoutingTest:
     name: str
     span: Span
     message: Message
-    to: tuple[Subscription, ...]
-    not_to: tuple[Subscription, ...]
+    on: TestedTopic
+    receives: Mapping[str, bool]
+    """By subscription, whether it must or must not."""
 
 
-def read_suite(path: Path, remark: Callable[[str], None]) -> list[RoutingTest]:
-    read = read_json if path.suffix.lower() == ".json" else read_yaml
-    document = read(read_text(path), str(path))
+def read_suite(
+    path: Path, remark: Callable[[str], None], environment: str | None = None
+) -> list[RoutingTest]:
+    read_document = read_json if path.suffix.lower() == ".json" else read_yaml
+    document = read_document(read_text(path), str(path))
     is_empty = isinstance(document, Scalar) and document.value is None
     fields = {} if is_empty else mapping(document, "a file of routing tests", _FILE_FIELDS)
     tests = fields.get("tests")
@@ -46,16 +68,24 @@ def read_suite(path: Path, remark: Callable[[str], None]) -> list[RoutingTest]:
         raise InputError("the file has no test; list them under `tests`", (tests or document).span)
     if "source" not in fields:
         raise InputError("`source` is missing; name what holds the subscriptions", document.span)
-    subscriptions = _load(fields, path.parent, remark)
-    return [
-        _read_test(node, f"test {number}", subscriptions, fields.get("topic"))
-        for number, node in enumerate(tests.items, 1)
-    ]
+    max_size = _max_size(fields.get("max_message_size"))
+    topics = _Topics(_load(fields, path.parent, remark, environment), fields.get("topic"), max_size)
+    return [_read_test(node, f"test {n}", topics) for n, node in enumerate(tests.items, 1)]
+
+
+def _max_size(node: Node | None) -> int | None:
+    if node is None:
+        return None
+    typed = text(node, "`max_message_size`")
+    try:
+        return size_limit(typed)
+    except InputError as error:
+        raise InputError(error.cause, node.span) from None
 
 
 def _load(
-    fields: Mapping[str, Node], folder: Path, remark: Callable[[str], None]
-) -> list[Subscription]:
+    fields: Mapping[str, Node], folder: Path, remark: Callable[[str], None], environment: str | None
+) -> Stack:
     variables = mapping(fields["variables"], "`variables`") if "variables" in fields else {}
     written = text(fields["source"], "`source`")
     source = written if is_arn(written) else _path(fields["source"], "`source`", folder)
@@ -66,13 +96,22 @@ def _load(
             _path(node, "a variable file", folder) for node in one_or_more(fields.get("var_files"))
         ],
     )
-    whole = read_source([source], options)
-    subscriptions = whole.default.deployed()
-    for caveat in caveats(whole, whole.default, subscriptions):
+    whole = read([source], options)
+    if environment is None and (node := fields.get("environment")):
+        try:
+            stack = whole.stack(text(node, "`environment`"))
+        except ChoiceError as error:
+            raise error.worded("environment:", "", node.span) from None
+    else:
+        stack = whole.stack(environment)
+        for line in other_environments(whole) if environment is None else ():
+            remark(line)
+    subscriptions = stack.deployed()
+    for caveat in caveats(whole, stack, subscriptions):
         remark(caveat)
     if not subscriptions:
         raise InputError(f"{quoted(str(source))} has no subscriptions", fields["source"].span)
-    return subscriptions
+    return stack
 
 
 def _path(node: Node, what: str, folder: Path) -> Path:
@@ -83,53 +122,54 @@ def _path(node: Node, what: str, folder: Path) -> Path:
     return folder / name
 
 
-def _read_test(
-    node: Node, unnamed: str, subscriptions: Sequence[Subscription], topic: Node | None
-) -> RoutingTest:
+class _Topics:
+    """Looks each topic up once."""
+
+    def __init__(self, stack: Stack, default: Node | None, max_size: int | None) -> None:
+        self._stack, self._default, self._max_size = stack, default, max_size
+        self._found: dict[tuple[str, ...], TestedTopic] = {}
+
+    def of_test(self, topic: Node | None, test: Span) -> TestedTopic:
+        topic = topic or self._default
+        names = tuple(text(name, "`topic`") for name in one_or_more(topic))
+        if names not in self._found:
+            chosen = self._stack.deployed()
+            try:
+                chosen = on_topics(chosen, names, self._stack.topics) if names else chosen
+                require_one_topic(chosen)
+            except ChoiceError as error:
+                raise error.worded("topic:", "give a list", topic.span if topic else test) from None
+            limited = topic_of(chosen).limited_to(self._max_size)
+            self._found[names] = TestedTopic(limited, {each.name: each for each in chosen})
+        return self._found[names]
+
+
+def _read_test(node: Node, unnamed: str, topics: _Topics) -> RoutingTest:
     fields = mapping(node, "a test", _TEST_FIELDS)
-    by_name = {s.name: s for s in _on_topic(subscriptions, fields.get("topic", topic), node.span)}
-    to, not_to = _expectations(fields, by_name, node.span)
-    if "message" not in fields:
-        for subscription in (*to, *not_to):
-            if subscription.policy and subscription.policy.scope is Scope.BODY:
-                cause = f"{quoted(subscription.name)} filters on the body; give a `message`"
-                raise InputError(cause, node.span)
+    on = topics.of_test(fields.get("topic"), node.span)
+    receives = _expectations(fields, on, node.span)
+    for name in () if "message" in fields else receives:
+        subscription = on.subscriptions[name]
+        if (
+            subscription.confirmed
+            and subscription.policy
+            and subscription.policy.scope is Scope.BODY
+        ):
+            raise InputError(f"{quoted(name)} filters on the body; give a `message`", node.span)
     name = text(fields["name"], "`name`") if "name" in fields else unnamed
     message = read_message(fields.get("message"), fields.get("attributes"))
-    return RoutingTest(name, node.span, message, to, not_to)
+    return RoutingTest(name, node.span, message, on, receives)
 
 
-def _on_topic(
-    subscriptions: Sequence[Subscription], topic: Node | None, test: Span
-) -> Sequence[Subscription]:
-    names = [text(name, "`topic`") for name in one_or_more(topic)]
-    try:
-        if names:
-            return on_topics(subscriptions, names)
-        require_one_topic(subscriptions)
-    except ChoiceError as error:
-        raise error.worded("topic:", "give a list", topic.span if topic else test) from None
-    return subscriptions
-
-
-def _expectations(
-    fields: Mapping[str, Node], by_name: Mapping[str, Subscription], test: Span
-) -> tuple[tuple[Subscription, ...], tuple[Subscription, ...]]:
-    """Who must receive the message, and who must not."""
+def _expectations(fields: Mapping[str, Node], on: TestedTopic, test: Span) -> dict[str, bool]:
     receives: dict[str, bool] = {}
     for field in ("to", "only_to", "not_to"):
         for node in one_or_more(fields.get(field)):
-            name, must = text(node, f"a name in `{field}`"), field != "not_to"
-            if name not in by_name:
-                cause = f"no subscription is called {quoted(name)}; {suggestion(name, by_name)}"
-                raise InputError(cause, node.span)
-            if receives.setdefault(name, must) != must:
+            name = on.full_name(text(node, f"a name in `{field}`"), node.span)
+            if receives.setdefault(name, field != "not_to") != (field != "not_to"):
                 raise InputError(f"{quoted(name)} both must and must not receive this", node.span)
     if "only_to" in fields:
-        receives = dict.fromkeys(by_name, False) | receives
+        receives = dict.fromkeys(on.subscriptions, False) | receives
     if not receives:
         raise InputError("the test checks nothing; give `to`, `not_to` or `only_to`", test)
-    return (
-        tuple(by_name[name] for name, must in receives.items() if must),
-        tuple(by_name[name] for name, must in receives.items() if not must),
-    )
+    return receives

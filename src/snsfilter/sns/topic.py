@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Self
 
-from snsfilter.base.errors import Span
+from snsfilter.base import units
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sns.arn import Arn
 from snsfilter.sns.targets import JsonText, Key
 
@@ -65,3 +67,11 @@ class Topic:
         if self.real_name and other.real_name:
             return self.real_name == other.real_name
         return True if self.name == other.name or self.names & other.names else None
+
+
+def size_limit(typed: str) -> int:
+    """One that a user gives. Raises `InputError` unless SNS would take it."""
+    with suppress(InputError):
+        if (size := units.size(typed)) in MAX_SIZES:
+            return size
+    raise InputError(f"SNS allows from 1KiB (1024) to 1MiB (1048576), not {typed!r}")

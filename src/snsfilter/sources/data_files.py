@@ -119,9 +119,7 @@ class DataFiles:
 
     def _bare_policy(self, policy: Node, path: Path, is_policy: bool) -> Found:
         if is_policy or self._scope:
-            written = properties(policy.span, FilterPolicy=policy, FilterPolicyScope=self._scope)
-            resource = Resource(Kind.SUBSCRIPTION, path.stem, policy.span, written.get)
-            return [Root(path, Deployment.of([resource]))]
+            return [bare_policy(policy, path, self._scope)]
         cause = "this is no source of subscriptions that snsfilter knows"
         return [Unread(cause, Span(str(path)), remedy="if it is a bare policy, give `--scope`")]
 
@@ -187,3 +185,9 @@ def _is_broken_by_tag(words: bytes, error: InputError) -> bool:
     *before, faulty = words.splitlines()[:last] or [b""]
     starts_with_tag = (_TEMPLATE_TAG.match(line.lstrip()) for line in before)
     return bool(_TEMPLATE_TAG.search(faulty)) or any(starts_with_tag)
+
+
+def bare_policy(policy: Node, path: Path, scope: str | None) -> Root:
+    written = properties(policy.span, FilterPolicy=policy, FilterPolicyScope=scope)
+    resource = Resource(Kind.SUBSCRIPTION, path.stem, policy.span, written.get)
+    return Root(path, Deployment.of([resource]))

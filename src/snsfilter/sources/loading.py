@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from snsfilter.base.errors import Span
+from snsfilter.policy.decode import encode
 from snsfilter.sources.config import Config, find_config
-from snsfilter.sources.data_files import DataFiles, is_data_file
+from snsfilter.sources.data_files import DataFiles, bare_policy, is_data_file
+from snsfilter.sources.documents.nodes import Scalar
 from snsfilter.sources.environments import Source
 from snsfilter.sources.live import is_arn, read_topic
 from snsfilter.sources.other_forms import find_unread, may_be_code
@@ -65,6 +67,12 @@ def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
     top, taken = paths[0] if len(paths) == 1 else Path(), Counter[str]()
     labelled = {unique(_label(root.path, top), taken): root for root in roots}
     return Source(labelled, survey.problems, config.topics, survey.variables)
+
+
+def read_policy(policy: Mapping[str, Any], scope: str | None) -> Source:
+    """A source with one subscription, which has this policy."""
+    root = bare_policy(Scalar(encode(policy), Span("<policy>")), Path("policy"), scope)
+    return Source({"": root}, Problems(), {}, GivenVariables({}))
 
 
 def _label(path: Path, top: Path) -> str:

@@ -1,5 +1,6 @@
 """The rules. Importing a module registers those in it."""
 
+from collections.abc import Iterable
 from importlib import import_module
 
 from snsfilter.base.errors import InputError, Span
@@ -9,10 +10,12 @@ from snsfilter.linter.registry import RULES, Rule
 
 _MODULES = (
     "attributes",
+    "comments",
     "coverage",
     "mistakes",
     "proofs",
     "refusals",
+    "subscriptions",
     "topics",
     "traps",
     "unverified",
@@ -23,7 +26,7 @@ for _module in _MODULES:
 
 def all_rules() -> dict[str, Rule]:
     """Adds the rules over samples, which are slow to import and which most runs do not need."""
-    for module in ("samples", "unseen_values"):
+    for module in ("sample_losses", "samples", "unseen_values"):
         import_module(f"{__name__}.{module}")
     return RULES
 
@@ -42,3 +45,9 @@ def rule_called(name: str, place: Span | None = None) -> Rule:
     if not is_rule(name):
         raise InputError(f"no rule is called {quoted(name)}; {rule_hint(name)}", place)
     return RULES[name]
+
+
+def rule_names(given: Iterable[str], place: Span | None = None) -> list[str]:
+    """Splits at commas. Raises `InputError` for a name that no rule has."""
+    names = (name for text in given for name in text.replace(",", " ").split())
+    return [rule_called(name, place).name for name in names]

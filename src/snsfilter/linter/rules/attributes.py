@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from snsfilter.base.text import quoted
-from snsfilter.explanation.traps import ABSENT
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.placeholders import HOLE
 from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule
 from snsfilter.policy import Scope
 from snsfilter.policy.syntax import AllOf, Leaf, Syntax, leaves
+from snsfilter.policy.traps import ABSENT
 from snsfilter.sns.publish import name_refusal
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from snsfilter.base.errors import InputError, Span
 from snsfilter.base.unknown import merge_unknowns
 from snsfilter.linter.finding import Coverage, Problem, Severity
 from snsfilter.linter.policy_variant import PolicyVariant
-from snsfilter.linter.registry import rule, source_rule
-from snsfilter.sources.problems import Problems, Why
+from snsfilter.linter.registry import LintedSource, rule, source_rule
+from snsfilter.sources.problems import Why
 
 _REASONS_SHOWN = 4
 
@@ -41,26 +40,35 @@ def _unknown(verdict: str, variant: PolicyVariant) -> Problem:
 
 
 @source_rule("no-instances", Severity.NOTE)
-def no_instances(problems: Problems) -> Iterator[Problem]:
-    """`count` or `for_each` makes no instance of a subscription, so it was not checked."""
-    for span in problems.switched_off:
+def no_instances(source: LintedSource) -> Iterator[Problem]:
+    """In no environment does `count` or `for_each` make an instance, so the policy is unchecked.
+
+    Give the values that deploy it. A plain `count = 0` gets no note.
+    """
+    for span in source.problems.switched_off:
         message = "policy is not checked: `count` or `for_each` makes no instance of it"
         yield Problem(span, message, "give the values that deploy it, with `--var` or `--var-file`")
 
 
 @source_rule("unreadable-file", Severity.ERROR)
-def unreadable_file(problems: Problems) -> Iterator[Problem]:
-    """A file that mentions a filter policy is broken, or past a limit."""
-    for error in (each.error for each in problems.unread if each.why is Why.BROKEN):
-        yield _file_problem(error, "mend the file, or leave it out with `--exclude`")
+def unreadable_file(source: LintedSource) -> Iterator[Problem]:
+    """A file mentions a filter policy or is included as one, and is broken or past a limit.
+
+    Correct it, or leave it out with `exclude`. The other files are still checked.
+    """
+    for each in source.problems.unread:
+        if each.why is not Why.SKIPPED:
+            remedy = each.remedy or "correct the file, or leave it out with `--exclude`"
+            yield Problem(each.span, each.cause, remedy)
 
 
 @source_rule("skipped-file", Severity.NOTE)
-def skipped_file(problems: Problems) -> Iterator[Problem]:
-    """A file that may hold a policy was not read."""
-    for error in (each.error for each in problems.unread if each.why is not Why.BROKEN):
-        yield _file_problem(error, None)
+def skipped_file(source: LintedSource) -> Iterator[Problem]:
+    """A file that may hold a policy was not read.
 
-
-def _file_problem(error: InputError, mend: str | None) -> Problem:
-    return Problem(error.span or Span("."), error.cause, mend)
+    It is too large, is linked from outside the repository, or is of a form that no reader takes,
+    such as a program or a manifest.
+    """
+    for each in source.problems.unread:
+        if each.why is Why.SKIPPED:
+            yield Problem(each.span, each.cause, each.remedy)

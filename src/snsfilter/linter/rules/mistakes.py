@@ -12,12 +12,11 @@ from snsfilter.base.text import quoted
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.placeholders import HOLE
 from snsfilter.linter.policy_variant import PolicyVariant
-from snsfilter.linter.registry import rule, source_rule
+from snsfilter.linter.registry import LintedSource, rule, source_rule
 from snsfilter.policy import Scope
 from snsfilter.policy.alternatives import OPERATORS
 from snsfilter.policy.syntax import Leaf, leaves
 from snsfilter.sources.documents.nodes import Entries, Node, Scalar, fields_of, items_of
-from snsfilter.sources.problems import Problems
 
 _NEVER_FIELDS = ("anything-but", "equals-ignore-case")
 _OTHER_BASE = re.compile(r"[-+]?0[0-9]|.*:")
@@ -138,8 +137,19 @@ def _parts(node: Node, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Node]]:
 
 
 @source_rule("misplaced-policy", Severity.WARNING)
-def misplaced_policy(problems: Problems) -> Iterator[Problem]:
-    """A policy or scope is written where the deploy tool does not look for it."""
-    for misplaced in problems.misplaced:
+def misplaced_policy(source: LintedSource) -> Iterator[Problem]:
+    """A policy or scope is written where the deploy tool does not read it.
+
+    It is one level off, misspelled, given twice, on a queue or an SQS event, or in a topic's inline
+    subscription. The deploy fails, or the subscriber gets the wrong messages.
+
+    ```yaml
+    # Before
+    filterPolicy: {event: [paid]}
+    # After
+    FilterPolicy: {event: [paid]}
+    ```
+    """
+    for misplaced in source.problems.misplaced:
         message = f"{quoted(misplaced.key)} is not read here, so it filters nothing"
         yield Problem(misplaced.span, message, misplaced.mend)

@@ -1,203 +1,148 @@
-"""Warnings that take sample messages to find."""
+"""Keys and types that sample messages show to be wrong."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from snsfilter.base.errors import Span
-from snsfilter.base.text import counted, listed, printable, quoted
-from snsfilter.explanation.result import shown, shown_list
-from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, scope_remedy
+from snsfilter.base.text import counted, quoted, shown
+from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, moved_key_remedy, scope_remedy
 from snsfilter.explanation.value_types import ValueType, either, tested_types
+from snsfilter.linter.evidence import Sampled, Samples
+from snsfilter.linter.evidence.conditions import ConditionEvidence
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
-from snsfilter.linter.samples import Sampled, Samples
-from snsfilter.linter.samples.census import Census
-from snsfilter.linter.samples.conditions import ConditionEvidence
-from snsfilter.policy import Scope
+from snsfilter.policy import Scope, traps
+from snsfilter.policy.matchers import Exists
+from snsfilter.samples.census import Census
+from snsfilter.sns.publish import name_refusal
 
 
 @sample_rule("unseen-key", Severity.WARNING)
 def unseen_key(samples: Samples) -> Iterator[Problem]:
-    """No sample has a key that the policy tests."""
+    """No sample has a key that the policy needs.
+
+    The finding says what they have instead: a near spelling, an object, a Subject, or a key in the
+    other scope.
+    """
     for each in samples.sampled:
-        scope = each.evidence.policy.scope
         for key in each.evidence.unseen_keys():
-            text = f"{quoted(key.path)} is in the {PARTS[scope]} of 0 of {_readable(key)}"
-            mend = "have the publisher send it, or remove the key"
-            if key.similar_key:
-                other, how = key.similar_key
-                text += f"; there is {quoted(other)}, which {how}"
-                mend = f"did you mean {quoted(other)}?"
-            elif key.in_other_scope:
-                text += f", and in the {PARTS[OTHER_SCOPE[scope]]} of {key.in_other_scope:,}"
-                mend = f"a policy reads one scope; have the publisher put it in the {PARTS[scope]}"
-            yield each.problem(text, mend, key)
+            readable = counted(
+                key.seen.readable, "readable sample" if key.seen.invalid else "sample"
+            )
+            more, remedy = _instead(key, each, samples.census)
+            text = f"{quoted(key.path)} is in the {PARTS[key.scope]} of 0 of {readable}{more}"
+            yield each.problem(text, remedy, key)
+
+
+def _instead(key: ConditionEvidence, sampled: Sampled, census: Census) -> tuple[str, str]:
+    """The rest of the message, and the help."""
+    part, other_part = PARTS[key.scope], PARTS[OTHER_SCOPE[key.scope]]
+    option = sampled.variant.subscription.filter.scope_option
+    if key.objects:
+        return f"; it is an object in {_surveyed(key.objects, census)}", _object_remedy(key, census)
+    if key.subjects:
+        fact = f"; {_surveyed(key.subjects, census)} have a Subject, but {traps.SUBJECT_IS_UNSEEN}"
+        return fact, traps.subject_remedy(key.scope)
+    if key.similar_key:
+        other, how = key.similar_key
+        return f"; there is {quoted(other)}, which {how}", f"did you mean {quoted(other)}?"
+    can_be_sent = key.scope is Scope.BODY or name_refusal(key.path) is None
+    if key.in_other_scope:
+        remedy = f"have the publisher put it in the {part}"
+        remedy = remedy if can_be_sent else moved_key_remedy(key.path, key.scope, option)
+        return (
+            f", and in the {other_part} of {key.in_other_scope:,}",
+            f"a policy reads one scope; {remedy}",
+        )
+    if key.counterpart:
+        remedy = moved_key_remedy(key.counterpart, key.scope, option)
+        return f"; {quoted(key.counterpart)} is in the {other_part}", remedy
+    if trap := traps.absence_trap(key.matchers):
+        return f"; {trap[0]}", trap[1]
+    return "", "have the publisher send it, or remove the key" if can_be_sent else "remove the key"
+
+
+def _surveyed(count: int, census: Census) -> str:
+    examined = "" if census.survey.count == census.messages else " examined"
+    return f"{count:,} of {counted(census.survey.count, 'sample')}{examined}"
+
+
+def _object_remedy(key: ConditionEvidence, census: Census) -> str:
+    inside = (path for path in census.survey.keys[Scope.BODY] if path.startswith(f"{key.path}."))
+    return traps.object_remedy(next(inside, None))
+
+
+@sample_rule("exists-on-object", Severity.WARNING)
+def exists_on_object_or_null(samples: Samples) -> Iterator[Problem]:
+    for each in samples.sampled:
+        for key in each.evidence.conditions.values():
+            is_only_null = list(key.profile.values) == [None]
+            if is_only_null and any(isinstance(x, Exists) for x in key.matchers) and key.objects:
+                text = (
+                    f"{quoted(key.path)} is an object in {_surveyed(key.objects, samples.census)}, "
+                    "and `exists` finds it only where it is null"
+                )
+                yield each.problem(text, _object_remedy(key, samples.census), key)
+
+
+@sample_rule("needs-the-key", Severity.NOTE)
+def needs_the_key(samples: Samples) -> Iterator[Problem]:
+    """Samples are filtered out only because `anything-but` or `null` does not match an absent key.
+
+    If they should pass, add `exists: false` to the list.
+    """
+    for each in samples.sampled:
+        reported = list(each.evidence.unseen_keys())
+        for condition, key in each.evidence.conditions.items():
+            trap, lost = traps.absence_trap(key.matchers), each.evidence.lost_to_absence(condition)
+            if trap and lost and key not in (*reported, *each.evidence.misplaced_keys):
+                share = f"{lost:,} of {counted(each.evidence.samples, 'sample')}"
+                text = f"{share} are filtered out only for lack of {quoted(key.path)}; {trap[0]}"
+                yield each.problem(text, trap[1], key)
 
 
 @sample_rule("wrong-scope", Severity.WARNING)
 def wrong_scope(samples: Samples) -> Iterator[Problem]:
-    """The samples have the policy's keys, but in the part that the policy does not read."""
+    """The policy matches no sample, and its keys are in the part that it does not read."""
     for each in samples.sampled:
-        evidence, scope = each.evidence, each.evidence.policy.scope
+        evidence, option = each.evidence, each.variant.subscription.filter.scope_option
         for key in evidence.misplaced_keys[:1]:
             text = (
-                f"{quoted(key.path)} is in the {PARTS[OTHER_SCOPE[scope]]} of "
+                f"{quoted(key.path)} is in the {PARTS[OTHER_SCOPE[key.scope]]} of "
                 f"{key.in_other_scope:,} of {counted(evidence.samples, 'sample')}, and in the "
-                f"{PARTS[scope]} of none"
+                f"{PARTS[key.scope]} of none"
             )
             if evidence.in_other_scope is not None:
                 text += f"; in the other scope the policy would match {evidence.in_other_scope:,}"
-            yield each.problem(
-                text,
-                scope_remedy(evidence.policy, each.variant.subscription.filter.scope_option),
-                key,
-            )
+            yield each.problem(text, scope_remedy(evidence.policy, option), key)
 
 
 @sample_rule("wrong-type", Severity.WARNING)
 def wrong_type(samples: Samples) -> Iterator[Problem]:
-    """The samples send a key as one type, and the policy compares it as another."""
+    """Samples send a key as one type, and the policy compares it as another.
+
+    It never has the policy's type, or some samples spell it as another, as `"640"` does, or send a
+    list as one String, as `"a,b"` does.
+    """
     for each in samples.sampled:
         for key in each.evidence.conditions.values():
+            profile, name = key.profile, quoted(key.path)
+            of_all = f"of {counted(profile.messages, 'sample')} with that key"
             if key.wrong_forms:
-                profile = key.profile
-                kind = max(key.wrong_forms, key=profile.forms.__getitem__)[0]
-                forms = [form for form in key.wrong_forms if form[0] is kind]
-                count = min(sum(profile.forms[form] for form in forms), profile.messages)
+                form = max(key.wrong_forms, key=lambda form: profile.by_type[form.sent])
                 wanted = either(tested_types(key.matchers) - {ValueType.NULL})
+                remedy = (
+                    traps.boolean_remedy(key.matchers) if key.scope is Scope.ATTRIBUTES else None
+                )
+                otherwise = f"or have the policy test a {form.sent}"
                 yield each.problem(
-                    f"{quoted(key.path)} is a {kind}, such as {shown(profile.examples[forms[0]])}, "
-                    f"in {count:,} of {counted(profile.messages, 'sample')} with that key; "
-                    f"the policy compares it as {wanted}",
-                    f"SNS converts no type: send {wanted}, or have the policy test a {kind}",
+                    f"{name} is a {form.sent}, such as {shown(profile.forms[form])}, in "
+                    f"{profile.by_type[form.sent]:,} {of_all}; the policy compares it as {wanted}",
+                    remedy or f"SNS converts no type: send {wanted}, {otherwise}",
                     key,
                 )
-
-
-@sample_rule("invalid-attributes", Severity.WARNING)
-def invalid_attributes(samples: Samples) -> Iterator[Problem]:
-    """A sample has a malformed attribute, so no attribute policy matches it."""
-    return _invalid(samples, Scope.ATTRIBUTES, "have the publisher send that attribute well formed")
-
-
-@sample_rule("invalid-body", Severity.WARNING)
-def invalid_body(samples: Samples) -> Iterator[Problem]:
-    """A sample's body is not a JSON object, so no body policy matches it."""
-    return _invalid(samples, Scope.BODY, "have the publisher send one JSON object, encoded once")
-
-
-def _invalid(samples: Samples, scope: Scope, mend: str) -> Iterator[Problem]:
-    """The fault is the publisher's, so it is reported once and not at every policy."""
-    hurt = [each for each in samples.sampled if each.evidence.policy.scope is scope]
-    if hurt and (first := hurt[0].evidence.seen.first_invalid):
-        evidence, (place, cause) = hurt[0].evidence, first
-        at = f" ({printable(str(place))})" if place else ""
-        yield hurt[0].problem(
-            f"SNS cannot read the {PARTS[scope]} of {evidence.seen.invalid:,} of "
-            f"{counted(evidence.samples, 'sample')}, and drops those for {_names(hurt)}; "
-            f"in the first{at}, {cause.text}",
-            mend,
-        )
-
-
-@sample_rule("receives-nothing", Severity.WARNING)
-def receives_nothing(samples: Samples) -> Iterator[Problem]:
-    """The subscription gets no sample, and the samples are enough for that to be no accident."""
-    if census := samples.census:
-        yield from _all_lost(census)
-    for each in samples.sampled:
-        if each.evidence.receives_nothing:
-            name, count = each.variant.subscription.name, counted(each.evidence.samples, "sample")
-            reason = _reason(list(each.evidence.conditions.values()))
-            yield each.problem(
-                f"{quoted(name)} receives 0 of {count}{reason}",
-                "`snsfilter explain` shows why each one is filtered out",
-            )
-
-
-def _all_lost(census: Census) -> Iterator[Problem]:
-    count = counted(census.messages + census.refused, "sample")
-    for index, each in enumerate(census.fanout.subscriptions):
-        if census.too_long and not census.messages:
-            limit = census.fanout.topic.max_size
-            cause = f"Publish would refuse them, since the topic takes at most {limit:,} bytes"
-        elif index in census.first_drops and not census.received[index]:
-            cause = census.first_drops[index].text
-        else:
-            continue
-        yield Problem(
-            each.span or Span(each.name),
-            f"{quoted(each.name)} receives 0 of {count}; {printable(cause)}",
-            "`snsfilter explain` shows what becomes of each one",
-            subscription=each.name,
-        )
-
-
-def _reason(conditions: Sequence[ConditionEvidence]) -> str:
-    if not conditions[0].seen.readable:
-        return ""
-    if all(condition.met for condition in conditions):
-        return "; each of its conditions is met by some"
-    unmet = max(conditions, key=lambda condition: (condition.is_hopeless, not condition.met))
-    values = [value for value, _ in unmet.profile.values.most_common()]
-    which_has = f", which has {shown_list(values)}" if values else ""
-    return f"; none meets the condition on {quoted(unmet.path)}{which_has}"
-
-
-@sample_rule("unchecked-samples", Severity.NOTE)
-def unchecked_samples(samples: Samples) -> Iterator[Problem]:
-    """The samples or the known values could not settle a check."""
-    if (census := samples.census) is None or not samples.variants:
-        return
-    judged = {each.variant.subscription.name for each in samples.sampled}
-    for variant in samples.variants:
-        if (name := variant.subscription.name) not in judged and variant.unresolved:
-            text = "policy is not fully known, so it is not checked against the samples"
-            yield Problem(variant.span, text, subscription=name)
-    if census.refused:
-        yield Problem(
-            samples.variants[0].span,
-            f"left out {counted(census.refused, 'sample')} that Publish would refuse",
-            "`snsfilter route` lists them",
-        )
-    for scope in Scope:
-        yield from _lost([each for each in samples.sampled if each.evidence.policy.scope is scope])
-    idle = [
-        each
-        for each in samples.sampled
-        if not (each.evidence.delivered or each.evidence.is_unchecked)
-        and not each.evidence.receives_nothing
-    ]
-    if idle:
-        yield idle[0].problem(
-            f"0 of {counted(census.messages, 'sample')} reach {_names(idle)}; "
-            "these samples cannot tell a fault from a rare event",
-            "give more samples, or `--known-values`",
-        )
-
-
-def _lost(of_one_scope: Sequence[Sampled]) -> Iterator[Problem]:
-    unchecked = [each for each in of_one_scope if each.evidence.is_unchecked]
-    if not unchecked:
-        return
-    evidence = unchecked[0].evidence
-    share = f"{evidence.seen.lost:,} of {counted(evidence.samples, 'sample')}"
-    if not evidence.seen.lost:
-        keys = [k for k, profile in evidence.seen.profiles.items() if profile.lost_types]
-        loss = f"the samples' format has lost the type of {', '.join(map(quoted, keys))}"
-        mend = "give each type, as in `--attribute-type NAME=Number`"
-    elif evidence.policy.scope is Scope.ATTRIBUTES:
-        loss = f"the format of {share} has lost the attributes"
-        mend = "use a capture that keeps them, or pass `--no-attributes` if there were none"
-    else:
-        loss, mend = f"in {share}, each protocol gets another body", None
-    yield unchecked[0].problem(f"{loss}, so the check of {_names(unchecked)} is incomplete", mend)
-
-
-def _readable(key: ConditionEvidence) -> str:
-    return counted(key.seen.readable, "readable sample" if key.seen.invalid else "sample")
-
-
-def _names(sampled: Sequence[Sampled]) -> str:
-    return listed([each.variant.subscription.name for each in sampled])
+            elif value := key.unsplit_list:
+                text = (
+                    f"{name} is a list in one string, {shown(value)}, in {profile.values[value]:,}"
+                )
+                yield each.problem(f"{text} {of_all}", traps.SEND_AN_ARRAY[key.scope], key)

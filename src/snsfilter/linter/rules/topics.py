@@ -11,27 +11,27 @@ from snsfilter.base.text import quoted
 from snsfilter.linter.finding import Coverage, Problem, Severity
 from snsfilter.linter.placeholders import HOLE
 from snsfilter.linter.policy_variant import PolicyVariant
-from snsfilter.linter.registry import Topic, topic_rule
+from snsfilter.linter.registry import LintedTopic, topic_rule
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 from snsfilter.policy.matchers import Equals, operands
 from snsfilter.policy.syntax import leaves
 
 
 @topic_rule("too-many-policies", Severity.WARNING)
-def too_many_policies(topic: Topic) -> Iterator[Problem]:
+def too_many_policies(linted: LintedTopic) -> Iterator[Problem]:
     """A topic has more than 200 filter policies, which is the default quota.
 
     Ask AWS to raise it and switch the rule off, or split the topic.
     """
     filtering = {
         variant.subscription.name: variant
-        for variant in topic.variants
+        for variant in linted.variants
         if variant.current
         and variant.coverage is not Coverage.UNRESOLVED
         and variant.syntax.members
     }
     if len(filtering) > MAX_POLICIES_PER_TOPIC:
-        subject = f"topic {quoted(topic.name)}" if topic.name else "the topic"
+        subject = f"topic {quoted(name)}" if (name := linted.topic.name) else "the topic"
         first_too_many = list(filtering)[MAX_POLICIES_PER_TOPIC]
         yield Problem(
             filtering[first_too_many].span,
@@ -43,7 +43,7 @@ def too_many_policies(topic: Topic) -> Iterator[Problem]:
 
 
 @topic_rule("similar-spelling", Severity.NOTE)
-def similar_spelling(topic: Topic) -> Iterator[Problem]:
+def similar_spelling(linted: LintedTopic) -> Iterator[Problem]:
     """Values of one key on one topic differ only in case or in `-`, `_` and `.`.
 
     SNS compares exactly, so one of them is probably never sent.
@@ -58,7 +58,7 @@ def similar_spelling(topic: Topic) -> Iterator[Problem]:
     alike: defaultdict[tuple[str, str], dict[str, list[tuple[PolicyVariant, Pointer]]]] = (
         defaultdict(dict)
     )
-    for variant in topic.variants:
+    for variant in linted.variants:
         for path, text, pointer in _strings(variant):
             alike[path, outline(text)].setdefault(text, []).append((variant, pointer))
     for (path, _), spellings in alike.items():

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 
 from snsfilter.base.errors import Span
 from snsfilter.base.spelling import without_repeat
-from snsfilter.base.text import quoted
-from snsfilter.explanation import traps
-from snsfilter.explanation.result import shown
+from snsfilter.base.text import quoted, shown
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.placeholders import has_hole
 from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule
 from snsfilter.linter.rules.mistakes import in_rival_branches
-from snsfilter.policy import Scope
+from snsfilter.policy import Scope, traps
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import print_matcher
 from snsfilter.policy.syntax import Leaf, leaves

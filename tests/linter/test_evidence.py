@@ -13,7 +13,7 @@ from snsfilter.linter.rules import all_rules
 from tests.corpus import CORPUS, SHOP
 
 all_rules()
-RULES = {rule.name for rule, _ in sample_rule.checks}
+RULES = {name for name, _ in sample_rule.functions}
 PARCELS = CORPUS / "parcels"
 EVENTS = ["order.created", "order.paid", "order.shipped"]
 
@@ -26,6 +26,9 @@ def message(body="{}", **attributes):
 
     text = body if isinstance(body, str) else json.dumps(body)
     return Message(text, {name: typed(value) for name, value in attributes.items()})
+
+
+ELEVEN = message(**dict.fromkeys("abcdefghijk", "x"))
 
 
 def orders(count):
@@ -228,3 +231,21 @@ def test_bad_list_of_known_values_is_refused(lint, tmp_path, text, words):
     (tmp_path / "events.txt").write_text(text)
     with pytest.raises(InputError, match=words):
         lint({"k": ["a"]}, known_values={"k": tmp_path / "events.txt"})
+
+
+@pytest.mark.parametrize(
+    ("settings", "samples", "rule", "words"),
+    [
+        ({}, [ELEVEN] * 3, "receives-nothing", "0 of 3 samples; 3 would pass, but raw delivery"),
+        ({}, [ELEVEN, message(a="x")], "dropped-samples", "loses 1 of the 2 samples"),
+        ({}, [message("x" * 300_000)], "receives-nothing", "at most 262,144 bytes"),
+        ({"PendingConfirmation": "true"}, [message()], "receives-nothing", "is not confirmed"),
+    ],
+)
+@pytest.mark.parametrize("policy", [None, {"a": ["x"]}])
+def test_loss_apart_from_the_filter_is_named(tmp_path, settings, samples, rule, words, policy):
+    queue = {"Name": "q", "Protocol": "sqs", "RawMessageDelivery": True, "FilterPolicy": policy}
+    (tmp_path / "subs.json").write_text(json.dumps([queue | settings]))
+    found = snsfilter.lint(tmp_path / "subs.json", samples=samples)
+    (finding,) = (each for each in found if each.rule == rule)
+    assert words in finding.message

@@ -1,21 +1,25 @@
-"""What sample messages show about body fields, and about the attributes that could mirror them."""
+"""A close look at a few samples: all their keys, and how body fields and attributes compare."""
 
 from __future__ import annotations
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-
-import orjson
+from typing import Any
 
 from snsfilter import reference
 from snsfilter.base.attributes import typed_texts
+from snsfilter.explanation.fields import Document, walk
+from snsfilter.explanation.message_view import MessageView, read
+from snsfilter.policy import Scope
 from snsfilter.reference import Scalar
 from snsfilter.sns import Message, publish
+from snsfilter.sns.delivery import text_for
 
 ARRAY = "String.Array"
+_MOST_KEYS = 2_000
 
 Column = dict[int, list[Scalar]]
 """The values that a field or attribute has, in each sample that has any."""
@@ -35,7 +39,7 @@ def as_attribute(values: Sequence[Scalar]) -> dict[str, str]:
 
 
 def body_values(body: str | bytes, paths: Collection[str]) -> dict[str, list[Scalar]]:
-    return _values(_document(body), paths)
+    return _values(walk(_document(body), paths), paths)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +52,17 @@ class Comparison:
 
 
 class Survey:
-    def __init__(self, samples: Iterable[Message], paths: Collection[str]) -> None:
+    """`fields` has the body's values at `paths`. The body is the one that `protocol` gets."""
+
+    def __init__(
+        self, samples: Iterable[Message], paths: Collection[str] = (), protocol: str | None = None
+    ) -> None:
         self.count = 0
+        self.keys: dict[Scope, dict[str, None]] = {scope: {} for scope in Scope}
+        """The first paths that hold a value."""
+        self.objects: Counter[str] = Counter()
+        """How many bodies have an object at each path."""
+        self.subjects = 0
         self.fields: dict[str, Column] = defaultdict(dict)
         self.array_paths: set[str] = set()
         self.attributes: dict[str, Column] = defaultdict(dict)
@@ -61,7 +74,7 @@ class Survey:
         self.malformed = 0
         self.largest_bytes = 0
         for sample in samples:
-            self._add_body(sample, paths)
+            self._add_body(sample, text_for(sample, protocol), paths)
             self._add_attributes(sample)
             self.count += 1
 
@@ -77,12 +90,15 @@ class Survey:
         equal = sum(_same(values, field.get(i, [])) for i, values in attribute.items())
         return Comparison(equal, len(field.keys() - attribute.keys()), len(attribute) - equal)
 
-    def _add_body(self, sample: Message, paths: Collection[str]) -> None:
+    def _add_body(self, sample: Message, body: str, paths: Collection[str]) -> None:
         self.structured += sample.structure == "json"
         self.largest_bytes = max(self.largest_bytes, publish.size(sample.body, sample.attributes))
-        document = _document(sample.body)
-        self.array_paths.update(_array_paths(document))
-        for path, values in _values(document, paths).items():
+        self.subjects += sample.subject is not None
+        parts = list(walk(_document(body), paths))
+        self.array_paths.update(path for path, value in parts if isinstance(value, list))
+        self.objects.update({path for path, value in parts if isinstance(value, dict)})
+        self._add_keys(Scope.BODY, (p for p, value in parts if not isinstance(value, dict | list)))
+        for path, values in _values(parts, paths).items():
             self.fields[path][self.count] = values
 
     def _add_attributes(self, sample: Message) -> None:
@@ -91,6 +107,7 @@ class Survey:
         self.name_sets.add(frozenset(sample.attributes))
         visible = typed_texts(sample.attributes)
         self.some_have_none |= not visible
+        self._add_keys(Scope.ATTRIBUTES, (name for name, _, _ in visible))
         try:
             seen = {
                 name: reference.attribute_value(data_type, text)
@@ -100,36 +117,27 @@ class Survey:
         except ValueError:
             self.malformed += 1
             return
-        found = _values(seen, sample.attributes)
+        found = _values(walk(seen), sample.attributes)
         for name in sample.attributes:
             self.attributes[name][self.count] = found.get(name, [])
 
-
-def _document(body: str | bytes) -> dict[str, object]:
-    try:
-        document = orjson.loads(body)
-    except orjson.JSONDecodeError:
-        return {}
-    return document if isinstance(document, dict) else {}
+    def _add_keys(self, scope: Scope, paths: Iterable[str]) -> None:
+        keys = self.keys[scope]
+        if len(keys) < _MOST_KEYS:
+            keys.update(dict.fromkeys(paths))
 
 
-def _values(document: dict[str, object], paths: Collection[str]) -> dict[str, list[Scalar]]:
+def _document(body: str | bytes) -> Document:
+    view = read(Scope.BODY, body, None)
+    return view.document if isinstance(view, MessageView) else {}
+
+
+def _values(parts: Iterable[tuple[str, Any]], paths: Collection[str]) -> dict[str, list[Scalar]]:
     values: dict[str, list[Scalar]] = {}
-    for field in reference.flatten(document):
-        if field.path in paths:
-            values.setdefault(field.path, []).append(field.value)
+    for path, value in parts:
+        if path in paths and not isinstance(value, dict | list):
+            values.setdefault(path, []).append(value)
     return values
-
-
-def _array_paths(document: dict[str, object]) -> Iterator[str]:
-    pending = list(document.items())
-    while pending:
-        path, value = pending.pop()
-        if isinstance(value, dict):
-            pending += [(f"{path}.{key}", inner) for key, inner in value.items()]
-        elif isinstance(value, list):
-            yield path
-            pending += [(path, element) for element in value]
 
 
 def _same(ours: list[Scalar], theirs: list[Scalar]) -> bool:

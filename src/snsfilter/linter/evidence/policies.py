@@ -7,10 +7,11 @@ from functools import cached_property
 from math import prod
 
 from snsfilter.explanation.scopes import OTHER_SCOPE
-from snsfilter.linter.samples.census import Census
-from snsfilter.linter.samples.conditions import ConditionEvidence
+from snsfilter.linter.evidence.conditions import ConditionEvidence
 from snsfilter.policy import Clause, Condition, Policy
 from snsfilter.policy import matchers as m
+from snsfilter.policy.traps import absence_trap
+from snsfilter.samples.census import Census, allowing_absence
 
 
 class PolicyEvidence:
@@ -26,9 +27,9 @@ class PolicyEvidence:
         self.policy, self.conditions, self._needed = policy, conditions, needed
         self.samples = census.messages
         self.seen = census.scopes[policy.scope]
-        self.delivered = census.delivered(policy, policy.scope)
-        other = OTHER_SCOPE[policy.scope]
-        self.in_other_scope = None if census.is_lossy else census.delivered(policy, other)
+        self.delivered = self.seen.matching(policy.clauses)
+        other = census.scopes[OTHER_SCOPE[policy.scope]]
+        self.in_other_scope = None if census.is_lossy else other.matching(policy.clauses)
 
     @property
     def is_unchecked(self) -> bool:
@@ -39,11 +40,7 @@ class PolicyEvidence:
         """Absent keys that a change of scope would find, without losing any other."""
         for clause in () if self.delivered or self.seen.lost else self.policy.clauses:
             needs_value = [self.conditions[c] for c in clause if m.Exists(False) not in c.matchers]
-            missing = [
-                each
-                for each in needs_value
-                if not each.profile.messages and each.path not in self.seen.malformed_keys
-            ]
+            missing = [each for each in needs_value if each.is_absent]
             if missing and all(each.in_other_scope for each in needs_value):
                 return missing
         return []
@@ -51,9 +48,15 @@ class PolicyEvidence:
     def unseen_keys(self) -> Iterator[ConditionEvidence]:
         for condition, each in self.conditions.items():
             if each not in self.misplaced_keys and (
-                each.is_misspelt_key or (each.is_never_sent and not self._is_excused(condition))
+                each.is_mistaken_key or (each.is_never_sent and not self._is_excused(condition))
             ):
                 yield each
+
+    def lost_to_absence(self, condition: Condition) -> int:
+        """The samples that fail only for lack of a key which the condition seems not to need."""
+        if self.is_unchecked or not absence_trap(condition.matchers):
+            return 0
+        return self.seen.matching(allowing_absence(self.policy, condition)) - self.delivered
 
     def _is_excused(self, condition: Condition) -> bool:
         """The key may come only with a kind of event that the samples lack."""

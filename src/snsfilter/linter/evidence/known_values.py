@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
+from snsfilter.linter.evidence.conditions import named
+from snsfilter.linter.policy_variant import PolicyVariant, Settled
+from snsfilter.policy.matchers import Matcher
+from snsfilter.policy.syntax import Leaf, leaves
 from snsfilter.sources import StrPath
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import Items, Node, Scalar, text_of
@@ -16,6 +21,25 @@ from snsfilter.sources.repository import read_text
 
 _SEPARATORS = ",;\t"
 _ONE_VALUE = re.compile(rf'"([^"]*)"|([^"{_SEPARATORS}]+?)(?: #.*)?')
+
+
+@dataclass(frozen=True, slots=True)
+class KnownValues:
+    """By key, with the deployed policies of one environment, and those of all."""
+
+    values: Mapping[str, Sequence[str]]
+    variants: Sequence[PolicyVariant]
+    everywhere: Sequence[PolicyVariant]
+
+    def listed(self) -> Iterator[tuple[PolicyVariant, Leaf, int, Matcher]]:
+        """Each value that a policy names for a known key, with the index of its alternative."""
+        for variant in self.variants:
+            for leaf in leaves(variant.syntax):
+                for index, each in enumerate(leaf.matchers) if leaf.path in self.values else ():
+                    yield from ((variant, leaf, index, value) for value in named(each))
+
+    def settled(self) -> Iterator[Settled]:
+        return ((leaf.path, value) for _, leaf, _, value in self.listed())
 
 
 def read_known_values(given: StrPath | Iterable[str]) -> list[str]:
