@@ -3,6 +3,10 @@
 import json
 
 import snsfilter
+from snsfilter.base.unknown import Unknown
+from snsfilter.sources import Options, read
+from snsfilter.sources.documents.nodes import Entries, Items, Text
+from snsfilter.sources.resources import Reference
 from tests.projects import write
 
 
@@ -37,3 +41,45 @@ def values(subscriptions):
 
 def places(findings):
     return [(f.rule, f.span.file.rpartition("/")[2], f.span.line) for f in findings]
+
+
+def block(header, *lines):
+    """`header` is a kind and its labels, with spaces between them."""
+    kind, *labels = header.split()
+    head = " ".join([kind, *(f'"{label}"' for label in labels)])
+    return head + " {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def source(folder, files, **options):
+    return read([write(folder, files)], Options(**options))
+
+
+def covered(source):
+    """What the policies made by `matching` hold, in each environment that lint covers."""
+    return {
+        stack.environment: values(own)
+        for stack in source.stacks()
+        if (own := [each for each in stack.subscriptions if each.root in stack.own_roots])
+    }
+
+
+def plain(node):
+    """A node as plain data, with `<name>` for what a reference stands for and `?` for the rest."""
+    match node:
+        case Reference():
+            return f"<{node.name}>"
+        case Unknown():
+            return "?"
+        case Text():
+            return "".join(part if isinstance(part, str) else plain(part) for part in node.parts)
+        case Items():
+            return [plain(item) for item in node.items]
+        case Entries():
+            return {entry.key: plain(entry.value) for entry in node.entries}
+    return node and node.value
+
+
+def properties(source, kind, *names):
+    """Of each resource of this kind, by its address."""
+    resources = source.default.resources(kind)
+    return {each.address: [plain(each.value(name)) for name in names] for each in resources}

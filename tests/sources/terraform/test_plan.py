@@ -3,8 +3,9 @@
 import pytest
 
 import snsfilter
+from snsfilter.sources.resources import Kind
 from tests.projects import policies, rules, write
-from tests.sources.terraform.project import load, matching, values
+from tests.sources.terraform.project import load, matching, properties, source, values
 
 KIND = "aws_sns_topic_subscription"
 ARN = "arn:aws:sns:eu-west-1:111122223333:orders"
@@ -102,3 +103,84 @@ def test_new_topic_is_found_through_outputs_and_inputs(tmp_path):
 def test_plan_beside_its_source_is_not_counted_again(tmp_path):
     files = {"main.tf": matching("[2]"), "plan.json": plan(resource(f"{KIND}.s", SET))}
     assert values(load(tmp_path, files)) == [[2]]
+
+
+def refers(*references):
+    return {"references": list(references)}
+
+
+def unknown(address, *names, kind=KIND):
+    change = {"after": {}, "after_unknown": dict.fromkeys(names, True)}
+    return {"address": address, "type": kind, "change": change}
+
+
+TOPICS = "aws_sns_topic.t"
+
+
+@pytest.mark.parametrize(
+    ("for_each", "arn", "expected"),
+    [
+        (refers(TOPICS), refers("each.value.arn", "each.value"), ["a", "b"]),
+        (refers("local.names"), refers(TOPICS, "each.key"), ["a", "b"]),
+        (refers("local.topics"), refers("each.value"), ['local.topics["a"]', 'local.topics["b"]']),
+        (
+            refers("local.teams"),
+            refers(TOPICS, "each.value.topic", "each.value"),
+            [f'{KIND}.s["a"].topic_arn', f'{KIND}.s["b"].topic_arn'],
+        ),
+    ],
+)
+def test_topic_of_each_instance(tmp_path, for_each, arn, expected):
+    configured = {"address": f"{KIND}.s", "type": KIND, "for_each_expression": for_each}
+    document = plan(
+        *(resource(f'{TOPICS}["{key}"]', {"name": key}, "aws_sns_topic") for key in "ab"),
+        *(resource(f'{KIND}.s["{key}"]', {}) for key in "ab"),
+        configuration={"resources": [{**configured, "expressions": {"topic_arn": arn}}]},
+    )
+    assert [each.topic for each in load(tmp_path, {"plan.json": document})] == expected
+
+
+@pytest.mark.parametrize(
+    ("for_each", "rule"),
+    [
+        (refers("var.teams"), "nested-attribute-policy"),
+        (refers("aws_sqs_queue.q.arn", "aws_sqs_queue.q"), "nested-attribute-policy"),
+        (refers("random_shuffle.r.result", "random_shuffle.r"), "partly-checked"),
+    ],
+)
+def test_null_scope_through_each_value(tmp_path, for_each, rule):
+    scope = {"filter_policy_scope": refers("each.value.scope", "each.value")}
+    configured = {"address": f"{KIND}.s", "for_each_expression": for_each, "expressions": scope}
+    document = plan(
+        resource(f'{KIND}.s["a"]', NESTED),
+        configuration={"resources": [configured]},
+        changes=[unknown(f'{KIND}.s["a"]', "filter_policy_scope")],
+    )
+    assert rules(snsfilter.lint(write(tmp_path, {"plan.json": document}))) == [rule]
+
+
+def test_policy_that_is_left_out_differs_from_one_that_waits(tmp_path):
+    queue = "aws_sqs_queue"
+    configured = [
+        {"address": f"{queue}.none"},
+        {"address": f"{queue}.waits", "expressions": {"policy": refers(f"{TOPICS}.arn", TOPICS)}},
+    ]
+    document = plan(
+        resource(f"{KIND}.s", SET),
+        resource(f"{queue}.known", {"policy": '{"Id": 1}'}, queue),
+        configuration={"resources": configured},
+        changes=[unknown(each["address"], "policy", kind=queue) for each in configured],
+    )
+    found = source(tmp_path, {"plan.json": document})
+    assert properties(found, Kind.QUEUE_POLICY, "Queues", "PolicyDocument") == {
+        f"{queue}.known.policy": [[f"<{queue}.known>"], {"Id": 1}],
+        f"{queue}.waits.policy": [[f"<{queue}.waits>"], "?"],
+    }
+
+
+def test_sensitive_values_are_not_shown(tmp_path, run):
+    policy = {**SET, "filter_policy": '{"k": ["hunter2hunter"]}'}
+    marked = resource(f"{KIND}.s", policy) | {"sensitive_values": {"filter_policy": True}}
+    write(tmp_path, {"plan.json": plan(marked)})
+    output = run("explain", tmp_path, "-m", "x", "-a", "k=other").output
+    assert ("****" in output, "hunter2" in output) == (True, False)

@@ -66,6 +66,7 @@ def _of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Find
         if kind.needs:
             if not is_given(each.argument(kind.needs)):
                 continue
+            found = replace(found, address=f"{each.address}.{kind.needs}")
             found = found.overridden("url", partial(resource_attribute, each, "url", block.span))
         if kind.kind is Kind.SUBSCRIPTION and (unknown := _overridden_policy(module, each)):
             found = found.overridden(POLICY, partial(replace, unknown))
@@ -140,7 +141,8 @@ def _of_unread_call(module: Module, block: Block) -> Iterator[Finding]:
     source, arguments = module.folder.source_of(block), block.arguments
     names = [name for name in arguments if name not in META_ARGUMENTS]
     evident = [name for name in names if POLICY_INPUT.search(f"{name} {arguments[name].text}")]
-    is_subscriber = may_subscribe(source, names)
+    stale = module.inputs.installed.at(module.key + block.labels[0])
+    is_subscriber = may_subscribe(source, names) or any(each.mentions_policy for each in stale)
     is_suspect = module.folder.mentions_policy or any("filter" in name for name in names)
     if not (evident or is_subscriber or (is_suspect and any(map(SNS_INPUT.search, names)))):
         return

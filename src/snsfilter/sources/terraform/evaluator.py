@@ -288,7 +288,9 @@ def index(collection: Value, key: Value, span: Span) -> Value:
             return collection.attribute(string(key), span)
         is_name = not isinstance(key, UnknownValue) and string(key).replace("-", "_").isidentifier()
         pattern = f"{{}}.{string(key)}" if is_name else INDEX
-        return derived_unknown(collection, pattern, collection, key)
+        found = derived_unknown(collection, pattern, collection, key)
+        is_labelled = is_name and collection.label
+        return replace(found, label=pattern.format(collection.label)) if is_labelled else found
     if isinstance(collection, Table):
         if (member := collection.members.get(string(key))) is None:
             raise InvalidError(f"there is no key {quoted(string(key))}")

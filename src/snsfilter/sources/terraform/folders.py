@@ -130,9 +130,11 @@ class Folder:
             self._problems.append(Unread.of(error))
 
     def pass_over(self, path: Path, cause: str) -> None:
-        """Says so if the file may hold a policy."""
-        if path in self.folders.named or _RELATED.search(self._read_text(path) or ""):
+        if self.may_hold_policy(path):
             self._problems.append(Unread(cause, Span(str(path))))
+
+    def may_hold_policy(self, path: Path) -> bool:
+        return path in self.folders.named or bool(_RELATED.search(self._read_text(path) or ""))
 
     def check_syntax(self) -> None:
         """Parses each file that would matter if it were broken."""

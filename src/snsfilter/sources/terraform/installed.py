@@ -58,6 +58,12 @@ class Installed:
         is_same = _plain(record.source) == _plain(literal(call, "source"))
         return record.folder if is_same and (not wanted or wanted[1] == record.version) else None
 
+    def at(self, key: str) -> list[Folder]:
+        """What was fetched for a call, even if that is out of date."""
+        record = self._records.get(key)
+        own = [record.folder, *record.folder.descendants] if record else []
+        return [*own, *self.under(f"{key}.")]
+
     def under(self, prefix: str) -> list[Folder]:
         return [record.folder for key, record in self._records.items() if key.startswith(prefix)]
 

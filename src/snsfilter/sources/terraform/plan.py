@@ -123,7 +123,8 @@ class _Plan:
             for each in types.get(instance.type_name, ()):
                 if not each.needs or self._argument(instance, each.needs):
                     evaluate = partial(self._entry, instance, each)
-                    yield Resource(each.kind, instance.address, instance.values.span, evaluate)
+                    address = instance.address + (f".{each.needs}" if each.needs else "")
+                    yield Resource(each.kind, address, instance.values.span, evaluate)
 
     def _entry(self, instance: _Instance, kind: ResourceType, name: str) -> Entry | None:
         key, span = kind.argument(name), instance.values.span

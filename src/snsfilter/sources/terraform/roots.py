@@ -22,6 +22,7 @@ from snsfilter.sources.terraform.resource_types import POLICY, types_of
 from snsfilter.sources.terraform.terragrunt import UNIT_FILE, unit_state
 from snsfilter.sources.terraform.units import Unit, read_units
 from snsfilter.sources.terraform.unread_modules import may_subscribe
+from snsfilter.sources.terraform.values import UnknownValue
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
 
 _NO_MODULE = "no root module is at or above this file; give its values with `--var-file`"
@@ -43,7 +44,7 @@ class Roots:
         self._evaluations: defaultdict[Folder, list[Evaluation]] = defaultdict(list)
         """Those that use each folder, the defaults first."""
         unit_files = [file for file in files if file.name.lower() == UNIT_FILE]
-        self._units = read_units(unit_files, [folders.at(file.parent) for file in unit_files])
+        self._units, self._unread_units = read_units(unit_files, folders)
         self._values_files = self._by_owner([file for file in files if is_values_file(file.name)])
         holding = (folders.at(path) for path in dict.fromkeys(file.parent for file in files))
         self._given = list(dict.fromkeys([*holding, *self._values_files]))
@@ -72,7 +73,15 @@ class Roots:
         roots = [*map(self._of_module, modules), *map(self._of_unit, units)]
         for folder in given:
             self._folders.problems.switched_off += self._switched_off(folder)
+        for unread in self._unread_units:
+            if self._may_matter(Path(unread.span.file)):
+                self._folders.problems.unread.append(unread)
         return [root for root in roots if root]
+
+    def _may_matter(self, unit: Path) -> bool:
+        """Of a unit that is not read, which may deploy any module."""
+        folder = self._folders.at(unit.parent)
+        return folder.may_hold_policy(unit) or any(each.mentions_policy for each in self._given)
 
     def _uncalled(self) -> list[Folder]:
         """Of folders that only call each other, the first is a root, so that the cycle shows."""
@@ -169,7 +178,8 @@ def _of_unread_unit(unit: Unit) -> Deployment | None:
         module = unit.as_unread()
         subscriptions = list(module.subscriptions())
         deployment = Deployment.of([each.resource(work) for each in subscriptions])
-        if not subscriptions and may_subscribe(unit.source, list(module.key_spans)):
+        is_hidden = isinstance(unit.inputs, UnknownValue) and unit.mentions_policy
+        if not subscriptions and (is_hidden or may_subscribe(unit.source, list(module.key_spans))):
             deployment.problems.unread.append(module.unread())
     return deployment if subscriptions or deployment.problems.unread else None
 

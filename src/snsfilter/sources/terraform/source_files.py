@@ -53,7 +53,7 @@ class SourceFile:
 
     def may_declare(self, header: Header) -> Iterable[str]:
         """Names, found without parsing where the syntax allows."""
-        if self.is_json or header[-1] not in self.text:
+        if self.is_json or header == ("terraform",) or header[-1] not in self.text:
             return self.blocks(header)
         after = rf'{re.escape(header[-1])}[" \t]+(?:/\*[^*]*\*/[" \t]*)*(?=([\w-]+))'
         return set(re.findall(after, self.text))

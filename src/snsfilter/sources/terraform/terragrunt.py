@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.file_functions import Files
 from snsfilter.sources.terraform.folders import Folder
 from snsfilter.sources.terraform.functions import Function
+from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.instances import Instance, Memo
 from snsfilter.sources.terraform.parsing import whole_file
 from snsfilter.sources.terraform.remote_state import in_repository, outputs_of
@@ -29,6 +30,7 @@ from snsfilter.sources.terraform.values import (
     UnknownValue,
     Value,
     derived_unknown,
+    digest,
     is_given,
     known_text,
     member_of,
@@ -55,6 +57,7 @@ class Configuration:
     unit: Folder
     includer: Configuration | None = None
     depth: int = 0
+    _unread: list[UnknownValue] = field(default_factory=list)
     _memo: Memo = field(default_factory=Memo)
 
     @cached_property
@@ -76,13 +79,28 @@ class Configuration:
     def _includes(self) -> list[tuple[Instance, Configuration]]:
         found = []
         for each in self._blocks("include"):
-            if not (path := known_text(given := each.argument("path"))):
-                cause = (
-                    f"`include` is not read: {given}" if isinstance(given, UnknownValue) else None
+            try:
+                found.append((each, self._included(each)))
+            except InputError as error:
+                cause = UnknownValue(f"an `include` is not read ({error.cause})", each.block.span)
+                self._unread.append(
+                    replace(cause, expression=f"include({digest(each.block.text)})")
                 )
-                raise InputError(cause or "`include` needs a `path`", each.block.span)
-            found.append((each, Configuration(self._at(path), self.unit, self, self.depth + 1)))
         return found
+
+    def _included(self, block: Instance) -> Configuration:
+        if self.includer:
+            raise InputError("an included file cannot include another")
+        given = block.argument("path")
+        if not (path := known_text(given)):
+            raise InputError(
+                given.reason if isinstance(given, UnknownValue) else "it has no `path`"
+            )
+        if os.path.realpath(self._at(path)) == os.path.realpath(self.path):
+            raise InputError("a file cannot include itself")
+        included = Configuration(self._at(path), self.unit, self, self.depth + 1)
+        included._blocks("include")  # Raises if it cannot be read.
+        return included
 
     def _merged(self) -> Iterator[tuple[str | None, Configuration]]:
         """What it includes, the strongest first, and how."""
@@ -102,6 +120,8 @@ class Configuration:
             value = self._memo.get("inputs", given.span, work_out, given.text)
         for strategy, included in self._merged():
             value = _over(included.inputs(), value, is_deep=strategy == "deep")
+        for unread in self._unread:
+            value = _over(unread, value, is_deep=False)
         return value
 
     def _settings(self) -> list[Instance]:
@@ -201,9 +221,13 @@ class Configuration:
     def read_terragrunt_config(
         self, span: Span, path: Value, fallback: Value | None = None
     ) -> Value:
-        file = self._at(string(path))
-        if fallback and self.unit.folders.repository.holds(file) and not os.path.exists(file):
-            return fallback
+        file = self._at(string(path), (self.includer or self).path.parent)
+        if not self.unit.folders.repository.holds(file):
+            give_up(f"{quoted(string(path))} is outside the repository, so it is not read", span)
+        if not os.path.exists(file):
+            if fallback:
+                return fallback
+            raise InvalidError(f"there is no file {quoted(string(path))}")
         return Configuration(file, self.unit, None, self.depth + 1)._as_value(span)
 
     def get_terragrunt_dir(self, span: Span) -> str:
@@ -244,6 +268,13 @@ def _listed(value: Value | None) -> Sequence[Value]:
 
 def _over(weak: Value, strong: Value, *, is_deep: bool) -> Value:
     """Deeply, maps are merged and lists are joined."""
+    if isinstance(weak, UnknownValue) and isinstance(strong, Table) and not is_deep:
+        whole = derived_unknown(weak, "merge({}, {})", weak, strong)
+
+        def member(key: str, span: Span) -> Value:
+            return member_of(strong, key) or member_of(weak, key) or whole
+
+        return Lazy(whole.reason, whole.span, whole.variables, whole.expression, attribute=member)
     if not (isinstance(weak, Table) and isinstance(strong, Table)):
         return functions.call("merge", [weak, strong], strong.span)
     merged = {**weak.members, **strong.members}

@@ -10,9 +10,9 @@ from pathlib import Path
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.terraform.budget import Work
-from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.folders import Folder, Folders
 from snsfilter.sources.terraform.terragrunt import Configuration
-from snsfilter.sources.terraform.unread_modules import UnreadModule
+from snsfilter.sources.terraform.unread_modules import POLICY_INPUT, UnreadModule
 from snsfilter.sources.terraform.values import (
     InvalidError,
     Table,
@@ -39,6 +39,11 @@ class Unit:
     read_from: Sequence[Path]
     """Its own file, and those that it includes."""
 
+    @property
+    def mentions_policy(self) -> bool:
+        texts = map(self.folder.folders.repository.read_text, self.read_from)
+        return any(map(POLICY_INPUT.search, texts))
+
     def as_unread(self) -> UnreadModule:
         span = Span(str(self.read_from[0]), 1)
         members = self.inputs.members if isinstance(self.inputs, Table) else {}
@@ -52,14 +57,17 @@ class Unit:
         )
 
 
-def read_units(files: Sequence[Path], at: Sequence[Folder]) -> list[Unit]:
-    """`at` has each file's folder. A file that another includes is no unit of its own."""
-    units = [unit for file, folder in zip(files, at, strict=True) for unit in _read(file, folder)]
+def read_units(files: Sequence[Path], folders: Folders) -> tuple[list[Unit], list[Unread]]:
+    """A file that another includes is no unit of its own."""
+    found = [each for file in files for each in _read(file, folders.at(file.parent))]
+    units = [each for each in found if isinstance(each, Unit)]
     included = {os.path.realpath(path) for unit in units for path in unit.read_from[1:]}
-    return [unit for unit in units if os.path.realpath(unit.read_from[0]) not in included]
+    own = [unit for unit in units if os.path.realpath(unit.read_from[0]) not in included]
+    unread = [each for each in found if isinstance(each, Unread)]
+    return own, [each for each in unread if os.path.realpath(each.span.file) not in included]
 
 
-def _read(file: Path, folder: Folder) -> Iterator[Unit]:
+def _read(file: Path, folder: Folder) -> Iterator[Unit | Unread]:
     configuration = Configuration(file, folder)
     try:
         with Work().resumed(Span(str(file))):
@@ -76,7 +84,7 @@ def _read(file: Path, folder: Folder) -> Iterator[Unit]:
         yield from _of_unreadable(file, folder, error)
 
 
-def _of_unreadable(file: Path, folder: Folder, error: InputError) -> Iterator[Unit]:
+def _of_unreadable(file: Path, folder: Folder, error: InputError) -> Iterator[Unit | Unread]:
     """It may give any value to the module beside it, and may name any other."""
     try:
         text = folder.folders.repository.read_text(file)
@@ -86,11 +94,11 @@ def _of_unreadable(file: Path, folder: Folder, error: InputError) -> Iterator[Un
         reason = f"Terragrunt's inputs are not read ({error})"
         inputs = UnknownValue(reason, Span(str(file)), (), f"inputs({digest(text)})")
         yield Unit(folder, folder, "", inputs, [], [file])
-    elif file in folder.folders.named or any(word in text for word in ("sns", "ilter", "subscri")):
+    else:
         why = Why.BROKEN if isinstance(error, InvalidError) and "ilter" in text else Why.SKIPPED
         place = error.span if error.span and error.span.file == str(file) else Span(str(file))
         cause = error.cause if place is error.span else str(error)
-        folder.folders.problems.unread.append(Unread(cause, place, why))
+        yield Unread(cause, place, why)
 
 
 def _module(unit: Folder, source: Value | None) -> Folder | None:

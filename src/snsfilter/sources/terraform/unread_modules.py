@@ -68,7 +68,7 @@ class UnreadModule:
     @cached_property
     def reason(self) -> str:
         if not self.source:
-            return "the module's `source` is not a plain string, so it is not read"
+            return "the module's `source` is missing or not a plain string, so it is not read"
         if is_local(self.source):
             where = "missing or outside the repository"
         else:

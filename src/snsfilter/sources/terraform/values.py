@@ -268,7 +268,9 @@ def is_given(value: Value | None) -> TypeGuard[Value]:
 def member_of(value: Value | None, *keys: str) -> Value | None:
     """What `keys` lead to. Each member of an unknown value is unknown."""
     for key in keys:
-        if isinstance(value, UnknownValue):
+        if isinstance(value, Lazy):
+            value = value.attribute(key, value.span)
+        elif isinstance(value, UnknownValue):
             value = derived_unknown(value, "{}[{}]", value, wrap(key, value.span))
         else:
             value = (
