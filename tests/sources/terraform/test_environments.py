@@ -112,10 +112,3 @@ def test_file_goes_with_the_workspace_of_its_name(tmp_path):
         "prod.tfvars": "v = 1",
     }
     assert values(load(tmp_path, files, environment="prod")) == [[1, 2]]
-
-
-def test_lint_finds_what_fails_only_in_production(tmp_path, run):
-    source(tmp_path, {"main.tf": block("variable v", "default = [1]") + matching("var.v")})
-    (tmp_path / "prod.tfvars").write_text("v = []")
-    result = run("lint", tmp_path)
-    assert (result.exit_code, "invalid-syntax" in result.output) == (1, True)

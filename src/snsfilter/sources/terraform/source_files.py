@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from snsfilter.base.errors import InputError
@@ -15,10 +15,19 @@ Header = tuple[str, ...]
 """A block's kind and the labels before its name, such as `resource` and a type."""
 
 _OVERRIDE = re.compile(r"(.*_)?override\.(tf|tofu)(\.json)?", re.IGNORECASE)
+_UNNAMED = ("locals",), ("terraform",)
 
 
 def is_override(path: Path) -> bool:
     return bool(_OVERRIDE.fullmatch(path.name))
+
+
+@cache
+def _start(header: Header) -> re.Pattern[str]:
+    """The end of a header, with the block's name if it has one."""
+    between = r'[" \t]*(?:/\*[^*]*\*/[" \t]*)*'
+    name = "(?=[{])()" if header in _UNNAMED else r"(?<![\w-])(?=([\w-]+))"
+    return re.compile(re.escape(header[-1]) + between + name)
 
 
 @dataclass(eq=False)
@@ -49,11 +58,11 @@ class SourceFile:
         return found
 
     def blocks(self, header: Header) -> Mapping[str, list[Block]]:
-        return self.parse().get(header, {}) if header[-1] in self.text else {}
+        is_likely = header[-1] in self.text and (self.is_json or _start(header).search(self.text))
+        return self.parse().get(header, {}) if is_likely else {}
 
     def may_declare(self, header: Header) -> Iterable[str]:
         """Names, found without parsing where the syntax allows."""
-        if self.is_json or header == ("terraform",) or header[-1] not in self.text:
+        if self.is_json or header[-1] not in self.text:
             return self.blocks(header)
-        after = rf'{re.escape(header[-1])}[" \t]+(?:/\*[^*]*\*/[" \t]*)*(?=([\w-]+))'
-        return set(re.findall(after, self.text))
+        return set(_start(header).findall(self.text))
