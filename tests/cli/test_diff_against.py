@@ -135,6 +135,16 @@ resource "aws_ssm_parameter" "t" {{
         write("modules/m/main.tf", subscription())
         assert [each["relation"] for each in changes("--against", "HEAD", status=1)] == ["narrower"]
 
+    def test_a_module_that_loses_its_subscription_does_so_for_its_users(self, write, changes):
+        write("modules/m/main.tf", "")
+        (change,) = changes("--against", "HEAD", status=1)
+        assert change["subscription"].startswith("module.m.")
+
+    def test_one_topic_is_read_whole(self, write, changes):
+        write("modules/m/main.tf", subscription())
+        found = changes("--against", "HEAD", "--topic", "orders", status=1)
+        assert sorted(each["relation"] for each in found) == ["narrower", "same"]
+
     def test_an_edit_that_git_was_told_to_overlook_is_found(self, write, changes):
         git("update-index", "--assume-unchanged", "modules/m/main.tf")
         write("modules/m/main.tf", subscription())

@@ -248,3 +248,17 @@ def test_dropping_the_scope_from_a_template_gets_a_note(write, changes):
     old = write("old.yaml", template(f"{policy}\nFilterPolicyScope: MessageAttributes"))
     (change,) = changes(old, write("new.yaml", template(policy)), status=0)
     assert "FilterPolicyScope" in change["notes"][0]
+
+
+def test_a_policy_from_a_parameter_is_unknown_when_its_writer_changes(write, changes):
+    reader = 'data "aws_ssm_parameter" "p" { name = "/sns/filter" }'
+    for side in ("old", "new"):
+        write(
+            f"{side}/a/main.tf",
+            subscription(more=reader, filter_policy="data.aws_ssm_parameter.p.value"),
+        )
+        write(
+            f"{side}/b/main.tf",
+            declared("ssm_parameter", 'name = "/sns/filter"', f'value = "{side}"'),
+        )
+    assert "`ssm:/sns/filter`, which changes" in changes("old", "new", status=1)[0]["notes"][0]

@@ -18,8 +18,11 @@ from snsfilter.analysis.unread_changes import Unreads, unread_changes
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.sns import Subscription
+from snsfilter.sources.documents.nodes import unknowns_in
 from snsfilter.sources.environments import Source
+from snsfilter.sources.filters import as_written
 from snsfilter.sources.live import is_arn
+from snsfilter.sources.resources import Reference
 from snsfilter.sources.select import ChoiceError, on_topics, topics_called
 from snsfilter.sources.stack import Stack
 from snsfilter.sources.stages import stage_in
@@ -152,7 +155,11 @@ class _Comparison:
     def __init__(self, old: Version, new: Version, before: Stack, after: Stack) -> None:
         self._old, self._new, self._before, self._after = old, new, before, after
         self._environment = (before if new.is_listing else after).environment
-        keyed = [x.unreads.keyed(y.problems.unread) for x, y in ((old, before), (new, after))]
+        shared = set(before.problems.unread).intersection(after.problems.unread)
+        keyed = [
+            version.unreads.keyed(each for each in stack.problems.unread if each not in shared)
+            for version, stack in ((old, before), (new, after))
+        ]
         self.unread = list(unread_changes(*keyed))
         self._has_new_unread = bool({name for name, _ in keyed[1]} - {name for name, _ in keyed[0]})
 
@@ -236,7 +243,8 @@ class _Comparison:
         holders: defaultdict[object, list[set[str]]] = defaultdict(lambda: [set(), set()])
         for index, (side, other) in enumerate(((old, self._new), (new, self._old))):
             for root in {each.root for each in side}:
-                if other.is_folder and not os.path.exists(other.path / root):
+                is_there = root in other.source.roots or os.path.exists(other.path / root)
+                if other.is_folder and not is_there:
                     for each in (each for each in side if each.root == root):
                         place = None if real_endpoint(each) else _folder_of_template(each)
                         if place or real_endpoint(each):
@@ -253,7 +261,24 @@ class _Comparison:
         if change.relation is Relation.REMOVED and change.may_lose and self._has_new_unread:
             doubted = replace(change, relation=Relation.UNKNOWN, lost=None, lost_values=())
             return doubted.noting("it was not found, but it may be in what was not read")
+        if (
+            change.new
+            and not change.may_lose
+            and change.old
+            and (name := self._rewritten_value(change.new))
+        ):
+            doubted = replace(change, relation=Relation.UNKNOWN, may_lose=True)
+            return doubted.noting(f"its policy comes from {quoted(name)}, which changes")
         return change
+
+    def _rewritten_value(self, subscription: Subscription) -> str | None:
+        """An export or SSM parameter that its policy is made from, and that the edit changes."""
+        written = [x for x in as_written(subscription.filter) if not isinstance(x, str | None)]
+        names = (x.name for node in written for x in unknowns_in(node) if isinstance(x, Reference))
+        old, new = self._before, self._after
+        return next(
+            (x for x in names if old.shared_values.get(x) != new.shared_values.get(x)), None
+        )
 
 
 def _folder_of_template(subscription: Subscription) -> PurePosixPath | None:

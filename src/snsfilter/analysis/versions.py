@@ -16,8 +16,9 @@ from snsfilter.base.text import counted, quoted
 from snsfilter.sources import Options, read
 from snsfilter.sources.caveats import assumptions, left_out, unused
 from snsfilter.sources.config import Config, find_config
+from snsfilter.sources.old_files import OldFiles
 from snsfilter.sources.resources import DEFAULT
-from snsfilter.sources.revision import OldFiles, Revision
+from snsfilter.sources.revision import Revision
 from snsfilter.sources.walk import Exclusions
 
 MOST_FILES_READ_WHOLE = 500
@@ -33,6 +34,10 @@ class Request:
     exclude: Sequence[str] = ()
     whole: bool = False
     """Also read what did not change, so that each topic has all its subscriptions."""
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.whole or self.topics or self.environment)
 
 
 class SourceDiff(NamedTuple):
@@ -74,49 +79,95 @@ def diff_against(ref: str, source: Path, request: Request, fetch: bool) -> Itera
     request = replace(
         request, options=replace(request.options, config=config, exclusions=exclusions)
     )
-    is_whole = bool(request.whole or request.topics or request.environment or request.old_scope)
-    is_whole = is_whole or revision.size <= MOST_FILES_READ_WHOLE
-    if not (is_whole or revision.changed or revision.out_of_sight):
+    if not (
+        revision.size <= MOST_FILES_READ_WHOLE
+        or request.is_whole
+        or revision.changed
+        or revision.out_of_sight
+    ):
         yield SourceDiff([], config)
         return
-    with revision.checked_out() as files:
+    with revision.scratch() as files:
         try:
-            yield _diff_revision(revision, files, source, request, is_whole)
+            yield _Against(revision, files, source, request, config).diff()
         except InputError as error:
             raise InputError(files.named(str(error))) from None
 
 
-def _diff_revision(
-    revision: Revision, files: OldFiles, source: Path, request: Request, is_whole: bool
-) -> SourceDiff:
-    config = request.options.config
-    assert config
-    old_source = files.find(source)
-    here = [files.place_of(Path()), files.place_of(source)]
-    old_options = replace(
-        request.options,
-        scope=request.old_scope or request.options.scope,
-        var_files=[files.find(Path(each)) or each for each in request.options.var_files],
-        exclusions=_exclusions(request, config, [files.place_of(config.folder)], here),
-    )
+@dataclass(frozen=True)
+class _Against:
+    revision: Revision
+    files: OldFiles
+    source: Path
+    request: Request
+    config: Config
 
-    def versions(changed: Collection[Path] | None) -> tuple[Version, Version]:
-        in_old = changed and [files.place_of(each) for each in changed]
-        old = read([old_source] if old_source else [], replace(old_options, changed=in_old))
-        new = read([source] if source.exists() else [], replace(request.options, changed=changed))
-        return Version(old, old_source or source), Version(new, source)
+    def diff(self) -> SourceDiff:
+        revision, request = self.revision, self.request
+        if revision.size <= MOST_FILES_READ_WHOLE or request.old_scope:
+            self._check_out([self.source if self.source.is_dir() else self.source.parent])
+            before, after = self._old(None), self._new(None)
+        else:
+            before, after = self._affected()
+            compared = [] if request.is_whole else diff_sources(before, after)
+            if compared and not may_reach_other_roots(before, after, compared):
+                return self._result(compared, [])
+            whole = self._new(None)
+            before = Version(whole.source.replacing(after.source, before.source), before.path)
+            after = whole
+        compared = diff_sources(before, after, request.environment, request.topics)
+        return self._result(compared, _remarks(before, after, compared))
 
-    before, after = versions(None if is_whole else revision.changed)
-    compared = diff_sources(before, after, request.environment, request.topics)
-    if not is_whole and may_reach_other_roots(before, after, compared):
-        before, after = versions(None)
-        compared = diff_sources(before, after)
-    remarks = _remarks(before, after, compared) if is_whole else []
-    if old_source is None:
-        remarks.append(f"{quoted(str(source))} is not in {quoted(revision.ref)}")
-    compared = [x._replace(changes=list(_in_view_of_git(x.changes, revision))) for x in compared]
-    compared[0].changes.extend(map(_out_of_sight, revision.out_of_sight))
-    return SourceDiff(compared, config, remarks, files.named)
+    def _affected(self) -> tuple[Version, Version]:
+        """Only the roots that the changed files can affect."""
+        changed = self.revision.changed
+        after = self._new(changed)
+        folders = {each.parent for each in changed} | {x.path for x in after.source.roots.values()}
+        # Any other file may be included by a template that is anywhere.
+        is_whole = self._check_out(folders if all(x.suffix == ".tf" for x in changed) else None)
+        before = self._old(changed)
+        if not is_whole and not before.source.roots.keys() <= after.source.roots.keys():
+            self._check_out(None)  # What looks like a root may be a module that another calls.
+            before = self._old(changed)
+        return before, after
+
+    def _check_out(self, folders: Collection[Path] | None) -> bool:
+        var_files = [Path(each).parent for each in self.request.options.var_files]
+        is_whole = self.revision.check_out(
+            self.files, None if folders is None else [*folders, *var_files]
+        )
+        if self.source.is_dir() and self.files.find(self.source) is None:
+            self.files.place_of(self.source).mkdir(parents=True)
+        return is_whole
+
+    def _old(self, changed: Collection[Path] | None) -> Version:
+        files, options = self.files, self.request.options
+        here = [files.place_of(Path()), files.place_of(self.source)]
+        options = replace(
+            options,
+            scope=self.request.old_scope or options.scope,
+            var_files=[files.find(Path(each)) or each for each in options.var_files],
+            exclusions=_exclusions(
+                self.request, self.config, [files.place_of(self.config.folder)], here
+            ),
+            changed=changed and [files.place_of(each) for each in changed],
+        )
+        old = files.find(self.source)
+        return Version(read([old] if old else [], options), old or self.source)
+
+    def _new(self, changed: Collection[Path] | None) -> Version:
+        paths = [self.source] if self.source.exists() else []
+        return Version(read(paths, replace(self.request.options, changed=changed)), self.source)
+
+    def _result(self, compared: Sequence[Compared], remarks: list[str]) -> SourceDiff:
+        revision = self.revision
+        if not revision.size:
+            remarks.append(f"{quoted(str(self.source))} is not in {quoted(revision.ref)}")
+        compared = [
+            x._replace(changes=list(_in_view_of_git(x.changes, revision))) for x in compared
+        ]
+        compared[0].changes.extend(map(_out_of_sight, revision.out_of_sight))
+        return SourceDiff(compared, self.config, remarks, self.files.named)
 
 
 def _exclusions(

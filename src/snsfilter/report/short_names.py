@@ -12,6 +12,7 @@ from snsfilter.base.secrets import masked_endpoint, without_hidden
 from snsfilter.sns import Arn, Subscription
 
 _SHORT_ENOUGH = 24
+_FEWEST_USUAL = 4
 _RESOURCE_TYPE = re.compile(r"\b(?:aws_sns_topic_subscription|module)\.")
 _WORD = re.compile(r"([-_.]*)([A-Z]+(?![a-z])\d*|[A-Z]?[^-_.A-Z]+)")
 _PLAIN_WORDS = {"subscription", "sub", "queue", "topic", "event", "events", "sns", "sqs", "this"}
@@ -22,7 +23,7 @@ def short_names(subscriptions: Sequence[Subscription]) -> dict[str, str]:
     by_root: defaultdict[str, list[Subscription]] = defaultdict(list)
     for each in subscriptions:
         by_root["" if Arn.parse(each.name) else each.root].append(each)
-    owners = _owners(list(by_root))
+    owners = _owners(list(by_root)) if by_root else {}
     topic_words = {w for each in subscriptions[:1] for w in _words(each.topic or "")} | _PLAIN_WORDS
     choices = {}
     for root, members in by_root.items():
@@ -36,7 +37,7 @@ def short_names(subscriptions: Sequence[Subscription]) -> dict[str, str]:
                 shortest = _joined(owner, _without(name, topic_words | shared | _words(root)))
             else:
                 shortest = name if is_short else _without(name, _PLAIN_WORDS | shared) or name
-            choices[each.name] = [shortest, _joined(owner, name)]
+            choices[each.name] = [shortest, _joined(owner, name), _joined(root, name)]
     return _distinct(choices)
 
 
@@ -50,11 +51,15 @@ def _own_name(subscription: Subscription) -> str:
 
 
 def _owners(roots: Sequence[str]) -> dict[str, str]:
-    """What each path has that the others lack."""
-    folders = _trimmed([PurePosixPath(root).parts for root in roots])
-    words = _trimmed([re.split(r"(?=[-_./])", "/".join(each)) for each in folders])
+    """What each path has that the others lack, without a first or last word that most have."""
+    folders = ["/".join(each) for each in _trimmed([PurePosixPath(root).parts for root in roots])]
+    words = _trimmed([re.split(r"(?=[-_./])", each) for each in folders])
+    for _ in range(2):
+        ((word, count),) = Counter(tuple(each[:1]) for each in words).most_common(1)
+        is_usual = count >= max(_FEWEST_USUAL, len(roots) * 2 / 3)
+        words = [(x[1:] if is_usual and x[1:] and tuple(x[:1]) == word else x)[::-1] for x in words]
     return {
-        root: "".join(left).strip("-_./") or ("/".join(whole) if len(roots) > 1 else "")
+        root: "".join(left).strip("-_./") or whole
         for root, whole, left in zip(roots, folders, words, strict=True)
     }
 

@@ -25,7 +25,7 @@ class Source:
         aliases: Mapping[str, Collection[str]],
         variables: GivenVariables,
     ) -> None:
-        self._roots = roots
+        self.roots = roots
         self._problems = problems
         self._aliases = aliases
         self._variables = variables
@@ -74,6 +74,13 @@ class Source:
         else:
             yield from map(self.stack_as, self.environments)
 
+    def replacing(self, part: Source, other: Source) -> Source:
+        """With another version of a part of it, as `Options.changed` reads one."""
+        roots = {label: root for label, root in self.roots.items() if label not in part.roots}
+        unread = [each for each in self._problems.unread if each not in part._problems.unread]
+        problems = Problems(unread + other._problems.unread)
+        return Source({**roots, **other.roots}, problems, self._aliases, self._variables)
+
     def has(self, environment: str) -> bool:
         return bool(self._candidates(environment))
 
@@ -94,9 +101,9 @@ class Source:
         value = given.partition("=")[2]
         if alike := [part for part in sorted(parts) if part == value or part.endswith(f"={given}")]:
             return alike
-        if not self._naming and any(self._other(label, given) for label in self._roots):
+        if not self._naming and any(self._other(label, given) for label in self.roots):
             return [given]
-        in_folders = stage_in(given) and stage_in(given) in map(stage_in, self._roots)
+        in_folders = stage_in(given) and stage_in(given) in map(stage_in, self.roots)
         return [given] if in_folders else []
 
     def _stack(self, name: str, *, covers_all: bool) -> Stack:
@@ -106,9 +113,9 @@ class Source:
                 self._member(label, root.default, self._default_names.get(label))
                 if is_default
                 else self._member_in(name, label)
-                for label, root in self._roots.items()
+                for label, root in self.roots.items()
             ]
-            own = self._roots.keys() if covers_all else self._own_roots(name, is_default)
+            own = self.roots.keys() if covers_all else self._own_roots(name, is_default)
             present = [each for each in members if each]
             stack = Stack(name, present, own, self._problems, self._aliases)
             self._stacks[name, covers_all] = stack
@@ -119,13 +126,13 @@ class Source:
             return self._naming.get(name, [])
         return [
             label
-            for label, root in self._roots.items()
+            for label, root in self.roots.items()
             if root.is_default_deployed and self._default_names.get(label, name) == name
         ]
 
     def _member_in(self, name: str, label: str) -> Member | None:
         """None for a root that belongs to another stage."""
-        root = self._roots[label]
+        root = self.roots[label]
         if deployment := root.environments.get(name):
             return self._member(label, deployment, name)
         if stage_in(name) and stage_in(label) not in (None, stage_in(name)):
@@ -137,7 +144,7 @@ class Source:
 
     def _other(self, label: str, name: str) -> Deployment | None:
         if (label, name) not in self._others:
-            self._others[label, name] = self._roots[label].read_as(name)
+            self._others[label, name] = self.roots[label].read_as(name)
         return self._others[label, name]
 
     def _member(self, label: str, deployment: Deployment, name: str | None) -> Member:

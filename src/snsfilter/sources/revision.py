@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import shutil
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import NamedTuple
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import counted, listed, quoted
 from snsfilter.sources.data_files import is_data_file
+from snsfilter.sources.old_files import OldFiles, may_refer_outside, real_path
 from snsfilter.sources.other_forms import may_be_code
 from snsfilter.sources.terraform import is_terraform
 from snsfilter.sources.walk import Exclusions, is_walked, walk
@@ -43,7 +43,7 @@ class Revision:
 
     def __init__(self, ref: str, source: Path, exclusions: Exclusions, fetch: bool = False) -> None:
         self.ref = ref
-        self._source, self._exclusions, self._fetch = _real(source), exclusions, fetch
+        self._source, self._exclusions, self._fetch = real_path(source), exclusions, fetch
         self.work_tree = next(f for f in (self._source, *self._source.parents) if f.is_dir())
         self.work_tree = Path(self._git("rev-parse", "--show-toplevel"))
         try:
@@ -94,28 +94,46 @@ class Revision:
 
     def _lineage(self, file: str | Path) -> list[str]:
         """Git's name for it, and for each folder above it."""
-        real = _real(file)
+        real = real_path(file)
         paths = (each for each in (real, *real.parents) if self.work_tree in each.parents)
         return [each.relative_to(self.work_tree).as_posix() for each in paths]
 
     @contextmanager
-    def checked_out(self) -> Iterator[OldFiles]:
-        """Copies the whole repository, since modules and includes may be anywhere in it."""
-        names = [name for name in self._entries if name not in self._not_checked_out]
+    def scratch(self) -> Iterator[OldFiles]:
+        """An empty folder to `check_out` into."""
+        with TemporaryDirectory(prefix="snsfilter-") as scratch:
+            old = OldFiles(self.ref, self.work_tree, real_path(scratch) / self.work_tree.name)
+            # The folder marks how far templates may reach.
+            (old.copy / ".git").mkdir(parents=True)
+            yield old
+
+    def check_out(self, old: OldFiles, folders: Iterable[Path] | None = None) -> bool:
+        """Copy these folders and the files above them or, if they may refer to more, everything.
+
+        Returns whether the copy is whole.
+        """
+        tops = None if folders is None else [self._lineage(each) for each in folders]
+        if tops is not None and all(tops):
+            inside = tuple(f"{each[0]}/" for each in tops)
+            above = {"", *(folder for each in tops for folder in each[1:])}
+            self._copy(old, lambda x: x.startswith(inside) or x.rpartition("/")[0] in above)
+            if not any(may_refer_outside(old.copy / each) for each in inside):
+                return False
+        self._copy(old, lambda _: True)
+        return True
+
+    def _copy(self, old: OldFiles, is_wanted: Callable[[str], bool]) -> None:
+        names = [x for x in self._entries if x not in self._not_checked_out and is_wanted(x)]
         missing = set() if self._fetch else self._missing(names)
         submodules = {name for name in names if self._entries[name].mode == _SUBMODULE}
-        with TemporaryDirectory(prefix="snsfilter-") as scratch:
-            old = OldFiles(self.ref, self.work_tree, _real(scratch) / self.work_tree.name)
-            # The folder marks how far templates may reach. Its index leaves the user's untouched.
-            (old.copy / ".git").mkdir(parents=True)
-            index = {"GIT_INDEX_FILE": str(old.copy / ".git" / "index")}
-            self._git("read-tree", "--no-sparse-checkout", self._tree, **index)
-            wanted = "".join(f"{x}\0" for x in names if x not in missing and x not in submodules)
-            arguments = "checkout-index", "-z", "--stdin", f"--prefix={old.copy}/"
-            self._git(*arguments, stdin=wanted, **index)
-            for name in (*submodules - self._edited, *self._shared_with_old()):
-                old.share(name)
-            yield old
+        # Its own index leaves the user's untouched.
+        index = {"GIT_INDEX_FILE": str(old.copy / ".git" / "index")}
+        self._git("read-tree", "--no-sparse-checkout", self._tree, **index)
+        wanted = "".join(f"{x}\0" for x in names if x not in missing and x not in submodules)
+        arguments = "checkout-index", "--force", "-z", "--stdin", f"--prefix={old.copy}/"
+        self._git(*arguments, stdin=wanted, **index)
+        for name in (*submodules - self._edited, *filter(is_wanted, self._shared_with_old())):
+            old.share(name)
 
     def _shared_with_old(self) -> Iterator[str]:
         """Terraform loads these by itself, so without them the same code would differ."""
@@ -216,49 +234,5 @@ class Revision:
         return os.fsdecode(done.stdout).removesuffix("\n")
 
 
-class OldFiles(NamedTuple):
-    """`copy` holds what `work_tree` held at `ref`."""
-
-    ref: str
-    work_tree: Path
-    copy: Path
-
-    def place_of(self, path: Path) -> Path:
-        """Where its old version would be. A path outside the repository has only the one."""
-        real = _real(path)
-        return (
-            self.copy / real.relative_to(self.work_tree)
-            if real.is_relative_to(self.work_tree)
-            else path
-        )
-
-    def find(self, path: Path) -> Path | None:
-        """The old version of a file or folder, if Git had one."""
-        if (old := self.place_of(path)) is path:
-            return None
-        if not _real(old).is_relative_to(self.copy):
-            cause = f"at {quoted(self.ref)} it links out of the repository"
-            raise InputError(cause, Span(str(path)))
-        return old if old.exists() else None
-
-    def share(self, name: str) -> None:
-        """Give the old side a file or folder as it is now."""
-        now, old = self.work_tree / name, _real(self.copy / name)
-        if old.is_relative_to(self.copy) and not old.exists():
-            if now.is_dir():
-                shutil.copytree(now, old, symlinks=True, ignore=shutil.ignore_patterns(".git"))
-            elif now.is_file() and old.parent.is_dir():
-                shutil.copyfile(now, old)
-
-    def named(self, text: str) -> str:
-        """Spell the paths of the copy as Git does, `REF:path`."""
-        text = text.replace(f"{self.copy}{os.sep}", f"{self.ref}:")
-        return text.replace(str(self.copy), self.ref)
-
-
 def _may_be_read(name: str) -> bool:
     return (is_data_file(name) or is_terraform(name)) and not name.endswith(_VARIABLES)
-
-
-def _real(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))
