@@ -93,12 +93,15 @@ cdef inline bint __fastcall add_member(
     if member == NULL:
         return False
     cdef Member* members = <Member*>scratch.members.data
-    cdef uint32_t index, earlier = scratch.member_at[path]
-    member[0] = Member(path, earlier, scratch.values.size // sizeof(Value))
+    cdef uint32_t earlier = scratch.member_at[path]
+    cdef size_t at
+    member[0] = Member(path, earlier, scratch.values.size)
     scratch.member_at[path] = member - members + 1
     if likely_false(earlier > first_member):
-        for index in range(members[earlier - 1].first_value, members[earlier].first_value):
-            (<Value*>scratch.values.data)[index].path = 0
+        at = members[earlier - 1].first_value
+        while at < members[earlier].first_value:
+            (<Value*>(scratch.values.data + at)).path = 0
+            at += sizeof(Value)
     return True
 
 

@@ -11,6 +11,7 @@ from .program cimport (
     BY_NUMBER,
     BY_NUMBER_STEPS,
     BY_ONE_CONTAINED,
+    BY_PREFIX,
     BY_SUFFIX,
     BY_SYMBOL,
     STRING,
@@ -27,7 +28,7 @@ from .program cimport (
 )
 from .scratch cimport Reached, Value
 from .simd cimport EACH_BYTE, likely_false, load_word, lowest_bit
-from .tables cimport NONE, find_transition, head_of
+from .tables cimport NONE, find_transition
 from .values cimport is_address, is_number, symbol_of
 
 
@@ -106,6 +107,8 @@ cdef inline void __stdcall follow(
         literal = &program.literals[switch.start]
         if find_literal(program, literal, value.text, value.text + value.size) != NULL:
             reach(reached, literal.target)
+    elif lookup == BY_PREFIX:  # apart, so that the commonest walk is compiled without the flags
+        follow_trie(program, reached, switch.start, value.text, value.size, False, False)
     else:
         follow_trie(
             program,
@@ -140,6 +143,7 @@ cdef inline void __fastcall follow_trie(
     cdef const uint8_t* part
     cdef const uint8_t* label
     cdef size_t left
+    cdef uint32_t child
     while number != NONE:
         state = &program.states[number]
         left = state.size
@@ -152,14 +156,14 @@ cdef inline void __fastcall follow_trie(
             left -= 8
             if folded(load_word(part + left), is_folded) != load_word(label + left):
                 return
-        if folded(head_of(part, left), is_folded) != head_of(label, left):
+        if left and (folded(load_word(part), is_folded) ^ load_word(label)) << 64 - 8 * left:
             return
         reach(reached, state.target)
-        if size == 0 or not state.has_transitions:
+        if size == 0:
             return
-        number = find_transition(
-            &program.transitions, number, folded(text[size - 1 if is_backwards else 0], is_folded)
-        ).target
+        child = folded(text[size - 1 if is_backwards else 0], is_folded) - state.lowest_byte
+        # The entry after the run is NONE.
+        number = program.targets[state.first_child + min(child, state.byte_count)]
 
 
 cdef inline void __stdcall follow_contained(

@@ -95,47 +95,53 @@ cdef inline int64_t small_integer(const uint8_t* text, size_t size) noexcept nog
     return -1 if word & EACH_BYTE(0xF0) else <int64_t>eight_digits(word)
 
 
-cdef inline const uint8_t* __fastcall take_digits(const uint8_t* p, Decimal* number) noexcept nogil:
-    """Append digits while they fit 19 places, and return the place after those."""
-    cdef uint64_t word, others
-    cdef unsigned count
-    while number.digits < 100_000_000_000ULL:
-        word = load_word(p)
-        others = non_digits(word)
-        if others:
-            count = lowest_bit(others) >> 3
-            word = eight_digits(word << 8 << 56 - 8 * count)
-            number.digits = number.digits * POWERS_OF_TEN[count] + word
-            return p + count
+cdef inline size_t digit_count(uint64_t word) noexcept nogil:
+    """How many digits it starts with, up to seven."""
+    return lowest_bit(non_digits(word) | <uint64_t>1 << 63) >> 3
+
+
+cdef inline const uint8_t* __fastcall take_digits(
+    const uint8_t* p, uint64_t word, Decimal* number
+) noexcept nogil:
+    """Append digits while they fit, and return the place after those. `word` stands for `p[:8]`."""
+    while not non_digits(word) and number.digits < 100_000_000_000ULL:
         number.digits = number.digits * 100_000_000 + eight_digits(word)
         p += 8
-    while is_digit(p[0]) and number.digits < 1_000_000_000_000_000_000ULL:
-        number.digits = number.digits * 10 + (p[0] - c'0')
-        p += 1
-    return p
+        word = load_word(p)
+    # The fraction is just under log10(2).
+    cdef size_t count = min(digit_count(word), <size_t>leading_zeros(number.digits | 1) * 77 >> 8)
+    number.digits = number.digits * POWERS_OF_TEN[count] + eight_digits(word << 8 << 56 - 8 * count)
+    return p + count
 
 
 cdef inline double __stdcall to_double(const uint8_t* start, const uint8_t* end) noexcept nogil:
     """The nearest double to a valid number."""
     cdef bint is_negative = start[0] == c'-'
     cdef Decimal number = Decimal(0, 0, False)
-    cdef const uint8_t* p = take_digits(start + is_negative, &number)
-    cdef const uint8_t* mark
-    cdef uint64_t bits
+    cdef const uint8_t* p = start + is_negative
+    cdef uint64_t bits = load_word(p)
+    cdef size_t whole = digit_count(bits)
+    cdef const uint8_t* mark = p + whole + 1
     cdef double result
-    if likely_false(is_digit(p[0])):
-        mark, p = p, skip_digits(<uint8_t*>p)
-        number.power, number.is_cut = p - mark, True
-    if p[0] == c'.':
-        mark, p = p + 1, take_digits(p + 1, &number)
-        number.power -= p - mark
-        if likely_false(is_digit(p[0])):
+    if p[whole] == c'.':
+        # Most numbers have their point in the first word, and closing the gap joins the two runs.
+        bits ^= (bits ^ load_word(p + 1)) & ~<uint64_t>0 << 8 * whole
+        p = take_digits(p + 1, bits, &number)
+        number.power = mark - p
+    else:
+        mark = p = take_digits(p, bits, &number)
+        if is_digit(p[0]):
             p, number.is_cut = skip_digits(<uint8_t*>p), True
+            number.power = p - mark
+            p += p[0] == c'.'
+        elif p[0] == c'.':
+            p = take_digits(p + 1, load_word(p + 1), &number)
+            number.power = mark + 1 - p
     if p < end:
-        number.power += exponent(p + 1, end)
-    elif number.power == 0 and not number.is_cut:
-        result = <double>number.digits
-        return -result if is_negative else result
+        if is_digit(p[0]):
+            p, number.is_cut = skip_digits(<uint8_t*>p), True
+        if p < end:
+            number.power += exponent(p + 1, end)
     bits = rounded_bits(number)
     if likely_false(bits >> 63):
         return nearest_double(start, end)
@@ -200,11 +206,13 @@ cdef inline double __stdcall nearest_double(const uint8_t* p, const uint8_t* end
 cdef inline int64_t exponent(const uint8_t* p, const uint8_t* end) noexcept nogil:
     """Capped far past any size of text, so that the cap changes no result."""
     cdef bint is_negative = p[0] == c'-'
-    cdef int64_t number = 0
-    while p < end:
-        if is_digit(p[0]) and number < 100_000_000_000LL:
-            number = number * 10 + (p[0] - c'0')
-        p += 1
+    p += p[0] < c'0'
+    cdef int64_t number = small_integer(p, end - p)
+    if likely_false(number < 0):
+        number = 0
+        while p < end:
+            number = min(number * 10 + (p[0] - c'0'), <int64_t>1 << 40)
+            p += 1
     return -number if is_negative else number
 
 
@@ -216,12 +224,13 @@ cdef inline bint __fastcall is_long_integer(const uint8_t* p, const uint8_t* end
     if end - p <= EXACT_DIGITS or non_digits(load_word(p)):
         return False
     cdef Decimal leading = Decimal(0, 0, False)
-    p = take_digits(p, &leading)
+    p = take_digits(p, load_word(p), &leading)
     number = leading.digits
-    if p + 1 == end and number <= (~<uint64_t>0 - (p[0] - c'0')) // 10:
+    while p < end:
+        if not is_digit(p[0]) or number > (limit - (p[0] - c'0')) // 10:
+            return False
         number = number * 10 + (p[0] - c'0')
-    elif p != end:
-        return False
+        p += 1
     return number <= limit and number >> lowest_bit(number) >> 53 != 0
 
 

@@ -16,7 +16,7 @@ cdef enum:  # tree.guards.Kind
     KEYWORD
 
 cdef enum:  # tree.guards.Lookup, and what Switch.start is
-    BY_SYMBOL  # a state; in a sieve, its targets are masks
+    BY_SYMBOL  # a set of transitions; in a sieve, its targets are masks
     BY_PREFIX  # for these four, the root state of a trie
     BY_SUFFIX
     BY_FOLDED_PREFIX
@@ -32,7 +32,7 @@ cdef enum:  # tree.guards.Lookup, and what Switch.start is
 
 cdef enum:  # tree.lower_matchers.Test, and what Matcher.first and Matcher.count are
     SYMBOL  # the symbol
-    SYMBOL_SET  # a state with a transition for each symbol
+    SYMBOL_SET  # a set of transitions, one for each symbol
     GLOB  # the literals around the stars
     NUMBER_RANGE  # a range
     ADDRESS_RANGE  # a range, and the IP version that a value must have, or 0
@@ -66,11 +66,13 @@ cdef struct Switch:
     uint32_t lookup
     uint32_t start
 
-cdef struct State:
+cdef struct State:  # of a trie
     uint32_t offset  # of the bytes that lead here from the state before
     uint32_t size
     uint32_t target  # of the edge whose literal ends here: a node, or in a sieve a hit
-    uint32_t has_transitions
+    uint32_t first_child  # in `targets`, a state or NONE for each of a run of bytes
+    uint32_t lowest_byte
+    uint32_t byte_count
 
 cdef struct Search:  # see tree.indexes._search
     uint32_t root
@@ -145,7 +147,7 @@ cdef struct Hit:  # the target of an edge in a sieve
 
 cdef struct Step:
     uint64_t start  # the high word of a key
-    uint64_t outcome  # until the next step: a list of targets, or in a sieve a mask
+    uint64_t outcome  # until the next step: targets up to a NONE, or in a sieve a mask
 
 cdef struct Program:
     size_t path_count
@@ -164,7 +166,7 @@ cdef struct Program:
     const Pivot* pivots
     const Bound* bounds
     const Step* steps
-    const uint32_t* targets  # lists that end with NONE
+    const uint32_t* targets
     const Check* checks
     const Clause* clauses
     const uint32_t* subscribers

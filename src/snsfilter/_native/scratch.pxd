@@ -47,7 +47,7 @@ cdef struct Reached:  # targets of edges, each listed once
 cdef struct Member:  # a key of an open object, kept so that a repeat of it can replace it
     uint32_t path
     uint32_t outer  # the member that `Scratch.member_at` held before this one
-    uint32_t first_value
+    size_t first_value  # in bytes
 
 cdef struct Frame:  # an open object or array
     uint64_t first_bytes

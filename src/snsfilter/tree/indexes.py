@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -59,10 +59,7 @@ def lower_steps(
 
 def _index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> int:
     if lookup is Lookup.EQUALS:
-        state = program.add_state()
-        for symbol, target in edges:
-            program.transitions.extend((state, program.symbol_id(symbol), target))
-        return state
+        return program.add_transitions([(program.symbol_id(each), to) for each, to in edges])
     if lookup in (Lookup.NUMBER, Lookup.ADDRESS):
         # A range between two neighbouring doubles is empty, so its edge is never followed.
         return _interval_tree(program, sorted(each for each in edges if each[0][0] <= each[0][1]))
@@ -76,20 +73,30 @@ def _index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> in
 
 def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
     """A state for each place where literals end or part, with the bytes that lead to it."""
-    root = program.state_count
-    queue = [(sorted(targets), 0)]
-    for state, (literals, depth) in enumerate(queue, root):
-        first, last, end = literals[0], literals[-1], depth
-        while first is not last and end < len(first) and first[end] == last[end]:
-            end += 1
-        shared = first if first is last else first[:end]
-        longer = literals[1:] if first == shared else literals
-        label = program.add_text(shared[depth:][::step])
-        program.states.extend((*label, targets.get(shared, NONE), bool(longer)))
-        if longer:
-            for byte, group in groupby(longer, itemgetter(len(shared))):
-                program.transitions.extend((state, byte, root + len(queue)))
-                queue.append((list(group), len(shared)))
+    root = len(program.states) // 6
+    literals = sorted(targets)
+    queue = [(0, len(literals), 0)]
+    for start, end, depth in queue:
+        first, last = literals[start], literals[end - 1]
+        size = len(first) if first is last else depth
+        while size < len(first) and first[size] == last[size]:
+            size += 1
+        label = program.add_text(first[depth:size][::step])
+        if first is last:
+            program.states.extend((*label, targets[first], 0, 0, 0))
+            continue
+        ends_here = size == len(first)
+        start += ends_here
+        lowest, byte_at = literals[start][size], itemgetter(size)
+        children = [NONE] * (last[size] + 1 - lowest)
+        while start < end:
+            byte = literals[start][size]
+            children[byte - lowest] = root + len(queue)
+            group_end = bisect_right(literals, byte, start, end, key=byte_at)
+            queue.append((start, group_end, size))
+            start = group_end
+        target = targets[first] if ends_here else NONE
+        program.states.extend((*label, target, program.add_targets(children), lowest, len(children)))
     return root
 
 

@@ -36,10 +36,9 @@ _MOST_LISTED_SYMBOLS = 6
 def lower_matchers(program: Program, matchers: Iterable[m.Matcher]) -> tuple[int, int]:
     """The first row and the number of rows. A value must pass any one of them."""
     rows = [_row(program, matcher) for matcher in matchers]
-    if len(rows) > _MOST_LISTED_SYMBOLS:
-        state = program.add_state()
-        for symbol in dict.fromkeys(symbol for test, symbol, _ in rows if test is Test.SYMBOL):
-            program.transitions.extend((state, symbol, 0))
+    symbols = [symbol for test, symbol, _ in rows if test is Test.SYMBOL]
+    if len(symbols) > _MOST_LISTED_SYMBOLS:
+        state = program.add_transitions((symbol, 0) for symbol in symbols)
         rows = [(Test.SYMBOL_SET, state, 0), *(row for row in rows if row[0] is not Test.SYMBOL)]
     first = len(program.matchers) // 3
     for row in rows:

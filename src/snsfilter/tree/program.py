@@ -37,7 +37,7 @@ class Program:
     pivots: array[int] = field(default_factory=_long_words)
     bounds: array[int] = field(default_factory=_long_words)
     steps: array[int] = field(default_factory=_long_words)
-    targets: array[int] = field(default_factory=_words)
+    targets: array[int] = field(default_factory=lambda: array("I", [NONE]))  # as for a leaf
     # What a check evaluates.
     checks: array[int] = field(default_factory=_words)
     clauses: array[int] = field(default_factory=_words)
@@ -78,14 +78,12 @@ class Program:
         self.targets.extend((*targets, NONE))
         return first
 
-    @property
-    def state_count(self) -> int:
-        return len(self.states) // 4
-
-    def add_state(self) -> int:
-        """A new source of transitions, which leads to no node."""
-        self.states.extend((0, 0, NONE, True))
-        return self.state_count - 1
+    def add_transitions(self, targets: Iterable[tuple[int, int]]) -> int:
+        """A set that leads from each symbol to its target."""
+        state = len(self.transitions)
+        for symbol, target in targets:
+            self.transitions.extend((state, symbol, target))
+        return state
 
     def path_id(self, path: str) -> int:
         """Paths form a trie of their dot-separated segments, whose root is 0."""
