@@ -2,6 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
+from .numbers cimport ROUGH_BITS, rough_key
 from .patterns cimport find_literal
 from .program cimport (
     BY_ADDRESS,
@@ -14,6 +15,7 @@ from .program cimport (
     BY_PREFIX,
     BY_SUFFIX,
     BY_SYMBOL,
+    NUMBER,
     STRING,
     Bound,
     Key,
@@ -28,7 +30,7 @@ from .program cimport (
 )
 from .scratch cimport Reached, Value
 from .simd cimport EACH_BYTE, likely_false, load_word, lowest_bit
-from .tables cimport NONE, find_transition
+from .tables cimport NONE, find_transition, mix
 from .values cimport is_address, is_number, symbol_of
 
 
@@ -50,9 +52,22 @@ cdef inline const Step* __fastcall step_of(
     const Program* program, const Switch* switch, Value* value, const Step* last
 ) noexcept nogil:
     """NULL for a value of another type. Neighbours in an array often share the `last` step."""
-    if not (is_number(value) if switch.lookup == BY_NUMBER_STEPS else is_address(value)):
-        return NULL
-    cdef uint64_t key = value.key.high
+    cdef uint64_t key, margin = <uint64_t>1 << ROUGH_BITS
+    if switch.lookup != BY_NUMBER_STEPS:
+        return step_at(program, switch, value.key.high, last) if is_address(value) else NULL
+    if value.kind == NUMBER and value.size > 8 and not value.has_key:
+        key = rough_key(value.text, value.size)
+        if key:
+            last = step_at(program, switch, key - margin, last)
+            if key + margin < last[1].start:
+                return last
+    return step_at(program, switch, value.key.high, last) if is_number(value) else NULL
+
+
+cdef inline const Step* __fastcall step_at(
+    const Program* program, const Switch* switch, uint64_t key, const Step* last
+) noexcept nogil:
+    """A search whose branches do not depend on the key, once that is outside the `last` step."""
     if last != NULL and key - last.start < last[1].start - last.start:
         return last
     cdef const Step* step = program.steps + switch.start
@@ -172,12 +187,11 @@ cdef inline void __stdcall follow_contained(
     """Start down the trie wherever a piece of the text says that a literal may."""
     cdef const uint8_t* table = program.text + search.table_offset
     cdef const uint8_t* text = value.text
-    cdef uint32_t mask = (<uint64_t>1 << 8 * search.piece_size) - 1, shift = search.shift
-    cdef uint32_t code, offsets
+    cdef uint64_t mask = ~<uint64_t>0 >> 64 - 8 * search.piece_size
+    cdef uint32_t offsets, shift = search.shift
     cdef size_t size = value.size, stride = search.stride, place = stride - 1, start
     while place < size:
-        code = (<uint32_t>load_word(text + place) & mask) * 0x9E3779B1U
-        offsets = table[code >> shift]
+        offsets = table[mix(load_word(text + place) & mask) >> shift]
         while likely_false(offsets):
             start = place - lowest_bit(offsets)
             follow_trie(program, reached, search.root, text + start, size - start, False, False)

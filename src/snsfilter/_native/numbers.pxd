@@ -7,9 +7,11 @@ from libc.stdlib cimport strtod
 from libc.string cimport memcpy
 
 from .simd cimport (
+    BLOCK,
     EACH_BYTE,
     HIGHEST_POWER,
     LOWEST_POWER,
+    MARK_BITS,
     POWERS_OF_FIVE,
     POWERS_OF_TEN,
     high_product,
@@ -17,6 +19,7 @@ from .simd cimport (
     likely_false,
     load_word,
     lowest_bit,
+    mark_non_digits,
 )
 
 
@@ -27,6 +30,14 @@ cdef enum:
     KEPT_DIGITS = 780
     # Every integer of this many digits is exactly a double.
     EXACT_DIGITS = 15
+
+cdef enum:
+    # A change of one part in 1,024 moves a key by less than two to this power.
+    ROUGH_BITS = 44
+
+cdef struct Runs:  # where runs of digits end; one load serves a number's several runs
+    uint8_t* block
+    uint64_t marks
 
 cdef struct Decimal:  # digits * 10 ** power
     uint64_t digits
@@ -43,38 +54,42 @@ cdef inline uint64_t non_digits(uint64_t word) noexcept nogil:
     return ((word + EACH_BYTE(0x7F - c'9')) | (word - EACH_BYTE(c'0'))) & EACH_BYTE(0x80)
 
 
-cdef inline uint8_t* __fastcall skip_digits(uint8_t* p) noexcept nogil:
-    """The place after one or more digits, or NULL."""
-    cdef uint64_t others
-    if not is_digit(p[0]):
-        return NULL
-    p += 1
-    if not is_digit(p[0]):
-        return p
-    while True:
-        others = non_digits(load_word(p + 1))
-        if others:
-            return p + 1 + (lowest_bit(others) >> 3)
-        p += 8
+cdef inline uint8_t* __fastcall next_non_digit(Runs* runs) noexcept nogil:
+    while not runs.marks:
+        runs.block += <size_t>BLOCK
+        runs.marks = mark_non_digits(runs.block)
+    cdef uint8_t* p = runs.block + lowest_bit(runs.marks) // <unsigned>MARK_BITS
+    runs.marks &= runs.marks - 1
+    return p
+
+
+cdef inline uint8_t* skip_digits(const uint8_t* p) noexcept nogil:
+    cdef Runs runs = Runs(<uint8_t*>p, mark_non_digits(p))
+    return next_non_digit(&runs)
 
 
 cdef inline uint8_t* __fastcall read_number(uint8_t* start) noexcept nogil:
     """The place after the number, or NULL if it is invalid or overflows a double."""
-    cdef uint8_t* p = start + (start[0] == c'-')
-    cdef uint8_t* letter
-    if p[0] == c'0' and is_digit(p[1]):
+    if start[1] == c',':
+        return start + 1 if is_digit(start[0]) else NULL
+    cdef Runs runs = Runs(start + 1, mark_non_digits(start + 1))
+    cdef uint8_t* first = start + (start[0] == c'-')
+    cdef uint8_t* p = next_non_digit(&runs)
+    cdef uint8_t* mark
+    if not is_digit(first[0]) or ((first[0] == c'0') & (p > first + 1)):
         return NULL
-    p = skip_digits(p)
-    if p != NULL and p[0] == c'.':
-        p = skip_digits(p + 1)
-    if p == NULL:
-        return NULL
-    if likely_false(p[0] | 0x20 == c'e'):
-        letter = p
-        p = skip_digits(p + 1 + ((p[1] == c'-') | (p[1] == c'+')))
-        if p == NULL:
+    if p[0] == c'.':
+        mark, p = p, next_non_digit(&runs)
+        if p == mark + 1:
             return NULL
-        if letter[1] != c'-' and p - letter > 3 + (letter[1] == c'+'):
+    if likely_false(p[0] | 0x20 == c'e'):
+        mark, p = p, next_non_digit(&runs)
+        first = mark + 1
+        if first[0] in b"+-":
+            first, p = first + 1, next_non_digit(&runs)
+        if p == first:
+            return NULL
+        if mark[1] != c'-' and p > first + 2:
             return NULL if isinf(to_double(start, p)) else p
     return NULL if likely_false(p - start > SAFE_SIZE) and isinf(to_double(start, p)) else p
 
@@ -98,6 +113,27 @@ cdef inline int64_t small_integer(const uint8_t* text, size_t size) noexcept nog
 cdef inline size_t digit_count(uint64_t word) noexcept nogil:
     """How many digits it starts with, up to seven."""
     return lowest_bit(non_digits(word) | <uint64_t>1 << 63) >> 3
+
+
+cdef inline uint64_t without_point(const uint8_t* p, size_t whole) noexcept nogil:
+    """The first eight bytes but for the point, which follows `whole` digits."""
+    cdef uint64_t word = load_word(p)
+    return word ^ (word ^ load_word(p + 1)) & ~<uint64_t>0 << 8 * whole
+
+
+cdef inline uint64_t __fastcall rough_key(const uint8_t* text, size_t size) noexcept nogil:
+    """A key near the number's own, from its first eight digits, or else 0."""
+    cdef const uint8_t* p = text + (text[0] == c'-')
+    cdef size_t whole = digit_count(load_word(p))
+    cdef uint64_t word = without_point(p, whole), letters = word
+    cdef uint64_t digits = eight_digits(word)
+    while size > 8:
+        size -= 8
+        letters |= load_word(text + size)
+    if p[whole] != c'.' or non_digits(word) or letters & EACH_BYTE(0x40) or digits < 1024:
+        return 0
+    cdef uint64_t key = number_key(<double>digits / POWERS_OF_TEN[8 - whole])
+    return key if p == text else ~key
 
 
 cdef inline const uint8_t* __fastcall take_digits(
@@ -125,13 +161,12 @@ cdef inline double __stdcall to_double(const uint8_t* start, const uint8_t* end)
     cdef double result
     if p[whole] == c'.':
         # Most numbers have their point in the first word, and closing the gap joins the two runs.
-        bits ^= (bits ^ load_word(p + 1)) & ~<uint64_t>0 << 8 * whole
-        p = take_digits(p + 1, bits, &number)
+        p = take_digits(p + 1, without_point(p, whole), &number)
         number.power = mark - p
     else:
         mark = p = take_digits(p, bits, &number)
         if is_digit(p[0]):
-            p, number.is_cut = skip_digits(<uint8_t*>p), True
+            p, number.is_cut = skip_digits(p), True
             number.power = p - mark
             p += p[0] == c'.'
         elif p[0] == c'.':
@@ -139,7 +174,7 @@ cdef inline double __stdcall to_double(const uint8_t* start, const uint8_t* end)
             number.power = mark + 1 - p
     if p < end:
         if is_digit(p[0]):
-            p, number.is_cut = skip_digits(<uint8_t*>p), True
+            p, number.is_cut = skip_digits(p), True
         if p < end:
             number.power += exponent(p + 1, end)
     bits = rounded_bits(number)
@@ -173,7 +208,8 @@ cdef inline uint64_t __fastcall rounded_bits(Decimal number) noexcept nogil:
             return ~<uint64_t>0
         dropped, field = dropped - field, 0
     cdef uint64_t half = <uint64_t>1 << dropped - 1
-    if likely_false(half - (product & 2 * half - 1) < doubt):
+    # The product is zero in an extension that has not filled the table.
+    if likely_false(half - (product & 2 * half - 1) < doubt or product == 0):
         return ~<uint64_t>0
     return (<uint64_t>field << 52) + ((product >> dropped - 1) + 1 >> 1)
 
@@ -236,7 +272,13 @@ cdef inline bint __fastcall is_long_integer(const uint8_t* p, const uint8_t* end
 
 cdef inline uint64_t number_key(double number) noexcept nogil:
     """As `tree.guards.number_key`."""
-    cdef uint64_t bits = 0
-    if number != 0:
-        memcpy(&bits, &number, sizeof(bits))
+    cdef uint64_t bits
+    number += 0.0  # turns a negative zero positive
+    memcpy(&bits, &number, sizeof(bits))
     return ~bits if bits >> 63 else bits | <uint64_t>1 << 63
+
+
+cdef inline uint64_t integer_key(uint64_t number) noexcept nogil:
+    """`number_key` of a small integer, without the wait for a floating-point register."""
+    cdef uint64_t zeros = leading_zeros(number | 1)
+    return <uint64_t>1 << 63 | ((1085 - zeros << 52) + (number << zeros >> 11) if number else 0)

@@ -23,11 +23,14 @@ from .simd cimport lowest_bit
 from .tables cimport NONE
 
 
+cdef struct LastStep:
+    const Switch* switch
+    const Step* step
+
 cdef struct Sifting:
     Mask alive  # the rows that have not failed yet
     Reached hits
-    const Switch* switch  # the last one that has steps, and the step that it led to
-    const Step* step
+    LastStep last
 
 
 cdef inline void __stdcall sift(
@@ -42,7 +45,7 @@ cdef inline void __stdcall sift(
     cdef Sifting sifting
     sifting.alive = program.masks[sieve.every_row]
     sifting.hits = Reached(scratch.reached + nodes, scratch.is_reached + nodes, 0)
-    sifting.switch, sifting.step = NULL, NULL
+    sifting.last = LastStep(NULL, NULL)
     # Paths with one short value go first, since they may spare the others.
     for index in range(sieve.column_count):
         column = &columns[index]
@@ -71,6 +74,24 @@ cdef inline void __stdcall sift(
                 )
 
 
+cdef inline bint leads_to_masks(const Switch* switch) noexcept nogil:
+    """The edges of the others lead to hits."""
+    return switch.lookup == BY_SYMBOL or switch.lookup >= BY_NUMBER_STEPS
+
+
+cdef inline uint32_t __fastcall mask_of(
+    const Program* program, const Switch* switch, Value* value, LastStep* last
+) noexcept nogil:
+    """Mask 0 is empty."""
+    cdef uint32_t target
+    if switch.lookup == BY_SYMBOL:
+        target = symbol_target(program, switch, value)
+        return 0 if target == NONE else target
+    cdef const Step* step = last.step if last.switch == switch else NULL
+    last[0] = LastStep(switch, step_of(program, switch, value, step))
+    return last.step.outcome if last.step else 0
+
+
 cdef inline Mask __fastcall accepting(
     const Program* program, Sifting* sifting, const Column* column, Value* value
 ) noexcept nogil:
@@ -78,19 +99,11 @@ cdef inline Mask __fastcall accepting(
     cdef const Switch* switch = program.switches + column.first_switch
     cdef const Switch* end = program.switches + column.end_switch
     cdef Mask found = no_rows()
-    cdef const Step* step
     cdef const Hit* hit
     cdef uint32_t target
     while switch < end:
-        if switch.lookup == BY_SYMBOL:
-            target = symbol_target(program, switch, value)
-            found = either(found, program.masks[0 if target == NONE else target])
-        elif switch.lookup >= BY_NUMBER_STEPS:
-            step = sifting.step if sifting.switch == switch else NULL
-            step = step_of(program, switch, value, step)
-            if step != NULL:
-                found = either(found, program.masks[step.outcome])
-                sifting.switch, sifting.step = switch, step
+        if leads_to_masks(switch):
+            found = either(found, program.masks[mask_of(program, switch, value, &sifting.last)])
         else:
             follow(program, &sifting.hits, switch, value)
             while sifting.hits.count:
@@ -146,6 +159,14 @@ cdef inline void __stdcall sift_values(
     const Program* program, Sifting* sifting, const Column* column, Value* value
 ) noexcept nogil:
     cdef Mask unmet = sifting.alive
+    cdef Switch only = program.switches[column.first_switch]
+    cdef LastStep last = LastStep(NULL, NULL)
+    cdef uint32_t mask
+    if column.end_switch == column.first_switch + 1 and leads_to_masks(&only):
+        while value != NULL:
+            mask = mask_of(program, &only, value, &last)
+            unmet = without(unmet, differing(program.masks[mask], program.masks[column.flipped]))
+            value = value.next
     while value != NULL and has_rows(unmet):
         unmet = without(unmet, accepting(program, sifting, column, value))
         value = value.next

@@ -77,6 +77,12 @@ typedef uint32_t Codes LANES;
 typedef int32_t SignedCodes LANES;
 typedef uint64_t Words LANES;
 
+static inline Bytes bytes_at(const uint8_t *p) {
+    Bytes bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return bytes;
+}
+
 static inline int has_bits(const void *lanes, size_t size) {
     uint64_t words[2] = {0, 0};
     memcpy(words, lanes, size);
@@ -89,12 +95,13 @@ static inline uint32_t unit_at(const void *units, size_t index, size_t width) {
                         : ((const uint32_t *)units)[index];
 }
 
-/* Each variant defines four functions:
+/* Each variant defines five functions:
 
    special_bits(p)   A bit for each of 64 bytes that is a quote, a backslash or a control
                      character. Flipping bit 1 puts the quote next to the control characters.
    is_ascii(p)       Whether 64 bytes all are.
    mark_pair(...)    Marks the places in a block where `p` holds `first` and `q` holds `last`.
+   mark_non_digits(p) One bit in the mark of each place in a block that holds no digit.
    narrow_block(...) Copies a block of 1-, 2- or 4-byte units as bytes, and marks those not ASCII.
 
    A block has BLOCK places, and a mark has MARK_BITS bits. */
@@ -154,6 +161,12 @@ static inline uint8_t *find_in_value(Specials specials, uint8_t *key, uint64_t k
    place at or past `end`. */
 static inline const uint8_t *find_pair(const uint8_t *p, const uint8_t *end, uint8_t first,
                                        size_t gap, uint8_t last) {
+    for (; sizeof(Bytes) > 1 && end - p > 64; p += 64) {
+        Bytes any = {0};
+        for (const uint8_t *q = p; q < p + 64; q += sizeof any)
+            any |= WHERE(Bytes, bytes_at(q) == first) & WHERE(Bytes, bytes_at(q + gap) == last);
+        if (has_bits(&any, sizeof any)) break;
+    }
     for (; p < end; p += BLOCK) {
         uint64_t found = mark_pair(p, first, p + gap, last);
         if (found) return p + lowest_bit(found) / MARK_BITS;

@@ -6,6 +6,9 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 cdef extern from "simd.h" nogil:
     ctypedef size_t Specials
     const char* VECTOR_KIND
+    enum:
+        BLOCK
+        MARK_BITS
     bint likely_true(bint condition)
     bint likely_false(bint condition)
     unsigned lowest_bit(uint64_t bits)
@@ -19,6 +22,7 @@ cdef extern from "simd.h" nogil:
     uint64_t specials_at(Specials specials, const uint8_t* p)
     uint8_t* find_special(Specials specials, uint8_t* p)
     uint8_t* find_in_value(Specials specials, uint8_t* key, uint64_t key_bits, uint8_t* quote)
+    uint64_t mark_non_digits(const uint8_t* p)
     const uint8_t* find_pair(
         const uint8_t* p, const uint8_t* end, uint8_t first, size_t gap, uint8_t last
     )

@@ -1,6 +1,7 @@
 /* The block operations of simd.h for 64-bit Arm. */
 #include <arm_neon.h>
 
+#define SNSFILTER_NEON
 #define VECTOR_KIND "neon"
 enum { BLOCK = 16, MARK_BITS = 4 };
 
@@ -8,20 +9,27 @@ static inline uint64_t marks(uint8x16_t hits) {
     return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(hits), 4)), 0);
 }
 
-static inline uint8x16_t is_special(uint8x16_t block) {
-    uint8x16_t flipped = veorq_u8(block, vdupq_n_u8(2));
-    return vorrq_u8(vcltq_u8(flipped, vdupq_n_u8(0x21)), vceqq_u8(block, vdupq_n_u8('\\')));
+/* Each byte keeps its own bit of eight, and neighbours are added until eight share a byte. */
+#define OWN_BITS UINT64_C(0x8040201008040201)
+static inline uint64_t bits_of(const uint8x16_t hits[4]) {
+    uint8x16_t own = vreinterpretq_u8_u64(vdupq_n_u64(OWN_BITS));
+    uint8x16_t fours = vpaddq_u8(vpaddq_u8(vandq_u8(hits[0], own), vandq_u8(hits[1], own)),
+                                 vpaddq_u8(vandq_u8(hits[2], own), vandq_u8(hits[3], own)));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
 }
 
-/* Each byte keeps its own bit of eight, and neighbours are added until eight share a byte. */
+/* A quote or a control character. */
+static inline uint8x16_t ends_text(uint8x16_t block) {
+    return vcltq_u8(veorq_u8(block, vdupq_n_u8(2)), vdupq_n_u8(0x21));
+}
+
+static inline uint8x16_t is_special(const uint8_t *p) {
+    return vorrq_u8(ends_text(vld1q_u8(p)), vceqq_u8(vld1q_u8(p), vdupq_n_u8('\\')));
+}
+
 static inline uint64_t special_bits(const uint8_t *p) {
-    uint8x16_t own = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
-    uint8x16_t low = vpaddq_u8(vandq_u8(is_special(vld1q_u8(p)), own),
-                               vandq_u8(is_special(vld1q_u8(p + 16)), own));
-    uint8x16_t high = vpaddq_u8(vandq_u8(is_special(vld1q_u8(p + 32)), own),
-                                vandq_u8(is_special(vld1q_u8(p + 48)), own));
-    uint8x16_t fours = vpaddq_u8(low, high);
-    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
+    uint8x16_t hits[] = {is_special(p), is_special(p + 16), is_special(p + 32), is_special(p + 48)};
+    return bits_of(hits);
 }
 
 static inline int is_ascii(const uint8_t *p) {
@@ -33,6 +41,10 @@ static inline int is_ascii(const uint8_t *p) {
 static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t *q, uint8_t last) {
     return marks(vandq_u8(vceqq_u8(vld1q_u8(p), vdupq_n_u8(first)),
                           vceqq_u8(vld1q_u8(q), vdupq_n_u8(last))));
+}
+
+static inline uint64_t mark_non_digits(const uint8_t *p) {
+    return marks(vcgtq_u8(vsubq_u8(vld1q_u8(p), vdupq_n_u8('0')), vdupq_n_u8(9))) & EACH_BYTE(0x11);
 }
 
 static inline uint16x8_t load_halves(const uint8_t *p, size_t width) {

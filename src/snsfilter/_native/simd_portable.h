@@ -30,6 +30,11 @@ static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t 
     return low_bits_below(differences, 1) & ~differences;
 }
 
+static inline uint64_t mark_non_digits(const uint8_t *p) {
+    uint64_t word = load_word(p);
+    return (~low_bits_below(word ^ EACH_BYTE('0'), 10) | word) & EACH_BYTE(0x80);
+}
+
 static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width) {
     for (size_t index = 0; index < BLOCK; index++) {
         uint32_t unit = unit_at(p, index, width);

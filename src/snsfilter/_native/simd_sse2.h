@@ -30,6 +30,11 @@ static inline uint64_t mark_pair(const uint8_t *p, uint8_t first, const uint8_t 
                                _mm_cmpeq_epi8(load_block(q), _mm_set1_epi8((char)last))));
 }
 
+static inline uint64_t mark_non_digits(const uint8_t *p) {
+    __m128i shifted = _mm_add_epi8(load_block(p), _mm_set1_epi8(0x80 - '0'));
+    return marks(_mm_cmpgt_epi8(shifted, _mm_set1_epi8(-0x80 + 9)));
+}
+
 /* Packing saturates signed numbers, so each half is first capped at 0xFF. */
 static inline __m128i load_halves(const uint8_t *p, size_t width) {
     __m128i halves = load_block(p);

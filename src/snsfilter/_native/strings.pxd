@@ -26,9 +26,11 @@ cdef struct Characters:  # the storage of a `str`; a width of 0 is bytes or ASCI
     size_t count
     size_t width
 
-cdef struct Unescaped:
-    uint8_t* after  # the place after what was read, or NULL if that was invalid
-    uint8_t* end  # of what was written
+cdef extern from "escapes.h" nogil:
+    ctypedef struct Unescaped:
+        uint8_t* after  # the place after what was read, or NULL if that was invalid
+        uint8_t* end  # of what was written
+    Unescaped unescape_blocks(uint8_t* p, uint8_t* out)
 
 
 cdef inline int hex_digit(uint8_t byte) noexcept nogil:
@@ -72,12 +74,13 @@ cdef inline Unescaped __stdcall unescape(
     `out` is other memory, with room for the text and 64 bytes more.
     """
     cdef uint8_t* window
+    cdef uint8_t* written
     cdef uint8_t* special
     cdef uint64_t bits
     cdef unsigned place
-    cdef Unescaped codes
+    cdef Unescaped decoded
     while True:
-        window = p
+        window, written = p, out
         bits = specials_at(specials, window) & ((<uint64_t>1 << WINDOW) - 1)
         while bits:
             place = lowest_bit(bits)
@@ -89,10 +92,10 @@ cdef inline Unescaped __stdcall unescape(
             if special[0] != c'\\':
                 return Unescaped(special + 1, out) if special[0] == c'"' else Unescaped(NULL, NULL)
             if special[1] == c'u':
-                codes = unescape_codes(special, out)
-                if codes.after == NULL:
-                    return codes
-                p, out = codes.after, codes.end
+                decoded = unescape_codes(special, out)
+                if decoded.after == NULL:
+                    return decoded
+                p, out = decoded.after, decoded.end
                 break
             out[0] = ESCAPED[special[1]]
             if out[0] == 0:
@@ -105,6 +108,10 @@ cdef inline Unescaped __stdcall unescape(
             special = max(p, window + WINDOW)
             out += special - p
             p = special
+            # Whole blocks pay only where escapes are dense, as they were in this window.
+            if out - written < WINDOW - 2:
+                decoded = unescape_blocks(p, out)
+                p, out = decoded.after, decoded.end
 
 
 cdef inline size_t most_bytes(Characters text) noexcept nogil:

@@ -4,12 +4,6 @@
 
 #include "simd.h"
 
-static inline Bytes bytes_at(const uint8_t *p) {
-    Bytes bytes;
-    memcpy(&bytes, p, sizeof bytes);
-    return bytes;
-}
-
 /* Not all zero if any of 64 bytes cannot follow the three before it. */
 static ALWAYS_INLINE Bytes utf8_faults(const uint8_t *block) {
     Bytes faults = {0};

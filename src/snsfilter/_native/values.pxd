@@ -3,7 +3,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from .addresses cimport read_address
-from .numbers cimport is_long_integer, number_key, small_integer, to_double
+from .numbers cimport integer_key, is_long_integer, number_key, small_integer, to_double
 from .program cimport LONG_INTEGER, NUMBER, STRING, Key, Program
 from .scratch cimport Value
 from .tables cimport NONE, find_entry
@@ -18,7 +18,7 @@ cdef inline bint __fastcall is_number(Value* value) noexcept nogil:
     if small < 0 and is_long_integer(value.text, end):
         value.kind = LONG_INTEGER
         return False
-    value.key = Key(number_key(<double>small if small >= 0 else to_double(value.text, end)), 0)
+    value.key = Key(integer_key(small) if small >= 0 else number_key(to_double(value.text, end)), 0)
     value.has_key = True
     return True
 

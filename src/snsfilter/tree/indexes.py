@@ -16,7 +16,7 @@ _Interval = tuple[tuple[int, int], int]
 STEPS = {Lookup.NUMBER: Lookup.NUMBER_STEPS, Lookup.ADDRESS: Lookup.ADDRESS_STEPS}
 # A vector search for each of a few literals beats one pass that looks for them all.
 _MOST_SEARCHED_ALONE = 6
-_PIECE_FACTOR = 0x9E3779B1  # as in `_native/lookup.pxd`
+_PIECE_FACTOR = 0x9E3779B97F4A7C15  # as in `mix` of `_native/tables.pxd`
 
 
 def lower_switch(program: Program, path: int, lookup: Lookup, edges: list[tuple[Any, int]]) -> None:
@@ -106,14 +106,14 @@ def _search(program: Program, literals: list[bytes], root: int) -> int:
     Every literal has a piece at each offset below `stride`, so one place in so many is tried.
     """
     shortest = min(map(len, literals))
-    size = min(shortest, 4)
+    size = min(shortest, max(4, shortest - 3), 8)
     stride = min(shortest - size + 1, 8)
-    shift = 32 - min((128 * stride * len(literals)).bit_length(), 16)
-    table = bytearray(1 << 32 - shift)
+    shift = 64 - min((128 * stride * len(literals)).bit_length(), 16)
+    table = bytearray(1 << 64 - shift)
     for literal in literals:
         for offset in range(stride):
             piece = int.from_bytes(literal[offset : offset + size], "little")
-            table[piece * _PIECE_FACTOR % 2**32 >> shift] |= 1 << offset
+            table[piece * _PIECE_FACTOR % 2**64 >> shift] |= 1 << offset
     program.searches.extend((root, program.add_text(bytes(table))[0], shift, size, stride))
     return len(program.searches) // 5 - 1
 
