@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from unittest.mock import patch
 
-from snsfilter import Router, reference
+from snsfilter import Router, compile, reference
 
 # Thresholds choose the indexes, so moving them gives small topics the shapes of large ones.
 SHAPES = {
@@ -12,6 +12,7 @@ SHAPES = {
     "large switches": {
         "build._FEWEST_SIEVED": 10**9,
         "indexes._MOST_SEARCHED_ALONE": 0,
+        "indexes._LONGEST_RUN_BY_SYMBOL": 0,
         "lower._MOST_STEPPED": 0,
         "lower._MOST_JOINED_ALONE": 10**9,
     },
@@ -21,6 +22,7 @@ SHAPES = {
         "build._SIEVED_BY_PATH": 0,
         "build.MOST_SIEVED": 3,
         "sieves.MOST_SIEVED": 3,
+        "indexes._LONGEST_RUN_BY_SYMBOL": 1,
         "indexes._MOST_SEARCHED_ALONE": 0,
     },
 }
@@ -56,3 +58,18 @@ def assert_agreement(policies, messages):
         with in_shape(shape):
             assert Router(policies).route_batch(*zip(*messages, strict=True)) == names, shape
     return reasons
+
+
+def body_policy(document):
+    return compile(document, "MessageBody")
+
+
+ANY_OBJECT = body_policy({"absent": [{"exists": False}]})
+READERS = {"skips": ANY_OBJECT, "reads": body_policy({"k": [{"anything-but": 1}]})}
+
+
+def assert_same_validity(values):
+    """Each value is tried where no policy looks, and where one does."""
+    bodies = [(b'{"%s":%s}' % (key, value), None) for value in values for key in (b"k", b"x")]
+    reasons = assert_agreement(READERS, bodies)
+    assert {"skips" in each for each in reasons} == {True, False}

@@ -2,33 +2,19 @@
 
 import itertools
 import json
-import math
-import struct
 import sys
-from decimal import Decimal, localcontext
-from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import snsfilter
-from tests.engine.comparison import assert_agreement
-
-
-def body_policy(document):
-    return snsfilter.compile(document, "MessageBody")
-
-
-ANY_OBJECT = body_policy({"absent": [{"exists": False}]})
-READERS = {"skips": ANY_OBJECT, "reads": body_policy({"k": [{"anything-but": 1}]})}
-
-
-def assert_same_validity(values):
-    """Each value is tried where no policy looks, and where one does."""
-    bodies = [(b'{"%s":%s}' % (key, value), None) for value in values for key in (b"k", b"x")]
-    reasons = assert_agreement(READERS, bodies)
-    assert {"skips" in each for each in reasons} == {True, False}
+from tests.engine.comparison import (
+    ANY_OBJECT,
+    READERS,
+    assert_agreement,
+    assert_same_validity,
+    body_policy,
+)
 
 
 def test_every_short_run_of_tokens():
@@ -159,65 +145,3 @@ def test_a_value_at_every_distance_from_its_key(colon, awkward):
     ]
     delivered = ["ends" not in each for each in assert_agreement(policies, bodies)]
     assert delivered == ['\t",' not in body for body, _ in bodies]
-
-
-def test_utf8_faults_at_every_place_in_a_block():
-    faults = [b"\xc3", b"\xe6\x9d", b"\xf0\x9f\x8e", b"\x80", b"\xed\xa0\x80", "é東🎉".encode()]
-    assert_same_validity(
-        [
-            b'"%s%s%s"' % (b"a" * before, fault, b"a" * after)
-            for fault, before, after in itertools.product(faults, range(50, 130), (0, 70))
-        ]
-    )
-
-
-CHARACTERS = ["a", "u", " ", "/", '"', "\\", "\n", "\0", "é", "ÿ", "я", "\u07ff", "\u0800", "東"]
-CHARACTERS += ["\ud7ff", "\ue000", "\uffff", "\U00010000", "🎉", "\U0010ffff", "a" * 31, "a" * 55]
-
-
-def test_mixed_text_is_decoded_in_keys_and_values_however_it_is_written():
-    rng = Random(1)
-    for _ in range(600):
-        alphabet = rng.sample(CHARACTERS, rng.randint(1, 4))
-        key, text = ("".join(rng.choices(alphabet, k=rng.randint(1, n))) for n in (9, 90))
-        policy = body_policy({key: [text]})
-        for value, ensure_ascii in itertools.product((text, text + "a"), (True, False)):
-            written = json.dumps({"before": text, key: value}, ensure_ascii=ensure_ascii)
-            body = written.replace("/", "\\/") if ensure_ascii else written
-            assert policy.matches(body) is policy.matches(body.encode()) is (value == text)
-
-
-@pytest.mark.parametrize("filler", ["a", "é", "東", "🎉"])
-def test_a_lone_surrogate_in_a_str_is_refused_wherever_it_lies(filler):
-    for place in range(40):
-        assert not ANY_OBJECT.matches('{"k":"' + filler * place + "\udc00" + filler * 9 + '"}')
-
-
-def hard_numbers(rng):
-    """Random doubles as programs print them, and digits at and around a tie between two."""
-    (number,) = struct.unpack("d", rng.randbytes(8))
-    number = rng.choice([number, rng.random(), rng.uniform(-1e6, 1e6), number % 1e-310])
-    if not abs(number) < sys.float_info.max:
-        return []
-    with localcontext(prec=800):
-        tie = (Decimal(number) + Decimal(math.nextafter(number, math.inf))) / 2
-    near = [f"{tie:.{rng.randint(15, 24)}e}", f"{tie:.{rng.randint(1, 40)}f}", f"{tie:E}"]
-    return [repr(number), f"{number:.{rng.randint(1, 12)}f}", *near]
-
-
-def test_doubles_are_those_of_python():
-    rng = Random(1)
-    for _ in range(40):
-        texts = [text for _ in range(50) for text in hard_numbers(rng)]
-        numbers = sorted(set(map(float, texts)))
-        router = snsfilter.Router({n: body_policy({"k": [{"numeric": ["=", n]}]}) for n in numbers})
-        found = router.route_batch(f'{{"k":{text}}}' for text in texts)
-        assert found == [[float(text)] for text in texts]
-
-
-def test_integers_around_each_power_of_two_and_ten():
-    edges = [*(2**n for n in range(52, 66)), *(10**n for n in range(22))]
-    numbers = [sign * (edge + step) for edge in edges for step in (-1, 0, 1) for sign in (1, -1)]
-    policies = {n: body_policy({"k": [n]}) for n in numbers[::5]}
-    policies["numeric"] = body_policy({"k": [{"numeric": [">", -1e30]}]})
-    assert_agreement(policies, [(f'{{"k":{n}}}', None) for n in numbers])

@@ -22,7 +22,7 @@ from .program cimport (
     Range,
     is_below,
 )
-from .scratch cimport Container, Scratch, Value
+from .scratch cimport Container, Scratch, Value, deliver
 from .simd cimport lowest_bit
 from .tables cimport NONE, find_transition
 from .values cimport is_address, is_number, symbol_of
@@ -99,6 +99,15 @@ cdef inline bint __fastcall clause_holds(
     if clause.may_share_array and scratch.has_choice:
         return hold_together(program, scratch, clause)
     return True
+
+
+cdef inline void __fastcall deliver_clause(
+    const Program* program, Scratch* scratch, const Clause* clause
+) noexcept nogil:
+    if clause.subscriber_count == 1:
+        deliver(scratch, &clause.first_subscriber, 1)
+    else:
+        deliver(scratch, program.subscribers + clause.first_subscriber, clause.subscriber_count)
 
 
 cdef inline bint __stdcall hold_together(

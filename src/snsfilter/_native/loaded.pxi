@@ -11,7 +11,7 @@ cdef class LoadedProgram:
     def __cinit__(self, source):
         cdef Program* program = &self.program
         self.memory = []
-        program.path_count = len(source.paths) // 3 + 1
+        program.path_count = len(source.paths) // 4 + 1
         program.node_count = len(source.nodes) // 3 - 1
         program.hit_count = len(source.hits) // 3
         program.covering_sieves = source.covering_sieves
@@ -64,7 +64,7 @@ cdef class LoadedProgram:
             word = words[index]
             text = self.program.text + word.offset
             find_entry(table, word.owner, text, word.size)[0] = Entry(
-                head_of(text, word.size), text, word.size, word.owner, index + 1
+                head_of(text, word.size), text, word.size, word.owner, word.number
             )
             table.longest = max(table.longest, word.size)
 

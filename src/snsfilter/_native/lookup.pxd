@@ -14,7 +14,7 @@ from .program cimport (
     BY_ONE_CONTAINED,
     BY_PREFIX,
     BY_SUFFIX,
-    BY_SYMBOL,
+    BY_SYMBOL_RUN,
     NUMBER,
     STRING,
     Bound,
@@ -41,10 +41,18 @@ cdef inline void reach(Reached* reached, uint32_t target) noexcept nogil:
         reached.count += 1
 
 
+cdef inline uint32_t child_of(
+    const Program* program, const State* state, uint32_t label
+) noexcept nogil:
+    return program.targets[state.first_child + min(label - state.lowest_label, state.label_count)]
+
+
 cdef inline uint32_t __fastcall symbol_target(
     const Program* program, const Switch* switch, Value* value
 ) noexcept nogil:
     cdef uint32_t symbol = symbol_of(program, value)
+    if switch.lookup == BY_SYMBOL_RUN:
+        return child_of(program, &program.states[switch.start], symbol)
     return find_transition(&program.transitions, switch.start, symbol).target if symbol else NONE
 
 
@@ -87,7 +95,7 @@ cdef inline void __fastcall follow_all(
     cdef const Step* step
     cdef const Step* last = NULL
     cdef const uint32_t* target
-    if switch.lookup == BY_SYMBOL:
+    if switch.lookup <= BY_SYMBOL_RUN:
         while value != NULL:
             reach(reached, symbol_target(program, switch, value))
             value = value.next
@@ -158,7 +166,6 @@ cdef inline void __fastcall follow_trie(
     cdef const uint8_t* part
     cdef const uint8_t* label
     cdef size_t left
-    cdef uint32_t child
     while number != NONE:
         state = &program.states[number]
         left = state.size
@@ -176,9 +183,7 @@ cdef inline void __fastcall follow_trie(
         reach(reached, state.target)
         if size == 0:
             return
-        child = folded(text[size - 1 if is_backwards else 0], is_folded) - state.lowest_byte
-        # The entry after the run is NONE.
-        number = program.targets[state.first_child + min(child, state.byte_count)]
+        number = child_of(program, state, folded(text[size - 1 if is_backwards else 0], is_folded))
 
 
 cdef inline void __stdcall follow_contained(

@@ -177,6 +177,10 @@ cdef inline double __stdcall to_double(const uint8_t* start, const uint8_t* end)
             p, number.is_cut = skip_digits(p), True
         if p < end:
             number.power += exponent(p + 1, end)
+    elif number.digits < 100_000_000 and number.power > -8:
+        # Both sides are exact, so the one division rounds correctly.
+        result = <double>number.digits / POWERS_OF_TEN[-number.power]
+        return -result if is_negative else result
     bits = rounded_bits(number)
     if likely_false(bits >> 63):
         return nearest_double(start, end)

@@ -16,7 +16,8 @@ cdef enum:  # tree.guards.Kind
     KEYWORD
 
 cdef enum:  # tree.guards.Lookup, and what Switch.start is
-    BY_SYMBOL  # a set of transitions; in a sieve, its targets are masks
+    BY_SYMBOL  # a set of transitions; for these two, the targets in a sieve are masks
+    BY_SYMBOL_RUN  # a state, whose children are targets
     BY_PREFIX  # for these four, the root state of a trie
     BY_SUFFIX
     BY_FOLDED_PREFIX
@@ -47,10 +48,11 @@ cdef struct Key:  # a number or an address, as 128 bits that sort as it does
     uint64_t high
     uint64_t low
 
-cdef struct Word:  # a segment of a path with its parent, or a symbol with its kind
+cdef struct Word:  # a segment of a path with its parent, or a symbol with its path and kind
     uint32_t owner
     uint32_t offset
     uint32_t size
+    uint32_t number
 
 cdef struct Path:
     uint64_t first_bytes  # a bit for the first byte, modulo 64, of each key that can lead on
@@ -70,9 +72,9 @@ cdef struct State:  # of a trie
     uint32_t offset  # of the bytes that lead here from the state before
     uint32_t size
     uint32_t target  # of the edge whose literal ends here: a node, or in a sieve a hit
-    uint32_t first_child  # in `targets`, a state or NONE for each of a run of bytes
-    uint32_t lowest_byte
-    uint32_t byte_count
+    uint32_t first_child  # in `targets`, a state or NONE for each of a run of labels, then NONE
+    uint32_t lowest_label
+    uint32_t label_count
 
 cdef struct Search:  # see tree.indexes._search
     uint32_t root
@@ -95,7 +97,7 @@ cdef struct Bound:
 cdef struct Clause:
     uint32_t conditions[MAX_CONDITIONS]  # NONE after the last
     uint32_t may_share_array
-    uint32_t first_subscriber
+    uint32_t first_subscriber  # or the only one itself
     uint32_t subscriber_count
 
 cdef struct Condition:

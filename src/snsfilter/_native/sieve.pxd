@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .check cimport accepts, hold_together
+from .check cimport accepts, deliver_clause, hold_together
 from .fields cimport container_count
 from .lookup cimport follow, step_of, symbol_target
 from .masks cimport (
@@ -17,8 +17,18 @@ from .masks cimport (
     other_rows,
     without,
 )
-from .program cimport BY_NUMBER_STEPS, BY_SYMBOL, Clause, Column, Hit, Program, Sieve, Step, Switch
-from .scratch cimport Container, Reached, Scratch, Tally, Value, deliver
+from .program cimport (
+    BY_NUMBER_STEPS,
+    BY_SYMBOL_RUN,
+    Clause,
+    Column,
+    Hit,
+    Program,
+    Sieve,
+    Step,
+    Switch,
+)
+from .scratch cimport Container, Reached, Scratch, Tally, Value
 from .simd cimport lowest_bit
 from .tables cimport NONE
 
@@ -69,14 +79,20 @@ cdef inline void __stdcall sift(
             clause = &program.clauses[program.rows[sieve.first_row + 64 * index + lowest_bit(rows)]]
             rows &= rows - 1
             if is_settled or not clause.may_share_array or hold_together(program, scratch, clause):
-                deliver(
-                    scratch, program.subscribers + clause.first_subscriber, clause.subscriber_count
-                )
+                deliver_clause(program, scratch, clause)
 
 
 cdef inline bint leads_to_masks(const Switch* switch) noexcept nogil:
     """The edges of the others lead to hits."""
-    return switch.lookup == BY_SYMBOL or switch.lookup >= BY_NUMBER_STEPS
+    return switch.lookup <= BY_SYMBOL_RUN or switch.lookup >= BY_NUMBER_STEPS
+
+
+cdef inline const Switch* only_switch(const Program* program, const Column* column) noexcept nogil:
+    """The switch of a column that needs no more than `mask_of`, or NULL."""
+    cdef const Switch* switch = program.switches + column.first_switch
+    if column.end_switch == column.first_switch + 1 and leads_to_masks(switch):
+        return switch
+    return NULL
 
 
 cdef inline uint32_t __fastcall mask_of(
@@ -84,7 +100,7 @@ cdef inline uint32_t __fastcall mask_of(
 ) noexcept nogil:
     """Mask 0 is empty."""
     cdef uint32_t target
-    if switch.lookup == BY_SYMBOL:
+    if switch.lookup <= BY_SYMBOL_RUN:
         target = symbol_target(program, switch, value)
         return 0 if target == NONE else target
     cdef const Step* step = last.step if last.switch == switch else NULL
@@ -159,14 +175,13 @@ cdef inline void __stdcall sift_values(
     const Program* program, Sifting* sifting, const Column* column, Value* value
 ) noexcept nogil:
     cdef Mask unmet = sifting.alive
-    cdef Switch only = program.switches[column.first_switch]
+    cdef const Switch* only = only_switch(program, column)
     cdef LastStep last = LastStep(NULL, NULL)
-    cdef uint32_t mask
-    if column.end_switch == column.first_switch + 1 and leads_to_masks(&only):
-        while value != NULL:
-            mask = mask_of(program, &only, value, &last)
-            unmet = without(unmet, differing(program.masks[mask], program.masks[column.flipped]))
-            value = value.next
+    cdef const Mask* masks = program.masks
+    cdef const Mask* flipped = &masks[column.flipped]
+    while value != NULL and only != NULL:
+        unmet = without(unmet, differing(masks[mask_of(program, only, value, &last)], flipped[0]))
+        value = value.next
     while value != NULL and has_rows(unmet):
         unmet = without(unmet, accepting(program, sifting, column, value))
         value = value.next
@@ -185,8 +200,15 @@ cdef inline bint __stdcall tally_values(
     cdef Mask anywhere = no_rows(), here = no_rows()
     cdef uint64_t seen = 0
     cdef Tally* tally
+    cdef const Switch* only = only_switch(program, column)
+    cdef LastStep last = LastStep(NULL, NULL)
+    cdef const Mask* masks = program.masks
+    cdef const Mask* flipped = &masks[column.flipped]
     while value != NULL:
-        here = either(here, accepting(program, sifting, column, value))
+        if only != NULL:
+            here = either(differing(masks[mask_of(program, only, value, &last)], flipped[0]), here)
+        else:
+            here = either(accepting(program, sifting, column, value), here)
         if value.next == NULL or value.next.element != value.element:
             tally = &tallies[value.element]
             seen |= tally.columns

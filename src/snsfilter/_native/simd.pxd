@@ -11,6 +11,7 @@ cdef extern from "simd.h" nogil:
         MARK_BITS
     bint likely_true(bint condition)
     bint likely_false(bint condition)
+    void prefetch(const void* p, size_t offset)
     unsigned lowest_bit(uint64_t bits)
     unsigned leading_zeros(uint64_t bits)
     uint64_t high_product(uint64_t left, uint64_t right)

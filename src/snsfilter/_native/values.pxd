@@ -40,8 +40,9 @@ cdef inline uint32_t __fastcall symbol_of(const Program* program, Value* value) 
 
 
 cdef inline uint32_t __fastcall find_symbol(const Program* program, Value* value) noexcept nogil:
+    cdef uint32_t owner = value.path << 2
     if is_number(value):
-        return find_entry(&program.symbols, NUMBER, <uint8_t*>&value.key.high, 8).number
+        return find_entry(&program.symbols, owner | NUMBER, <uint8_t*>&value.key.high, 8).number
     if value.size > program.symbols.longest:
         return 0
-    return find_entry(&program.symbols, value.kind, value.text, value.size).number
+    return find_entry(&program.symbols, owner | value.kind, value.text, value.size).number

@@ -3,13 +3,13 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from .buffer cimport reserve
-from .check cimport clause_holds, condition_holds
+from .check cimport clause_holds, condition_holds, deliver_clause
 from .fields cimport container_count, link_values, unlink_values
 from .lookup cimport follow_all, reach
 from .program cimport BY_ABSENCE, BY_PRESENCE, Check, Clause, Node, Program, Switch
-from .scratch cimport OK, OUT_OF_MEMORY, Reached, Scratch, Status, Tally, Value, deliver
+from .scratch cimport OK, OUT_OF_MEMORY, Reached, Scratch, Status, Tally, Value
 from .sieve cimport sift
-from .simd cimport lowest_bit
+from .simd cimport lowest_bit, prefetch
 
 
 cdef enum:
@@ -34,6 +34,7 @@ cdef inline Status walk(const Program* program, Scratch* scratch) noexcept nogil
 
 
 cdef inline void __stdcall walk_tree(const Program* program, Scratch* scratch) noexcept nogil:
+    """Checks wait until every node is reached, so that their rows arrive from memory meanwhile."""
     cdef Reached reached = Reached(scratch.reached, scratch.is_reached, 0)
     cdef size_t index, visited = 0
     cdef const Node* node
@@ -45,6 +46,8 @@ cdef inline void __stdcall walk_tree(const Program* program, Scratch* scratch) n
     while visited < reached.count:
         node = &program.nodes[reached.targets[visited]]
         visited += 1
+        prefetch(program.checks + node.first_check, 0)
+        prefetch(program.checks + node.first_check, 64)
         for index in range(node[0].first_switch, node[1].first_switch):
             switch = &program.switches[index]
             value = scratch.first_value[switch.path]
@@ -52,19 +55,18 @@ cdef inline void __stdcall walk_tree(const Program* program, Scratch* scratch) n
                 follow_all(program, &reached, switch, value)
             elif (value == NULL) == (switch.lookup == BY_ABSENCE):
                 reach(&reached, switch.start)
+    for visited in range(reached.count):
+        node = &program.nodes[reached.targets[visited]]
+        reached.is_listed[reached.targets[visited]] = False
         for index in range(node[0].first_check, node[1].first_check):
             check = &program.checks[index]
             if check.first.matcher_count and not condition_holds(program, scratch, &check.first):
                 continue
             clause = &program.clauses[check.clause]
             if clause_holds(program, scratch, clause, check.unproved):
-                deliver(
-                    scratch, program.subscribers + clause.first_subscriber, clause.subscriber_count
-                )
+                deliver_clause(program, scratch, clause)
         for index in range(node[0].first_sieve, node[1].first_sieve):
             sift(program, scratch, &program.sieves[index])
-    for index in range(visited):
-        reached.is_listed[reached.targets[index]] = False
 
 
 cdef inline void collect(Scratch* scratch) noexcept nogil:

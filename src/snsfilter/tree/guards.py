@@ -23,19 +23,20 @@ class Lookup(IntEnum):
     """How a switch finds the guards that a value satisfies. Mirrored in `_native/program.pxd`."""
 
     EQUALS = 0
-    PREFIX = 1
-    SUFFIX = 2
-    FOLDED_PREFIX = 3
-    FOLDED_SUFFIX = 4
-    CONTAINS = 5
-    NUMBER = 6
-    ADDRESS = 7
-    # No guard has these three. Lowering chooses them in place of the three above.
-    CONTAINS_ONE = 8
-    NUMBER_STEPS = 9
-    ADDRESS_STEPS = 10
-    PRESENT = 11
-    ABSENT = 12
+    PREFIX = 2
+    SUFFIX = 3
+    FOLDED_PREFIX = 4
+    FOLDED_SUFFIX = 5
+    CONTAINS = 6
+    NUMBER = 7
+    ADDRESS = 8
+    PRESENT = 12
+    ABSENT = 13
+    # No guard has these. Lowering chooses them where they are faster.
+    EQUALS_IN_RUN = 1
+    CONTAINS_ONE = 9
+    NUMBER_STEPS = 10
+    ADDRESS_STEPS = 11
 
 
 class Kind(IntEnum):
@@ -55,6 +56,8 @@ class Guard(NamedTuple):
 
 
 PRESENT = Guard(Lookup.PRESENT)
+BACKWARDS = (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX)
+_FOLDED = (Lookup.FOLDED_PREFIX, Lookup.FOLDED_SUFFIX)
 
 
 def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
@@ -62,6 +65,10 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
     match matcher:
         case m.Equals(text) | m.Wildcard((text,)):
             return Guard(Lookup.EQUALS, (Kind.STRING, text)), True
+        case m.Prefix(text, ignore_case):
+            return _affix(Lookup.FOLDED_PREFIX if ignore_case else Lookup.PREFIX, text)
+        case m.Suffix(text, ignore_case):
+            return _affix(Lookup.FOLDED_SUFFIX if ignore_case else Lookup.SUFFIX, text)
         case m.EqualsNumber(number):
             is_double = isinstance(number, float) or (
                 abs(number) < 2**64 and float(number) == number
@@ -82,10 +89,6 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
             return Guard(Lookup.NUMBER, (first << 64, last << 64)), True
         case m.EqualsIgnoreCase(text):
             return _affix(Lookup.FOLDED_PREFIX, text)[0], False
-        case m.Prefix(text, ignore_case):
-            return _affix(Lookup.FOLDED_PREFIX if ignore_case else Lookup.PREFIX, text)
-        case m.Suffix(text, ignore_case):
-            return _affix(Lookup.FOLDED_SUFFIX if ignore_case else Lookup.SUFFIX, text)
         case m.Wildcard(parts):
             return _longest_literal(parts), False
         case m.Exists(present):
@@ -110,9 +113,11 @@ def key_number(key: int) -> float:
 
 
 def _affix(lookup: Lookup, text: str) -> tuple[Guard, bool]:
-    step = -1 if lookup in (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX) else 1
+    if len(text) <= _LONGEST_LITERAL and lookup not in _FOLDED:
+        return Guard(lookup, text), True
+    step = -1 if lookup in BACKWARDS else 1
     literal = text[::step][:_LONGEST_LITERAL]
-    if lookup in (Lookup.FOLDED_PREFIX, Lookup.FOLDED_SUFFIX):
+    if lookup in _FOLDED:
         # The engine folds only ASCII, so the guard stops at the first other character.
         literal = _NOT_ASCII.split(literal, maxsplit=1)[0].lower()
     return Guard(lookup, literal[::step]), len(literal) == len(text)

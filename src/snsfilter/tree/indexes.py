@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Any
 
-from snsfilter.tree.guards import Lookup
+from snsfilter.tree.guards import BACKWARDS, Lookup
 from snsfilter.tree.program import NONE, Program, halves, utf8
 
 _Interval = tuple[tuple[int, int], int]
 
 STEPS = {Lookup.NUMBER: Lookup.NUMBER_STEPS, Lookup.ADDRESS: Lookup.ADDRESS_STEPS}
+# A table with a place for each symbol needs no hash, but may be mostly empty.
+_LONGEST_RUN_BY_SYMBOL = 16
 # A vector search for each of a few literals beats one pass that looks for them all.
 _MOST_SEARCHED_ALONE = 6
 _PIECE_FACTOR = 0x9E3779B97F4A7C15  # as in `mix` of `_native/tables.pxd`
@@ -21,7 +23,14 @@ _PIECE_FACTOR = 0x9E3779B97F4A7C15  # as in `mix` of `_native/tables.pxd`
 
 def lower_switch(program: Program, path: int, lookup: Lookup, edges: list[tuple[Any, int]]) -> None:
     """`edges` pairs each guard's operand with its target."""
-    if lookup is Lookup.CONTAINS and len(edges) <= _MOST_SEARCHED_ALONE:
+    if lookup is Lookup.EQUALS:
+        targets = {program.symbol_id(path, symbol): target for symbol, target in edges}
+        if max(targets) - min(targets) < _LONGEST_RUN_BY_SYMBOL * len(targets):
+            start, lookup = program.add_state(b"", NONE, targets), Lookup.EQUALS_IN_RUN
+        else:
+            start = program.add_transitions(targets.items())
+        program.switches.extend((path, lookup, start))
+    elif lookup is Lookup.CONTAINS and len(edges) <= _MOST_SEARCHED_ALONE:
         for text, target in edges:
             literal = program.add_literal(utf8(text), is_sought=True, target=target)
             program.switches.extend((path, Lookup.CONTAINS_ONE, literal))
@@ -58,14 +67,12 @@ def lower_steps(
 
 
 def _index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> int:
-    if lookup is Lookup.EQUALS:
-        return program.add_transitions([(program.symbol_id(each), to) for each, to in edges])
     if lookup in (Lookup.NUMBER, Lookup.ADDRESS):
         # A range between two neighbouring doubles is empty, so its edge is never followed.
         return _interval_tree(program, sorted(each for each in edges if each[0][0] <= each[0][1]))
     if lookup in (Lookup.PRESENT, Lookup.ABSENT):
         return edges[0][1]
-    step = -1 if lookup in (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX) else 1
+    step = -1 if lookup in BACKWARDS else 1
     targets = {utf8(text)[::step]: target for text, target in edges}
     root = _trie(program, targets, step)
     return _search(program, list(targets), root) if lookup is Lookup.CONTAINS else root
@@ -78,25 +85,21 @@ def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
     queue = [(0, len(literals), 0)]
     for start, end, depth in queue:
         first, last = literals[start], literals[end - 1]
-        size = len(first) if first is last else depth
+        if first is last:
+            program.add_state(first[depth:][::step], targets[first], {})
+            continue
+        size = depth
         while size < len(first) and first[size] == last[size]:
             size += 1
-        label = program.add_text(first[depth:size][::step])
-        if first is last:
-            program.states.extend((*label, targets[first], 0, 0, 0))
-            continue
-        ends_here = size == len(first)
-        start += ends_here
-        lowest, byte_at = literals[start][size], itemgetter(size)
-        children = [NONE] * (last[size] + 1 - lowest)
+        start += size == len(first)
+        children, byte_at = {}, itemgetter(size)
         while start < end:
             byte = literals[start][size]
-            children[byte - lowest] = root + len(queue)
+            children[byte] = root + len(queue)
             group_end = bisect_right(literals, byte, start, end, key=byte_at)
             queue.append((start, group_end, size))
             start = group_end
-        target = targets[first] if ends_here else NONE
-        program.states.extend((*label, target, program.add_targets(children), lowest, len(children)))
+        program.add_state(first[depth:size][::step], targets.get(first[:size], NONE), children)
     return root
 
 

@@ -55,8 +55,9 @@ def _lower_conditions(program: Program, tree: Tree, nodes: list[Node]) -> None:
     }
     for index, condition in enumerate(tree.conditions):
         matchers = condition.matchers if index in read else ()
-        rows = lower_matchers(program, matchers)
-        program.conditions.extend((program.path_id(condition.path), *rows, _ABSENT in matchers))
+        path = program.path_id(condition.path)
+        rows = lower_matchers(program, path, matchers)
+        program.conditions.extend((path, *rows, _ABSENT in matchers))
 
 
 def _lower_clauses(program: Program, tree: Tree) -> None:
@@ -66,9 +67,9 @@ def _lower_clauses(program: Program, tree: Tree) -> None:
         if len(clause) > MAX_KEYS:
             raise ValueError(f"the engine takes only policies of up to {MAX_KEYS} keys")
         program.clauses.extend(clause + unused[len(clause) :])
-        first = len(program.subscribers)
+        first = len(program.subscribers) if subscribers[1:] else subscribers[0]
         program.clauses.extend((tree.may_share_array[index], first, len(subscribers)))
-        program.subscribers.extend(subscribers)
+        program.subscribers.extend(subscribers if subscribers[1:] else ())
 
 
 def _lower_nodes(program: Program, tree: Tree, nodes: list[Node]) -> None:

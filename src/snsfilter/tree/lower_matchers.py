@@ -33,9 +33,9 @@ _Row = tuple[Test, int, int]
 _MOST_LISTED_SYMBOLS = 6
 
 
-def lower_matchers(program: Program, matchers: Iterable[m.Matcher]) -> tuple[int, int]:
+def lower_matchers(program: Program, path: int, matchers: Iterable[m.Matcher]) -> tuple[int, int]:
     """The first row and the number of rows. A value must pass any one of them."""
-    rows = [_row(program, matcher) for matcher in matchers]
+    rows = [_row(program, path, matcher) for matcher in matchers]
     symbols = [symbol for test, symbol, _ in rows if test is Test.SYMBOL]
     if len(symbols) > _MOST_LISTED_SYMBOLS:
         state = program.add_transitions((symbol, 0) for symbol in symbols)
@@ -46,10 +46,10 @@ def lower_matchers(program: Program, matchers: Iterable[m.Matcher]) -> tuple[int
     return first, len(rows)
 
 
-def _row(program: Program, matcher: m.Matcher) -> _Row:
+def _row(program: Program, path: int, matcher: m.Matcher) -> _Row:
     match matcher:
         case m.Equals() | m.EqualsNumber() | m.EqualsKeyword() | m.Wildcard((_,)):
-            return Test.SYMBOL, program.symbol_id(guard_of(matcher)[0].operand), 0
+            return Test.SYMBOL, program.symbol_id(path, guard_of(matcher)[0].operand), 0
         case m.Numeric():
             return Test.NUMBER_RANGE, _range(program, matcher), 0
         case m.EqualsAddress(_, address):
@@ -71,7 +71,7 @@ def _row(program: Program, matcher: m.Matcher) -> _Row:
         case m.Exists(present):
             return Test.ALWAYS if present else Test.NEVER, 0, 0
         case m.AnythingBut(excluded):
-            return (Test.NONE_OF, *lower_matchers(program, excluded))
+            return (Test.NONE_OF, *lower_matchers(program, path, excluded))
         case _:
             assert_never(matcher)
 

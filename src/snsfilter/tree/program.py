@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from array import array
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import repeat
 
 from snsfilter.tree.guards import Kind, number_key
 
@@ -58,7 +60,9 @@ class Program:
 
     _path_ids: dict[str, int] = field(default_factory=dict)
     _children: dict[tuple[int, str], int] = field(default_factory=dict)
-    _symbol_ids: dict[tuple[Kind, str | float], int] = field(default_factory=dict)
+    _symbol_ids: defaultdict[int, dict[tuple[Kind, str | float], int]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
 
     def add_text(self, text: bytes) -> tuple[int, int]:
         """The offset and size."""
@@ -85,6 +89,16 @@ class Program:
             self.transitions.extend((state, symbol, target))
         return state
 
+    def add_state(self, label: bytes, target: int, children: dict[int, int]) -> int:
+        """`children` has a place for each number from its lowest to its highest."""
+        run = 0, 0, 0
+        if children:
+            labels = range(min(children), max(children) + 1)
+            run = self.add_targets(map(children.get, labels, repeat(NONE))), labels[0], len(labels)
+        self.states.extend((len(self.text), len(label), target, *run))
+        self.text += label
+        return len(self.states) // 6 - 1
+
     def path_id(self, path: str) -> int:
         """Paths form a trie of their dot-separated segments, whose root is 0."""
         if path not in self._path_ids:
@@ -92,28 +106,30 @@ class Program:
             for segment in path.split("."):
                 if (parent, segment) not in self._children:
                     self._children[parent, segment] = len(self._children) + 1
-                    self.paths.extend((parent, *self.add_text(utf8(segment))))
+                    self.paths.extend((parent, *self.add_text(utf8(segment)), len(self._children)))
                 parent = self._children[parent, segment]
             self._path_ids[path] = parent
         return self._path_ids[path]
 
-    def symbol_id(self, symbol: tuple[Kind, str | float]) -> int:
-        """Each literal gets a number, so a value is hashed once however often it is tested."""
-        if symbol not in self._symbol_ids:
-            self._symbol_ids[symbol] = len(self._symbol_ids) + 1
+    def symbol_id(self, path: int, symbol: tuple[Kind, str | float]) -> int:
+        """A path's literals are numbered from 1, so a value is hashed once for all its tests."""
+        numbers = self._symbol_ids[path]
+        if symbol not in numbers:
+            numbers[symbol] = len(numbers) + 1
             kind, value = symbol
             is_number = kind is Kind.NUMBER
             text = (
                 array("Q", [number_key(float(value))]).tobytes() if is_number else utf8(str(value))
             )
-            self.symbols.extend((kind, *self.add_text(text)))
-        return self._symbol_ids[symbol]
+            self.symbols.extend((path << 2 | kind, *self.add_text(text), len(numbers)))
+        return numbers[symbol]
 
 
 def utf8(text: str) -> bytes:
     """A lone surrogate gets a zero for its first byte, as in the engine."""
-    encoded = text.encode(errors="surrogatepass")
-    return encoded if text.isascii() else _SURROGATE_LEAD.sub(b"\0", encoded)
+    if text.isascii():
+        return text.encode()
+    return _SURROGATE_LEAD.sub(b"\0", text.encode(errors="surrogatepass"))
 
 
 def halves(key: int) -> tuple[int, int]:

@@ -100,7 +100,8 @@ class Sieves:
         if is_exact:
             return guard, NONE
         if matcher not in self._confirmers:
-            self._confirmers[matcher] = lower_matchers(self._program, [matcher])[0]
+            # Only a literal's row depends on its path, and a literal's guard is exact.
+            self._confirmers[matcher] = lower_matchers(self._program, 0, [matcher])[0]
         return guard, self._confirmers[matcher]
 
     def _sieve(self, rows: list[_Row], columns: dict[str, defaultdict[int, int]]) -> None:
@@ -130,15 +131,16 @@ class Sieves:
         program = self._program
         edges: defaultdict[Lookup, dict[Any, int]] = defaultdict(dict)
         ranges: defaultdict[Lookup, list[tuple[tuple[int, int], int]]] = defaultdict(list)
+        equals = Lookup.EQUALS
         for ((lookup, operand), confirmer), mask in hits.items():
-            if lookup is Lookup.EQUALS:
+            if lookup is equals:
                 edges[lookup][operand] = self._mask(mask)
-            elif confirmer == NONE and lookup in STEPS:
+            elif lookup in STEPS and confirmer == NONE:
                 ranges[lookup].append((operand, mask))
             else:
-                following = edges[lookup].get(operand, NONE)
-                edges[lookup][operand] = len(program.hits) // 3
-                program.hits.extend((self._mask(mask), confirmer, following))
+                targets = edges[lookup]
+                program.hits.extend((self._mask(mask), confirmer, targets.get(operand, NONE)))
+                targets[operand] = len(program.hits) // 3 - 1
         for lookup, targets in edges.items():
             lower_switch(program, path, lookup, list(targets.items()))
         for lookup, masked in ranges.items():

@@ -1,0 +1,108 @@
+"""Text and numbers are decoded as Python decodes them, on each fast path and beside it."""
+
+import itertools
+import json
+import math
+import struct
+import sys
+from decimal import Decimal, localcontext
+from random import Random
+
+import pytest
+
+import snsfilter
+from tests.engine.comparison import ANY_OBJECT, assert_agreement, assert_same_validity, body_policy
+
+
+def test_utf8_faults_at_every_place_in_a_block():
+    faults = [b"\xc3", b"\xe6\x9d", b"\xf0\x9f\x8e", b"\x80", b"\xed\xa0\x80", "é東🎉".encode()]
+    assert_same_validity(
+        [
+            b'"%s%s%s"' % (b"a" * before, fault, b"a" * after)
+            for fault, before, after in itertools.product(faults, range(50, 130), (0, 70))
+        ]
+    )
+
+
+CHARACTERS = ["a", "u", " ", "/", '"', "\\", "\n", "\0", "é", "ÿ", "я", "\u07ff", "\u0800", "東"]
+CHARACTERS += ["\ud7ff", "\ue000", "\uffff", "\U00010000", "🎉", "\U0010ffff", "a" * 31, "a" * 55]
+
+
+def test_mixed_text_is_decoded_in_keys_and_values_however_it_is_written():
+    rng = Random(1)
+    for _ in range(600):
+        alphabet = rng.sample(CHARACTERS, rng.randint(1, 4))
+        key, text = ("".join(rng.choices(alphabet, k=rng.randint(1, n))) for n in (9, 90))
+        policy = body_policy({key: [text]})
+        for value, ensure_ascii in itertools.product((text, text + "a"), (True, False)):
+            written = json.dumps({"before": text, key: value}, ensure_ascii=ensure_ascii)
+            body = written.replace("/", "\\/") if ensure_ascii else written
+            assert policy.matches(body) is policy.matches(body.encode()) is (value == text)
+
+
+@pytest.mark.parametrize("filler", ["a", "é", "東", "🎉"])
+def test_a_lone_surrogate_in_a_str_is_refused_wherever_it_lies(filler):
+    for place in range(40):
+        assert not ANY_OBJECT.matches('{"k":"' + filler * place + "\udc00" + filler * 9 + '"}')
+
+
+def hard_numbers(rng):
+    """Random doubles as programs print them, and digits at and around a tie between two."""
+    (number,) = struct.unpack("d", rng.randbytes(8))
+    number = rng.choice([number, rng.random(), rng.uniform(-1e6, 1e6), number % 1e-310])
+    if not abs(number) < sys.float_info.max:
+        return []
+    with localcontext(prec=800):
+        tie = (Decimal(number) + Decimal(math.nextafter(number, math.inf))) / 2
+    near = [f"{tie:.{rng.randint(15, 24)}e}", f"{tie:.{rng.randint(1, 40)}f}", f"{tie:E}"]
+    return [repr(number), f"{number:.{rng.randint(1, 12)}f}", *near]
+
+
+def test_doubles_are_those_of_python():
+    rng = Random(1)
+    for _ in range(40):
+        texts = [text for _ in range(50) for text in hard_numbers(rng)]
+        numbers = sorted(set(map(float, texts)))
+        router = snsfilter.Router({n: body_policy({"k": [{"numeric": ["=", n]}]}) for n in numbers})
+        found = router.route_batch(f'{{"k":{text}}}' for text in texts)
+        assert found == [[float(text)] for text in texts]
+
+
+def test_integers_around_each_power_of_two_and_ten():
+    edges = [*(2**n for n in range(52, 66)), *(10**n for n in range(22))]
+    numbers = [sign * (edge + step) for edge in edges for step in (-1, 0, 1) for sign in (1, -1)]
+    policies = {n: body_policy({"k": [n]}) for n in numbers[::5]}
+    policies["numeric"] = body_policy({"k": [{"numeric": [">", -1e30]}]})
+    assert_agreement(policies, [(f'{{"k":{n}}}', None) for n in numbers])
+
+
+def test_dense_escapes_with_a_fault_or_a_code_at_every_place():
+    dense = b'\\"a\\\\\\\\\\n\\/b\\t\\\\\\"\\r\\f\\bnr' * 9
+    odd = [b"\\", b'"', b"\n", b"\\\0", b"\\\n", b"\\x", b"\\\xc3\xa9", b"\\u00e9", b"\\u00", b"u"]
+    places = range(50, len(dense))
+    assert_same_validity([b'"%s%s%s"' % (dense[:at], x, dense[at:]) for at in places for x in odd])
+
+
+def test_every_byte_after_a_backslash_among_dense_escapes():
+    assert_same_validity([b'"%s\\%c%s"' % (b"\\n" * 40, byte, b"\\n" * 40) for byte in range(256)])
+
+
+def test_long_numbers_beside_a_bound_fall_on_the_right_side():
+    """A number's first digits place it among the ranges, unless it is near a bound."""
+    rng = Random(1)
+    bounds = [rng.choice([-1, 1]) * 10 ** rng.uniform(-6, 9) for _ in range(30)] + [0, 0.5, -2]
+    router = snsfilter.Router({b: body_policy({"k": [{"numeric": [">=", b]}]}) for b in bounds})
+    for _ in range(4000):
+        near = rng.choice(bounds) * (1 + rng.uniform(-1, 1) * 10 ** rng.uniform(-18, 0))
+        text = rng.choice([repr(near), f"{near:.{rng.randint(1, 25)}f}", f"{near * 10:.12f}E-01"])
+        assert router.route(f'{{"k":{text}}}') == [b for b in bounds if float(text) >= b], text
+
+
+@pytest.mark.parametrize("shortest", [1, 3, 5, 7, 9, 14, 40])
+def test_many_inner_literals_are_found_at_every_place(shortest):
+    rng = Random(shortest)
+    literals = {"".join(rng.choices("abя", k=shortest + rng.randrange(3))) for _ in range(20)}
+    router = snsfilter.Router({x: body_policy({"k": [{"wildcard": f"*{x}*"}]}) for x in literals})
+    for literal, before, after in itertools.product(literals, range(0, 90, 7), (0, 1, 70)):
+        text = "".join([*rng.choices("abя-", k=before), literal, *rng.choices("ab-", k=after)])
+        assert set(router.route(json.dumps({"k": text}))) == {x for x in literals if x in text}
