@@ -106,8 +106,9 @@ class Pricing:
                 raise InputError(f"the samples were not routed to {quoted(each.name)}")
         # A bare policy or a template gives no ARN, but the samples may.
         sampled = Topic.called(next((m.topic for m in traffic.examples if m.topic), None))
-        is_fifo = bool(self.fifo or topic.fifo or sampled.fifo)
-        region = self.region or _region_of(topic) or _region_of(sampled) or DEFAULT_REGION
+        deployed = topic if _region_of(topic) else sampled
+        is_fifo = bool(self.fifo or topic.fifo or deployed.fifo)
+        region = self.region or _region_of(deployed) or DEFAULT_REGION
         prices = load_prices(region, self.file)
         return Scenario(topic, subscriptions, is_fifo, traffic, prices, self.settings)
 
