@@ -232,3 +232,38 @@ def test_commands_read_the_default_and_name_the_others(tmp_path, run):
     assert "no environment is called `prdo`; choose with `--env`:\n  dev\n  prod" in result.stderr
     with pytest.raises(InputError, match="choose with `environment=`"):
         load(tmp_path, environment="prdo")
+
+
+def test_file_that_only_another_stage_includes_is_no_source_of_its_own(tmp_path):
+    files = {
+        f"r-{stage}.yml": template(f"FilterPolicy: {{k: [{stage}]}}") for stage in ("dev", "prod")
+    }
+    text = "service: s\nprovider: {}\nresources: ${file(r-${sls:stage}.yml)}"
+    assert covered(write(tmp_path, {**files, "serverless.yml": text})) == {
+        "dev": [["dev"]],
+        "prod": [["prod"]],
+    }
+
+
+def test_an_environment_shares_the_roots_that_it_leaves_alone(tmp_path):
+    source = read([write(tmp_path, {"a.json": flags(1), "b.yaml": EVENT})])
+    default, other = source.stacks()
+    assert [
+        old is new for old, new in zip(default.subscriptions, other.subscriptions, strict=True)
+    ] == [False, True]
+    assert [each.name for each in other.subscriptions] == ["a.json:Sub", "b.yaml:Sub"]
+
+
+def test_topic_of_another_root_follows_the_environment(tmp_path):
+    topic = {
+        "Type": "AWS::SNS::Topic",
+        "Properties": {"MaximumMessageSize": {"Fn::If": ["F0", 2048, 1024]}, "TopicName": "t"},
+    }
+    write(
+        tmp_path,
+        {"a.json": flags(1) | {"Resources": {"T": topic}}, "b.yaml": template("TopicArn: t")},
+    )
+    assert [s.subscriptions[0].subscribed_to.max_size for s in read([tmp_path]).stacks()] == [
+        1024,
+        2048,
+    ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from snsfilter.base.text import counted, listed
+from snsfilter.base.text import counted, listed, quoted
 from snsfilter.sns import Subscription
 from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES
 from snsfilter.sources.environments import Source
@@ -28,7 +28,7 @@ def other_environments(source: Source, option: str = "--env") -> Iterator[str]:
     """For a command that was given no environment, and reads only the default."""
     default, *others = source.environments
     if others:
-        yield f"read the environment `{default}`; `{option}` chooses {listed(others, 8)}"
+        yield f"read the environment {quoted(default)}; `{option}` chooses {listed(others, 8)}"
 
 
 def left_out(unread: Sequence[Unread]) -> Iterator[str]:

@@ -117,7 +117,8 @@ class Source:
             ]
             own = self.roots.keys() if covers_all else self._own_roots(name, is_default)
             present = [each for each in members if each]
-            stack = Stack(name, present, own, self._problems, self._aliases)
+            base = self._stacks.get((self.environments[0], False))
+            stack = Stack(name, present, own, self._problems, self._aliases, base)
             self._stacks[name, covers_all] = stack
         return self._stacks[name, covers_all]
 

@@ -136,7 +136,10 @@ def _name(groups: Sequence[Group]) -> None:
     """A root's path goes before a name that two topics have. An ARN needs no such help."""
     for each in groups:
         arn = next((str(mention.arn) for mention in each.mentions if mention.arn), None)
-        each.name = each.alias or arn or each.best.name
+        best = each.best
+        # A module's output means little outside its root, unlike the name that it is shared by.
+        shared = [m.via for m in each.mentions if m.via and not (best.resource or best.real_name)]
+        each.name = each.alias or arn or min(shared, default=best.name)
     uses = Counter(each.name for each in groups)
     taken: Counter[str] = Counter()
     for each in groups:

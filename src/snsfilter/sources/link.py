@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from snsfilter.base import secrets
 from snsfilter.base.unknown import Unknown, merge_unknowns
-from snsfilter.sns import Function, Protocol, Queue, Subscription, Topic
+from snsfilter.sns import Arn, Function, Protocol, Queue, Subscription, Topic
 from snsfilter.sources.documents.nodes import Text, json_text, outline, text_of, unknowns_in
 from snsfilter.sources.filters import filter_of
-from snsfilter.sources.identity import group
+from snsfilter.sources.identity import Group, group
 from snsfilter.sources.references import Member, Mention, References
 from snsfilter.sources.resources import Kind, Resource, unique
 from snsfilter.sources.settings import Settings
@@ -27,13 +27,15 @@ _ENDPOINT_KINDS: dict[str | None, Kind] = {
 
 
 class Linked(NamedTuple):
-    subscriptions: dict[Resource, Subscription]
+    members: dict[str, Member]
+    subscriptions: dict[str, list[Subscription]]
+    """By root."""
     topics: list[Topic]
-    topic_of: dict[Mention, Topic]
+    topic_of: dict[Hashable, Topic]
+    """By the `key` of each mention."""
 
 
 class _Unlinked(NamedTuple):
-    resource: Resource
     subscription: Subscription
     topic: Mention | None
 
@@ -44,32 +46,71 @@ def link(
     settings: Settings,
     aliases: Mapping[str, Collection[str]],
 ) -> Linked:
-    read = (
-        member.attempt(partial(_unlinked, member, resource, references, settings))
-        for member in members
-        for resource in member.resources(Kind.SUBSCRIPTION)
-    )
-    found = _without_repeats([each for each in read if each])
+    found = _without_repeats([x for m in members for x in _unlinked_in(m, references, settings)])
     declared = (
         member.attempt(partial(Mention.of, member, resource))
         for member, resource in references.deployed(Kind.TOPIC)
     )
     mentions = dict.fromkeys(filter(None, (*declared, *(each.topic for each in found))))
     topics = []
-    topic_of: dict[Mention, Topic] = {}
+    topic_of: dict[Hashable, Topic] = {}
     for each in group(mentions, aliases):
         topic = each.best.member.attempt(partial(settings.topic, each)) or Topic(each.name)
         topics.append(topic)
-        topic_of |= dict.fromkeys(each.mentions, topic)
-    subscriptions = {
-        each.resource: replace(
-            each.subscription,
-            name=name,
-            subscribed_to=topic_of[each.topic] if each.topic else Topic(),
-        )
-        for each, name in zip(found, _names([each.subscription for each in found]), strict=True)
-    }
-    return Linked(subscriptions, topics, topic_of)
+        topic_of |= dict.fromkeys((mention.key for mention in each.mentions), topic)
+    subscriptions: dict[str, list[Subscription]] = {member.root: [] for member in members}
+    for (read, mention), name in zip(found, _names([each for each, _ in found]), strict=True):
+        topic = topic_of[mention.key] if mention else Topic()
+        subscriptions[read.root].append(replace(read, name=name, subscribed_to=topic))
+    return Linked({member.root: member for member in members}, subscriptions, topics, topic_of)
+
+
+def relink(
+    base: Linked, members: Sequence[Member], references: References, settings: Settings
+) -> Linked | None:
+    """As `link`, from another environment, with work only for the roots that differ from it.
+
+    None if they differ in what other roots can see, so that everything must be linked again.
+    """
+    if len(members) != len(base.members):
+        return None
+    subscriptions = dict(base.subscriptions)
+    for member in (each for each in members if each is not base.members.get(each.root)):
+        other = base.members.get(member.root)
+        outside = member.attempt(partial(_outside, member, settings))
+        if not (other and outside and outside == other.attempt(partial(_outside, other, settings))):
+            return None
+        found = _unlinked_in(member, references, settings)
+        if len(found) != len(subscriptions[member.root]):
+            return None
+        subscriptions[member.root] = [
+            replace(read, name=like.name, subscribed_to=like.subscribed_to)
+            for (read, _), like in zip(found, subscriptions[member.root], strict=True)
+        ]
+    return base._replace(members={m.root: m for m in members}, subscriptions=subscriptions)
+
+
+def _outside(member: Member, settings: Settings) -> list[object] | None:
+    """All that bears on topics and names. None if it shares a value, which may lead anywhere."""
+    if member.resources(Kind.SHARED_VALUE):
+        return None
+    topics = (Mention.of(member, each) for each in member.resources(Kind.TOPIC) if each.exists)
+    return [
+        member.stage,
+        *(settings.topic(Group([each])) for each in topics),
+        *(
+            (each.address, each.short_name, outline(each.value("TopicArn")), each.text("TopicName"))
+            for each in member.resources(Kind.SUBSCRIPTION)
+        ),
+    ]
+
+
+def _unlinked_in(member: Member, references: References, settings: Settings) -> list[_Unlinked]:
+    read = (
+        member.attempt(partial(_unlinked, member, resource, references, settings))
+        for resource in member.resources(Kind.SUBSCRIPTION)
+    )
+    return [each for each in read if each]
 
 
 def _unlinked(
@@ -105,7 +146,7 @@ def _unlinked(
         is_identified = topic.resource or topic.real_name or topic.member is not member
         names = (*topic.other_names, topic.name, called)
         topic = replace(topic, name=topic.name if is_identified else called, other_names=names)
-    return _Unlinked(resource, subscription, topic)
+    return _Unlinked(subscription, topic)
 
 
 def _endpoint(
@@ -144,7 +185,7 @@ def _without_repeats(found: list[_Unlinked]) -> list[_Unlinked]:
     """One ARN is one subscription, unless two files disagree about its policy."""
     by_arn: defaultdict[str, list[Subscription]] = defaultdict(list)
     for each in found:
-        if each.subscription.name.startswith("arn:"):
+        if Arn.parse(each.subscription.name):
             by_arn[each.subscription.name].append(each.subscription)
     repeats: set[int] = set()
     for copies in (copies for copies in by_arn.values() if len(copies) > 1):

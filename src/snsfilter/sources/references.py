@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -66,7 +66,16 @@ class Mention:
     real_name: str | None = None
     shared_name: str | None = None
     """The export or SSM parameter that holds it, if no root is known to write that."""
+    via: str | None = None
+    """The export or SSM parameter that it was followed through."""
     other_names: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> Hashable:
+        """Two mentions with one key are of one thing, in any environment that links alike."""
+        if self.resource:
+            return self.member.root, self.resource.address
+        return self.member.root, self.name, self.shared_name, self.real_name
 
     @classmethod
     def of(cls, member: Member, resource: Resource) -> Mention:
@@ -129,7 +138,7 @@ class References:
         if hops < _MOST_HOPS and (written := self._writer(member, name)):
             writer, value = written[0], written[1].value("Value")
             if found := self.follow(writer, value, kind, hops + 1):
-                return replace(found, other_names=(*found.other_names, name))
+                return replace(found, via=name, other_names=(*found.other_names, name))
         return Mention(member, name, shared_name=name, other_names=(name,))
 
     def _writer(self, reader: Member, name: str) -> tuple[Member, Resource] | None:

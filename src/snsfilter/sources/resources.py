@@ -149,8 +149,9 @@ class Deployment:
         deployment = cls(find)
         return deployment
 
-    def holds(self, resource: Resource) -> bool:
-        return resource in self._found.get(resource.kind, ())
+    def found(self, kind: Kind) -> Sequence[Resource]:
+        """Those that have been asked for."""
+        return self._found.get(kind, ())
 
     def resources(self, kind: Kind) -> Sequence[Resource]:
         if kind not in self._found:

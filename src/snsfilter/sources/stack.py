@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 from snsfilter.sns import Function, Key, Queue, Subscription, Topic
 from snsfilter.sources.documents.nodes import Node, outline
-from snsfilter.sources.link import link
+from snsfilter.sources.link import Linked, link, relink
 from snsfilter.sources.problems import Problems, Why
 from snsfilter.sources.references import Member, Mention, References
 from snsfilter.sources.resources import Kind, Resource
@@ -26,16 +27,19 @@ class Stack:
         own_roots: Collection[str],
         problems: Problems,
         aliases: Mapping[str, Collection[str]],
+        base: Stack | None = None,
     ) -> None:
         self.environment = environment
         self.own_roots = frozenset(own_roots)
         """Those that lint and diff cover here. The others are covered in another environment."""
         self._members = {each.root: each for each in members}
+        self._holders: dict[Resource, Member] = {}
         self._source_problems = problems
         self._references = References(members)
         self._settings = Settings(self._references)
-        self._linked = link(members, self._references, self._settings, aliases)
-        self.subscriptions = list(self._linked.subscriptions.values())
+        given = members, self._references, self._settings
+        self._linked: Linked = (base and relink(base._linked, *given)) or link(*given, aliases)
+        self.subscriptions = list(chain.from_iterable(self._linked.subscriptions.values()))
         """With unique names. Those whose condition does not hold are here too."""
         self.topics = self._linked.topics
 
@@ -94,7 +98,7 @@ class Stack:
 
     def follow(self, resource: Resource, node: Node | None, kind: Kind) -> Part | None:
         """What a value of the resource stands for. None for a topic that the stack lacks."""
-        member = next(m for m in self._members.values() if m.deployment.holds(resource))
+        member = self._holder(resource)
         if kind is Kind.KEY:
             return self._settings.key(member, node)
         if (mention := self._settings.mention(member, node, kind)) is None:
@@ -103,16 +107,14 @@ class Stack:
             return self._topic(mention)
         return (self._settings.queue if kind is Kind.QUEUE else self._settings.function)(mention)
 
-    def _topic(self, mention: Mention) -> Topic | None:
-        def is_like(other: Mention) -> bool:
-            if mention.resource or other.resource:
-                return mention.resource is other.resource
-            return other.member is mention.member and other.name == mention.name
+    def _holder(self, resource: Resource) -> Member:
+        if resource not in self._holders:
+            for member in self._members.values():
+                self._holders |= dict.fromkeys(member.deployment.found(resource.kind), member)
+        return self._holders[resource]
 
-        by_mention = self._linked.topic_of
-        if found := by_mention.get(mention) or next(
-            (topic for other, topic in by_mention.items() if is_like(other)), None
-        ):
+    def _topic(self, mention: Mention) -> Topic | None:
+        if found := self._linked.topic_of.get(mention.key):
             return found
         name = mention.real_name or mention.shared_name
         named = [each for each in self.topics if name in each.names]

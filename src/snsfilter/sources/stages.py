@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _STAGES = {
     **dict.fromkeys(("dev", "development"), "dev"),
@@ -15,6 +16,7 @@ _NEGATED = re.compile(r"(?i)\b(pre|non)[-_]?prod(?:uction)?")
 _GENERATED = re.compile(r"[0-9a-f]{16}")
 
 
+@lru_cache(maxsize=4096)
 def stage_in(text: str) -> str | None:
     """The last one that it names as a word."""
     words = _WORD.findall(_NEGATED.sub(lambda found: f"{found[1].lower()}prod", text))

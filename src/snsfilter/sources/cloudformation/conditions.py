@@ -61,12 +61,10 @@ class Conditions:
     def holds(self, name: str, span: Span, bound: Bindings) -> bool | Unknown:
         if name not in self._written:
             return Unknown(f"condition {quoted(name)} is not declared", span, (), name)
-        return self._test(self._written[name], bound)
-
-    def outcome(self, name: str, span: Span) -> bool | Unknown:
-        """With the present values."""
+        if bound:
+            return self._test(self._written[name], bound)
         if name not in self._outcomes:
-            self._outcomes[name] = self.holds(name, span, {})
+            self._outcomes[name] = self._test(self._written[name], {})
         return self._outcomes[name]
 
     def choice(self, name: str, then: Node, otherwise: Node, span: Span, bound: Bindings) -> Choice:

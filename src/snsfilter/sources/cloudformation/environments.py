@@ -183,7 +183,7 @@ class Environments:
             if now != value and not is_other:
                 return False
         return all(
-            evaluator.conditions.outcome(name, span) is wanted for name, wanted in path.guards
+            evaluator.conditions.holds(name, span, {}) is wanted for name, wanted in path.guards
         )
 
     def _search(self, path: _Path) -> Assignment | None:

@@ -93,6 +93,13 @@ class Evaluator:
         value = self._reference(parameter, Span(""), {})
         return ANY_OTHER if isinstance(value, AnyOther) else parameter_text(value)
 
+    def hide_secrets(self) -> None:
+        for name, declaration in self.parameters.items():
+            if (text_of(child(declaration, "NoEcho")) or "").lower() == "true":
+                value = self._reference(name, declaration.span, {})
+                written = parameter_text(child(declaration, "Default"))
+                secrets.hide([written, *map(text_of, items_of(value) or [value])])
+
     def resource(self, logical_id: str, attribute: str, span: Span) -> Reference:
         """`Ref` gives an ARN, a URL or a name, and `Fn::GetAtt` whichever it asks for."""
         address = self._scope.prefix + logical_id
@@ -219,15 +226,10 @@ class Evaluator:
         if value == ANY_OTHER:
             reason = f"{quoted(name)} has a value that the template does not name"
             return AnyOther(reason, span, (name,), name)
-        if (text_of(child(declaration, "NoEcho")) or "").lower() == "true":
-            secrets.hide(value if isinstance(value, str) else parameter_text(value))
         if not isinstance(value, str):
             return value
         if "List" in (text_of(child(declaration, "Type")) or ""):
-            items = [item.strip() for item in value.split(",")]
-            if (text_of(child(declaration, "NoEcho")) or "").lower() == "true":
-                secrets.hide(items)
-            return self._items(items, span)
+            return self._items([item.strip() for item in value.split(",")], span)
         return self._string([value], span)
 
     def _unbound(self, name: str, declaration: Node | None, span: Span) -> Node | str:

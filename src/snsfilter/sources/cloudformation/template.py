@@ -63,6 +63,7 @@ class Template:
         self.is_nested = parent is not None
         self._top: Template = parent[0]._top if parent else self
         self._stack_count = 0
+        self._are_secrets_hidden = False
         self._nested: dict[str, Template | None] = {}
         self.problems: Problems = parent[0].problems if parent else Problems()
         self.prefix: str = f"{parent[0].prefix}{parent[1].name}." if parent else ""
@@ -99,11 +100,18 @@ class Template:
             if declaration.kind in NESTED or kind in _yielded_by(declaration):
                 holds, declaration = self._switched(declaration)
                 for each in self._resources(declaration, kind):
+                    self._hide_secrets()
                     yield only_if(holds, each)
             elif kind is Kind.SUBSCRIPTION and declaration.kind in _NEIGHBOURS:
                 self.problems.misplaced += misplaced_in(declaration.properties, _ON_A_SUBSCRIPTION)
         if kind is Kind.SHARED_VALUE:
             yield from self._outputs()
+
+    def _hide_secrets(self) -> None:
+        """Not before it yields something: a value of any other template is never shown."""
+        if not self._are_secrets_hidden:
+            self._are_secrets_hidden = True
+            self.evaluator.hide_secrets()
 
     def _switched(self, declaration: Declaration) -> tuple[bool | Unknown, Declaration]:
         """One that is off gets values that would switch it on, to be checked with."""

@@ -13,7 +13,7 @@ from snsfilter.sources.cloudformation.environments import Environments
 from snsfilter.sources.cloudformation.nesting import Children
 from snsfilter.sources.cloudformation.samconfig import Target
 from snsfilter.sources.cloudformation.template import Template
-from snsfilter.sources.documents.nodes import Node, unknowns_in
+from snsfilter.sources.documents.nodes import Node, outline, unknowns_in
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import MAX_ENVIRONMENTS, Deployment, Kind, Resource, Root
@@ -59,12 +59,15 @@ def read_service(
     stages: list[str] = []
     with suppress(InputError):  # Each stage reports its own faults.
         stages = stages_named(service, compiled(PROBE))
-    environments = {**default.environments}
+    environments, written = {**default.environments}, outline(service)
     if stages and built.stage:
         environments[built.stage] = default.default
     for stage in stages[:MAX_ENVIRONMENTS]:
         if stage != built.stage:
             environments[stage] = Deployment.later(partial(at_stage, stage))
+            if "file(" in written:  # Which files it takes must be known now.
+                with suppress(InputError):
+                    at_stage(stage)
     if len(stages) > MAX_ENVIRONMENTS:
         default.default.problems.unread.append(Unread(_PAST_THE_LIMIT, Span(str(path))))
     # The framework's `dev` is no stage of a service that names others and not that one.
