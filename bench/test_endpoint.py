@@ -1,7 +1,7 @@
 """`snsfilter serve` beside other local endpoints, under the load of `drive.py`.
 
-fauxqs is measured if its command is on PATH (`npm install fauxqs`), and moto's server if Flask is
-installed. Every server logs as it does by default, to the null device.
+fauxqs is measured if its command is on PATH (it needs Node.js 22), and the server of moto if it is
+installed. `serve` writes its log to the null device; that of fauxqs is off, as it triples its cost.
 """
 
 import shutil
@@ -26,7 +26,7 @@ const [app, port] = process.argv.slice(1), listen = net.Server.prototype.listen;
 net.Server.prototype.listen = function (options, ...rest) {
   return listen.call(this, { ...options, host: "127.0.0.1" }, ...rest);
 };
-await (await import(app)).startFauxqs({ port: Number(port), logger: true });
+await (await import(app)).startFauxqs({ port: Number(port), logger: false });
 """
 
 
