@@ -21,6 +21,21 @@ def test_agrees_with_the_standard_library(form):
         assert decode_form(form.encode()) == expected
 
 
+NAMES = st.lists(st.sampled_from(["a", "ab", "", "é", "x" * 70]), min_size=1, max_size=4)
+
+
+@given(st.lists(NAMES, max_size=8))
+def test_nests_as_a_plain_loop_does(names):
+    expected = {}
+    for number, name in enumerate(names):
+        fields = expected
+        for part in name:
+            fields = fields.setdefault(part, {})
+        fields["v"] = str(number)
+    form = "&".join(f"{'.'.join(name)}.v={number}" for number, name in enumerate(names))
+    assert decode_form(form.encode()) == expected
+
+
 def test_nests_by_dots():
     assert decode_form(b"A.1.B=x.y&A.1.C=&A%2E2=z") == {"A": {"1": {"B": "x.y", "C": ""}, "2": "z"}}
 

@@ -1,13 +1,15 @@
 """Decode the forms of AWS's Query protocol."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from libc.string cimport memchr, memcmp
+from libc.string cimport memchr, memcmp, memcpy
 
 cdef enum:
     DEEPEST = 12
     SLOTS = 256
     LONGEST_KEPT = 40
+    LONGEST_TRAIL = 128
 
 # The parts of names recur in every request, so each is made and hashed once.
 cdef list recent_parts = [""] * SLOTS
@@ -50,24 +52,41 @@ cdef str name_part(const char* start, Py_ssize_t size):
     return part
 
 
-cdef int place(dict fields, const char* name, const char* end, str value) except -1:
+cdef struct Trail:
+    # The last name, and the dict that each of its dots led to. The next one mostly starts alike.
+    char name[LONGEST_TRAIL]
+    Py_ssize_t depth
+    Py_ssize_t starts[DEEPEST]
+    PyObject* dicts[DEEPEST]
+
+
+cdef Py_ssize_t shared_depth(Trail* trail, const char* name, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t depth = trail.depth
+    while depth and (trail.starts[depth] > size or memcmp(trail.name, name, trail.starts[depth])):
+        depth -= 1
+    return depth
+
+
+cdef int place(Trail* trail, const char* name, Py_ssize_t size, str value) except -1:
+    cdef const char* start
     cdef const char* dot
-    cdef int _depth
-    for _depth in range(DEEPEST):
-        dot = <const char*>memchr(name, c".", end - name)
-        part = name_part(name, (dot if dot else end) - name)
+    cdef Py_ssize_t depth
+    for depth in range(shared_depth(trail, name, size), DEEPEST):
+        fields, start = <dict>trail.dicts[depth], name + trail.starts[depth]
+        dot = <const char*>memchr(start, c".", name + size - start)
+        part = name_part(start, (dot if dot else name + size) - start)
         inner = fields.get(part)
-        if dot == NULL:
-            if type(inner) is dict:
-                break
+        if dot == NULL and type(inner) is not dict:
             fields[part] = value
+            trail.depth = depth if trail.starts[depth] <= LONGEST_TRAIL else 0
+            memcpy(trail.name, name, trail.starts[trail.depth])
             return 0
         if inner is None:
             inner = fields[part] = {}
-        elif type(inner) is not dict:
+        if dot == NULL or type(inner) is not dict or depth + 1 == DEEPEST:
             break
-        fields = <dict>inner
-        name = dot + 1
+        # No reference is taken: a dict, once placed, is never replaced.
+        trail.dicts[depth + 1], trail.starts[depth + 1] = <PyObject*>inner, dot + 1 - name
     raise ValueError("a name is too deep, or has both a value and parts")
 
 
@@ -79,6 +98,8 @@ def decode_form(bytes data not None, /):
     cdef const unsigned char* equals
     cdef Py_ssize_t size
     cdef dict fields = {}
+    cdef Trail trail
+    trail.depth, trail.starts[0], trail.dicts[0] = 0, 0, <PyObject*>fields
     cdef char* scratch = <char*>PyMem_Malloc(len(data) + 1)
     if scratch == NULL:
         raise MemoryError
@@ -92,7 +113,7 @@ def decode_form(bytes data not None, /):
                 size = unescape(equals + 1, stop, scratch) if equals else 0
                 value = PyUnicode_DecodeUTF8(scratch, size, NULL)
                 size = unescape(at, equals if equals else stop, scratch)
-                place(fields, scratch, scratch + size, value)
+                place(&trail, scratch, size, value)
             at = stop + 1
     finally:
         PyMem_Free(scratch)

@@ -8,6 +8,7 @@ import reprlib
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 Attributes = Mapping[str, Mapping[str, Any]]
@@ -84,6 +85,7 @@ def is_binary(data_type: str) -> bool:
     return data_type.partition(".")[0] == "Binary"
 
 
+@lru_cache(maxsize=64)
 def _value_field(data_type: str) -> str:
     return "BinaryValue" if is_binary(data_type) else "StringValue"
 

@@ -19,7 +19,6 @@ Fields = dict[str, Any]
 NOTIFICATION = "Notification"
 SUBSCRIBING, UNSUBSCRIBING = "SubscriptionConfirmation", "UnsubscribeConfirmation"
 _TEXT_ONLY = (Protocol.EMAIL, Protocol.SMS, Protocol.APPLICATION)
-_SIGNATURE_FIELDS = ("SignatureVersion", "Signature", "SigningCertURL")
 
 
 class Signature(NamedTuple):
@@ -92,21 +91,28 @@ def wrapped(
 
 
 def signed(fields: Fields, signature: Signature) -> Fields:
-    return fields | dict(zip(_SIGNATURE_FIELDS, signature, strict=True))
+    version, value, url = signature
+    return {**fields, "SignatureVersion": version, "Signature": value, "SigningCertURL": url}
 
 
 def envelope_text(fields: Fields) -> str:
     """Spaced as SNS spaces it."""
-    lines = [
-        b'"%b" : %b' % (name.encode(), _attributes(value) if type(value) is dict else dumps(value))
-        for name, value in fields.items()
-    ]
-    return (b"{\n  %b\n}" % b",\n  ".join(lines)).decode()
+    parts: list[bytes] = []
+    for name, value in fields.items():
+        parts += _line_start(name, 2), _attributes(value) if type(value) is dict else dumps(value)
+    return (b"{%b\n}" % b"".join(parts)[1:]).decode()
 
 
 def _attributes(attributes: Mapping[str, object]) -> bytes:
-    lines = [b"%b : %b" % (dumps(name), dumps(each)) for name, each in attributes.items()]
-    return b"{\n    %b\n  }" % b",\n    ".join(lines)
+    parts: list[bytes] = []
+    for name, attribute in attributes.items():
+        parts += _line_start(name, 4), dumps(attribute)
+    return b"{%b\n  }" % b"".join(parts)[1:]
+
+
+@lru_cache(maxsize=1024)
+def _line_start(name: str, indent: int) -> bytes:
+    return b",\n%b%b : " % (b" " * indent, dumps(name))
 
 
 def _lambda_event(fields: Fields, subscription_arn: str) -> Fields:
