@@ -69,6 +69,8 @@ class FileStore(Store):
             )
         self._file.execute("PRAGMA journal_mode = WAL")
         self._file.execute("PRAGMA synchronous = NORMAL")
+        self._file.execute("PRAGMA wal_autocheckpoint = 4000")  # Each one waits for the disk.
+        self._file.execute("PRAGMA secure_delete = FAST")  # Some builds write zeros over each page.
         self._file.executescript(_SCHEMA if is_new else "BEGIN IMMEDIATE; COMMIT;")
         self._number_from(self._value("SELECT max(number) FROM records") or 0)
 
