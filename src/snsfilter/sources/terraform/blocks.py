@@ -57,16 +57,25 @@ class Block:
     labels: tuple[str, ...]
     span: Span
     read: Callable[[], Arguments]
-    text: str = ""
+    text: str
     """Holds all that is written in it."""
+    is_whole: bool = True
+    """`text` is this block alone, in the native syntax."""
 
     @cached_property
     def arguments(self) -> Arguments:
         return self.read()
 
+    def get(self, name: str) -> Argument | None:
+        """Without parsing the block, if the name is nowhere in it."""
+        return self.arguments.get(name) if name in self.text else None
+
     def overridden_by(self, other: Block) -> Block:
         return replace(
-            self, read=lambda: {**self.arguments, **other.arguments}, text=self.text + other.text
+            self,
+            read=lambda: {**self.arguments, **other.arguments},
+            text=f"{self.text}\n{other.text}",
+            is_whole=False,
         )
 
 
@@ -165,7 +174,7 @@ def _objects(node: Node) -> list[Entries]:
 def _labelled(kind: str, labels: tuple[str, ...], span: Span, node: Node) -> Iterator[Block]:
     for body in _objects(node):
         if len(labels) == _LABEL_COUNTS[kind]:
-            yield Block(kind, labels, span, partial(json_arguments, body, kind))
+            yield Block(kind, labels, span, partial(json_arguments, body, kind), "", is_whole=False)
             continue
         for entry in body.entries:
             yield from _labelled(kind, (*labels, entry.key), entry.key_span, entry.value)

@@ -54,7 +54,7 @@ def declared_in(module: Module, types: Iterable[ResourceType]) -> Iterator[Findi
 
 
 def _of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Finding]:
-    if kind.needs and kind.needs not in block.arguments:
+    if kind.needs and not block.get(kind.needs):
         return
     if kind.kind is Kind.SUBSCRIPTION:
         yield from misspelled_in({name: given.span for name, given in block.arguments.items()})

@@ -21,6 +21,7 @@ from snsfilter.sources.terraform.values import known_text
 
 CONFIGURATION_FILE = re.compile(r"[^.#].*\.(tf|tofu)(\.json)?", re.IGNORECASE | re.DOTALL)
 _RELATED = re.compile("|".join([r"ilter[-_]?[pP]olic", *SUBSCRIPTION_TYPES]))
+_FIRST_ARGUMENT = re.compile(r'[\w" -]+\{\s*(\w+) *= *"([^"\\$%\n]*)" *\n')
 _NEIGHBOUR_TYPES = ("aws_sns_topic", "aws_sqs_queue")
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.')
 
@@ -246,6 +247,10 @@ class Folder:
 
 def literal(block: Block, name: str) -> str:
     """An argument that has to be a plain string. Empty if it is not."""
+    if block.is_whole and (first := _FIRST_ARGUMENT.match(block.text)) and first[1] == name:
+        return first[2]
+    if name not in block.text:
+        return ""
     try:
         with budget.Work().resumed():
             given = block.arguments[name].expression

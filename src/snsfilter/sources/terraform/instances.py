@@ -75,7 +75,7 @@ class Instance:
     memo: Memo = field(default_factory=Memo)
 
     def argument(self, name: str) -> Value | None:
-        if (given := self.block.arguments.get(name)) is None:
+        if (given := self.block.get(name)) is None:
             return None
         label = f"{self.address}.{name}"
         return self.memo.get(
@@ -116,7 +116,7 @@ class Expansion:
     def value(self, of_instance: Callable[[Instance], Value]) -> Value:
         """What a reference to the block gives."""
         whole = self.whole
-        span, arguments = whole.block.span, whole.block.arguments
+        span = whole.block.span
         if self.unknown:
             by_key = {instance.key: instance for instance in self.instances}
 
@@ -127,15 +127,15 @@ class Expansion:
 
             reason, variables = self.unknown.reason, self.unknown.variables
             return Lazy(reason, self.unknown.span, variables, whole.address, attribute=at)
-        if "for_each" in arguments:
+        if whole.block.get("for_each"):
             return table((Member(str(i.key), span, of_instance(i)) for i in self.instances), span)
         values = [of_instance(instance) for instance in self.instances]
-        return series(values, span) if "count" in arguments else values[0]
+        return series(values, span) if whole.block.get("count") else values[0]
 
 
 def expand(whole: Instance) -> Expansion:
     budget.spend(_STEPS_PER_INSTANCE)
-    name = "for_each" if "for_each" in whole.block.arguments else "count"
+    name = "for_each" if whole.block.get("for_each") else "count"
     if (repetition := whole.argument(name)) is None:
         return Expansion(whole, [whole])
     span = whole.block.arguments[name].span

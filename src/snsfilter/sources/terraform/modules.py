@@ -97,7 +97,7 @@ class Module:
 
     def region(self, instance: Instance) -> Value | None:
         """Of a resource: its own, or else its provider's."""
-        provider = instance.block.arguments.get("provider")
+        provider = instance.block.get("provider")
         name = _provider_name(provider.expression) if provider else "aws"
         return instance.argument("region") or self._region_of(name)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -31,10 +32,14 @@ if TYPE_CHECKING:
 
 _WRAPPERS = ("literal_value", "collection_value", "template_expr", "operation", "for_expr")
 _KEYWORDS = {"true": True, "false": False, "null": None}
+_PLAIN_STRING = re.compile(r'"[^"\\$%\n]*"')
 _END_OF_TEMPLATE = "SNSFILTER_END_OF_TEMPLATE"
 
 
 def read_expression(excerpt: Excerpt) -> Expression:
+    if _PLAIN_STRING.fullmatch(text := excerpt.text):
+        span = excerpt.locate(excerpt.offset, excerpt.offset + len(text))
+        return Constant(wrap(text[1:-1], span), span)
     parsed = Parsed(excerpt, "_=")
     return _Reader(parsed).expression(_only_value(parsed))
 
