@@ -22,6 +22,15 @@ resource "aws_sns_topic_subscription" "this" {
   filter_policy = jsonencode({ event = var.events })
 }
 """
+COUNTED = """
+locals { teams = jsondecode(file("teams.json")) }
+
+resource "aws_sns_topic_subscription" "this" {
+  count         = length(keys(local.teams))
+  topic_arn     = "arn:aws:sns:eu-west-1:111122223333:topic-${count.index % 100}"
+  filter_policy = jsonencode({ event = local.teams[keys(local.teams)[count.index]] })
+}
+"""
 
 
 def one_module(policies):
@@ -56,8 +65,28 @@ def plan(policies):
     yield "plan.json", json.dumps({"format_version": "1.2", "planned_values": planned})
 
 
-@pytest.mark.parametrize("policies", [100, 1_000])
-@pytest.mark.parametrize("shape", [one_module, shared_module, plan])
+def counted(policies):
+    """One block, each instance of which goes through the keys of one large map."""
+    yield "teams.json", json.dumps({f"team-{n}": [f"team-{n}.created"] for n in range(policies)})
+    yield "main.tf", COUNTED
+
+
+def environments(policies):
+    """Each root module has a file of values for each of four environments."""
+    for n in range(policies // 4):
+        yield f"teams/{n}/main.tf", MODULE
+        for name in ("dev", "qa", "staging", "prod"):
+            values = f'topic = "{name}-{n // 100}"\nevents = ["team-{n}.{name}"]\n'
+            yield f"teams/{n}/envs/{name}.tfvars", values
+
+
+SHAPES = [one_module, shared_module, plan, counted, environments]
+
+
+@pytest.mark.parametrize(
+    ("shape", "policies"),
+    [*((shape, n) for shape in SHAPES for n in (100, 1_000)), (counted, 10_000)],
+)
 def test_shape(benchmark, record, tmp_path, shape, policies):
     for name, text in shape(policies):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -130,11 +130,7 @@ class References:
         if reference.by is By.ADDRESS:
             if resource := member.at(kind, name):
                 return Mention.of(member, resource)
-            # Every attribute of one thing has to lead to the same name.
-            is_arn = reference.attribute == "Arn"
-            return Mention(
-                member, reference.expression if is_arn and reference.expression else name
-            )
+            return Mention(member, reference.label or reference.expression or name)
         if hops < _MOST_HOPS and (written := self._writer(member, name)):
             writer, value = written[0], written[1].value("Value")
             if found := self.follow(writer, value, kind, hops + 1):

@@ -1,8 +1,11 @@
 """Files of values and workspaces, each of which is an environment."""
 
+import json
+
 import pytest
 
 from snsfilter.sources.resources import MAX_ENVIRONMENTS
+from tests.projects import write
 from tests.sources.terraform.project import block, call, covered, load, matching, source, values
 
 MAIN = block("variable v", 'default = "own"') + matching("[var.v]")
@@ -112,3 +115,18 @@ def test_file_goes_with_the_workspace_of_its_name(tmp_path):
         "prod.tfvars": "v = 1",
     }
     assert values(load(tmp_path, files, environment="prod")) == [[1, 2]]
+
+
+@pytest.mark.parametrize("named", ["", "main.tf", "envs/prod.tfvars"])
+def test_lint_finds_what_fails_only_in_production(tmp_path, run, named):
+    main = block("variable on", "default = false") + matching("var.on ? [] : [1]")
+    write(tmp_path, {".git/HEAD": "", "main.tf": main, "envs/prod.tfvars": "on = true"})
+    result = run("lint", tmp_path / named, "--format", "json")
+    (finding,) = json.loads(result.stdout)["findings"]
+    assert (finding["rule"], finding["environment"]) == ("invalid-syntax", "prod")
+
+
+def test_broken_file_is_not_quoted(tmp_path, run):
+    write(tmp_path, {"main.tf": MAIN, "prod.tfvars": 'v "hunter2" = = 1'})
+    output = run("lint", tmp_path).output
+    assert ("prod.tfvars" in output, "hunter2" in output) == (True, False)

@@ -178,7 +178,7 @@ def test_delivery_settings(tmp_path):
         ("data.aws_ssm_parameter.p.value", "ssm:/topic"),
         ('var.arns["orders"]', "var.arns.orders"),
         ("module.remote.arn", "module.remote.arn"),
-        ("local.arn", "((var.a && var.b) ? var.arn : var.other)"),
+        ("local.arn", "local.arn"),
     ],
 )
 def test_topic_is_the_same_through_a_module_input(tmp_path, arn, topic):

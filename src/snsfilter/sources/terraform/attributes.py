@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeGuard
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
@@ -76,9 +78,17 @@ def _looked_up(instance: Instance, known: ResourceType, name: str) -> Referent |
         return Referent(By.SHARED_NAME, f"ssm:{called}") if called else None
     by = _LOOKED_UP_BY.get(known.name) or _name_argument(known)
     attribute = attribute_called(known.kind, name.removeprefix("target_key_"))
-    if not (by and attribute and name != by and (called := known_text(instance.argument(by)))):
+    if not (by and attribute and name != by):
         return None
-    return Referent(By.REAL_NAME, called, attribute)
+    if isinstance(given := instance.argument(by), UnknownValue):
+        return (
+            given.referent._replace(attribute=attribute) if _is_own_name(given.referent) else None
+        )
+    return Referent(By.REAL_NAME, called, attribute) if (called := known_text(given)) else None
+
+
+def _is_own_name(referent: Referent | None) -> TypeGuard[Referent]:
+    return referent is not None and (referent.by, referent.attribute) == (By.ADDRESS, "Name")
 
 
 def unread_output(call: Instance, name: str, span: Span) -> UnknownValue:
@@ -86,4 +96,17 @@ def unread_output(call: Instance, name: str, span: Span) -> UnknownValue:
     if not (found := _IDENTIFIER.fullmatch(name)):
         return _from_inputs(call, name, span)
     referent = Referent(By.ADDRESS, f"{call.address}.{found[1]}arn", found[2].title())
-    return replace(at_deploy_time(f"{call.address}.{name}", span, referent), is_filled=False)
+    unknown = at_deploy_time(f"{call.address}.{name}", span, referent)
+    naming = ", ".join(_naming_inputs(call, found[1]))
+    expression = f"{unknown.expression}({naming})" if naming else unknown.expression
+    return replace(unknown, expression=expression, is_filled=False)
+
+
+def _naming_inputs(call: Instance, stem: str) -> Iterator[str]:
+    """What the resource's name follows from. A plain string saves parsing the block."""
+    for name in dict.fromkeys((f"{stem}name", "name", "name_prefix", "queue_name", "topic_name")):
+        written = re.findall(rf'\s{re.escape(name)}\s*=(?: *("[\w.-]*") *\n)?', call.block.text)
+        if call.block.is_whole and all(written):
+            yield from written
+        elif value := call.argument(name):
+            yield spelled(value)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from snsfilter.base.errors import Span
-from snsfilter.base.unknown import Unknown, merge_unknowns
+from snsfilter.base.unknown import merge_unknowns
 from snsfilter.sources.documents.nodes import Encoded, Entry, Items, Node, Scalar
-from snsfilter.sources.resources import By, Kind, Reference, Resource
+from snsfilter.sources.resources import By, Kind, Resource
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.nodes import policy_node, to_node, unresolved
 from snsfilter.sources.terraform.policy_documents import decoded
@@ -17,6 +17,7 @@ from snsfilter.sources.terraform.values import (
     Either,
     PartialJson,
     PartialText,
+    Referent,
     Series,
     Table,
     UnknownValue,
@@ -89,19 +90,9 @@ def property_node(name: str, value: Value) -> Node:
         return Encoded(to_node(decoded(value)), value.span)
     if name in _FLAGS and is_on(value):
         return Scalar(True, value.span)
-    node = to_node(value)
-    if name == "TopicArn" and isinstance(node, Unknown) and isinstance(value, UnknownValue):
-        return _labelled(node, value.label)
-    return node
-
-
-def _labelled(topic: Unknown, label: str) -> Unknown:
-    if isinstance(topic, Reference):
-        return replace(topic, label=label)
-    described = topic.reason, topic.span, topic.variables, topic.expression
-    return (
-        Reference(*described, by=By.ADDRESS, name=topic.expression, label=label) if label else topic
-    )
+    if name == "TopicArn" and isinstance(value, UnknownValue) and value.label:
+        return to_node(replace(value, referent=value.referent or Referent(By.ADDRESS, value.label)))
+    return to_node(value)
 
 
 def _text(value: Value, name: str, remedy: str = "") -> Value:

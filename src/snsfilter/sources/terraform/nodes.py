@@ -21,7 +21,7 @@ from snsfilter.sources.documents.nodes import (
     Scalar,
     Text,
 )
-from snsfilter.sources.resources import Reference
+from snsfilter.sources.resources import By, Reference
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.values import (
     Either,
@@ -91,7 +91,9 @@ def unresolved(value: UnknownValue) -> Unknown:
     described = value.reason, value.span, value.variables, value.expression
     if not (referent := value.referent):
         return Unknown(*described)
-    return Reference(*described, by=referent.by, name=referent.name, attribute=referent.attribute)
+    by, name, attribute = referent
+    label = name if by is By.ADDRESS else value.label
+    return Reference(*described, by=by, name=name, attribute=attribute, label=label)
 
 
 def from_node(node: Node, place: Span | None = None, *, is_yaml: bool = False) -> Value:

@@ -15,7 +15,7 @@ from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.declarations import may_declare
 from snsfilter.sources.terraform.deployments import Evaluation
 from snsfilter.sources.terraform.environments import Environments, is_values_file, owner_of
-from snsfilter.sources.terraform.folders import Folder, Folders
+from snsfilter.sources.terraform.folders import CONFIGURATION_FILE, Folder, Folders
 from snsfilter.sources.terraform.installed import Installed
 from snsfilter.sources.terraform.remote_state import in_repository, own_state
 from snsfilter.sources.terraform.resource_types import POLICY, types_of
@@ -24,6 +24,7 @@ from snsfilter.sources.terraform.units import Unit, read_units
 from snsfilter.sources.terraform.unread_modules import may_subscribe
 from snsfilter.sources.terraform.values import UnknownValue
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
+from snsfilter.sources.walk import Exclusions, walk
 
 _NO_MODULE = "no root module is at or above this file; give its values with `--var-file`"
 _WORDS_OF_INTEREST = ("sns", "sqs", "aws_lambda_permission")
@@ -37,12 +38,13 @@ class Roots:
         variables: Mapping[str, str],
         var_files: Sequence[Path],
     ) -> None:
-        self._files, self._folders, self._variables = files, folders, variables
+        self._folders, self._variables = folders, variables
         self._from_files = read_variable_files(var_files)
         self._var_files = set(map(os.path.realpath, var_files))
         self._wanted = {os.path.abspath(file) for file in files}
         self._evaluations: defaultdict[Folder, list[Evaluation]] = defaultdict(list)
         """Those that use each folder, the defaults first."""
+        files = list(dict.fromkeys([*files, *_values_around(folders.named, folders)]))
         unit_files = [file for file in files if file.name.lower() == UNIT_FILE]
         self._units, self._unread_units = read_units(unit_files, folders)
         self._values_files = self._by_owner([file for file in files if is_values_file(file.name)])
@@ -105,7 +107,13 @@ class Roots:
         files = self._values_files.get(folder, [])
         if self._var_files.intersection(map(os.path.realpath, files)):
             files = []  # The user has chosen among them.
-        evaluate = partial(Evaluation, wanted=self._wanted, state=partial(self._state, folder))
+
+        def evaluate(given: Inputs) -> Evaluation:
+            is_named = any(file in self._folders.named for file in given.files)
+            return Evaluation(
+                given, None if is_named else self._wanted, partial(self._state, folder)
+            )
+
         found = Environments(inputs, files, evaluate)
         self._note(inputs, found.default, *found.named.values())
         return Root(
@@ -147,7 +155,8 @@ class Roots:
         if not _is_of_interest(inputs):
             return None
         state = partial(unit_state, unit.folder.path, unit.folder)
-        evaluation = Evaluation(inputs, None, state)
+        is_whole = module not in self._given or unit.read_from[0] in self._folders.named
+        evaluation = Evaluation(inputs, None if is_whole else self._wanted, state)
         self._note(inputs, evaluation)
         return evaluation.deployment
 
@@ -164,6 +173,19 @@ class Roots:
                 made = (each.subscribing_blocks for each in self._evaluations[folder])
                 if not any(spans is None or block.span in spans for spans in made):
                     yield policy.span
+
+
+def _values_around(named: Collection[Path], folders: Folders) -> Iterator[Path]:
+    """The files that give values to the modules of files that are named one by one."""
+    for path in dict.fromkeys(
+        f.parent for f in sorted(named) if CONFIGURATION_FILE.fullmatch(f.name)
+    ):
+        module = folders.at(path)
+        if module.mentions("variable"):
+            yield from [path / UNIT_FILE] if UNIT_FILE in module.names else ()
+            for folder, names in walk(path, Exclusions(), lambda _: None):
+                files = (folder / name for name in names if is_values_file(name))
+                yield from (file for file in files if owner_of(file, folders) is module)
 
 
 def _is_of_interest(inputs: Inputs) -> bool:

@@ -47,7 +47,10 @@ def is_automatic(name: str) -> bool:
 def read_variables(text: str, path: Path) -> Arguments:
     if path.suffix.lower() in (".json", *YAML_SUFFIXES):
         return json_arguments(parse_document(text, path))
-    return native_arguments(whole_file(text, str(path)))
+    try:
+        return native_arguments(whole_file(text, str(path)))
+    except InvalidError as error:  # The text at fault may be a secret.
+        raise InvalidError("not valid Terraform", error.span) from None
 
 
 def read_variable_files(paths: Iterable[Path]) -> Arguments:

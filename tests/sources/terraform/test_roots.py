@@ -1,0 +1,80 @@
+"""Which roots a change can affect, and what `diff` then says."""
+
+import pytest
+
+from tests.projects import write
+from tests.sources.terraform.project import block, call, matching, source, subscription
+
+EVENTS = block("variable v", 'default = ["test"]') + matching("var.v")
+TREE = {
+    "a/main.tf": call("../shared"),
+    "a/envs/prod.tfvars": "",
+    "b/main.tf": subscription('file("../policies/p.json")'),
+    "c/main.tf": matching("[1]"),
+    "d/terragrunt.hcl": block("terraform", 'source = "../unit"'),
+    "shared/main.tf": matching("[1]"),
+    "unit/main.tf": matching("[1]"),
+}
+
+
+@pytest.mark.parametrize(
+    ("changed", "roots"),
+    [
+        ("c/deleted.tf", "c"),
+        ("shared/main.tf", "a"),
+        ("unit/main.tf", "d"),
+        ("a/envs/prod.tfvars", "abd"),
+        ("policies/p.json", "bd"),
+    ],
+)
+def test_only_roots_that_a_change_can_affect_are_read(tmp_path, changed, roots):
+    stack = source(tmp_path, TREE, changed=[tmp_path / changed]).default
+    assert sorted(each.root for each in stack.subscriptions) == list(roots)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "relation"),
+    [
+        ("prod.tfvars", "v = @", "narrower"),
+        ("terragrunt.hcl", "inputs = { v = @ }", "narrower"),
+        (
+            "w.tf",
+            matching("{ dev = [1], prod = @ }[terraform.workspace]").replace('"s"', '"w"'),
+            "narrower",
+        ),
+        ("m.tf", call("x/y/z", 'topic_arn = "t"', "filter = jsonencode({ k = @ })"), "unknown"),
+        ("m.tf", call("x/y/z", "filter_policy = jsonencode({ k = @ })"), "unknown"),
+        ("m.tf", call("x/queue/aws", 'topic_arn = "t"', "events = @"), "unknown"),
+    ],
+)
+def test_diff_sees_the_edit(tmp_path, run, name, text, relation):
+    for side, events in {"old": '["a", "b"]', "same": '["a", "b"]', "new": '["a"]'}.items():
+        write(tmp_path / side, {"main.tf": EVENTS, name: text.replace("@", events)})
+    assert run("diff", tmp_path / "old", tmp_path / "same").exit_code == 0
+    result = run("diff", tmp_path / "old", tmp_path / "new")
+    assert (result.exit_code, relation in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        block("data aws_ssm_parameter p", 'name = "/@"')
+        + subscription("null", topic="data.aws_ssm_parameter.p.value"),
+        block("data aws_sns_topic t", 'name = "${var.u}@"')
+        + subscription("null", topic="data.aws_sns_topic.t.arn"),
+        block(
+            "data terraform_remote_state s",
+            'backend = "s3"',
+            'config = { bucket = "b", key = "@" }',
+        )
+        + subscription("null", topic="data.terraform_remote_state.s.outputs.arn"),
+        block("locals", 't = var.u ? var.t : "@"') + subscription("null", topic="local.t"),
+        block("provider aws", 'region = "@"') + subscription("null", topic="var.t"),
+        call("x/y/z", 'sqs_name = "@"')
+        + subscription("null", 'protocol = "sqs"', "endpoint = module.m.sqs_arn"),
+    ],
+)
+def test_diff_sees_another_topic_or_queue_behind_the_same_reference(tmp_path, run, text):
+    for side in ("old", "new"):
+        write(tmp_path / side, {"main.tf": text.replace("@", side)})
+    assert run("diff", tmp_path / "old", tmp_path / "new").exit_code == 1
