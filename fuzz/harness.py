@@ -1,6 +1,6 @@
-"""Coverage-guided fuzzing of the engine and the policy parser against the reference.
+"""Fuzzing of the engine, the policy parser and the native reader against their twins.
 
-Run it through `fuzz/run`. Each target turns bytes into policies and one message.
+Run it through `fuzz/run`. Each target turns bytes into policies and messages.
 """
 
 import json
@@ -18,6 +18,7 @@ with atheris.instrument_imports(include=INSTRUMENTED):
     from snsfilter import Scope, reference
     from snsfilter._native.engine import Engine
     from snsfilter.tree.lower import build_programs
+    from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
     from tests.corpus import cases
     from tests.engine.comparison import SHAPES, assert_agreement, in_shape
     from tests.strategies import random_case
@@ -79,7 +80,22 @@ def policy(data):
     assert_agreement(compiled, [(message, None)])
 
 
+@cache
+def job_of(seed):
+    return random_job(Random(seed))
+
+
+def records(data):
+    """The first byte picks the job. The rest comes twice, since Python reads what is new."""
+    seed = sum(data[:1])
+    assert_readers_agree(job_of(seed), OUTPUTS[seed % len(OUTPUTS)], piped(data[1:] + data[1:]))
+
+
 def seeds(target):
+    for seed in range(256 if target is records else 0):
+        capture = Capture(Random(seed), 0.02)
+        made = (capture.dumps(capture.rng.choice(capture.makers)()) for _ in range(2))
+        yield bytes([seed]) + "".join(f"{each}\n" for each in made).encode()
     for index, topic in enumerate(TOPICS):
         for sent, given in topic.messages:
             if target is body:
@@ -102,7 +118,7 @@ def seeds(target):
 
 def main():
     name, folder, *options = sys.argv[1:]
-    target = {"body": body, "attributes": attributes, "policy": policy}[name]
+    target = {"body": body, "attributes": attributes, "policy": policy, "records": records}[name]
     for index, seed in enumerate(seeds(target)):
         Path(folder, f"seed-{index}").write_bytes(seed)
     atheris.Setup([sys.argv[0], folder, "-max_len=2500", *options], target)

@@ -136,10 +136,13 @@ class Capture:
 
         return self.changed({"Records": self.some(record)})
 
+    @property
+    def makers(self):
+        sent = [self.request, self.batch, self.bare]
+        return [*sent, self.envelope, self.response, self.queued, self.lambda_sqs, self.lambda_sns]
+
     def data(self):
-        makers = [self.request, self.batch, self.envelope, self.response, self.queued]
-        makers += [self.lambda_sqs, self.lambda_sns, self.bare]
-        makers = self.rng.sample(makers, self.rng.choice([1, 1, 3]))
+        makers = self.rng.sample(self.makers, self.rng.choice([1, 1, 3]))
         records = []
         for _ in range(self.rng.randint(1, 25)):
             text = self.dumps(self.pick(makers, [*makers, dict])())

@@ -157,6 +157,16 @@ class Router(FilterSet):
         except RequestError:
             return ()
 
+    def _is_routable(self, message: Message) -> bool:
+        """The engine calls this for an otherwise plain `Message` that has IDs or lost facts."""
+        fanout = self.fanout
+        try:
+            if publish.has_ids(message):
+                publish.check_ids(message, fanout.topic)
+        except RequestError:
+            return False
+        return not fanout.lost_facts.may_matter(message)
+
     def _revised(
         self, result: _FlatResult, handed_over: Iterable[tuple[int, str | bytes, Attributes | None]]
     ) -> _FlatResult:

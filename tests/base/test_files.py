@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from snsfilter.base.files import replacing
+from snsfilter import InputError
+from snsfilter.base.files import check_output, replacing
 
 
 def test_replaces_the_file_and_keeps_its_mode(tmp_path):
@@ -70,3 +71,15 @@ def test_an_error_names_the_file_and_not_the_draft(tmp_path):
     with pytest.raises(FileNotFoundError) as caught, replacing(path):
         pass
     assert caught.value.filename == str(path)
+
+
+def test_a_report_replaces_only_a_report(tmp_path):
+    for name, text in {"old.xml": "old", "page": "<html>", "data": "{}", "in.html": "{}"}.items():
+        (tmp_path / name).write_text(text)
+    for name in ("old.xml", "page", "new", "new.html"):
+        check_output(tmp_path / name, [tmp_path / "in.html", "-", "s3://bucket/key"])
+    for name in ("data", "in.html", "new.YAML"):
+        with pytest.raises(InputError, match="an input"):
+            check_output(tmp_path / name, [tmp_path / "in.html"])
+    with pytest.raises(InputError, match="exists already"):
+        check_output(tmp_path / "old.xml")

@@ -1,8 +1,11 @@
 import json
+from contextlib import suppress
+from random import Random
 
 import pytest
 
 import snsfilter
+from tests.captures import Capture, random_job
 from tests.corpus import SHOP
 
 pytest.importorskip("pyspark")
@@ -69,3 +72,22 @@ def test_a_missing_or_unfit_column_is_refused_before_the_job_runs(spark):
 def test_a_local_spark_stays_on_loopback(spark):
     assert spark.sparkContext.uiWebUrl is None
     assert spark.conf.get("spark.driver.bindAddress") == "127.0.0.1"
+
+
+def test_the_worker_agrees_with_the_router_on_odd_rows():
+    import pyarrow as pa
+
+    from snsfilter.spark.frames import _route_batches
+
+    for seed in range(40):
+        rng = Random(seed)
+        router, capture = snsfilter.Router(random_job(rng).fanout.subscriptions), Capture(rng, 0.05)
+        rows = []
+        for _ in range(30):
+            body, given = capture.body(), capture.attributes("Type", "Value", "Value")
+            with suppress(TypeError):
+                rows.append((body, json.dumps(given), router.route(body, given)))
+        bodies, texts, expected = zip(*rows, strict=True)
+        batch = pa.record_batch([pa.array(bodies), pa.array(texts)], names=["body", "texts"])
+        (routed,) = _route_batches(router, 0, ["body", "to"], [batch.slice(1)])
+        assert routed["to"].to_pylist() == list(expected[1:])

@@ -6,7 +6,7 @@ import snsfilter
 from snsfilter import InputError
 from snsfilter.sns import publish
 from snsfilter.traffic import Reader, ReadLog, RecordKind, find_parts
-from tests.orders import FORMATS, LOSSLESS, TOPIC, lines, request
+from tests.orders import FORMATS, LOSSLESS, TOPIC, lines, request, write
 
 ENVELOPE = {"Type": "Notification", "TopicArn": TOPIC, "Message": "inner"}
 QUEUED = {"ReceiptHandle": "r", "Body": "b"}
@@ -158,3 +158,30 @@ def test_a_folder_is_read_in_name_order_without_hidden_files_or_loops(tmp_path):
     log = ReadLog()
     assert [m.body for m in Reader().read(find_parts([tmp_path]), log)] == ["1", '{"a": 2}']
     assert log.kinds == {RecordKind.PUBLISH: 1, RecordKind.BODY: 1}
+
+
+IDS = {"MessageGroupId": "g", "MessageDeduplicationId": "d"}
+FIFO_ENVELOPE = ENVELOPE | {"TopicArn": TOPIC + ".fifo"}
+LOST_NUMBER = {"MessageAttributes": {"n": {"Type": "String", "Value": "1"}}}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        request() | IDS,
+        {"PublishBatchRequestEntries": [request() | IDS]},
+        {"Messages": [QUEUED | {"Attributes": IDS}]},
+        {"Messages": [QUEUED | {"Attributes": IDS, "Body": json.dumps(FIFO_ENVELOPE)}]},
+        {"Records": [{"eventSource": "aws:sqs", "body": "b", "attributes": IDS}]},
+        {"eventSource": "aws:sqs", "body": json.dumps(FIFO_ENVELOPE), "attributes": IDS},
+        {"Sns": FIFO_ENVELOPE | IDS | LOST_NUMBER},
+    ],
+)
+def test_the_ids_of_a_fifo_message_survive_reading_and_writing(run, tmp_path, record):
+    source, path = (
+        write(tmp_path / "s.json", [{"Name": "a"}]),
+        write(tmp_path / "m", record, record),
+    )
+    assert run("route", source, path, "--out", tmp_path).exit_code == 0
+    found = [*snsfilter.messages(record), *read(path), *read(tmp_path / "a.jsonl")]
+    assert [(each.group_id, each.deduplication_id) for each in found] == [("g", "d")] * 5

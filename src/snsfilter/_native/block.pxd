@@ -12,14 +12,14 @@ from .buffer cimport Buffer, append, reserve
 from .cursor cimport Cursor, Text, characters_in, skip_blanks
 from .engine cimport route_one
 from .formats cimport (
-    AS_ANY,
     BARE_BODY,
-    ENVELOPE,
-    LAMBDA_SNS,
-    PUBLISH,
     Published,
     Unpacker,
+    attributes_of,
+    has_sure_lines,
     may_be_delivery,
+    may_be_lookalike,
+    stands_alone,
     unpack,
 )
 from .lines cimport (
@@ -38,7 +38,6 @@ from .record cimport (
     MESSAGE,
     Fields,
     NamedValue,
-    is_telling,
     read_fields,
     repeats_a_name,
     start_record,
@@ -143,10 +142,8 @@ cdef inline bint describe(
     cdef size_t index, key_count = 0
     cdef Text body = text_of(fields, MESSAGE)
     cdef uint8_t head[2]
-    if message.kind == BARE_BODY and unpacker.format == AS_ANY:
-        for index in range(unpacker.parser.keys.size // sizeof(Text)):
-            if is_telling(&unpacker.parser, keys[index]):
-                key_count = unpacker.parser.keys.size // sizeof(Text)
+    if may_be_lookalike(unpacker, message):
+        key_count = unpacker.parser.keys.size // sizeof(Text)
     head[0] = message.kind
     head[1] = (
         HAS_LOST_ATTRIBUTES * message.has_lost_attributes
@@ -182,14 +179,6 @@ cdef inline int number_context(Results* results) noexcept nogil:
     results.context_count += 1
     results.latest_context = count
     return count
-
-
-cdef inline NamedValue* attributes_of(
-    const Unpacker* unpacker, const Published* message
-) noexcept nogil:
-    if message.attribute_count == 0:
-        return NULL
-    return <NamedValue*>unpacker.parser.attributes.data + message.first_attribute
 
 
 cdef inline int route_plain(
@@ -279,7 +268,7 @@ cdef inline bint add_rows(
     cdef Row* row
     cdef int faults, context
     cdef size_t index, count = unpacker.messages.size // sizeof(Published)
-    if count == 0 or (count > 1 and is_tall and unpacker.parser.cursor.body_keys != count):
+    if count == 0 or not has_sure_lines(unpacker, is_tall):
         return False
     message = <Published*>unpacker.messages.data
     record.is_delivery = (
@@ -317,10 +306,6 @@ cdef inline bint add_rows(
             if not write_line(worker, results, message, row, text, is_tall):
                 return False
     return True
-
-
-cdef inline bint stands_alone(const Published* message) noexcept nogil:
-    return (1 << PUBLISH | 1 << ENVELOPE | 1 << LAMBDA_SNS | 1 << BARE_BODY) >> message.kind & 1
 
 
 cdef inline size_t read_block(

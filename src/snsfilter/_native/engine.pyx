@@ -10,15 +10,22 @@ from libc.string cimport memcpy, memset
 
 from .arguments cimport (
     UNMEASURED,
+    PyUnicode_DATA,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_IS_ASCII,
     characters_of,
     check_size,
     immutable,
+    is_dict,
+    is_str,
+    next_item,
     pack,
     read_plain_dicts,
     type_named,
     view_body,
 )
 from .buffer cimport PADDING, Buffer, append, release, reserve
+from .cursor cimport Text, is_word
 from .masks cimport Mask
 from .message cimport (
     INVALID_ATTRIBUTES,
@@ -28,6 +35,7 @@ from .message cimport (
     Topic,
     route_message,
 )
+from .plain cimport is_plain_subject, kind_of, plain_size
 from .program cimport (
     Bound,
     Check,
@@ -49,6 +57,7 @@ from .program cimport (
     Switch,
     Word,
 )
+from .record cimport STRING_VALUE, NamedValue
 from .scratch cimport Scratch, free_scratch, grown_size, new_scratch
 from .simd cimport HIGHEST_POWER, LOWEST_POWER, POWERS_OF_FIVE, VECTOR_KIND
 from .strings cimport Characters, most_bytes
@@ -69,6 +78,7 @@ from snsfilter.sns import Message as PublishedMessage
 
 include "batch.pxi"
 include "loaded.pxi"
+include "published.pxi"
 
 VECTORS = VECTOR_KIND.decode("ascii")
 HAS_NO_ATTRIBUTES = NO_ATTRIBUTES
@@ -144,10 +154,19 @@ cdef class Engine:
                     return self.names_at(scratch.subscribers, scratch.subscriber_count)
             finally:
                 self.give_back(scratch)
+        elif attributes is None and is_plain_message(body) and self.is_routable(body):
+            return self.route(body.body, body.attributes)
         names = []
         for index in self._receivers(body, attributes):
             names.append(self.names[index])
         return names
+
+    cdef bint is_routable(self, message) except -1:
+        """Whether a plain `Message` goes where its body and its attributes alone would."""
+        if message.group_id is None and message.deduplication_id is None:
+            if not message.lost_attributes and not message.lost_types:
+                return True
+        return self._is_routable(message)
 
     def passing(self, body, attributes):
         """The indexes of the filters that let a message through, and its fault flags."""

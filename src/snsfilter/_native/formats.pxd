@@ -42,6 +42,7 @@ from .record cimport (
     NamedValue,
     Parser,
     bit,
+    is_telling,
     read_fields,
     text_of,
 )
@@ -345,3 +346,31 @@ cdef inline bint unpack(Unpacker* unpacker, const Fields* fields, Text record) n
         if is_bare and items[index].seen & (bit(BODY) | bit(LAMBDA_BODY)):
             return False
     return format == AS_ANY and (count or not is_bare) and add_body(unpacker, record)
+
+
+cdef inline NamedValue* attributes_of(
+    const Unpacker* unpacker, const Published* message
+) noexcept nogil:
+    if message.attribute_count == 0:
+        return NULL
+    return <NamedValue*>unpacker.parser.attributes.data + message.first_attribute
+
+
+cdef inline bint stands_alone(const Published* message) noexcept nogil:
+    return (1 << PUBLISH | 1 << ENVELOPE | 1 << LAMBDA_SNS | 1 << BARE_BODY) >> message.kind & 1
+
+
+cdef inline bint has_sure_lines(const Unpacker* unpacker, bint is_tall) noexcept nogil:
+    """Whether `traffic.reader` would find each body on the same line."""
+    cdef size_t count = unpacker.messages.size // sizeof(Published)
+    return count == 1 or not is_tall or unpacker.parser.cursor.body_keys == count
+
+
+cdef inline bint may_be_lookalike(const Unpacker* unpacker, const Published* found) noexcept nogil:
+    cdef const Text* keys = <Text*>unpacker.parser.keys.data
+    cdef size_t index
+    if found.kind == BARE_BODY and unpacker.format == AS_ANY:
+        for index in range(unpacker.parser.keys.size // sizeof(Text)):
+            if is_telling(&unpacker.parser, keys[index]):
+                return True
+    return False

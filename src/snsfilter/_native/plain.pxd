@@ -3,13 +3,13 @@
 These are narrower than the rules in `sns.publish`, which judge all the rest.
 """
 
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t
 
 from .arguments cimport type_named
 from .cursor cimport Text, characters_in, is_word
 from .message cimport BINARY_TYPE, NUMBER_TYPE, UNKNOWN_TYPE, AttributeType
 from .numbers cimport is_digit
-from .record cimport ANY_VALUE, BINARY_VALUE, NamedValue, folded_start
+from .record cimport ANY_VALUE, BINARY_VALUE, NamedValue
 
 
 cdef enum:
@@ -48,18 +48,25 @@ cdef inline bint is_plain_id(Text text) noexcept nogil:
     return 0 < text.size <= LONGEST_ID
 
 
+cdef inline bint is_reserved(Text prefix) noexcept nogil:
+    cdef const char* word = b"aws" if prefix.size == 3 else b"amazon"
+    cdef size_t index
+    if prefix.size != 3 and prefix.size != 6:
+        return False
+    for index in range(prefix.size):
+        if prefix.data[index] | 0x20 != word[index]:
+            return False
+    return True
+
+
 cdef inline bint is_plain_name(Text name) noexcept nogil:
     cdef uint8_t byte, before = c'.'
-    cdef uint32_t start = folded_start(name.data)
     cdef size_t index
     for index in range(name.size):
         byte = name.data[index]
         if <uint8_t>((byte | 0x20) - c'a') >= 26 and byte != c'_':
             if byte == c'.':
-                # 0x737761 is `aws`, and 0x616D61 the start of `amazon`.
-                if (index == 3 and start == 0x737761) or (index == 6 and start == 0x616D61):
-                    return False
-                if before == c'.':
+                if before == c'.' or is_reserved(Text(name.data, index)):
                     return False
             elif not is_digit(byte) and byte != c'-':
                 return False

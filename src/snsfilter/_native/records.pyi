@@ -22,15 +22,16 @@ class BlockReader:
         engine: Engine,
         most_bytes: int,
         most_attributes: int,
-        most_record_bytes: int = 0,
-        input_format: int = 0,
-        attribute_types: dict[str, str] | None = None,
-        no_attributes: bool = False,
-        telling_starts: tuple[str, ...] = (),
-        selection: int = 0,
-        can_write: bool = False,
+        most_record_bytes: int,
+        input_format: int,
+        attribute_types: dict[str, str],
+        no_attributes: bool,
+        telling_starts: tuple[str, ...],
+        selection: int,
+        can_write: bool,
     ) -> None: ...
     def read(self, text: bytes, start: int = 0) -> Block: ...
+    def messages(self, text: bytes, file: str) -> list[Message] | None: ...
     def route_columns(
         self,
         bodies: memoryview,

@@ -3,7 +3,7 @@
 cimport cython
 from cpython.bytearray cimport PyByteArray_Resize
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from .block cimport (
     BLANKS,
@@ -20,11 +20,21 @@ from .block cimport (
     route_plain,
 )
 from .buffer cimport PADDING, Buffer, release, reserve
-from .cursor cimport Text
+from .cursor cimport Cursor, Text, skip_blanks
 from .engine cimport scratch_for, topic_in
-from .formats cimport InputFormat
+from .formats cimport (
+    InputFormat,
+    Published,
+    Unpacker,
+    attributes_of,
+    has_sure_lines,
+    may_be_lookalike,
+    stands_alone,
+    unpack,
+)
 from .lines cimport DIGEST_SIZE, DIGEST_START, EACH_DELIVERY, OBSERVED, Selection
 from .message cimport MARGIN
+from .plain cimport is_string
 from .record cimport (
     ANY_VALUE,
     BINARY_VALUE,
@@ -39,6 +49,7 @@ from .record cimport (
     Parser,
     folded_start,
     read_attributes,
+    read_fields,
     start_record,
 )
 from .scratch cimport free_scratch
@@ -49,7 +60,11 @@ from .tables cimport Dictionary, Entry, find_entry, head_of, mix
 from array import array
 from hashlib import md5
 
+from snsfilter.sns import Message
+from snsfilter.sns.arn import has_all_elements
+
 include "columns.pxi"
+include "events.pxi"
 include "ledger.pxi"
 
 cdef tuple RECORD_FIELDS = tuple(
@@ -71,6 +86,7 @@ cdef dict ATTRIBUTE_FIELDS = {
 
 cdef enum:
     MOST_BLOCK_BYTES = 1 << 28
+    MOST_KEPT_BYTES = 1 << 20
     # `lines.put_string` reads a whole vector from anywhere in a text's last one.
     WIDE_PADDING = 2 * PADDING
 
@@ -193,17 +209,17 @@ cdef class BlockReader:
         engine,
         size_t most_bytes,
         size_t most_attributes,
-        size_t most_record_bytes=0,
-        int input_format=0,
-        dict attribute_types=None,
-        bint no_attributes=False,
-        tuple telling_starts=(),
-        int selection=0,
-        bint can_write=False,
+        size_t most_record_bytes,
+        int input_format,
+        dict attribute_types not None,
+        bint no_attributes,
+        tuple telling_starts not None,
+        int selection,
+        bint can_write,
     ):
         cdef Parser* parser = &self.model.unpacker.parser
         cdef Py_ssize_t index
-        declared = list((attribute_types or {}).items())
+        declared = list(attribute_types.items())
         self.engine, self.memory, self.spare = engine, [], []
         self.model.settings = Settings(
             topic_in(engine),
@@ -271,6 +287,14 @@ cdef class BlockReader:
         self.spare.append(space)
         block.fill_digests()
         return block
+
+    def messages(self, bytes text not None, file):
+        """Those of a text that is one plain record, or None. They are not routed."""
+        cdef Workspace space = self.workspace()
+        found = messages_in(&space.worker, text, file)
+        if space.worker.text.capacity <= MOST_KEPT_BYTES:
+            self.spare.append(space)
+        return found
 
     def route_columns(
         self,

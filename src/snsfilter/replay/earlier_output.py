@@ -34,12 +34,12 @@ def without_earlier_output(
     named, expected = set(arguments), set(file_names(subscriptions))
     folders = defaultdict(list)
     for part in parts:
-        if not part.pipe and part.file not in named:
+        if not part.pipe:
             folders[os.path.dirname(part.file)].append(part)
     left_out: list[Part] = []
     for folder, inside in folders.items():
         matching = [part for part in inside if os.path.basename(part.file) in expected]
-        if not matching or len(inside) == len(matching) == len(parts):
+        if all(part.file in named for part in matching) or len(matching) == len(parts):
             continue
         if len(matching) == len(expected) > 1:
             left_out += matching
@@ -53,6 +53,7 @@ def without_earlier_output(
                     "move it out of the input, or name its files to have them read",
                     Span(folder),
                 )
+    left_out = [part for part in left_out if part.file not in named]
     if left_out and remark:
         remark(
             f"left out {counted(len(left_out), 'file')} that `route --out` wrote, such as "

@@ -12,9 +12,9 @@ from snsfilter.replay.contexts import Context, Verdict
 from snsfilter.replay.output import Output
 from snsfilter.replay.tally import Tally
 from snsfilter.sns import Message
-from snsfilter.traffic import INPUT_FORMATS, Part, records
+from snsfilter.traffic import Part, records
 from snsfilter.traffic.log import MOST_LISTED
-from snsfilter.traffic.lookalikes import TELLING_STARTS
+from snsfilter.traffic.native import block_reader
 from snsfilter.traffic.reader import PartReading
 
 if TYPE_CHECKING:
@@ -37,18 +37,9 @@ class NativeShortcut:
             most_bytes = min([most_bytes, *pairing.max_sizes.values()])
             paired = (pairing.counterparts.get(index, index) for index in range(count))
             counterparts = [count if other is None else other for other in paired]
-        self.read = native.BlockReader(
-            job.fanout.filters,
-            most_bytes,
-            most_attributes,
-            records.MAX_RECORD_SIZE,
-            list(INPUT_FORMATS).index(reader.input_format),
-            dict(reader.attribute_types),
-            reader.no_attributes,
-            TELLING_STARTS,
-            selection,
-            bool(output and output.is_plain),
-        ).read
+        limits, can_write = (most_bytes, most_attributes), bool(output and output.is_plain)
+        filters = job.fanout.filters
+        self.read = block_reader(reader, filters, limits, selection, can_write=can_write).read
         buffers = output.buffers if output else []
         self._ledger = native.Ledger(
             count, job.measure, counterparts, selection, buffers, job.observer

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 import orjson
 import pyarrow as pa
@@ -17,6 +18,11 @@ from snsfilter.base.text import listed, quoted
 from snsfilter.policy import Policy, Scope
 from snsfilter.router import Router
 from snsfilter.sns import Subscription
+from snsfilter.traffic import Reader
+from snsfilter.traffic.native import block_reader
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 
 def with_subscriptions(
@@ -39,6 +45,8 @@ def with_subscriptions(
     if output.lower() in map(str.lower, messages.columns):
         raise InputError(f"there already is a column {quoted(output)}; name another with `output`")
     is_read = any(p and p.filters and p.scope is Scope.ATTRIBUTES for p in router.policies)
+    # Attributes count towards a topic's size limit, and towards the limit on raw delivery.
+    is_read |= attributes in messages.columns and not isinstance(subscriptions, Mapping)
     texts = _as_json(messages, attributes) if attributes and is_read else functions.lit(None)
     # The attributes travel in the place of the new column, and the task swaps the two.
     staged = messages.withColumn(output, texts.cast("string"))
@@ -69,24 +77,34 @@ def _route_batches(
     router: Router, body_index: int, headings: list[str], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """Runs once in each task, which builds the router as it unpickles it."""
+    reader = block_reader(Reader(), router, router.fanout.plain_limits)
     for batch in batches:
         *columns, texts = batch.columns
-        bodies = columns[body_index].cast(pa.large_binary())
-        _, offsets, data = bodies.buffers()
-        routed = router.route_packed(
-            data or b"",
-            offsets.slice(8 * bodies.offset, 8 * (len(bodies) + 1)),
-            None if texts.null_count == len(texts) else map(_attributes, texts.to_pylist()),
-        )
-        ends = pa.Array.from_buffers(
-            pa.int64(), len(routed.offsets), [None, pa.py_buffer(routed.offsets)]
-        )
-        indexes = pa.Array.from_buffers(
-            pa.uint32(), len(routed.indexes), [None, pa.py_buffer(routed.indexes)]
-        )
-        names = pa.array(router.names, texts.type).take(indexes)
-        matches = pa.ListArray.from_arrays(ends.cast(pa.int32()), names, mask=bodies.is_null())
+        bodies = columns[body_index]
+        ends, indexes, handed_over = reader.route_columns(*_packed(bodies), *_packed(texts))
+        names = pa.array(router.names, texts.type).take(_wrapped(pa.uint32(), indexes))
+        offsets = _wrapped(pa.int64(), ends).cast(pa.int32())
+        matches = pa.ListArray.from_arrays(offsets, names, mask=bodies.is_null())
+        if handed_over:
+            rows = matches.to_pylist()
+            for row in handed_over:
+                if (body := bodies[row].cast(pa.large_binary()).as_py()) is not None:
+                    rows[row] = router.route(body, _attributes(texts[row].as_py()))
+            matches = pa.array(rows, matches.type)
         yield pa.RecordBatch.from_arrays([*columns, matches], names=headings)
+
+
+def _packed(column: pa.Array) -> tuple[memoryview, memoryview]:
+    """The bytes of a column's values, and their 64-bit offsets. A null is empty."""
+    wide = (column.fill_null("") if column.null_count else column).cast(pa.large_binary())
+    _, offsets, data = wide.buffers()
+    starts = memoryview(offsets.slice(8 * wide.offset, 8 * (len(wide) + 1))).cast("q")
+    return memoryview(data or b"").cast("B"), starts
+
+
+def _wrapped(data_type: pa.DataType, values: ReadableBuffer) -> pa.Array:
+    buffer = pa.py_buffer(values)
+    return pa.Array.from_buffers(data_type, buffer.size // data_type.byte_width, [None, buffer])
 
 
 def _attributes(text: str | None) -> Attributes | None:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
+from snsfilter._native import records as native
+from snsfilter.filters import FilterSet
 from snsfilter.sns import Message
 from snsfilter.traffic.decoding import utf8_blocks
 from snsfilter.traffic.formats import INPUT_FORMATS
 from snsfilter.traffic.log import ReadLog
+from snsfilter.traffic.native import block_reader
 from snsfilter.traffic.parts import Part
 from snsfilter.traffic.reader import EVENT, PartReading, Reader
 
@@ -26,13 +30,21 @@ def messages(
 
     `event` is parsed JSON or its text. `attribute_types` restores what a Lambda SNS event has lost.
     """
-    if input_format not in INPUT_FORMATS:
-        raise ValueError(f"input_format must be one of {', '.join(INPUT_FORMATS)}")
     if isinstance(event, str):
         event = event.encode(errors="surrogatepass")
     text = event if isinstance(event, bytes) else orjson.dumps(event, default=_jsonable)
-    reading = PartReading(Reader(input_format, attribute_types or {}), Part(EVENT), ReadLog())
-    return reading.messages(utf8_blocks(iter([text]), EVENT))
+    reader, natively = _readers(input_format, *(attribute_types or {}).items())
+    if found := natively.messages(text, EVENT):
+        return iter(found)
+    return PartReading(reader, Part(EVENT), ReadLog()).messages(utf8_blocks(iter([text]), EVENT))
+
+
+@lru_cache(maxsize=32)
+def _readers(input_format: str, *types: tuple[str, str]) -> tuple[Reader, native.BlockReader]:
+    if input_format not in INPUT_FORMATS:
+        raise ValueError(f"input_format must be one of {', '.join(INPUT_FORMATS)}")
+    reader = Reader(input_format, dict(types))
+    return reader, block_reader(reader, FilterSet({}))
 
 
 def _jsonable(value: object) -> object:

@@ -61,8 +61,8 @@ def has_request_keys(keys: tuple[str, ...], holds_json: bool) -> bool:
         return False
     if holds_json or _folded(BATCH_FIELD) in telling:
         return True
-    if "Message" in keys and PUBLISH_FIELDS.union({"MessageId"}).issuperset(keys):
-        return "MessageId" in keys
+    if {"Message", "MessageId"} <= set(keys) <= {*PUBLISH_FIELDS, "MessageId"}:
+        return True
     folded = list(map(_folded, keys))
     marks = {mark for mark in _MARKS for key in folded if _is_spelling_of(key, mark)}
     has_body = any(key in _BODY_NAMES or _is_spelling_of(key, "message") for key in folded)

@@ -1,0 +1,107 @@
+"""What MESSAGES name is read once, whole and unharmed."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.corpus import SHOP
+from tests.orders import TOPIC, delivered, lines, request, write
+
+SOURCE = SHOP / "subscriptions.json"
+ORDERS = (SHOP / "orders.jsonl").read_text()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "day1.jsonl").write_text(ORDERS)
+    return tmp_path / "in"
+
+
+@pytest.fixture
+def route(run):
+    return lambda *arguments, **options: run(
+        "route", SOURCE, "--format=json", *arguments, **options
+    )
+
+
+def test_a_file_that_is_reached_twice_counts_once(route, folder):
+    (folder / "latest.jsonl").symlink_to("day1.jsonl")
+    os.link(folder / "day1.jsonl", folder / "same.jsonl")
+    result = route(folder, folder / "day1.jsonl", folder / ".." / "in", "-", "-", stdin=ORDERS)
+    assert delivered(result)["email"] == 16
+    assert "left out 7 repeats of a file that is read" in result.stderr
+
+
+@pytest.mark.parametrize("options", [(), ("--as-delivered",)])
+@pytest.mark.parametrize("out", ["out", "."])
+def test_earlier_output_in_the_input_is_left_out(route, folder, out, options):
+    expected = delivered(route(folder, "--out", folder / out, *options))
+    again = route(folder)
+    assert delivered(again) == expected
+    assert "left out 6 files that `route --out` wrote" in again.stderr
+    assert delivered(route(folder / out / "email.jsonl", folder))["email"] == 16
+
+
+def test_output_alone_can_be_read(route, folder):
+    counts = delivered(route(folder, "--out", folder / "out"))
+    assert delivered(route(folder / "out"))["email"] == sum(counts.values())
+
+
+def test_output_of_other_subscriptions_is_not_counted_in_silence(run, route, folder):
+    route(folder, "--out", folder / "out")
+    result = run("match", SOURCE, folder, "-s", "email", "-c")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "out: may be the output of `route --out`" in result.stderr
+
+
+def test_a_capture_that_has_a_subscriptions_name_is_read(route, folder):
+    (folder / "email.jsonl").write_text(ORDERS)
+    assert delivered(route(folder))["email"] == 16
+
+
+@pytest.mark.parametrize("name", ["day1.jsonl", "capture", "empty.jsonl", "link.html"])
+def test_no_report_overwrites_messages(run, folder, name):
+    pytest.importorskip("matplotlib")
+    (folder / "capture").write_text(ORDERS)
+    (folder / "empty.jsonl").touch()
+    (folder / "link.html").symlink_to("day1.jsonl")
+    before = (folder / name).read_text()
+    for messages in (folder / name, SHOP / "orders.jsonl"):
+        result = run("cost", SOURCE, "--monthly-messages=1M", "--html", folder / name, messages)
+        assert (result.exit_code, (folder / name).read_text()) == (2, before)
+        assert "an input" in result.stderr
+
+
+def test_an_input_that_may_not_be_read_fails_the_run(route, folder, monkeypatch):
+    def forbidden(path, *_, **__):
+        raise PermissionError(13, "Permission denied", path)
+
+    write(folder / "day2.jsonl", request())
+    monkeypatch.setattr("snsfilter.traffic.parts.open", forbidden, raising=False)
+    result = route(folder, "--skip-unreadable")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "day1.jsonl: Permission denied" in result.stderr
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_live_pipe_is_answered_line_by_line(tmp_path, jobs):
+    source = write(tmp_path / "source.json", [{"Name": "all", "TopicArn": TOPIC}])
+    command = [sys.executable, "-m", "snsfilter", "match", source, "-", "--skip-unreadable"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*command, f"-j{jobs}"], **pipes, text=True, bufsize=1) as process:
+        for sent, stream, answer in [
+            (lines(request("a")), process.stdout, '{"Message": "a"}'),
+            ("oops\n", process.stderr, "<stdin>:2: skipped: not JSON"),
+            (lines(request("")), process.stderr, "<stdin>:3: Publish would refuse"),
+            ('{"Message": "b\n', process.stderr, "<stdin>:4: skipped: not JSON: the line ends"),
+            (lines(request() | {"TopicArn": TOPIC + "2"}), process.stderr, "<stdin>:5: leaving"),
+            (json.dumps(request("c"), indent=1) + "\n", process.stdout, '{"Message": "c"}'),
+        ]:
+            process.stdin.write(sent)
+            assert stream.readline().startswith(answer)
+        process.terminate()
+        assert "skipped" not in process.stderr.read()
