@@ -15,7 +15,7 @@ from bench.formats import FORMATS
 from snsfilter import Router, load
 
 DISTINCT = 2_000
-MEGABYTES = 150
+MEGABYTES = 80
 
 
 def cpu_seconds(*arguments):
@@ -59,7 +59,7 @@ def test_routing_tests(benchmark, record, tmp_path, name):
     record("snsfilter test: 200 tests of 200 policies, start-up included", name, seconds=seconds)
 
 
-@pytest.mark.parametrize("name", ["s3", "tenants", "tiny", "trail", "wide", "scores"])
+@pytest.mark.parametrize("name", ["s3", "tenants", "trail", "wide"])
 def test_lint_samples(benchmark, record, tmp_path, name):
     source, few, many = (tmp_path / each for each in ("topic.json", "few.jsonl", "many.jsonl"))
     source.write_text(json.dumps(untuned.subscriptions(name)))

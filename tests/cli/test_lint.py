@@ -1,9 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
+import yaml
 
+from tests.corpus import ROOT
 from tests.projects import template, write
 
 
@@ -101,3 +104,25 @@ def test_run_imports_only_the_readers_and_rules_that_it_needs():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     unneeded = ["snsfilter.sources.serverless", "snsfilter.linter.evidence", "tree_sitter"]
     assert set(loaded).isdisjoint([*unneeded, "snsfilter.router"])
+
+
+@pytest.mark.parametrize(
+    ("name", "runs"),
+    [
+        *[(name, True) for name in ("live/terragrunt.hcl", "prod.tfvars", "samconfig.toml")],
+        *[(name, True) for name in ("T.YML", "main.tofu", "policy.json.tftpl", "lib/stack.ts")],
+        *[(name, False) for name in ("README.md", "logo.png")],
+    ],
+)
+def test_hook_runs_for_each_file_that_lint_reads(name, runs):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert bool(re.search(hook["files"], name)) is runs
+
+
+@pytest.mark.parametrize("padding", range(0, 120, 15))
+def test_excerpt_that_is_cut_shows_no_part_of_a_password(run, folder, padding):
+    endpoint = f"https://hook:{'s3cret' * 6}@example.com/{'x' * padding}"
+    listing = [{"Name": "n" * 150, "Endpoint": endpoint, "FilterPolicy": {"k": "v"}, "Owner": "o"}]
+    (folder / "subs.json").write_text(json.dumps(listing))
+    output = run("lint", "subs.json").stdout
+    assert ("invalid-syntax" in output, "s3cret" in output) == (True, False)

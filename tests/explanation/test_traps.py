@@ -6,6 +6,7 @@ import pytest
 
 import snsfilter
 from snsfilter import Message, attributes, explain
+from snsfilter.sns import Subscription
 from tests.projects import write
 
 BODY = "MessageBody"
@@ -68,7 +69,7 @@ def test_value_that_was_meant_is_offered_and_matches(wrong, value, words, meant)
         ({"Subject": ["x"]}, None, Message("{}"), "cannot see the message's Subject"),
         ({"subject": ["x"]}, BODY, Message("hi", subject="x"), "cannot see the message's Subject"),
         ({"Subject": ["x"]}, None, with_attributes(j="x"), "cannot see the message's Subject"),
-        ({"k": ["true"]}, None, with_body({"scan": {"k": True}}), "MessageBody, and test `scan.k`"),
+        ({"k": ["true"]}, None, with_body({"scan": {"k": True}}), "test `scan.k` as a Boolean"),
         ({"k": ["x"]}, None, with_body({"k": "y"}), "it is in the body"),
         ({"a": {"k": ["x"]}}, BODY, with_attributes(k="x"), "MessageAttributes, and test `k`"),
     ],
@@ -88,6 +89,20 @@ def test_trap_is_named(policy, scope, message, words):
 )
 def test_ordinary_miss_blames_no_trap(policy, message):
     assert causes(policy, None, message).endswith("which the policy does not accept")
+
+
+def test_absence_that_an_object_meets_is_pointed_out():
+    result = explain(snsfilter.compile({"k": [{"exists": False}]}, BODY), '{"k": {"id": 1}}')
+    assert (result.delivered, "saw an object, which counts as absent" in str(result)) == (
+        True,
+        True,
+    )
+
+
+def test_unreachable_subscription_says_why():
+    result = explain(Subscription("q", unreachable="its policy denies the topic"), "hi")
+    assert (result.matched, result.delivered, result.unchecked) == (True, False, ())
+    assert "cause: its policy denies the topic" in str(result)
 
 
 def test_what_was_not_checked_is_listed_only_when_everything_matches(run, tmp_path):

@@ -93,7 +93,13 @@ def sent(count=20, body=None, subject=None, **values):
             "exists-on-object",
             "3 of 4",
         ),
-        ({"k": ["true"]}, None, sent(5, {"scan": {"k": True}}), "unseen-key", "and test `scan.k`"),
+        (
+            {"k": ["true"]},
+            None,
+            sent(5, {"scan": {"k": True}}),
+            "unseen-key",
+            "`scan.k` as a Boolean",
+        ),
         (
             {"k": [{"prefix": "y=1/"}]},
             BODY,

@@ -46,7 +46,7 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 def shown(value: object) -> str:
     """A value as JSON writes it, on one line and cut to a readable length."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = without_hidden(json.dumps(value, ensure_ascii=False))
     return printable(text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "...")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from snsfilter.base.spelling import Difference, similar_keys
-from snsfilter.base.text import quoted, shown_list
+from snsfilter.base.text import quoted
 from snsfilter.explanation.fields import find
 from snsfilter.explanation.message_view import MessageView
 from snsfilter.explanation.result import Cause, CauseKind
@@ -32,10 +32,9 @@ class OutOfScope:
         if traps.is_subject(path) and (self.subject is not None or path == "Subject"):
             return f"{traps.SUBJECT_IS_UNSEEN}: {traps.subject_remedy(scope)}"
         if view and (other := traps.counterpart(path, view.paths)):
-            return (
-                f"{quoted(other)} is in the {part}, with {shown_list(view.values(other))}: "
-                + moved_key_remedy(other, scope, self.scope_option)
-            )
+            value = view.values(other)[0]
+            remedy = moved_key_remedy(condition, scope, self.scope_option, other, value)
+            return f"{quoted(other)} is in the {part}: {remedy}"
         return None
 
 

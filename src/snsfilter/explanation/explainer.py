@@ -92,7 +92,9 @@ class Explainer:
                 cause = mismatch_cause(condition, values, view.scope)
             else:
                 cause = absence_cause(condition, view, outside)
-            self._checks[key] = Check(condition, values, holds=cause is None), cause
+            found = () if values else find(view.document, condition.path)
+            is_object = any(isinstance(each.value, dict) for each in found)
+            self._checks[key] = Check(condition, values, cause is None, is_object), cause
         return self._checks[key]
 
     def _suits_other_scope(self, policy: Policy, miss: Explanation) -> bool:

@@ -18,7 +18,7 @@ from snsfilter.policy.traps import as_pattern, url_encoded
 class Misreading(StrEnum):
     """What keeps a matcher from a value, though it is spelt as it was meant."""
 
-    STAR = "has a `*` that is a plain character outside a `wildcard`"
+    STAR = "has a `*`, a plain character outside a `wildcard`"
     ENCODING = "is not URL-encoded, and S3 URL-encodes keys"
 
 

@@ -53,11 +53,14 @@ class Check:
     condition: Condition
     seen: tuple[Scalar, ...]
     holds: bool
+    saw_object: bool = False
 
     def __str__(self) -> str:
         mark = "ok  " if self.holds else "MISS"
         wanted = shown_list(print_matchers(self.condition.matchers))
-        seen = shown_list(self.seen) or "nothing"
+        seen = shown_list(self.seen) or (
+            "an object, which counts as absent" if self.saw_object else "nothing"
+        )
         return f"{mark}  {printable(self.condition.path)}: wants [{wanted}], saw {seen}"
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from snsfilter.base.errors import PolicyError
-from snsfilter.base.text import quoted
-from snsfilter.policy import Policy, Scope
+from snsfilter.base.text import quoted, shown
+from snsfilter.explanation.value_types import either, tested_types, type_of
+from snsfilter.policy import Condition, Policy, Scope
 
 OTHER_SCOPE = {Scope.BODY: Scope.ATTRIBUTES, Scope.ATTRIBUTES: Scope.BODY}
 PARTS = {Scope.BODY: "body", Scope.ATTRIBUTES: "attributes"}
@@ -22,6 +23,12 @@ def scope_remedy(policy: Policy, scope_option: str) -> str:
     return remedy
 
 
-def moved_key_remedy(key: str, scope: Scope, scope_option: str) -> str:
-    """For a policy of this scope, whose key is in the other one under this name."""
-    return f"set {scope_option} to {OTHER_SCOPE[scope]}, and test {quoted(key)}"
+def moved_key_remedy(
+    condition: Condition, scope: Scope, scope_option: str, key: str, value: object
+) -> str:
+    """For a condition of this scope, whose key is in the other one as `key`, with this value."""
+    remedy = f"set {scope_option} to {OTHER_SCOPE[scope]}, and test {quoted(key)}"
+    tested = tested_types(condition.matchers)
+    if tested and value is not None and type_of(value) not in tested:
+        return f"{remedy} as {either([type_of(value)])}, such as {shown(value)}"
+    return remedy

@@ -82,7 +82,7 @@ def lint(
         collector.findings(),
         coverages(stacks),
         whole.unused_variables,
-        [each.name for each in stacks],
+        [each.name for each in stacks if each.stack.own_roots] or [stacks[0].name],
         unread=len(problems.unread) + len(problems.switched_off),
     )
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from urllib.parse import quote_plus
 
+from snsfilter.base.secrets import without_hidden
 from snsfilter.base.spelling import similar_keys
 from snsfilter.base.text import quoted
 from snsfilter.policy import Scope
@@ -18,7 +19,7 @@ ABSENT = m.Exists(False)
 NULL = m.EqualsKeyword(None)
 
 ADD_ABSENT = 'add `{"exists": false}` to its list to take messages without the key'
-USE_ABSENT = 'use `{"exists": false}` for an absent key'
+USE_ABSENT = 'for that, write `{"exists": false}`'
 NULL_IS_A_VALUE = "`null` does not match an absent key"
 EXCLUSION_NEEDS_KEY = "`anything-but` does not match an absent key"
 SUBJECT_IS_UNSEEN = "a policy cannot see the message's Subject"
@@ -65,11 +66,16 @@ def subject_remedy(scope: Scope) -> str:
     return f"have the publisher send the text {place} as well"
 
 
-def counterpart(path: str, of_other_scope: Sequence[str]) -> str | None:
+def counterpart(path: str, of_other_scope: Collection[str]) -> str | None:
     """The key of the other scope that `path` seems to mean, at whatever depth."""
     if path in of_other_scope:
         return path
     return next((other for other, _ in similar_keys(path, of_other_scope)), None)
+
+
+def holds_secret(text: str) -> bool:
+    """A corrected secret would no longer be masked."""
+    return without_hidden(text) != text
 
 
 def is_broadcast(matcher: m.Matcher, alternatives: Sequence[m.Matcher]) -> bool:
@@ -88,7 +94,7 @@ def as_pattern(matcher: m.Matcher) -> m.Matcher | None:
             parts = ["", *text.removeprefix("*").split("*")]
         case _:
             return None
-    if len(parts) > MAX_STARS + 1 or "" in parts[1:-1]:
+    if len(parts) > MAX_STARS + 1 or "" in parts[1:-1] or holds_secret(text):
         return None
     # These two cost no wildcard points.
     if len(parts) == 2 and any(parts) and not all(parts):
@@ -116,7 +122,12 @@ def url_encoded(matcher: m.Matcher, kept: str = "") -> m.Matcher | None:
 
 def listed_items(value: object) -> list[str]:
     """The items of a string such as `a,b` or `[a, b]`. There are none in prose, or in `1,200`."""
-    if not isinstance(value, str) or "," not in value or len(value) > _LONGEST_LIST:
+    if (
+        not isinstance(value, str)
+        or "," not in value
+        or len(value) > _LONGEST_LIST
+        or holds_secret(value)
+    ):
         return []
     if not (found := _LIST.fullmatch(value)) or re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", value):
         return []

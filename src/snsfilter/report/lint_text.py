@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from click import style
 
 from snsfilter.base.errors import Span
+from snsfilter.base.secrets import masked
 from snsfilter.base.text import counted, listed, printable
 from snsfilter.linter import Finding, Findings, Severity
 from snsfilter.linter.spans import SourceLines
@@ -72,6 +73,9 @@ def _excerpt(line: str, span: Span) -> tuple[str, str, str]:
     """The text before, in and after the span. A minified file's one line is cut down."""
     start = (span.column or 1) - 1
     end = span.end_column - 1 if span.end_column and span.end_line == span.line else len(line)
+    # Once it is cut or marked, a secret would no longer be recognised.
+    if (safe := masked(line)) != line:
+        line, start, end = safe, len(masked(line[:start])), len(masked(line[:end]))
     first = max(start - _LEAD_IN, 0) if min(end, start + _LEAD_IN) > _WIDEST_LINE else 0
     last = first + _WIDEST_LINE
     end = min(end, last)

@@ -8,6 +8,7 @@ from textwrap import indent
 from typing import Any
 from xml.etree import ElementTree
 
+from snsfilter.base.secrets import without_hidden
 from snsfilter.base.text import printable, quoted
 from snsfilter.report.explanation import explanations_json, explanations_text
 from snsfilter.routing_tests import Result
@@ -48,13 +49,13 @@ def results_junit(results: Sequence[Result]) -> str:
         in_file = list(group)
         suite = ElementTree.SubElement(root, "testsuite", _totals(file, in_file))
         for result in in_file:
-            name, line = printable(result.test.name), str(result.test.span.line)
+            name, line = printable(without_hidden(result.test.name)), str(result.test.span.line)
             case = ElementTree.SubElement(
                 suite, "testcase", name=name, classname=file, file=file, line=line
             )
             if result.failures:
                 failure = ElementTree.SubElement(case, "failure", message=_summary(result))
-                failure.text = explanations_text(result.failures)
+                failure.text = without_hidden(explanations_text(result.failures))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

@@ -52,7 +52,9 @@ def _run(test: RoutingTest, fanout: Fanout) -> Result:
     except RequestError as error:
         cause = f"Publish would refuse this message: {error}"
         if isinstance(error, TooLongError):
-            cause += f"; the topic takes {fanout.topic.max_size:,} bytes, or `max_message_size`"
+            cause += (
+                f"; the limit is {fanout.topic.max_size:,} bytes, unless `max_message_size` is set"
+            )
         # It would pass every `not_to`.
         raise InputError(cause, test.span) from None
     receivers = {fanout.subscriptions[index].name for index in routing.delivered}

@@ -12,7 +12,7 @@ from typing import Any
 from snsfilter import reference
 from snsfilter.base.attributes import typed_texts
 from snsfilter.explanation.fields import Document, walk
-from snsfilter.explanation.message_view import MessageView, read
+from snsfilter.explanation.message_view import MessageView, decoded, read
 from snsfilter.policy import Scope
 from snsfilter.reference import Scalar
 from snsfilter.sns import Message, publish
@@ -58,8 +58,8 @@ class Survey:
         self, samples: Iterable[Message], paths: Collection[str] = (), protocol: str | None = None
     ) -> None:
         self.count = 0
-        self.keys: dict[Scope, dict[str, None]] = {scope: {} for scope in Scope}
-        """The first paths that hold a value."""
+        self.keys: dict[Scope, dict[str, Scalar]] = {scope: {} for scope in Scope}
+        """The first paths that hold a value, each with one."""
         self.objects: Counter[str] = Counter()
         """How many bodies have an object at each path."""
         self.subjects = 0
@@ -97,7 +97,7 @@ class Survey:
         parts = list(walk(_document(body), paths))
         self.array_paths.update(path for path, value in parts if isinstance(value, list))
         self.objects.update({path for path, value in parts if isinstance(value, dict)})
-        self._add_keys(Scope.BODY, (p for p, value in parts if not isinstance(value, dict | list)))
+        self._add_keys(Scope.BODY, parts)
         for path, values in _values(parts, paths).items():
             self.fields[path][self.count] = values
 
@@ -107,7 +107,13 @@ class Survey:
         self.name_sets.add(frozenset(sample.attributes))
         visible = typed_texts(sample.attributes)
         self.some_have_none |= not visible
-        self._add_keys(Scope.ATTRIBUTES, (name for name, _, _ in visible))
+        self._add_keys(
+            Scope.ATTRIBUTES,
+            (
+                (name, decoded(text) if data_type.startswith("Number") else text)
+                for name, data_type, text in visible
+            ),
+        )
         try:
             seen = {
                 name: reference.attribute_value(data_type, text)
@@ -121,10 +127,11 @@ class Survey:
         for name in sample.attributes:
             self.attributes[name][self.count] = found.get(name, [])
 
-    def _add_keys(self, scope: Scope, paths: Iterable[str]) -> None:
+    def _add_keys(self, scope: Scope, parts: Iterable[tuple[str, Any]]) -> None:
         keys = self.keys[scope]
-        if len(keys) < _MOST_KEYS:
-            keys.update(dict.fromkeys(paths))
+        for path, value in parts if len(keys) < _MOST_KEYS else ():
+            if keys.get(path) is None and not isinstance(value, dict | list):
+                keys[path] = value
 
 
 def _document(body: str | bytes) -> Document:

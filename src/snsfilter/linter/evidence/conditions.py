@@ -56,6 +56,7 @@ class ConditionEvidence:
 
     def __init__(self, census: Census, scope: Scope, condition: Condition, needed: float) -> None:
         self._census, self._needed = census, needed
+        self.condition = condition
         self.scope, self.path, self.matchers = scope, condition.path, condition.matchers
         self.seen = census.scopes[scope]
         self.profile = self.seen.profiles[self.path]
@@ -84,7 +85,7 @@ class ConditionEvidence:
     @cached_property
     def counterpart(self) -> str | None:
         """The key of the other scope that it seems to mean."""
-        return traps.counterpart(self.path, list(self._census.survey.keys[OTHER_SCOPE[self.scope]]))
+        return traps.counterpart(self.path, self._census.survey.keys[OTHER_SCOPE[self.scope]])
 
     @property
     def objects(self) -> int:

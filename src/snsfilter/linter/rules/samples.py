@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from snsfilter.base.text import counted, quoted, shown
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, moved_key_remedy, scope_remedy
@@ -41,22 +42,22 @@ def _instead(key: ConditionEvidence, sampled: Sampled, census: Census) -> tuple[
     if key.objects:
         return f"; it is an object in {_surveyed(key.objects, census)}", _object_remedy(key, census)
     if key.subjects:
-        fact = f"; {_surveyed(key.subjects, census)} have a Subject, but {traps.SUBJECT_IS_UNSEEN}"
+        fact = f"; {traps.SUBJECT_IS_UNSEEN}, which {_surveyed(key.subjects, census)} have"
         return fact, traps.subject_remedy(key.scope)
     if key.similar_key:
         other, how = key.similar_key
         return f"; there is {quoted(other)}, which {how}", f"did you mean {quoted(other)}?"
     can_be_sent = key.scope is Scope.BODY or name_refusal(key.path) is None
+    moved = partial(moved_key_remedy, key.condition, key.scope, option)
     if key.in_other_scope:
-        remedy = f"have the publisher put it in the {part}"
-        remedy = remedy if can_be_sent else moved_key_remedy(key.path, key.scope, option)
-        return (
-            f", and in the {other_part} of {key.in_other_scope:,}",
-            f"a policy reads one scope; {remedy}",
+        remedy = (
+            f"have the publisher put it in the {part}" if can_be_sent else moved(key.path, None)
         )
-    if key.counterpart:
-        remedy = moved_key_remedy(key.counterpart, key.scope, option)
-        return f"; {quoted(key.counterpart)} is in the {other_part}", remedy
+        fact = f", and in the {other_part} of {key.in_other_scope:,}"
+        return fact, f"a policy reads one scope; {remedy}"
+    if there := key.counterpart:
+        value = census.survey.keys[OTHER_SCOPE[key.scope]][there]
+        return f"; {quoted(there)} is in the {other_part}", moved(there, value)
     if trap := traps.absence_trap(key.matchers):
         return f"; {trap[0]}", trap[1]
     return "", "have the publisher send it, or remove the key" if can_be_sent else "remove the key"

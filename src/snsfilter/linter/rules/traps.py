@@ -58,7 +58,7 @@ def keyword_in_attribute(variant: PolicyVariant) -> Iterator[Problem]:
         text = f"`{_shown(value)}` matches {quoted(leaf.path)} only inside a String.Array"
         if value == traps.NULL:
             if traps.ABSENT not in leaf.matchers:
-                yield Problem(span, f"{text}; {traps.NULL_IS_A_VALUE}", traps.USE_ABSENT)
+                yield Problem(span, f"{text}, and does not match an absent key", traps.USE_ABSENT)
         elif not variant.is_retyped((*leaf.pointer, index)):
             yield Problem(span, text, traps.boolean_remedy([value]))
 
@@ -144,8 +144,9 @@ def repeated_segment(variant: PolicyVariant) -> Iterator[Problem]:
     """
     repeats: dict[str, list[tuple[Leaf, m.Equals, int, str]]] = {}
     for leaf, value, index in _values(variant):
-        is_dotted = isinstance(value, m.Equals) and "." in value.text and not has_hole(value)
-        if isinstance(value, m.Equals) and is_dotted and (meant := without_repeat(value.text)):
+        if not isinstance(value, m.Equals) or not (meant := without_repeat(value.text)):
+            continue
+        if not has_hole(value) and not traps.holds_secret(value.text):
             repeats.setdefault(leaf.path, []).append((leaf, value, index, meant))
     # Several under one key are a way of naming, as in `order.order.paid`.
     for (leaf, value, index, meant), *others in repeats.values():
