@@ -8,7 +8,7 @@ from itertools import count, islice
 
 from snsfilter.analysis import fingerprints
 from snsfilter.analysis.delivery_edits import delivery_edits
-from snsfilter.analysis.identity import is_deployed, local_name, same_topic
+from snsfilter.analysis.identity import is_deployed
 from snsfilter.analysis.list_edits import ListValue, values_only_in
 from snsfilter.analysis.pairing import Pair, pair
 from snsfilter.analysis.relation import Relation, combined
@@ -253,8 +253,8 @@ def _pairing_notes(pair: Pair, added: Sequence[Subscription]) -> Iterator[str]:
         namesake = min(namesakes, key=lambda each: each.root != old.root, default=None)
         if namesake and namesake.root != old.root:
             yield f"the one of its name in {quoted(namesake.root)} is deployed apart from it"
-        elif namesake and not same_topic(old.subscribed_to, namesake.subscribed_to):
-            before, after = (quoted(local_name(each.subscribed_to)) for each in (old, namesake))
+        elif namesake and not old.subscribed_to.is_same(namesake.subscribed_to):
+            before, after = (quoted(each.subscribed_to.local_name) for each in (old, namesake))
             yield (
                 f"it moves from {before} to {after}, and gets nothing more from the first; "
                 "if that is one topic, give both to `--topic`"

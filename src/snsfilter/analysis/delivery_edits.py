@@ -10,9 +10,7 @@ from snsfilter.analysis.fingerprints import of_value
 from snsfilter.analysis.identity import (
     is_deployed,
     labels,
-    local_name,
     same_endpoint,
-    same_topic,
 )
 from snsfilter.analysis.relation import Relation
 from snsfilter.base.secrets import masked_endpoint
@@ -65,11 +63,11 @@ def _kind_of_source(subscription: Subscription) -> object:
 
 
 def _topic(old: Topic, new: Topic, by_endpoint: bool) -> Iterator[Edit]:
-    look_alike = by_endpoint and labels(local_name(old)) & labels(local_name(new))
-    if same_topic(old, new) is None and not look_alike:
+    look_alike = by_endpoint and labels(old.local_name) & labels(new.local_name)
+    if old.is_same(new) is None and not look_alike:
         yield Edit(
             Relation.UNKNOWN,
-            f"its topic changes from {quoted(local_name(old))} to {quoted(local_name(new))}; "
+            f"its topic changes from {quoted(old.local_name)} to {quoted(new.local_name)}; "
             "if that is one topic, list both names under `[topics]` in the config",
         )
 

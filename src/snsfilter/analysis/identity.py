@@ -1,4 +1,4 @@
-"""Whether two versions of a subscription have the same topic, and the same endpoint.
+"""Whether two versions of a subscription have the same endpoint.
 
 Each answer is None where the sources do not tell.
 """
@@ -8,13 +8,11 @@ from __future__ import annotations
 import re
 
 from snsfilter.base.secrets import MASK, masked_endpoint
-from snsfilter.sns import Arn, Subscription, Topic
+from snsfilter.sns import Arn, Subscription
 
 # CloudFormation calls a resource STACK-LOGICALID-RANDOM unless the template names it.
 _GENERATED_NAME = re.compile(r".+-([A-Za-z0-9]+)-[A-Za-z0-9]{12,13}(?:\.fifo)?")
 _REFERENCE = re.compile(r"(?:.*\baws_\w+\.|module\.)?([\w-]+)(?:\.fifo|\.\w*[aA]rn)?")
-# A source puts a root's path before the names that two topics have.
-_ROOT_PATH = re.compile(r'^(?!arn:|ssm:)[^:"$]*:(?!:)')
 
 
 def is_deployed(subscription: Subscription) -> bool:
@@ -25,20 +23,6 @@ def is_deployed(subscription: Subscription) -> bool:
 def whole_arn(text: str | None) -> Arn | None:
     """One with no part left to fill in."""
     return Arn.parse(text) if text and "${" not in text else None
-
-
-def same_topic(old: Topic, new: Topic) -> bool | None:
-    """Other names alone prove nothing: one reference may lead to two topics in turn."""
-    if not old.name or not new.name:
-        return True
-    if (old.arn and new.arn) or (old.real_name and new.real_name):
-        return old.is_same(new)
-    before, after = local_name(old), local_name(new)
-    return True if before == after or before in new.names or after in old.names else None
-
-
-def local_name(topic: Topic) -> str:
-    return _ROOT_PATH.sub("", topic.name or "")
 
 
 def same_endpoint(old: Subscription, new: Subscription) -> bool | None:

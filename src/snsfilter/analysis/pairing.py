@@ -11,10 +11,8 @@ from snsfilter.analysis.identity import (
     is_deployed,
     labels,
     last_part,
-    local_name,
     real_endpoint,
     same_endpoint,
-    same_topic,
     whole_arn,
 )
 from snsfilter.base.secrets import masked_endpoint
@@ -87,7 +85,7 @@ def possibly_on(topic_arn: str, subscriptions: Sequence[Subscription]) -> list[S
 class _Topics:
     def __init__(self, old: Sequence[Subscription], new: Sequence[Subscription]) -> None:
         sides = [{s.topic: s.subscribed_to for s in side if s.topic} for side in (old, new)]
-        self._labels = {name: labels(local_name(t)) for side in sides for name, t in side.items()}
+        self._labels = {name: labels(t.local_name) for side in sides for name, t in side.items()}
         old_labels, new_labels = (
             {x for name in side for x in self._labels[name]} for side in sides
         )
@@ -95,7 +93,7 @@ class _Topics:
 
     def differ(self, old: Topic, new: Topic) -> bool:
         """A template's name for a topic may stand for any ARN that no other name fits."""
-        if (is_same := same_topic(old, new)) is not None:
+        if (is_same := old.is_same(new)) is not None:
             return not is_same
         before, after = self._labels[old.name or ""], self._labels[new.name or ""]
         if before & after:

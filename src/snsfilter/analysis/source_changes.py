@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from snsfilter.analysis.changes import Change, diff_subscriptions
-from snsfilter.analysis.identity import is_deployed, local_name, real_endpoint, same_topic
+from snsfilter.analysis.identity import is_deployed, real_endpoint
 from snsfilter.analysis.pairing import possibly_on
 from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.unread_changes import Unreads, unread_changes
@@ -118,7 +118,7 @@ def _offered(stack: Stack) -> list[object]:
 
 
 def _names(subscription: Subscription) -> tuple[str, str | None]:
-    return local_name(subscription.subscribed_to), subscription.endpoint
+    return subscription.subscribed_to.local_name, subscription.endpoint
 
 
 def _stacks(old: Version, new: Version, environment: str | None) -> Iterator[tuple[Stack, Stack]]:
@@ -146,7 +146,7 @@ def _holding(listing: Stack, written: Source) -> list[Stack]:
     holding = [
         stack
         for stack in every
-        if any(x.name and same_topic(x, y) for x in stack.topics for y in listing.topics)
+        if any(x.name and x.is_same(y) for x in stack.topics for y in listing.topics)
     ]
     return holding if 0 < len(holding) < len(every) else every[:1]
 

@@ -24,6 +24,7 @@ class Topic:
     name: str | None = None
     """What commands list it as. None when its subscriptions name no topic."""
     _: KW_ONLY
+    prefix: str = ""
     other_names: frozenset[str] = frozenset()
     real_name: str | None = None
     """Its name in AWS."""
@@ -60,18 +61,22 @@ class Topic:
     def names(self) -> frozenset[str]:
         return self.other_names.union(str(x) for x in (self.name, self.real_name, self.arn) if x)
 
+    @property
+    def local_name(self) -> str:
+        """Without the root's path that a source puts before a name which two topics have."""
+        return (self.name or "").removeprefix(self.prefix)
+
     def is_same(self, other: Topic) -> bool | None:
         """Of topics from two sources, or two versions of one. None if their names do not tell."""
+        if not self.name or not other.name:
+            return True
         if self.arn and other.arn:
             return self.arn == other.arn
         if self.real_name and other.real_name:
             return self.real_name == other.real_name
-        return True if self.name == other.name or self.names & other.names else None
+        # Other names alone prove nothing: one reference may lead to two topics in turn.
+        ours, theirs = self.local_name, other.local_name
+        return True if ours == theirs or ours in other.names or theirs in self.names else None
 
-
-def size_limit(typed: str) -> int:
-    """One that a user gives. Raises `InputError` unless SNS would take it."""
-    with suppress(InputError):
-        if (size := units.size(typed)) in MAX_SIZES:
-            return size
-    raise InputError(f"SNS allows from 1KiB (1024) to 1MiB (1048576), not {typed!r}")
+    def __repr__(self) -> str:
+        return f"Topic({self.name!r})"

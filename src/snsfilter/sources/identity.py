@@ -18,6 +18,7 @@ class Group:
     mentions: list[Mention]
     alias: str | None = None
     name: str = ""
+    prefix: str = ""
 
     @property
     def names(self) -> set[str]:
@@ -144,5 +145,5 @@ def _name(groups: Sequence[Group]) -> None:
     taken: Counter[str] = Counter()
     for each in groups:
         if uses[each.name] > 1:
-            each.name = f"{each.best.member.root}:{each.name}"
-        each.name = unique(each.name, taken)
+            each.prefix = f"{each.best.member.root}:"
+        each.name = unique(each.prefix + each.name, taken)

@@ -49,6 +49,7 @@ class Settings:
         real_name = next(filter(None, (each.real_name for each in group.mentions)), None)
         topic = Topic(
             group.name,
+            prefix=group.prefix,
             other_names=frozenset(group.names),
             real_name=real_name,
             arn=next(filter(None, (each.arn for each in group.mentions)), None),
