@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+import snsfilter.moto
 from tests.moto.topics import Topic, client, queue_arn, refusal, strings
 from tests.server.subscriber import Receiver, verifies
 
@@ -135,3 +136,18 @@ def test_pending_subscription_gets_nothing(topic, sns_filtering):
     topic.publish()
     assert topic.bodies("queue") == []
     assert "not confirmed" in sns_filtering.explain("queue")
+
+
+def test_patch_reaches_motos_server_in_this_process():
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        with snsfilter.moto.patch():
+            sns = client("sns", "http://{}:{}".format(*server.get_host_and_port()))
+            arn = sns.create_topic(Name="t.fifo", Attributes={"FifoTopic": "true"})["TopicArn"]
+            ids = {"MessageGroupId": "g", "MessageDeduplicationId": "1"}
+            sent = [sns.publish(TopicArn=arn, Message=body, **ids) for body in "ab"]
+            sns.delete_topic(TopicArn=arn)
+    finally:
+        server.stop()
+    assert sent[0]["SequenceNumber"] == sent[1]["SequenceNumber"]

@@ -30,6 +30,8 @@ def test_confirming_unsubscribing_and_restoring(topic, client, receiver):
     assert "x-amz-sns-subscription-arn" not in asked.headers
     assert verifies(asked.json, certificate)
     topic.publish("lost")
+    elsewhere = asked.json["SubscribeURL"].replace("us-east-1", "eu-west-1")
+    assert tags("Message", follow(client, elsewhere)[2]) == ["Invalid parameter: Topic"]
     assert tags("SubscriptionArn", follow(client, asked.json["SubscribeURL"])[2]) == [arn]
 
     message_id = topic.publish("kept")

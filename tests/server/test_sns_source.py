@@ -13,6 +13,7 @@ Resources:
   A: {Type: AWS::SNS::Topic, Properties: {TopicName: a}}
   B: {Type: AWS::SNS::Topic, Properties: {TopicName: b, MaximumMessageSize: 2048}}
   Quiet: {Type: AWS::SNS::Topic}
+  Spare: {Type: AWS::SQS::Queue, Properties: {QueueName: spare}}
   Dead: {Type: AWS::SQS::Queue, Properties: {QueueName: dead}}
   Work:
     Type: AWS::SQS::Queue
@@ -52,9 +53,11 @@ def topics(client, *names):
 def test_topics_and_queues_have_their_real_names_and_settings(template, connect):
     with running(template) as endpoint:
         a, b, quiet = topics(connect(endpoint.url), "a", "b", "Quiet")
+        quiet.subscribe("sqs", queue_arn("spare"), RawMessageDelivery=True)
         for topic in a, b, quiet:
             topic.publish(topic.arn[-1])
         assert a.drain("work-queue") == ["a", "b"]
+        assert quiet.drain("spare") == ["t"]
         assert json.loads(b.drain("Hook")[0])["Message"] == "b"
         assert b.attributes()["MaximumMessageSize"] == "2048"
         shown = a.client.attributes(a.url("work-queue"))

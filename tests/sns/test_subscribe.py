@@ -140,3 +140,10 @@ def test_a_topic_can_forbid_overrides():
 def test_a_replay_reads_its_points():
     policy = {"PointType": "Timestamp", "StartingPoint": "1970-01-01T00:01:00.500Z"}
     assert archive.replay(json.dumps(policy)) == (60.5, None)
+
+
+@pytest.mark.parametrize("name", ["RawMessageDelivery", "RedrivePolicy", "ReplayPolicy"])
+@pytest.mark.parametrize("text", [X, '{"a": ' + "[" * 1000 + "]" * 1000 + "}"], ids=["X", "deep"])
+def test_a_request_is_checked_whatever_it_holds(name, text):
+    with pytest.raises(RequestError, match=name):
+        subscribe.changed(Subscriber(FIFO, "sqs", QUEUE), {}, name, text)

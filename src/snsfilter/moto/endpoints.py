@@ -97,15 +97,11 @@ class Delivery:
 
     def _to_url(self) -> None:
         subscription = self._subscription
-        policy = delivery_policy.effective(
-            delivery_policy.of_topic(subscription.topic.delivery_policy),
-            delivery_policy.of_subscription(self._attributes.get(delivery_policy.NAME)),
-        )
         headers = envelopes.http_headers(
             envelopes.NOTIFICATION,
             str(self._message.message_id),
             subscription.arn,
-            str(policy.content_type),
+            self._content_type(),
             self._is_raw,
         )
         # Through `requests`, since that is where tests put their mocks of endpoints.
@@ -119,6 +115,16 @@ class Delivery:
         ).status_code
         if not retries.is_delivered(status):
             raise _NotTakenError(f"it answered {status}")
+
+    def _content_type(self) -> str:
+        try:
+            policy = delivery_policy.effective(
+                delivery_policy.of_topic(self._subscription.topic.delivery_policy),
+                delivery_policy.of_subscription(self._attributes.get(delivery_policy.NAME)),
+            )
+        except sns.RequestError:  # moto took it unchecked: before the patch, or from a template.
+            return delivery_policy.DEFAULT_CONTENT_TYPE
+        return str(policy.content_type)
 
     def _wrapped(self, topic: sns.Topic, sequence_number: str | None) -> str:
         subscription, message = self._subscription, self._message

@@ -158,6 +158,7 @@ def http_headers(
         "x-amz-sns-message-id": message_id,
         "x-amz-sns-topic-arn": subscription_arn.rpartition(":")[0],
         "Content-Type": content_type,
+        "Connection": "Keep-Alive",
         "User-Agent": "Amazon Simple Notification Service Agent",
         "Accept-Encoding": "gzip,deflate",
     }

@@ -29,6 +29,9 @@ def whole_number(value: object) -> int | None:
 def json_object(name: str, text: str, refusal: str = "") -> dict[str, Any]:
     try:
         value = orjson.loads(text)
+        orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        detail = "It is nested too deeply"
     except orjson.JSONDecodeError as error:
         detail = f"{error.msg} (line {error.lineno}, column {error.colno})"
     else:

@@ -271,6 +271,9 @@ def _is_fifo(queue_arn: str | None) -> Truth:
 def _kept(attributes: Mapping[str, str]) -> dict[str, str]:
     """Valid attributes as SNS spells them, without those that say nothing."""
     kept = {name: text for name, text in attributes.items() if text}
+    for name, text in kept.items():
+        if name != POLICY and not is_known(text):  # In a request, no character is a symbol.
+            raise invalid_value(name, "Invalid character", "remove it", is_recorded=False)
     if RAW in kept:
         kept[RAW] = kept[RAW].lower()
     if text := kept.get(delivery_policy.NAME):

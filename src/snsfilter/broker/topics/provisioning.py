@@ -189,9 +189,11 @@ class _Run:
             queue = Queue(queue.name, fifo=topic.is_fifo)
         name = self.queue_name(queue, short)
         dead_letters = source.dead_letter_queue and self.queue_name(source.dead_letter_queue)
-        for each in (is_real and not source.unreachable and name, dead_letters):
-            if each:
-                self.senders.setdefault(each, {})[topic.arn] = None
+        senders = self.senders.setdefault(name, {})
+        if is_real and not source.unreachable:
+            senders[topic.arn] = None
+        if dead_letters:
+            self.senders.setdefault(dead_letters, {})[topic.arn] = None
         endpoint = self._queue_arn(name)
         if source.protocol not in (None, Protocol.SQS):
             endpoint = declared.endpoint(source, topic.parts, short)
@@ -256,7 +258,9 @@ class _Run:
     def _make_queue(self, name: str, queue: Queue) -> LiveQueue:
         arn, queues = self._queue_arn(name), self.owner.queues
         attributes = declared.queue_attributes(queue, name.endswith(".fifo"))
-        if senders := self.senders.get(name):
+        # An application may subscribe a queue that the source leaves alone.
+        any_topic = str(sns_arn(self.account, self.region, "*"))
+        if senders := self.senders.get(name, [any_topic]):
             grants = [access.from_topic(access.SEND_MESSAGE, arn, topic) for topic in senders]
             statements = [access.Denial(access.Cause.NO_POLICY, each).grant for each in grants]
             attributes["Policy"] = compact({"Version": "2012-10-17", "Statement": statements})

@@ -21,7 +21,7 @@ from snsfilter.sns.errors import invalid_parameter, unauthorized
 if TYPE_CHECKING:
     from snsfilter.broker.topics import Topics
 
-_TOKEN = re.compile(r"[0-9a-f]{32,}")
+_TOKEN = re.compile(r"[0-9a-f]+")
 _TOKEN_BYTES = 112
 
 
@@ -90,13 +90,17 @@ class Subscriptions:
         self._link(subscription, replace(subscription.settings, **changes))
         self._store.save(subscription)
 
-    def confirm(self, token: str, protect: bool, account: str | None) -> LiveSubscription:
+    def confirm(
+        self, token: str, region: str, protect: bool, account: str | None
+    ) -> LiveSubscription:
         """`account` is None if the request is not signed."""
         if not _TOKEN.fullmatch(token):
             raise RequestError("Invalid token", "InvalidParameter")
         subscription = self._by_token.get(token)
         if subscription is None:
             raise invalid_parameter("Token")
+        if subscription.topic.region != region:
+            raise invalid_parameter("Topic")
         if subscription.state == State.CONFIRMED and subscription.settings.is_protected:
             raise unauthorized("Subscription already confirmed")
         if protect and account != subscription.settings.owner:

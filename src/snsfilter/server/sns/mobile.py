@@ -32,9 +32,7 @@ _SMS_ATTRIBUTES = {
 
 def create_application(broker: Broker, caller: Caller, fields: Fields) -> str:
     name, platform = required(fields, "Name"), required(fields, "Platform")
-    attributes = pairs(fields, "Attributes", "entry")
-    if not attributes:
-        raise missing_member("attributes")
+    attributes = _required_attributes(fields)
     if not name:
         raise invalid_parameter(" Reason: cannot be empty")
     if len(name) > _LONGEST_NAME:
@@ -74,8 +72,7 @@ def get_application(broker: Broker, caller: Caller, fields: Fields) -> str:
 
 def set_application(broker: Broker, caller: Caller, fields: Fields) -> None:
     local_arn(caller, fields, "PlatformApplicationArn")
-    if not (attributes := pairs(fields, "Attributes", "entry")):
-        raise missing_member("attributes")
+    attributes = _required_attributes(fields)
     arn = _application(broker, caller, fields).arn
     broker.topics.mobile.update(arn, _without_secrets(attributes))
 
@@ -84,7 +81,7 @@ def create_device(broker: Broker, caller: Caller, fields: Fields) -> str:
     application, token = _application(broker, caller, fields), required(fields, "Token")
     given = {"Token": token} | pairs(fields, "Attributes", "entry")
     if (data := text(fields, "CustomUserData")) is not None:
-        given["CustomUserData"] = data
+        given.setdefault("CustomUserData", data)
     arn = f"{_devices_of(application.arn)}{uuid5(NAMESPACE_URL, token)}"
     existing = broker.topics.mobile.by_arn.get(arn)
     if existing and not _checked(given).items() <= existing.attributes.items():
@@ -112,7 +109,7 @@ def get_device(broker: Broker, caller: Caller, fields: Fields) -> str:
 
 def set_device(broker: Broker, caller: Caller, fields: Fields) -> None:
     arn = _named(broker, caller, fields, "Endpoint").arn
-    broker.topics.mobile.update(arn, _checked(pairs(fields, "Attributes", "entry")))
+    broker.topics.mobile.update(arn, _checked(_required_attributes(fields)))
 
 
 def push(broker: Broker, caller: Caller, fields: Fields, message: Message) -> str:
@@ -177,6 +174,12 @@ def _named(broker: Broker, caller: Caller, fields: Fields, kind: str) -> Entry:
     if entry := broker.topics.mobile.by_arn.get(str(arn)):
         return entry
     raise not_found(kind)
+
+
+def _required_attributes(fields: Fields) -> dict[str, str]:
+    if attributes := pairs(fields, "Attributes", "entry"):
+        return attributes
+    raise missing_member("attributes")
 
 
 def _shown(kind: str, entry: Entry) -> Fields:

@@ -12,7 +12,7 @@ from snsfilter.policy import Scope
 from snsfilter.server.calls import Action, Caller, Fields, pairs, text, xml
 from snsfilter.server.sender import is_forbidden
 from snsfilter.server.sns.fields import entries, local_arn, named_topic, page, required
-from snsfilter.sns import Protocol, subscribe
+from snsfilter.sns import Arn, Protocol, subscribe
 from snsfilter.sns.errors import invalid_parameter, not_found, unauthorized
 
 
@@ -30,10 +30,13 @@ def add(broker: Broker, caller: Caller, fields: Fields) -> str:
 
 
 def confirm(broker: Broker, caller: Caller, fields: Fields) -> str:
-    """The token alone picks the subscription."""
-    local_arn(caller, fields, "TopicArn")
+    """The token picks the subscription. Of the topic's ARN only the Region matters."""
+    topic = Arn.parse(required(fields, "TopicArn"))
+    if topic is None:
+        raise invalid_parameter("Topic")
     subscription = broker.topics.subscriptions.confirm(
         required(fields, "Token"),
+        topic.region,
         _is_true(fields, "AuthenticateOnUnsubscribe"),
         caller.account if caller.is_signed else None,
     )
