@@ -80,3 +80,11 @@ class Topic:
 
     def __repr__(self) -> str:
         return f"Topic({self.name!r})"
+
+
+def size_limit(typed: str) -> int:
+    """One that a user gives. Raises `InputError` unless SNS would take it."""
+    with suppress(InputError):
+        if (size := units.size(typed)) in MAX_SIZES:
+            return size
+    raise InputError(f"SNS allows from 1KiB (1024) to 1MiB (1048576), not {typed!r}")
