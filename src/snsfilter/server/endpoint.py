@@ -92,7 +92,10 @@ class Endpoint:
             )
             self.provided = self._fill(declared)
             self.close = opened.pop_all().close
-        dispatcher = self._dispatcher(Guard((host, *options.allowed_hosts), is_loopback))
+        public_host = urlsplit(options.topics.public_url or "").hostname or host
+        dispatcher = self._dispatcher(
+            Guard((host, public_host, *options.allowed_hosts), is_loopback)
+        )
         self._connections = Connections(dispatcher, _most_connections())
         self._alarm: asyncio.Handle | None = None
 

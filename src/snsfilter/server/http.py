@@ -234,9 +234,12 @@ class Connection(asyncio.BufferedProtocol):
     def _send_later(self, reply: Awaitable[Reply], keep_alive: bool) -> None:
         def send(done: asyncio.Future[Reply]) -> None:
             self._pending = None
-            if not done.cancelled() and not self.transport.is_closing():
-                self._send(done.result(), keep_alive)
-                self._answer_backlog()
+            if done.cancelled() or self.transport.is_closing():
+                return
+            if done.exception():
+                self.transport.abort()  # asyncio logs it, as it is raised below.
+            self._send(done.result(), keep_alive)
+            self._answer_backlog()
 
         self._pending = asyncio.ensure_future(reply)
         self._pending.add_done_callback(send)
