@@ -276,8 +276,8 @@ def _kept(attributes: Mapping[str, str]) -> dict[str, str]:
             raise invalid_value(name, "Invalid character", "remove it", is_recorded=False)
     if RAW in kept:
         kept[RAW] = kept[RAW].lower()
-    if text := kept.get(delivery_policy.NAME):
-        kept[delivery_policy.NAME] = delivery_policy.of_subscription(text).subscription_text()
+    if given := kept.get(delivery_policy.NAME):
+        kept[delivery_policy.NAME] = delivery_policy.of_subscription(given).subscription_text()
     for name in (POLICY, REDRIVE, archive.REPLAY):
         if name in kept and not decode(kept[name]):
             del kept[name]
