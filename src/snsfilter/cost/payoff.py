@@ -178,7 +178,9 @@ def _match_rate(subscription: Subscription, scenario: Scenario) -> MatchRate:
     if blockage(subscription):
         return MatchRate(Decimal(0), Basis.BLOCKED)
     if scope_of(subscription) is None:
-        return MatchRate(Decimal(1), Basis.UNFILTERED)
+        # Raw delivery may still lose some.
+        received = traffic.delivered[subscription.name] if traffic.delivered else traffic.sizes
+        return MatchRate(Decimal(sum(received.values())) / traffic.seen, Basis.UNFILTERED)
     if (given := scenario.given_rate(subscription)) is not None:
         return MatchRate(given, Basis.GIVEN)
     if traffic.delivered is not None:
