@@ -61,6 +61,7 @@ class Compared(NamedTuple):
     old: list[Subscription]
     new: list[Subscription]
     changes: list[Change]
+    old_stack: Stack
     new_stack: Stack
     left_out: int = 0
     """Subscriptions of other topics than a deployed one."""
@@ -185,7 +186,13 @@ class _Comparison:
             raise InputError(f"in {quoted(self._environment)}, {error.cause}", error.span) from None
         changes = list(map(self._doubted, changes))
         return Compared(
-            self._environment, old, new, changes, self._after, count - len(old) - len(new)
+            self._environment,
+            old,
+            new,
+            changes,
+            self._before,
+            self._after,
+            count - len(old) - len(new),
         )
 
     def _chosen(self, topics: Sequence[str]) -> tuple[list[Subscription], list[Subscription]]:

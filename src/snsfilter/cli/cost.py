@@ -133,19 +133,16 @@ def _topics(
     source: str, options: SourceOptions, protocol: str | None, are_named: bool
 ) -> dict[Topic, list[Subscription]]:
     """A topic with no subscription is billed too, but is priced only when it is asked for."""
+    from snsfilter.cli.measuring import by_topic
     from snsfilter.sources.select import as_one, topics_called
 
     stack, subscriptions = options.stack(source)
-    topics: dict[Topic, list[Subscription]] = {}
-    for each in subscriptions:
-        completed = each if each.protocol else replace(each, protocol=protocol)
-        topics.setdefault(each.subscribed_to, []).append(completed)
-    if options.topics and stack.topics and not topics:
+    if options.topics and stack.topics and not subscriptions:
         return {as_one([*topics_called(options.topics, [], stack.topics).values()]): []}
-    if not options.topics and (are_named or not topics):
-        topics |= {
-            each: [] for each in stack.topics if each not in topics and each.root is not None
-        }
+    topics = by_topic(
+        (each if each.protocol else replace(each, protocol=protocol) for each in subscriptions),
+        stack.topics if not options.topics and (are_named or not subscriptions) else (),
+    )
     if not topics:
         raise InputError("found no subscriptions", Span(source))
     return topics

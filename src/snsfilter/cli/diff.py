@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,11 @@ import click
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.spelling import suggestion
 from snsfilter.base.text import quoted
+from snsfilter.cli.cost_options import prices_option, region_option
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.cli.traffic_options import TrafficOptions, traffic_options
 from snsfilter.policy import Scope
 
 if TYPE_CHECKING:
@@ -60,6 +63,9 @@ if TYPE_CHECKING:
     metavar="SCOPE",
     help="The scope of a bare old policy, when it is not `--scope`.",
 )
+@traffic_options
+@region_option
+@prices_option
 @source_options
 @message_options
 @format_option("json", "markdown")
@@ -72,6 +78,9 @@ def command(
     config: Path | None,
     samples: tuple[str, ...],
     old_scope: str | None,
+    traffic_options: TrafficOptions,
+    region: str | None,
+    prices: Path | None,
     source_options: SourceOptions,
     message_options: MessageOptions,
     output_format: str,
@@ -87,6 +96,11 @@ def command(
 
     if len(sources) not in ((2,) if ref is None else (0, 1)):
         raise click.UsageError("give OLD and NEW, or `--against GIT_REF` and one SOURCE")
+    has_sizes = traffic_options.message_bytes or samples
+    if traffic_options and not (traffic_options.monthly_messages and has_sizes):
+        raise click.UsageError(
+            "to price the edit, give --monthly-messages with --message-bytes or --samples"
+        )
     failing = _relations(fail_on) if fail_on else None
     request = Request(
         options=source_options.options(config=read_config(config) if config else None),
@@ -94,7 +108,7 @@ def command(
         environment=source_options.environment,
         topics=source_options.topics,
         exclude=exclude,
-        whole=bool(samples),
+        whole=bool(samples or traffic_options),
     )
     with (
         nullcontext(diff_paths(sources[0], sources[1], request))
@@ -108,6 +122,16 @@ def command(
         report = DiffReport(found.changes, named=found.named)
         if samples:
             report = _sample(found, samples, message_options)
+        if traffic_options:
+            from snsfilter.cli.measuring import Meter
+            from snsfilter.cost import Settings
+            from snsfilter.cost.estimation import Pricing
+
+            messages = () if traffic_options.message_bytes else samples
+            pricing = Pricing(Settings(), region, prices)
+            meter = Meter(traffic_options, pricing, message_options, messages, is_quiet=True)
+            bills = meter.bill_changes(found.environments, bool(source_options.topics))
+            report = replace(report, bills=bills)
         if output_format == "json":
             print_json(diff_json(report))
         else:

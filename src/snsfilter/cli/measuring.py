@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import TypeVar
+from itertools import chain, starmap
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -13,10 +13,14 @@ from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
 from snsfilter.cli.message_options import MessageOptions
 from snsfilter.cli.traffic_options import EVERY_TOPIC, TrafficOptions
-from snsfilter.cost.estimation import Pricing
+from snsfilter.cost.edits import BillChange, Side, TopicEdit, bill_change, topic_edits
+from snsfilter.cost.estimation import Pricing, check_match_rates
 from snsfilter.cost.scenario import Scenario
 from snsfilter.cost.volume import Traffic, guess, scale_to_month
 from snsfilter.sns import Subscription, Topic
+
+if TYPE_CHECKING:
+    from snsfilter.analysis.source_changes import Compared
 
 Topics = Mapping[Topic, Sequence[Subscription]]
 
@@ -33,13 +37,15 @@ class Meter:
     covers: str | None = None
     jobs: int = 0
     spark: str | None = None
+    is_quiet: bool = False
+    """The messages were read once already, and what they hold was said then."""
 
     def scenarios(self, topics: Topics) -> dict[Topic, Scenario]:
         """Of the topics whose traffic is given. Raises `InputError` if that is none."""
         if len(topics) > 1:
             self._check_several(topics)
-        counts = _by_topic(self.traffic.monthly_messages, topics)
-        sizes = _by_topic(self.traffic.message_bytes, topics)
+        counts = _for_each_topic(self.traffic.monthly_messages, topics)
+        sizes = _for_each_topic(self.traffic.message_bytes, topics)
         wanted = [each for each in topics if each in counts or not self.traffic.names_topics]
         for topic in wanted:
             self.pricing.check(topic)
@@ -51,6 +57,44 @@ class Meter:
         if not found:
             raise InputError("no message is of any of the source's topics")
         return found
+
+    def bill_changes(
+        self, environments: Iterable[Compared], is_one_topic: bool
+    ) -> list[BillChange]:
+        """A count or a size that names no topic holds for each that the edit touches."""
+        sides = {
+            each.environment: (
+                by_topic(each.old, () if is_one_topic else each.old_stack.topics),
+                by_topic(each.new, () if is_one_topic else each.new_stack.topics),
+            )
+            for each in environments
+        }
+        if not sides:
+            return []
+        every = {t.name: (t, s) for both in sides.values() for x in both for t, s in x.items()}
+        counts, sizes = (
+            {
+                topic.name: value
+                for topic, value in _for_each_topic(given, dict(every.values())).items()
+            }
+            for given in (self.traffic.monthly_messages, self.traffic.message_bytes)
+        )
+        subscriptions = [s for both in sides.values() for x in both for s in chain(*x.values())]
+        check_match_rates(subscriptions, self.traffic.match_rates)
+
+        def scenario_of(side: Side, edit: TopicEdit) -> Scenario:
+            names = edit.new.topic.name, edit.old.topic.name
+            count, size = (given.get(names[0], given.get(names[1])) for given in (counts, sizes))
+            if count is None or (size is None and not self.messages):
+                raise InputError(f"no traffic was given for {quoted(str(names[0]))}")
+            traffic = self.measure(*side, count, size)
+            assert traffic, "only one of several topics has none"
+            return self.pricing.scenario(*side, traffic)
+
+        return [
+            bill_change(name, topic_edits(*(starmap(Side, x.items()) for x in both)), scenario_of)
+            for name, both in sides.items()
+        ]
 
     def measure(
         self,
@@ -90,14 +134,15 @@ class Meter:
                 raise InputError("CloudWatch's figures are of one topic; choose it with `--topic`")
             return from_metrics(parts, self.covers, count, rates)
         scale_to_month(0, count, self.covers)  # Fail before a long replay, not after it.
+        if (self.is_quiet or not is_alone) and any(part.pipe for part in parts):
+            raise InputError("the messages must be read more than once; save them to a file")
         if not is_alone:
-            if any(part.pipe for part in parts):
-                raise InputError("a pipe can be read for one topic only; save it to a file")
             reader = replace(reader, topics=topic.names, source_topic=None)
         job = measuring_job(subscriptions, topic.limited_to(options.max_size), reader)
-        tally = (
-            replay_on_spark(job, parts, self.spark) if self.spark else replay(job, parts, self.jobs)
-        )
+        if self.spark:
+            tally = replay_on_spark(job, parts, self.spark)
+        else:
+            tally = job.run(parts) if self.is_quiet else replay(job, parts, self.jobs)
         if not is_alone and not tally.routed:
             if count is None:
                 return None
@@ -119,7 +164,17 @@ class Meter:
             )
 
 
-def _by_topic(given: Mapping[str | None, _Value], topics: Topics) -> dict[Topic, _Value]:
+def by_topic(
+    subscriptions: Iterable[Subscription], others: Iterable[Topic] = ()
+) -> dict[Topic, list[Subscription]]:
+    """With those of the `others` that a source declares, even if nothing subscribes to them."""
+    topics: dict[Topic, list[Subscription]] = {}
+    for each in subscriptions:
+        topics.setdefault(each.subscribed_to, []).append(each)
+    return topics | {each: [] for each in others if each not in topics and each.root is not None}
+
+
+def _for_each_topic(given: Mapping[str | None, _Value], topics: Topics) -> dict[Topic, _Value]:
     from snsfilter.sources.select import topics_called
 
     named: dict[Topic, _Value] = {}

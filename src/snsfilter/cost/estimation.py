@@ -17,7 +17,7 @@ from snsfilter.cost.bill import Line, Omission
 from snsfilter.cost.payoff import Payoff, payoffs
 from snsfilter.cost.prices import DEFAULT_REGION, load_prices
 from snsfilter.cost.savings import Saving, savings
-from snsfilter.cost.scenario import Scenario, scope_of
+from snsfilter.cost.scenario import Scenario
 from snsfilter.cost.settings import Settings
 from snsfilter.cost.volume import Traffic
 from snsfilter.sns import Subscription, Topic, topic_of
@@ -144,7 +144,7 @@ def _region_of(topic: Topic) -> str | None:
 
 
 def check_match_rates(subscriptions: Iterable[Subscription], names: Iterable[str | None]) -> None:
-    filtering = {each.name for each in subscriptions if scope_of(each)}
+    filtering = {each.name for each in subscriptions if each.filter.text is not None}
     for name in names:
         if name is not None and name not in filtering:
             close = nearest(name, filtering)

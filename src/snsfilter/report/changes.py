@@ -12,10 +12,12 @@ from snsfilter.analysis import Change, Relation
 from snsfilter.base.errors import Span
 from snsfilter.base.text import counted, json_line, printable
 from snsfilter.report.changed_values import PlacedValue, Places
+from snsfilter.report.cost.edits import bill_fields, bill_sentences
 from snsfilter.report.markup import code_span
 from snsfilter.sources.resources import DEFAULT
 
 if TYPE_CHECKING:
+    from snsfilter.cost.edits import BillChange
     from snsfilter.replay.changes import Effect
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -54,6 +56,8 @@ class DiffReport:
     samples: int | None = None
     effects: Sequence[Effect | None] = ()
     named: Callable[[str], str] = str
+    bills: Sequence[BillChange] | None = None
+    """One for each environment. None when no traffic was given."""
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -108,7 +112,8 @@ def diff_json(report: DiffReport) -> dict[str, Any]:
         }
         for change, row in zip(report.changes, report.rows, strict=True)
     ]
-    return {"may_lose": report.may_lose, "samples": report.samples, "changes": changes}
+    bill = {"monthly_change_usd": None} if report.bills is None else bill_fields(report.bills)
+    return {"may_lose": report.may_lose, "samples": report.samples, **bill, "changes": changes}
 
 
 def diff_text(report: DiffReport) -> str:
@@ -124,6 +129,9 @@ def diff_text(report: DiffReport) -> str:
         lines.append(f"{row.change.relation:<9}  {row.change.subscription}{within}{place}")
         lines += [f"  {label + ':':<8} {text}" for label, text in _details(row, report)]
     lines += [""] if lines else []
+    for sentence, within_only, notes in bill_sentences(report.bills):
+        lines.append(f"{sentence} in {within_only}" if within_only else sentence)
+        lines += [f"  note:    {note}" for note in notes]
     return "\n".join(
         [*(printable(report.named(x)) for x in lines), f"{_tally(report)}; {_verdict(report)}"]
     )
@@ -132,9 +140,12 @@ def diff_text(report: DiffReport) -> str:
 def diff_markdown(report: DiffReport) -> str:
     """What may lose messages comes first, and what would not fit in a comment is counted."""
     blocks = [f"### Filter policies: {_verdict(report)}", _tally(report)]
+    for sentence, only, notes in bill_sentences(report.bills):
+        heading = f"**Cost:** {sentence}" + (f" in {code_span(only)}" if only else "")
+        blocks.append("\n".join([heading, *(f"- {code_span(report.named(n))}" for n in notes)]))
     sections = [(row, within) for row, within in report.sections if row.is_news or row.change.notes]
     sections.sort(key=lambda section: not section[0].may_lose)
-    room, left_out = _MARKDOWN_LENGTH, 0
+    room, left_out = _MARKDOWN_LENGTH - sum(map(len, blocks)), 0
     for row, environments in sections:
         section = report.named("\n".join(_section(row, environments, report)))
         if len(section) < room:

@@ -1,0 +1,119 @@
+"""What an edit does to the monthly bill."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import listed
+from snsfilter.cost import bill
+from snsfilter.cost.estimation import totals
+from snsfilter.cost.payoff import Basis, payoffs
+from snsfilter.cost.scenario import Scenario
+from snsfilter.sns import Subscription, Topic
+
+
+class Side(NamedTuple):
+    """One version of a topic."""
+
+    topic: Topic
+    subscriptions: Sequence[Subscription]
+
+
+class TopicEdit(NamedTuple):
+    old: Side
+    new: Side
+
+
+@dataclass(frozen=True, slots=True)
+class BillChange:
+    """Of the topics that an edit touches in one environment. None if one cannot be priced."""
+
+    environment: str
+    monthly_usd: Decimal | None
+    notes: tuple[str, ...] = ()
+
+
+def topic_edits(old: Iterable[Side], new: Iterable[Side]) -> Iterator[TopicEdit]:
+    """The topics whose bill may differ. Publishers go on publishing to one that only a side has."""
+    before, pairs, added = list(old), [], []
+    for side in new:
+        same = [x for x in before if x.topic.name == side.topic.name] or [
+            x for x in before if x.topic.is_same(side.topic)
+        ]
+        if same:
+            before.remove(same[0])
+            pairs.append((same[0], side))
+        else:
+            added.append(side)
+    if len(before) == len(added) == 1:
+        pairs.append((before.pop(), added.pop()))
+    pairs += [(side, Side(side.topic, ())) for side in before]
+    pairs += [(Side(side.topic, ()), side) for side in added]
+    for was, now in pairs:
+        if _settings(was) != _settings(now):
+            yield TopicEdit(_priceable(was, now), _priceable(now, was))
+
+
+def _settings(side: Side) -> tuple[object, ...]:
+    topic = side.topic
+    region = topic.arn and topic.arn.region
+    subscriptions = Counter(map(_billed_as, side.subscriptions))
+    return bool(topic.fifo), str(topic.archive_policy), topic.max_size, region, subscriptions
+
+
+def _billed_as(each: Subscription) -> tuple[object, ...]:
+    delivery = each.protocol, each.raw_delivery, each.confirmed, bool(each.unreachable)
+    return str(each.filter.text), str(each.filter.scope), *delivery
+
+
+def _priceable(side: Side, other: Side) -> Side:
+    """A policy that cannot be priced costs the same on both sides while it stays as it is."""
+    unchanged = set(map(_billed_as, other.subscriptions))
+    kept = [
+        each
+        for each in side.subscriptions
+        if each.filter.text is None
+        or (each.filter.checked and each.filter.checked.policy)
+        or _billed_as(each) not in unchanged
+    ]
+    return Side(side.topic, kept)
+
+
+def bill_change(
+    environment: str,
+    edits: Iterable[TopicEdit],
+    scenario_of: Callable[[Side, TopicEdit], Scenario],
+) -> BillChange:
+    """`scenario_of` raises `InputError` for a side that cannot be priced."""
+    change = Decimal(0)
+    notes: list[str] = []
+    for edit in edits:
+        try:
+            old, new = (scenario_of(side, edit) for side in edit)
+            change += totals(new).total_usd - totals(old).total_usd
+        except InputError as error:
+            return BillChange(environment, None, (str(error),))
+        notes += _doubts(old, edit.new)
+        notes += _doubts(new, edit.old)
+    return BillChange(environment, change, tuple(dict.fromkeys(notes)))
+
+
+def _doubts(scenario: Scenario, other: Side) -> Iterator[str]:
+    """What the figure leaves out or assumes about the subscriptions that differ from `other`'s."""
+    unchanged = {(each.name, _billed_as(each)) for each in other.subscriptions}
+    edited = {s.name for s in scenario.subscriptions if (s.name, _billed_as(s)) not in unchanged}
+    assumed = [
+        each.name
+        for each in payoffs(scenario, bill.lines(scenario))
+        if each.name in edited and each.match_rate.basis is Basis.ASSUMED and each.delivery_usd
+    ]
+    if assumed and not scenario.is_fifo:
+        yield f"every message is taken to match {listed(assumed)} (`--samples`, `--match-rate`)"
+    for omission in bill.omissions(scenario):
+        if names := [name for name in omission.subscriptions if name in edited]:
+            yield f"deliveries to {listed(names)} are not priced: {omission.reason}"
