@@ -4,6 +4,8 @@ Run it through `fuzz/run`. Each target turns bytes into policies and messages.
 """
 
 import json
+import math
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -17,14 +19,18 @@ with atheris.instrument_imports(include=INSTRUMENTED):
     import snsfilter
     from snsfilter import Scope, reference
     from snsfilter._native.engine import Engine
+    from snsfilter.filters import PlainLimits
     from snsfilter.tree.lower import build_programs
     from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
     from tests.corpus import cases
+    from tests.engine.arrays import array_case
     from tests.engine.comparison import SHAPES, assert_agreement, in_shape
-    from tests.strategies import random_case
+    from tests.strategies import hard_numbers, random_case
 
 SEPARATOR = b"\x1e"
 TOPICS = [random_case(Random(seed), most_policies=25, message_count=20) for seed in range(32)]
+TOPICS += [array_case(Random(seed), oddity=seed % 2 / 5) for seed in range(10)]
+NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+(e[-+]?[0-9]+)?|e[-+]?[0-9]+)")
 
 
 def text(data):
@@ -50,7 +56,7 @@ def compare(data, scope, *spellings):
     ]
     for message in spellings:
         # A new engine's buffers fit the message exactly, so the sanitizer sees any overrun.
-        engine = Engine(tuple(range(len(policies))), [], *programs)
+        engine = Engine(tuple(range(len(policies))), [], *programs, *PlainLimits())
         _, indexes, faults = engine._route_indexes([message[0]], [message[1]])
         assert list(memoryview(indexes).cast("I")) == expected
         assert any(faults) == bool(policies and not isinstance(fields, list))
@@ -65,6 +71,21 @@ def attributes(data):
     triples = zip(fields[::3], fields[1::3], fields[2::3], strict=False)
     given = {name: {"DataType": kind, "StringValue": value} for name, kind, value in triples}
     compare(data, Scope.ATTRIBUTES, ("{}", given))
+
+
+def number(data):
+    """The engine's double is the one that Python reads, and lies between the same neighbours."""
+    written = text(data)
+    if NUMBER.fullmatch(written) and abs(value := float(written)) < sys.float_info.max:
+        bounds = [math.nextafter(value, -math.inf), value, math.nextafter(value, math.inf)]
+        tests = [[">=", bound] for bound in bounds] + [[">", value / 2], ["<", value / 2]]
+        for chosen in (tests, tests[3:]):  # with no bound close by, the first digits decide
+            policies = {
+                index: snsfilter.compile({"k": [{"numeric": test}]}, "MessageBody")
+                for index, test in enumerate(chosen)
+            }
+            assert_agreement(policies, [(f'{{"k":{written}}}', None)])
+        assert snsfilter.compile({"k": [value]}, "MessageBody").matches(f'{{"k":{written}}}')
 
 
 def policy(data):
@@ -96,6 +117,9 @@ def seeds(target):
         capture = Capture(Random(seed), 0.02)
         made = (capture.dumps(capture.rng.choice(capture.makers)()) for _ in range(2))
         yield bytes([seed]) + "".join(f"{each}\n" for each in made).encode()
+    if target is number:
+        rng = Random(1)
+        yield from (each.encode() for _ in range(100) for each in hard_numbers(rng))
     for index, topic in enumerate(TOPICS):
         for sent, given in topic.messages:
             if target is body:
@@ -118,7 +142,7 @@ def seeds(target):
 
 def main():
     name, folder, *options = sys.argv[1:]
-    target = {"body": body, "attributes": attributes, "policy": policy, "records": records}[name]
+    target = {each.__name__: each for each in (body, attributes, number, policy, records)}[name]
     for index, seed in enumerate(seeds(target)):
         Path(folder, f"seed-{index}").write_bytes(seed)
     atheris.Setup([sys.argv[0], folder, "-max_len=2500", *options], target)

@@ -6,7 +6,10 @@ strategies, and the fuzzer and the planted-bug tests can call them too.
 
 import json
 import math
+import struct
+import sys
 from dataclasses import dataclass
+from decimal import Decimal, localcontext
 
 from hypothesis import strategies as st
 
@@ -210,3 +213,15 @@ def mutated(rng, text):
     start = rng.randint(0, len(text))
     end = start + rng.choice([0, 0, 1, 1, 2, 5, len(text)])
     return text[:start] + rng.choice([b"", *FRAGMENTS]) + text[end:]
+
+
+def hard_numbers(rng):
+    """Random doubles as programs print them, and digits at and around a tie between two."""
+    (number,) = struct.unpack("d", rng.randbytes(8))
+    number = rng.choice([number, rng.random(), rng.uniform(-1e6, 1e6), number % 1e-310])
+    if not abs(number) < sys.float_info.max:
+        return []
+    with localcontext(prec=800):
+        tie = (Decimal(number) + Decimal(math.nextafter(number, math.inf))) / 2
+    near = [f"{tie:.{rng.randint(15, 24)}e}", f"{tie:.{rng.randint(1, 40)}f}", f"{tie:E}"]
+    return [repr(number), f"{number:.{rng.randint(1, 12)}f}", *near]

@@ -2,16 +2,13 @@
 
 import itertools
 import json
-import math
-import struct
-import sys
-from decimal import Decimal, localcontext
 from random import Random
 
 import pytest
 
 import snsfilter
 from tests.engine.comparison import ANY_OBJECT, assert_agreement, assert_same_validity, body_policy
+from tests.strategies import hard_numbers
 
 
 def test_utf8_faults_at_every_place_in_a_block():
@@ -44,18 +41,6 @@ def test_mixed_text_is_decoded_in_keys_and_values_however_it_is_written():
 def test_a_lone_surrogate_in_a_str_is_refused_wherever_it_lies(filler):
     for place in range(40):
         assert not ANY_OBJECT.matches('{"k":"' + filler * place + "\udc00" + filler * 9 + '"}')
-
-
-def hard_numbers(rng):
-    """Random doubles as programs print them, and digits at and around a tie between two."""
-    (number,) = struct.unpack("d", rng.randbytes(8))
-    number = rng.choice([number, rng.random(), rng.uniform(-1e6, 1e6), number % 1e-310])
-    if not abs(number) < sys.float_info.max:
-        return []
-    with localcontext(prec=800):
-        tie = (Decimal(number) + Decimal(math.nextafter(number, math.inf))) / 2
-    near = [f"{tie:.{rng.randint(15, 24)}e}", f"{tie:.{rng.randint(1, 40)}f}", f"{tie:E}"]
-    return [repr(number), f"{number:.{rng.randint(1, 12)}f}", *near]
 
 
 def test_doubles_are_those_of_python():
