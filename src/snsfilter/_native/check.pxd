@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint32_t
 
-from .fields cimport container_count
+from .joins cimport all_agree, start_join
 from .patterns cimport matches_caseless, matches_glob
 from .program cimport (
     ADDRESS_RANGE,
@@ -116,7 +116,6 @@ cdef inline bint __stdcall hold_together(
     """Given that each condition holds, whether those that share an array do in one element."""
     cdef const Condition* in_arrays[MAX_CONDITIONS]
     cdef const Condition* condition
-    cdef Container* containers = <Container*>scratch.containers.data
     cdef size_t index, count = 0
     cdef Value* value
     for index in range(<size_t>MAX_CONDITIONS):
@@ -128,9 +127,7 @@ cdef inline bint __stdcall hold_together(
                 count += 1
     if count < 2:
         return True
-    for index in range(container_count(scratch)):
-        containers[index].met = 0
-        containers[index].achievable = 1
+    cdef Container* containers = start_join(scratch)
     for index in range(count):
         condition = in_arrays[index]
         value = scratch.first_value[condition.path]
@@ -138,42 +135,4 @@ cdef inline bint __stdcall hold_together(
             if any_accepts(program, condition.first_matcher, condition.matcher_count, value):
                 containers[value.element].met |= 1 << index
             value = value.next
-    return achievable_at_top(containers, container_count(scratch)) >> ((1 << count) - 1) & 1
-
-
-cdef inline uint32_t achievable_at_top(Container* containers, size_t count) noexcept nogil:
-    """Fold children into parents: an array offers any one element, an element all of its arrays.
-
-    Five conditions have 32 subsets, so a family of subsets is one word and the join is linear.
-    """
-    cdef Container* child = containers + count - 1
-    cdef Container* parent
-    cdef uint32_t choices, combined
-    while child > containers:
-        parent = &containers[child.parent]
-        if child.is_array:
-            choices = child.achievable
-            combined = 0
-            while choices:
-                combined |= with_conditions(parent.achievable, lowest_bit(choices))
-                choices &= choices - 1
-            parent.achievable = combined
-        else:
-            parent.achievable |= with_conditions(child.achievable, child.met)
-        child -= 1
-    return with_conditions(child.achievable, child.met)
-
-
-cdef inline uint32_t with_conditions(uint32_t family, uint32_t conditions) noexcept nogil:
-    """Every subset in `family`, with or without each of `conditions`."""
-    if conditions & 1:
-        family |= (family & 0x55555555U) << 1
-    if conditions & 2:
-        family |= (family & 0x33333333U) << 2
-    if conditions & 4:
-        family |= (family & 0x0F0F0F0FU) << 4
-    if conditions & 8:
-        family |= (family & 0x00FF00FFU) << 8
-    if conditions & 16:
-        family |= family << 16
-    return family
+    return all_agree(scratch, count)

@@ -24,6 +24,14 @@ static inline Mask other_rows(Mask mask) {
     return mask;
 }
 
+static inline uint64_t word_of(Mask mask, size_t index) {
+    uint64_t words[MASK_WORDS];
+    memcpy(words, &mask, sizeof words);
+    return words[index];
+}
+
+static inline int has_row(Mask mask, size_t row) { return word_of(mask, row / 64) >> row % 64 & 1; }
+
 static inline int has_rows(Mask mask) {
     for (int at = 1; at < MASK_PARTS; at++) mask.parts[0] |= mask.parts[at];
     return has_bits(&mask, sizeof(Words));

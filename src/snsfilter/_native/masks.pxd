@@ -1,5 +1,7 @@
 """A set of the rows of a sieve."""
 
+from libc.stdint cimport uint64_t
+
 
 cdef extern from "masks.h" nogil:
     enum:
@@ -12,4 +14,6 @@ cdef extern from "masks.h" nogil:
     Mask either(Mask left, Mask right)
     Mask differing(Mask left, Mask right)
     Mask without(Mask left, Mask right)
+    uint64_t word_of(Mask mask, size_t index)
+    bint has_row(Mask mask, size_t row)
     bint has_rows(Mask mask)

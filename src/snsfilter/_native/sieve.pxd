@@ -1,10 +1,11 @@
 """Test all the rows of a sieve at once. `tree.sieves` says what that is."""
 
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from .check cimport accepts, deliver_clause, hold_together
+from .check cimport accepts, deliver_clause
 from .fields cimport container_count
+from .joins cimport all_agree, join_tallies, start_join
 from .lookup cimport follow, step_of, symbol_target
 from .masks cimport (
     MASK_WORDS,
@@ -12,15 +13,16 @@ from .masks cimport (
     both,
     differing,
     either,
+    has_row,
     has_rows,
     no_rows,
     other_rows,
     without,
+    word_of,
 )
 from .program cimport (
     BY_NUMBER_STEPS,
     BY_SYMBOL_RUN,
-    Clause,
     Column,
     Hit,
     Program,
@@ -32,6 +34,9 @@ from .scratch cimport Container, Reached, Scratch, Tally, Value
 from .simd cimport lowest_bit
 from .tables cimport NONE
 
+
+cdef enum:
+    SHORT = 200  # bytes; searching a longer value costs more than asking whether any row needs it
 
 cdef struct LastStep:
     const Switch* switch
@@ -62,24 +67,24 @@ cdef inline void __stdcall sift(
         value = scratch.first_value[column.path]
         if value == NULL:
             sifting.alive = both(sifting.alive, program.masks[column.if_absent])
-        elif value.next != NULL or value.size > 200 or (column.is_joined and scratch.has_choice):
+        elif value.next != NULL or value.size > SHORT or (column.is_joined and scratch.has_choice):
             later |= <uint64_t>1 << index
         else:
             sifting.alive = both(sifting.alive, accepting(program, &sifting, column, value))
             if not has_rows(sifting.alive):
                 return
     cdef bint is_settled = not later or sift_arrays(program, scratch, &sifting, columns, later)
-    cdef uint64_t words[MASK_WORDS]
     cdef uint64_t rows
-    cdef const Clause* clause
-    memcpy(words, &sifting.alive, sizeof(words))
+    cdef size_t row
     for index in range(<size_t>MASK_WORDS):
-        rows = words[index]
+        rows = word_of(sifting.alive, index)
         while rows:
-            clause = &program.clauses[program.rows[sieve.first_row + 64 * index + lowest_bit(rows)]]
+            row = 64 * index + lowest_bit(rows)
             rows &= rows - 1
-            if is_settled or not clause.may_share_array or hold_together(program, scratch, clause):
-                deliver_clause(program, scratch, clause)
+            if is_settled or row_agrees(program, scratch, &sifting, sieve, row):
+                deliver_clause(
+                    program, scratch, &program.clauses[program.rows[sieve.first_row + row]]
+                )
 
 
 cdef inline bint leads_to_masks(const Switch* switch) noexcept nogil:
@@ -165,7 +170,7 @@ cdef inline bint sift_arrays(
         )
     if tallies == NULL or not has_rows(sifting.alive):
         return True
-    if not is_regular or not join(program, scratch, columns, tallies):
+    if not is_regular or not join_tallies(program, scratch, columns, tallies):
         return False
     sifting.alive = without(sifting.alive, tallies[0].failed)
     return True
@@ -220,36 +225,21 @@ cdef inline bint __stdcall tally_values(
     return not seen & bit
 
 
-cdef inline bint join(
-    const Program* program, const Scratch* scratch, const Column* columns, Tally* tallies
+cdef inline bint __stdcall row_agrees(
+    const Program* program, Scratch* scratch, Sifting* sifting, const Sieve* sieve, size_t row
 ) noexcept nogil:
-    """Fold children into parents. Returns False if two parts of an element share a column."""
-    cdef const Container* containers = <Container*>scratch.containers.data
-    cdef size_t index
-    cdef Tally* child
-    cdef Tally* parent
-    for index in range(container_count(scratch) - 1, 0, -1):
-        child, parent = &tallies[index], &tallies[containers[index].parent]
-        if containers[index].is_array:
-            if parent.columns & child.columns:
-                return False
-            parent.failed = either(parent.failed, child.failed)
-        elif parent.columns == child.columns:
-            parent.failed = both(parent.failed, child.failed)
-        else:
-            parent.failed = both(
-                with_users(program, parent.failed, columns, child.columns & ~parent.columns),
-                with_users(program, child.failed, columns, parent.columns & ~child.columns),
-            )
-        parent.columns |= child.columns
-    return True
-
-
-cdef inline Mask with_users(
-    const Program* program, Mask rows, const Column* columns, uint64_t missing
-) noexcept nogil:
-    """An element fails the rows that need a column which only others in its array have."""
-    while missing:
-        rows = either(rows, other_rows(program.masks[columns[lowest_bit(missing)].others]))
-        missing &= missing - 1
-    return rows
+    """Join one row, for a message whose tallies cannot be joined."""
+    cdef Container* containers = start_join(scratch)
+    cdef const Column* column
+    cdef size_t index, count = 0
+    cdef Value* value
+    for index in range(sieve.column_count):
+        column = &program.columns[sieve.first_column + index]
+        value = scratch.first_value[column.path]
+        if column.is_joined and value and not has_row(program.masks[column.others], row):
+            while value != NULL:
+                if has_row(accepting(program, sifting, column, value), row):
+                    containers[value.element].met |= 1 << count
+                value = value.next
+            count += 1
+    return all_agree(scratch, count)

@@ -43,15 +43,14 @@ def _lower(tree: Tree) -> Program:
 
 
 def _lower_conditions(program: Program, tree: Tree, nodes: list[Node]) -> None:
-    """Only a check or a join reads the matchers, so the other conditions get none."""
-    checked = {
-        clause for node in nodes if not node.is_sieved for clause, bits in node.checks if bits
-    }
+    """Only a check reads the matchers, so the other conditions get none."""
     read = {
         each
-        for index, clause in enumerate(tree.clauses)
-        if index in checked or tree.may_share_array[index]
-        for each in clause
+        for node in nodes
+        if not node.is_sieved
+        for clause, unproved in node.checks
+        if unproved or tree.may_share_array[clause]
+        for each in tree.clauses[clause]
     }
     for index, condition in enumerate(tree.conditions):
         matchers = condition.matchers if index in read else ()
