@@ -26,6 +26,11 @@ def to_queue(*lines):
     return subscription(more=declared("sqs_queue", *lines), **OWN_QUEUE)
 
 
+def from_module(name):
+    module = f'module "q" {{\n source = "git::https://example.com/q.git"\n sqs_name = "{name}"\n}}'
+    return subscription(more=module, endpoint="module.q.sqs_arn")
+
+
 def hook(url):
     return subscription(protocol='"https"', endpoint=f'"{url}"', more=UNKNOWN)
 
@@ -54,6 +59,7 @@ LOSING = {
     ),
     "queue": (subscription(), subscription(endpoint=f'{SQS}other"'), "endpoint changes"),
     "queue's name": (to_queue('name = "a"'), to_queue('name = "b"'), "endpoint changes"),
+    "module's name": (from_module("a"), from_module("b"), "another name"),
     "queue's size": (to_queue(), to_queue("max_message_size = 2048"), "2,048 bytes"),
     "unknown host": (hook("https://${var.a}/"), hook("https://${var.b}/"), "endpoint changes"),
     "password": (hook("https://u:1@x.example"), hook("https://u:2@x.example"), "password"),

@@ -6,6 +6,8 @@ import pytest
 
 from snsfilter.cli.main import cli
 from tests.projects import write
+from tests.server.process import serve
+from tests.server.wire import tags
 
 SECRET = "s3cr3t"
 TOPIC = "arn:aws:sns:eu-west-1:111122223333:orders"
@@ -108,3 +110,17 @@ def test_no_output_shows_a_secret(run, project, command):
             assert ENCODED not in result.output
             if name in ("json", "sarif") and result.stdout:
                 json.loads(result.stdout)
+
+
+def test_the_endpoint_s_log_and_page_show_no_secret(project):
+    attribute = {"Name": "event", "Value.DataType": "String", "Value.StringValue": "x"}
+    fields = {f"MessageAttributes.entry.1.{key}": each for key, each in attribute.items()}
+    with serve("old", "--verbose") as served:
+        (topic,) = tags("TopicArn", served.client.query("ListTopics", {}))
+        served.client.query("Publish", fields | {"TopicArn": topic, "Message": "{}"})
+        served.client.connection.request("GET", "/_snsfilter/")
+        page = served.client.connection.getresponse().read().decode()
+        log = served.stop()
+    assert "filtered out" in str(log)
+    assert "orders" in page
+    assert SECRET not in f"{served.start_up}{log}{page}"

@@ -112,6 +112,13 @@ def _endpoint(old: Subscription, new: Subscription, is_rewritten: bool) -> Itera
 def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
     if new.unknown_existence and of_value(old.unknown_existence) != of_value(new.unknown_existence):
         yield Edit(Relation.UNKNOWN, f"it may no longer be deployed: {new.unknown_existence}")
+    for key, what in (("TopicArn", "topic"), ("Endpoint", "endpoint")):
+        before, after = (each.spelled.get(key, "").partition("(") for each in (old, new))
+        if before != after and before[0] == after[0] and before[0].startswith("${module."):
+            yield Edit(
+                Relation.UNKNOWN,
+                f"the module that makes its {what} is given another name, which may replace it",
+            )
     for key, what in (("RawMessageDelivery", "raw delivery"), ("Protocol", "its protocol")):
         spellings = {each.spelled.get(key, "") for each in (old, new)}
         if len(spellings) > 1 and any("${" in each for each in spellings):
