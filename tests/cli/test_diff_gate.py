@@ -39,6 +39,16 @@ def partly_known(account):
     return subscription(topic_arn=f'"arn:aws:sns:${{var.a}}:{account}:orders"', more=UNKNOWN)
 
 
+def assuming(account):
+    role = f'assume_role {{ role_arn = "arn:aws:iam::{account}:role/deploy" }}'
+    return on_topic('name = "orders"') + f'provider "aws" {{\n{role}\n}}'
+
+
+def looking_up(name):
+    lookup = f'data "aws_sns_topic" "t" {{ name = "${{var.a}}-{name}" }}\n{UNKNOWN}'
+    return subscription(more=lookup, topic_arn="data.aws_sns_topic.t.arn")
+
+
 def in_region(region):
     return on_topic('name = "orders"') + f'provider "aws" {{ region = "{region}" }}'
 
@@ -75,6 +85,12 @@ LOSING = {
         subscription(topic_arn="var.a", more=UNKNOWN),
         "topic changes",
     ),
+    "provider's account": (assuming("111122223333"), assuming("444455556666"), "own account"),
+    "topic's name": (
+        *(on_topic(f'name = "${{var.a}}-{x}"') + UNKNOWN for x in "xy"),
+        "another name",
+    ),
+    "looked-up topic": (looking_up("x"), looking_up("y"), "another name"),
     "fifo": (on_topic(), on_topic("fifo_topic = true"), "FIFO"),
     "deduplication": (
         on_topic(*FIFO, "content_based_deduplication = true"),
@@ -268,3 +284,14 @@ def test_a_policy_from_a_parameter_is_unknown_when_its_writer_changes(write, cha
             declared("ssm_parameter", 'name = "/sns/filter"', f'value = "{side}"'),
         )
     assert "`ssm:/sns/filter`, which changes" in changes("old", "new", status=1)[0]["notes"][0]
+
+
+def test_a_file_that_an_unknown_path_may_lead_to_counts(write, changes):
+    for side in ("old", "new"):
+        write(
+            f"{side}/main.tf", subscription(more=UNKNOWN, filter_policy='file("p/${var.a}.json")')
+        )
+        write(f"{side}/p/prod.json", {"event": [side]})
+    assert changes("old", "new", status=1)[0]["relation"] == "unknown"
+    write("new/p/prod.json", {"event": ["old"]})
+    changes("old", "new", status=0)

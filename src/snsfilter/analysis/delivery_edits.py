@@ -10,6 +10,7 @@ from snsfilter.analysis.fingerprints import of_value
 from snsfilter.analysis.identity import (
     is_deployed,
     labels,
+    real_endpoint,
     same_endpoint,
 )
 from snsfilter.analysis.relation import Relation
@@ -19,6 +20,7 @@ from snsfilter.sns import Queue, Subscription, Topic
 from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES, is_raw_queue
 from snsfilter.sources.terraform import is_terraform
 
+_ENDPOINT_NAMES = ("QueueName", "FunctionName", "DeliveryStreamName")
 _DEFAULT_QUEUE_SIZE = 1024 * 1024
 _ARN_PART = r"((?:\$\{.*?\}|[^:$])*):"
 _LOCATION = re.compile(f'"?arn:{_ARN_PART * 4}')
@@ -44,6 +46,7 @@ def delivery_edits(
         yield from _endpoint(old, new, is_rewritten)
     if is_rewritten:
         yield from _doubts(old, new)
+        yield from _renamings(old, new)
     yield from _format(old, new)
     yield from _topic_settings(old.subscribed_to, new.subscribed_to, is_rewritten)
     if isinstance(old.target, Queue) and isinstance(new.target, Queue):
@@ -75,7 +78,8 @@ def _topic(old: Topic, new: Topic, by_endpoint: bool) -> Iterator[Edit]:
 def _location(old: Subscription, new: Subscription, is_rewritten: bool) -> Iterator[Edit]:
     """Where an ARN is only partly known, its name alone would hide these."""
     parts = {"its Region": (old.spelled.get("Region"), new.spelled.get("Region"))}
-    for key, whose in (("TopicArn", "its topic's"), ("Endpoint", "its endpoint's")):
+    owners = {"TopicArn": "its topic's", "Endpoint": "its endpoint's", "ProviderRole": "its own"}
+    for key, whose in owners.items():
         first, second = (_LOCATION.match(each.spelled.get(key, "")) for each in (old, new))
         if first and second:
             parts |= {f"{whose} Region": (first[3], second[3])}
@@ -112,17 +116,35 @@ def _endpoint(old: Subscription, new: Subscription, is_rewritten: bool) -> Itera
 def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
     if new.unknown_existence and of_value(old.unknown_existence) != of_value(new.unknown_existence):
         yield Edit(Relation.UNKNOWN, f"it may no longer be deployed: {new.unknown_existence}")
-    for key, what in (("TopicArn", "topic"), ("Endpoint", "endpoint")):
-        before, after = (each.spelled.get(key, "").partition("(") for each in (old, new))
-        if before != after and before[0] == after[0] and before[0].startswith("${module."):
-            yield Edit(
-                Relation.UNKNOWN,
-                f"the module that makes its {what} is given another name, which may replace it",
-            )
     for key, what in (("RawMessageDelivery", "raw delivery"), ("Protocol", "its protocol")):
         spellings = {each.spelled.get(key, "") for each in (old, new)}
         if len(spellings) > 1 and any("${" in each for each in spellings):
             yield Edit(Relation.UNKNOWN, f"{what} may change, and is not known")
+
+
+def _renamings(old: Subscription, new: Subscription) -> Iterator[Edit]:
+    """Where the source's own name for something stays, while its name in AWS may not."""
+    topics = old.subscribed_to, new.subscribed_to
+    if not all(each.real_name for each in topics):
+        label, other = (each.local_name for each in topics)
+        if _differ(old, new, "TopicName") or (
+            label == other and _is_retargeted(old, new, "TopicArn", label)
+        ):
+            yield Edit(Relation.UNKNOWN, "its topic is given another name, which may replace it")
+    if not all(map(real_endpoint, (old, new))) and (label := old.endpoint or "") == new.endpoint:
+        is_renamed = any(_differ(old, new, key) for key in _ENDPOINT_NAMES)
+        if is_renamed or _is_retargeted(old, new, "Endpoint", label):
+            yield Edit(Relation.UNKNOWN, "its endpoint is given another name, which may replace it")
+
+
+def _differ(old: Subscription, new: Subscription, key: str) -> bool:
+    return key in old.spelled and key in new.spelled and old.spelled[key] != new.spelled[key]
+
+
+def _is_retargeted(old: Subscription, new: Subscription, key: str, label: str) -> bool:
+    """A module's output may also be reached by way of a parameter, which is no change."""
+    is_direct = all(each.spelled.get(key, "").startswith(f"${{{label}") for each in (old, new))
+    return _differ(old, new, key) and (is_direct or label.startswith(("data.", "local.", "var.")))
 
 
 def _format(old: Subscription, new: Subscription) -> Iterator[Edit]:

@@ -182,7 +182,7 @@ def _remarks(old: Version, new: Version, compared: Sequence[Compared]) -> list[s
     """Raises `InputError` if there was nothing to compare."""
     unread = list(dict.fromkeys(x for each in compared for x in each.new_stack.problems.unread))
     if not any(each.old or each.new or each.changes for each in compared):
-        if unread:
+        if unread or old.source.roots or new.source.roots:
             return list(left_out(unread))
         raise InputError("found no subscriptions, old or new")
     changes = [change for each in compared for change in each.changes]

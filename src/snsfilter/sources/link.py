@@ -15,10 +15,10 @@ from snsfilter.sources.documents.nodes import Text, json_text, outline, text_of,
 from snsfilter.sources.filters import filter_of
 from snsfilter.sources.identity import Group, group
 from snsfilter.sources.references import Member, Mention, References
-from snsfilter.sources.resources import Kind, Resource, unique
+from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Resource, unique
 from snsfilter.sources.settings import Settings
 
-_SPELLED = ("TopicArn", "Endpoint", "Protocol", "Region", "RawMessageDelivery")
+_SPELLED = ("TopicArn", "Endpoint", "Protocol", "Region", "RawMessageDelivery", "ProviderRole")
 _ENDPOINT_KINDS: dict[str | None, Kind] = {
     Protocol.SQS: Kind.QUEUE,
     Protocol.LAMBDA: Kind.FUNCTION,
@@ -118,7 +118,12 @@ def _unlinked(
 ) -> _Unlinked:
     raw, redrive = resource.value("RawMessageDelivery"), resource.value("RedrivePolicy")
     role = resource.value("SubscriptionRoleArn")
-    endpoint, target = _endpoint(member, resource, settings)
+    endpoint, target, receiver = _endpoint(member, resource, settings)
+    topic = references.follow(member, resource.value("TopicArn"), Kind.TOPIC)
+    spelled = {key: outline(value) for key in _SPELLED if (value := resource.value(key))}
+    for declared in filter(None, (topic.resource if topic else None, receiver)):
+        key = NAME_PROPERTIES[declared.kind]
+        spelled[key] = outline(declared.value(key))
     secrets.hide_in_endpoint(endpoint)
     subscription = Subscription(
         resource.short_name or resource.address,
@@ -136,12 +141,11 @@ def _unlinked(
         span=resource.span,
         root=member.root,
         address=resource.address,
-        spelled={key: outline(x) for key in _SPELLED if (x := resource.value(key))},
+        spelled=spelled,
         deployed=resource.exists is not False,
         unknown_existence=resource.exists if isinstance(resource.exists, Unknown) else None,
         unknown_raw_delivery=merge_unknowns(unknowns_in(raw)) if raw else None,
     )
-    topic = references.follow(member, resource.value("TopicArn"), Kind.TOPIC)
     if topic and (called := resource.text("TopicName")):
         is_identified = topic.resource or topic.real_name or topic.member is not member
         names = (*topic.other_names, topic.name, called)
@@ -151,18 +155,20 @@ def _unlinked(
 
 def _endpoint(
     member: Member, subscription: Resource, settings: Settings
-) -> tuple[str | None, Queue | Function | None]:
+) -> tuple[str | None, Queue | Function | None, Resource | None]:
+    """As it is spelled, what it is, and where that is declared."""
     value = subscription.value("Endpoint")
     protocol = Subscription("", protocol=subscription.text("Protocol"), endpoint=text_of(value))
     kind = _ENDPOINT_KINDS.get(protocol.protocol)
     if kind is None or (mention := settings.mention(member, value, kind)) is None:
         if isinstance(value, Unknown):
-            return value.expression or None, None
-        return text_of(value) or (outline(value) if isinstance(value, Text) else None), None
+            return value.expression or None, None, None
+        return text_of(value) or (outline(value) if isinstance(value, Text) else None), None, None
     spelled = outline(value) if isinstance(value, Text) and not mention.real_name else mention.name
     if kind is Kind.STREAM:
-        return spelled, None
-    return spelled, settings.queue(mention) if kind is Kind.QUEUE else settings.function(mention)
+        return spelled, None, mention.resource
+    target = settings.queue(mention) if kind is Kind.QUEUE else settings.function(mention)
+    return spelled, target, mention.resource
 
 
 def _names(subscriptions: Sequence[Subscription]) -> list[str]:

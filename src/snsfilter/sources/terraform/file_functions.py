@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -24,11 +25,13 @@ from snsfilter.sources.terraform.native_syntax import read_template
 from snsfilter.sources.terraform.parsing import placed_at, whole_file
 from snsfilter.sources.terraform.values import (
     InvalidError,
+    PartialText,
     Primitive,
     UnknownError,
     UnknownValue,
     Value,
     derived_unknown,
+    digest,
     is_file,
     wrap,
 )
@@ -59,7 +62,22 @@ class Files:
         return os.path.abspath(self.root / string(name))
 
     def file(self, span: Span, name: Value) -> Value:
+        if isinstance(name, PartialText):
+            raise UnknownError(
+                UnknownValue(name.reason, name.span, name.variables, self._any_of(name))
+            )
         return budget.once((self, "file", string(name)), lambda: self._read(name))
+
+    def _any_of(self, name: PartialText) -> str:
+        """Stands for all the files that a partly known path could lead to."""
+        pattern = "".join(glob.escape(x) if isinstance(x, str) else "*" for x in name.parts)
+        contents: list[str] = []
+        for path in sorted(glob.iglob(pattern, root_dir=self.root)):
+            budget.spend(10)
+            with suppress(InputError):
+                contents += path, self.repository.read_text(self.root / path)
+                budget.spend(len(contents[-1]) // budget.SIZE_PER_STEP)
+        return digest(repr(contents))
 
     def _read(self, name: Value) -> Value:
         path = self._path(name)
@@ -80,11 +98,11 @@ class Files:
         return os.path.isfile(self._path(name))
 
     def fileset(self, span: Span, name: Value, pattern: Value) -> Value:
-        folder, glob = self._path(name), string(pattern)
-        if re.search(r"[{\\^]|(^|/)\.{0,2}(/|$)", glob):
-            give_up(f"`fileset` with {quoted(glob)} is not evaluated", span)
+        folder, wanted = self._path(name), string(pattern)
+        if re.search(r"[{\\^]|(^|/)\.{0,2}(/|$)", wanted):
+            give_up(f"`fileset` with {quoted(wanted)} is not evaluated", span)
         found = {
-            path.relative_to(folder).as_posix() for path in self._glob(folder, glob.split("/"))
+            path.relative_to(folder).as_posix() for path in self._glob(folder, wanted.split("/"))
         }
         return as_set([wrap(path, span) for path in found], span)
 

@@ -28,12 +28,14 @@ from snsfilter.sources.terraform.values import (
     InvalidError,
     Lazy,
     Referent,
+    Series,
     UnknownValue,
     Value,
     is_null,
     is_off,
     is_on,
     known_text,
+    member_of,
     texts_in,
     wrap,
 )
@@ -97,21 +99,34 @@ class Module:
 
     def region(self, instance: Instance) -> Value | None:
         """Of a resource: its own, or else its provider's."""
-        provider = instance.block.get("provider")
-        name = _provider_name(provider.expression) if provider else "aws"
-        return instance.argument("region") or self._region_of(name)
+        provider = self._provider_of(instance)
+        return instance.argument("region") or (provider.argument("region") if provider else None)
 
-    def _region_of(self, provider: str) -> Value | None:
+    def provider_role(self, instance: Instance) -> Value | None:
+        """The role that its provider assumes, whose ARN tells the account."""
+        provider = self._provider_of(instance)
+        roles = provider.blocks("assume_role") if provider else None
+        return (
+            member_of(roles.items[-1], "role_arn")
+            if isinstance(roles, Series) and roles.items
+            else None
+        )
+
+    def _provider_of(self, instance: Instance) -> Instance | None:
+        provider = instance.block.get("provider")
+        return self._provider(_provider_name(provider.expression) if provider else "aws")
+
+    def _provider(self, provider: str) -> Instance | None:
         kind, _, alias = provider.partition(".")
         for block in self.folder.blocks(("provider",)):
             if block.labels[0] == kind and literal(block, "alias") == alias:
-                return self.expansion(block).whole.argument("region")
+                return self.expansion(block).whole
         if not (self.parent and self.call):
             return None
         given = self.call.block.arguments.get("providers")
         pairs = given.expression.pairs if given and isinstance(given.expression, Object) else ()
         passed = {_provider_name(inner): _provider_name(outer) for inner, outer in pairs}
-        return self.parent._region_of(passed.get(provider, provider))
+        return self.parent._provider(passed.get(provider, provider))
 
     def called(self, call: Block) -> Folder | None:
         """The folder of a local module, or of one that `terraform init` has fetched."""

@@ -72,7 +72,7 @@ def _result(name: str, function: Function, arguments: Sequence[Value], span: Spa
         result = wrap(function(span, *arguments), span)
     except UnknownError as stop:
         # What a file holds is no argument, so the cause has to stand for it.
-        operands = [*arguments, stop.unknown] if name == "templatefile" else arguments
+        operands = [*arguments, stop.unknown] if name in ("file", "templatefile") else arguments
         return derived_unknown(stop.unknown, call_pattern(name, len(operands)), *operands)
     if name in _REWRITING and any(_has_secret(t) for each in arguments for t in texts_in(each)):
         secrets.hide([text for text in texts_in(result) if not _has_secret(text)])
