@@ -73,7 +73,7 @@ def counted(policies):
 
 def environments(policies):
     """Each root module has a file of values for each of four environments."""
-    for n in range(policies // 4):
+    for n in range(policies):
         yield f"teams/{n}/main.tf", MODULE
         for name in ("dev", "qa", "staging", "prod"):
             values = f'topic = "{name}-{n // 100}"\nevents = ["team-{n}.{name}"]\n'

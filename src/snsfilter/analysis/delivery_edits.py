@@ -120,6 +120,16 @@ def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
         spellings = {each.spelled.get(key, "") for each in (old, new)}
         if len(spellings) > 1 and any("${" in each for each in spellings):
             yield Edit(Relation.UNKNOWN, f"{what} may change, and is not known")
+    # A reference can keep its name while what it is computed from changes.
+    for key, what, before, after in (
+        ("TopicArn", "its topic", old.subscribed_to, new.subscribed_to),
+        ("Endpoint", "its endpoint", old.target, new.target),
+    ):
+        if not (before and after) or after.real_name or after.root:
+            continue
+        first, second = (each.spelled.get(key, "") for each in (old, new))
+        if before.name == after.name and first != second:
+            yield Edit(Relation.UNKNOWN, f"what {what} follows from changes, so it may be another")
 
 
 def _renamings(old: Subscription, new: Subscription) -> Iterator[Edit]:

@@ -35,6 +35,8 @@ class Member:
 
     def at(self, kind: Kind, address: str) -> Resource | None:
         if kind not in self._by_address:
+            if (near := self.attempt(lambda: self.deployment.near(kind, address))) is not None:
+                return near.get(address)
             self._by_address[kind] = {each.address: each for each in self.resources(kind)}
         return self._by_address[kind].get(address)
 

@@ -128,7 +128,10 @@ class Deployment:
     find: Callable[[Kind], Iterable[Resource]]
     """May raise `InputError`, and add to `problems`."""
     problems: Problems = field(default_factory=Problems)
+    find_near: Callable[[Kind, str], Iterable[Resource] | None] | None = None
+    """A part of what `find` gives, which has that address if anything does. None is for all."""
     _found: dict[Kind, Sequence[Resource]] = field(default_factory=dict, init=False, repr=False)
+    _near: dict[Kind, dict[str, Resource]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, resources: Sequence[Resource]) -> Deployment:
@@ -151,7 +154,16 @@ class Deployment:
 
     def found(self, kind: Kind) -> Sequence[Resource]:
         """Those that have been asked for."""
-        return self._found.get(kind, ())
+        return self._found.get(kind) or list(self._near.get(kind, {}).values())
+
+    def near(self, kind: Kind, address: str) -> Mapping[str, Resource] | None:
+        """By address. None if the whole kind has to be searched."""
+        known = self._near.setdefault(kind, {})
+        if address not in known:
+            if (found := self.find_near(kind, address) if self.find_near else None) is None:
+                return None
+            known |= {each.address: each for each in found}
+        return known
 
     def resources(self, kind: Kind) -> Sequence[Resource]:
         if kind not in self._found:
@@ -159,7 +171,9 @@ class Deployment:
         return self._found[kind]
 
     def without(self, is_dropped: Callable[[Resource], bool]) -> Deployment:
-        return replace(self, find=lambda k: (r for r in self.resources(k) if not is_dropped(r)))
+        return replace(
+            self, find_near=None, find=lambda k: (r for r in self.resources(k) if not is_dropped(r))
+        )
 
 
 @dataclass(eq=False)

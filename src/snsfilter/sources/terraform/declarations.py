@@ -43,8 +43,8 @@ def declared_in(module: Module, types: Iterable[ResourceType]) -> Iterator[Findi
         for block in folder.neighbours:
             yield from misplaced_in(block, "move it to the `aws_sns_topic_subscription`")
     for each in types:
-        for block in folder.blocks(("resource", each.name)):
-            yield from _of_block(module, block, each)
+        for block in folder.blocks(("resource", each.name), each.needs):
+            yield from of_block(module, block, each)
     for block in _calls(module, kind):
         for found in _of_call(module, block, types):
             if isinstance(found, Declared):
@@ -53,7 +53,7 @@ def declared_in(module: Module, types: Iterable[ResourceType]) -> Iterator[Findi
             yield found
 
 
-def _of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Finding]:
+def of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Finding]:
     if kind.needs and not block.get(kind.needs):
         return
     if kind.kind is Kind.SUBSCRIPTION:

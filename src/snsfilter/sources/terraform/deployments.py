@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.documents.nodes import Choice, Encoded, Entries, Items, Node
 from snsfilter.sources.problems import Misplaced, Problems, Unread
-from snsfilter.sources.resources import By, Deployment, Kind, Resource
+from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Resource
 from snsfilter.sources.terraform import resource_types
+from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.conversion import concatenate
-from snsfilter.sources.terraform.declarations import declared_in
+from snsfilter.sources.terraform.declarations import declared_in, of_block
 from snsfilter.sources.terraform.declared import Declared, property_node
 from snsfilter.sources.terraform.hidden_grants import hidden_grants
 from snsfilter.sources.terraform.mistakes import refusals_of
@@ -21,6 +23,7 @@ from snsfilter.sources.terraform.modules import Module
 from snsfilter.sources.terraform.remote_state import in_workspace, shared_name
 from snsfilter.sources.terraform.resource_types import (
     ATTACHMENTS,
+    MAIN_TYPES,
     POLICY,
     Attachment,
     ResourceType,
@@ -36,6 +39,7 @@ from snsfilter.sources.terraform.values import (
 )
 from snsfilter.sources.terraform.variables import Inputs
 
+_REFERRED_TO = (*NAME_PROPERTIES, Kind.KEY)
 _GRANTED = {Kind.QUEUE_POLICY: Kind.QUEUE, Kind.PERMISSION: Kind.FUNCTION}
 
 
@@ -47,11 +51,13 @@ class Evaluation:
     ) -> None:
         self.inputs = inputs
         self.work = Work()
-        self.deployment = Deployment(self._resources)
+        self.deployment = Deployment(self._resources, find_near=self._of_block)
         self._wanted = wanted
         self._state = state
         self._module = Module(inputs.folder, inputs)
         self._attachments: dict[Attachment, dict[str | None, Declared]] = {}
+        self._by_address: dict[str, Resource] = {}
+        self._by_block: dict[Block, list[Resource]] = {}
         self._found: dict[object, Sequence[Declared] | InputError] = {}
 
     @cached_property
@@ -63,7 +69,27 @@ class Evaluation:
             return None
 
     def _resources(self, kind: Kind) -> list[Resource]:
-        return [each.resource(self.work) for each in self._declared(kind)]
+        return list(map(self._resource, self._declared(kind)))
+
+    def _of_block(self, kind: Kind, address: str) -> list[Resource] | None:
+        """Of the root module's block with this address, so that other files are not parsed."""
+        type_name, name, *_ = (*re.split(r"[.\[]", address), "")
+        if (known := MAIN_TYPES.get(type_name)) is None or kind not in _REFERRED_TO:
+            return None
+        block = known.kind is kind and self.inputs.folder.block(("resource", type_name), name)
+        if not block:
+            return []
+        if block not in self._by_block:
+            with self.work.resumed(block.span):
+                found = [e for e in of_block(self._module, block, known) if isinstance(e, Declared)]
+            self._by_block[block] = [self._resource(self._with_attachments(e)) for e in found]
+        return self._by_block[block]
+
+    def _resource(self, found: Declared) -> Resource:
+        """What is referred to is one object, whichever way it is found."""
+        made = found.resource(self.work)
+        is_shared = found.type.kind in _REFERRED_TO
+        return self._by_address.setdefault(found.address, made) if is_shared else made
 
     def _declared(self, kind: Kind) -> Sequence[Declared]:
         if kind not in self._found:
@@ -84,7 +110,7 @@ class Evaluation:
         else:
             yield from map(self._with_attachments, self._of_types(types_of(kind)))
         if kind in _GRANTED:
-            yield from hidden_grants(self._module, kind, self._declared(_GRANTED[kind]))
+            yield from hidden_grants(self._module, kind, partial(self._declared, _GRANTED[kind]))
 
     def _of_types(self, types: list[ResourceType]) -> Iterator[Declared]:
         found = declared_in(self._module, types) if types else ()

@@ -55,6 +55,7 @@ class Folder:
         self.unread: dict[Path, InputError] = {}
         self._problems = folders.problems.unread
         self._calls: dict[re.Pattern[str], list[Block]] = {}
+        self._listed: dict[tuple[Header, str | None], list[Block]] = {}
         self._mentioned: dict[str, bool] = {}
         self._sources: dict[Block, str] = {}
         self._called: dict[str, Folder | None] = {}
@@ -151,9 +152,15 @@ class Folder:
                 file.parse()
         return next((error for path, error in self.unread.items() if is_override(path)), None)
 
-    def blocks(self, header: Header) -> list[Block]:
-        names = dict.fromkeys(name for file in self._files for name in file.blocks(header))
-        return [block for name in names for block in self._blocks_named(header, name)]
+    def blocks(self, header: Header, word: str | None = None) -> list[Block]:
+        """Of the files that have `word`, if one is given."""
+        if (header, word) not in self._listed:
+            pattern = re.compile(rf"{word}\b(?<!\w{word})" if word else "")
+            files = (file for file in self._files if pattern.search(file.text))
+            names = dict.fromkeys(name for file in files for name in file.blocks(header))
+            found = [block for name in names for block in self._blocks_named(header, name)]
+            self._listed[header, word] = found
+        return self._listed[header, word]
 
     def block(self, header: Header, name: str) -> Block | None:
         return next(iter(self._blocks_named(header, name)), None)

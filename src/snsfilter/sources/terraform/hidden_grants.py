@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind
@@ -26,23 +26,27 @@ _WORDS = {
     Kind.QUEUE_POLICY: re.compile("queue|sqs|dlq", re.IGNORECASE),
     Kind.PERMISSION: re.compile("function|lambda", re.IGNORECASE),
 }
+_OUTLETS = ("module", "output", "local-exec")
 # These are given a queue or function to use it, and grant nothing on it.
 _USERS = re.compile(
     r"terraform-aws-modules/(terraform-aws-)?(lambda|iam|cloudwatch|eventbridge|apigateway|ecs)"
 )
 
 
-def hidden_grants(root: Module, kind: Kind, targets: Sequence[Declared]) -> Iterator[Declared]:
+def hidden_grants(
+    root: Module, kind: Kind, targets: Callable[[], Sequence[Declared]]
+) -> Iterator[Declared]:
     """One that is unknown, for each queue or function that is handed to something unread."""
-    handed = list(_handed_out(root, kind)) if targets else []
-    if not handed:
+    folders = (root.folder, *root.folder.descendants)
+    has_outlet = any(f.unread or f.mentions(word) for f in folders for word in _OUTLETS)
+    if not (has_outlet and targets() and (handed := list(_handed_out(root, kind)))):
         return
     unknowns = [each for value in handed if value for each in unknowns_in(value)]
     texts = {text for value in handed if value for text in texts_in(value)}
     referred = {each.referent.name for each in unknowns if each.referent}
     is_any = None in handed or any(not e.referent and _may_be(e, kind) for e in unknowns)
     names = texts | {re.split("[:/]", text)[-1] for text in texts}
-    for target in targets:
+    for target in targets():
         name = target.argument(target.type.argument(NAME_PROPERTIES[target.type.kind]))
         if is_any or target.address in referred or known_text(name) in names:
             yield _unknown_grant(kind, target)

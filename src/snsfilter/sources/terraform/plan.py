@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 from snsfilter.base import secrets
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents.json_reader import read_located_json
 from snsfilter.sources.documents.nodes import (
-    Entries,
     Entry,
     Items,
     Node,
@@ -52,8 +52,17 @@ _REFERRING = (
 class _Instance:
     address: str
     type_name: str
-    values: Node
-    sensitive: Node | None = None
+    data: Mapping[str, Any]
+    """Its values without their places, which take time to find."""
+    secret: Collection[str]
+    """The names of its sensitive values."""
+    item: Node
+    path: Sequence[str]
+    """From `item` to its values."""
+
+    @cached_property
+    def values(self) -> Node:
+        return child(self.item, *self.path) or self.item
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -96,14 +105,16 @@ def without_planned(roots: Sequence[Root]) -> list[Root]:
 class _Plan:
     def __init__(self, top: Mapping[str, Node]) -> None:
         self._top = top
-        self._unknown: dict[str, Node | None] = {}
+        self._unknown: dict[str, set[str]] = {}
         shown = child(top.get("planned_values") or top.get("values"), "root_module")
         listed = [*_in_module(shown), *_in_state_file(top.get("resources"))]
         self._instances = {each.address: each for each in listed}
-        for item in items_of(top.get("resource_changes")):
-            if instance := _instance(item, ("change", "after"), ("change", "after_sensitive")):
+        for item, data in _listed(top.get("resource_changes")):
+            change = _mapping(data.get("change"))
+            marks = change.get("after_sensitive")
+            if instance := _instance(item, data, change.get("after"), marks, "change", "after"):
                 self._instances.setdefault(instance.address, instance)
-                self._unknown[instance.address] = child(item, "change", "after_unknown")
+                self._unknown[instance.address] = _marked(change.get("after_unknown"))
         declared = child(top.get("configuration"), "root_module", "variables")
         for name, variable in fields_of(declared).items():
             value = child(top.get("variables"), name, "value")
@@ -121,10 +132,15 @@ class _Plan:
             types.setdefault(each.name, []).append(each)
         for instance in self._instances.values():
             for each in types.get(instance.type_name, ()):
-                if not each.needs or self._argument(instance, each.needs):
+                if not each.needs or self._has(instance, each.needs):
                     evaluate = partial(self._entry, instance, each)
                     address = instance.address + (f".{each.needs}" if each.needs else "")
-                    yield Resource(each.kind, address, instance.values.span, evaluate)
+                    written = instance.values if each.kind is Kind.SUBSCRIPTION else instance.item
+                    yield Resource(each.kind, address, written.span, evaluate)
+
+    def _has(self, instance: _Instance, name: str) -> bool:
+        may_have = instance.data.get(name) or name in self._unknown.get(instance.address, ())
+        return bool(may_have and self._argument(instance, name))
 
     def _entry(self, instance: _Instance, kind: ResourceType, name: str) -> Entry | None:
         key, span = kind.argument(name), instance.values.span
@@ -148,13 +164,12 @@ class _Plan:
         return Entry(key, written.key_span if written else span, node)
 
     def _argument(self, instance: _Instance, name: str) -> Node | None:
-        is_unknown = text_of(child(self._unknown.get(instance.address), name)) == "true"
+        is_unknown = name in self._unknown.get(instance.address, ())
         if name in instance.entries and not is_unknown:
             value = instance.entries[name].value
             text = text_of(value)
-            is_secret = text_of(child(instance.sensitive, name)) == "true"
             # Every SSM parameter counts as sensitive, and so does each ARN that comes from one.
-            if is_secret and text and not text.startswith("arn:"):
+            if name in instance.secret and text and not text.startswith("arn:"):
                 secrets.hide(text)
             is_unset = isinstance(value, Scalar) and not text
             return None if is_unset and name != POLICY else value
@@ -212,37 +227,54 @@ def _document(text: Scalar) -> Node:
         return Unknown(error.cause, text.span)
 
 
-def _is_wanted(fields: Mapping[str, Node]) -> bool:
-    return text_of(fields.get("type")) in _TYPE_NAMES and text_of(fields.get("mode")) != "data"
+def _mapping(data: object) -> Mapping[str, Any]:
+    return data if isinstance(data, dict) else {}
 
 
-def _instance(item: Node, values_at: Sequence[str], marks_at: Sequence[str]) -> _Instance | None:
-    fields = fields_of(item)
-    if not _is_wanted(fields) or "deposed" in fields or "deposed_key" in fields:
+def _marked(marks: object) -> set[str]:
+    return {name for name, mark in _mapping(marks).items() if mark is True}
+
+
+def _listed(resources: Node | None) -> Iterator[tuple[Node, Mapping[str, Any]]]:
+    """Each managed resource of a type that is read, and the same as plain data."""
+    listed = to_python(resources) if isinstance(resources, Items) else ()
+    for item, data in zip(items_of(resources), map(_mapping, listed), strict=True):
+        if str(data.get("type")) in _TYPE_NAMES and data.get("mode") != "data":
+            yield item, data
+
+
+def _instance(
+    item: Node, data: Mapping[str, Any], values: object, marks: object, *path: str
+) -> _Instance | None:
+    is_deposed = "deposed" in data or "deposed_key" in data
+    if is_deposed or not data.get("address") or not isinstance(values, dict):
         return None
-    values, address = child(item, *values_at), text_of(fields.get("address"))
-    if not (address and isinstance(values, Entries)):
-        return None
-    return _Instance(address, str(text_of(fields["type"])), values, child(item, *marks_at))
+    return _Instance(str(data["address"]), data["type"], values, _marked(marks), item, path)
 
 
 def _in_module(module: Node | None) -> Iterator[_Instance]:
     fields = fields_of(module)
-    listed = items_of(fields.get("resources"))
-    yield from filter(None, (_instance(item, ["values"], ["sensitive_values"]) for item in listed))
+    for item, data in _listed(fields.get("resources")):
+        if found := _instance(
+            item, data, data.get("values"), data.get("sensitive_values"), "values"
+        ):
+            yield found
     for inner in items_of(fields.get("child_modules")):
         yield from _in_module(inner)
 
 
 def _in_state_file(resources: Node | None) -> Iterator[_Instance]:
-    for fields in filter(_is_wanted, map(fields_of, items_of(resources))):
-        module, kind, name = (text_of(fields.get(key)) for key in ("module", "type", "name"))
-        address = ".".join(filter(None, (module, kind, name)))
-        for instance in map(fields_of, items_of(fields.get("instances"))):
-            if "attributes" in instance and "deposed" not in instance:
-                key, values = instance.get("index_key"), instance["attributes"]
-                index = f"[{json.dumps(to_python(key), ensure_ascii=False)}]" if key else ""
-                paths = map(items_of, items_of(instance.get("sensitive_attributes")))
-                names = (text_of(child(path[0], "value")) or "" for path in paths if path)
-                marks = [Entry(name, values.span, Scalar(True, values.span)) for name in names]
-                yield _Instance(address + index, str(kind), values, Entries(marks, values.span))
+    for resource, data in _listed(resources):
+        address = ".".join(str(data[key]) for key in ("module", "type", "name") if data.get(key))
+        for item in items_of(child(resource, "instances")):
+            own = _mapping(to_python(item))
+            index = (
+                f"[{json.dumps(own['index_key'], ensure_ascii=False)}]"
+                if "index_key" in own
+                else ""
+            )
+            paths = map(items_of, items_of(child(item, "sensitive_attributes")))
+            marks = {text_of(child(path[0], "value")): True for path in paths if path}
+            named = {**own, "address": address + index, "type": data["type"]}
+            if found := _instance(item, named, own.get("attributes"), marks, "attributes"):
+                yield found
