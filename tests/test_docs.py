@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -51,3 +52,11 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
     links = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_design_states_the_layers_that_are_checked():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    table = (ROOT / "docs" / "design.md").read_text().partition("| Modules | Job |")[2]
+    rows = re.findall(r"^\| (`[^|]+`) \|", table.partition("\n\n")[0], re.M)
+    layers = [row.replace("`", "").replace(", ", " | ") for row in rows]
+    assert layers == contracts["contracts"][0]["layers"]
