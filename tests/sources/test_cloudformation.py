@@ -201,7 +201,7 @@ def test_serverless_variable_in_other_text_does_not_change_how_yaml_is_read(tmp_
 
 
 @pytest.mark.parametrize(
-    ("properties", "mend"),
+    ("properties", "remedy"),
     [
         ("FilterPolcy: {k: [a]}", "did you mean `FilterPolicy`?"),
         ("FilterPolicy:\nk: [a]", "indent the policy's keys under it"),
@@ -211,9 +211,9 @@ def test_serverless_variable_in_other_text_does_not_change_how_yaml_is_read(tmp_
         ),
     ],
 )
-def test_slip_that_loses_a_policy(tmp_path, properties, mend):
+def test_mistake_that_loses_a_policy(tmp_path, properties, remedy):
     [finding] = lint(write(tmp_path, {"t.yaml": template(properties)}))
-    assert (finding.rule, finding.line, finding.help) == ("misplaced-policy", 5, mend)
+    assert (finding.rule, finding.line, finding.help) == ("misplaced-policy", 5, remedy)
 
 
 def test_computed_sam_event_is_unresolved(tmp_path):
@@ -252,12 +252,14 @@ def test_commands_say_what_they_assume_of_a_subscription(tmp_path, run):
     assert run("tree", tmp_path, "--var", "On=true", "--var", "Raw=true").stderr == ""
 
 
-@pytest.mark.parametrize(("operand", "mend"), [("!Ref N", "`Fn::Sub`"), ('"5"', "without quotes")])
-def test_mend_of_a_number_that_is_a_string_fits_its_cause(tmp_path, operand, mend):
+@pytest.mark.parametrize(
+    ("operand", "remedy"), [("!Ref N", "`Fn::Sub`"), ('"5"', "without quotes")]
+)
+def test_remedy_of_a_number_that_is_a_string_fits_its_cause(tmp_path, operand, remedy):
     head = "Parameters: {N: {Type: Number, Default: 5}}\n"
     text = template(f'FilterPolicy: {{k: [{{numeric: [">", {operand}]}}]}}', head)
     [finding] = lint(write(tmp_path, {"t.yaml": text}))
-    assert finding.help.endswith(mend)
+    assert finding.help.endswith(remedy)
 
 
 @pytest.mark.parametrize(

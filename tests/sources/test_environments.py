@@ -149,7 +149,7 @@ def test_samconfig_applies_only_to_its_template(tmp_path):
 def test_broken_samconfig_is_never_passed_over(tmp_path):
     write(tmp_path, {"template.yaml": EVENT, "samconfig.toml": "[prod"})
     with pytest.raises(InputError, match=r"samconfig\.toml: not valid TOML"):
-        load(tmp_path)
+        load(tmp_path, environment="prod")
 
 
 def test_files_of_parameters_are_environments(tmp_path):
@@ -267,3 +267,25 @@ def test_topic_of_another_root_follows_the_environment(tmp_path):
         1024,
         2048,
     ]
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_read"),
+    [("dev-portal", True), ("test_results", True), ("shop-dev", False), ("dev-eu-west-1", False)],
+)
+def test_only_a_path_that_ends_in_a_stage_is_left_out_and_that_is_said(tmp_path, folder, is_read):
+    write(tmp_path, {f"{folder}/t.yaml": EVENT, "t.yaml": BY_STAGE})
+    found = load(tmp_path, environment="prod")
+    assert (len(found), any(folder in each for each in found.caveats)) == (1 + is_read, not is_read)
+
+
+def test_condition_on_a_queues_policy_makes_an_environment(tmp_path):
+    policy = "  P: {Type: AWS::SQS::QueuePolicy, Condition: IsProd, Properties: {Queues: [q]}}\n"
+    write(tmp_path, {"t.yaml": template("FilterPolicy: {k: [a]}", STAGE + IS_PROD) + policy})
+    assert list(covered(tmp_path)) == ["dev", "prod"]
+
+
+def test_broken_file_of_parameters_leaves_its_environment_unknown(tmp_path):
+    write(tmp_path, {"t.yaml": EVENT, "prod.json": '[{"ParameterKey": "Event",}]'})
+    with pytest.raises(InputError, match=r"prod\.json:1:\d+: not valid JSON"):
+        _ = load(tmp_path, environment="prod")[0].policy

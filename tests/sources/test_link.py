@@ -245,3 +245,11 @@ def test_pending_subscriptions_are_named_by_their_endpoints(tmp_path):
         ("PendingConfirmation:https://a.example/", False, None),
         ("PendingConfirmation:https://u:****@b.example/", False, None),
     ]
+
+
+def test_reader_that_fits_two_topics_is_mentioned(tmp_path):
+    files = {"dev/o.yaml": OWNER, "prod/o.yaml": OWNER, "t.yaml": on("orders.fifo")}
+    found = load(write(tmp_path, files), topic="prod/o.yaml:orders.fifo")
+    assert (len(found), len(found.caveats)) == (1, 1)
+    assert "`t.yaml:orders.fifo`, which may be this topic too" in found.caveats[0]
+    assert load(tmp_path, topic=["prod/o.yaml:orders.fifo", "t.yaml:orders.fifo"]).caveats == ()

@@ -50,6 +50,7 @@ def test_file_of_any_type_that_sets_a_policy_is_noted(tmp_path, name, text, said
         ("vendor/x/stack.ts", CDK),
         ("node_modules/x/stack.ts", CDK),
         ("lib/stack.d.ts", CDK),
+        ("tree.json", '{"version": "tree-0.1", "topic": {"filterPolicy": {}}}'),
         ("s.py", "# sns: FilterPolicy: see the template"),
         ("s.ts", "interface Subscription { filterPolicy: string }"),
         ("s.py", "print(subscription['FilterPolicy'] == wanted)"),

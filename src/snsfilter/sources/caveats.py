@@ -20,8 +20,23 @@ _NO_PROTOCOL = (
 
 def caveats(source: Source, stack: Stack, used: Sequence[Subscription]) -> Iterator[str]:
     yield from left_out(stack.problems.unread)
+    if outside := source.roots_outside(stack):
+        yield f"left out, as the path names another stage: {listed(outside, 3)}"
+    yield from _perhaps_the_same(stack, used)
     yield from unused(source.unused_variables)
     yield from assumptions(used)
+
+
+def _perhaps_the_same(stack: Stack, used: Sequence[Subscription]) -> Iterator[str]:
+    """A name that two topics answer to is given to neither."""
+    chosen = {each.topic: each.subscribed_to for each in used}
+    names = frozenset().union(*(each.names for each in chosen.values()))
+    stages = {None, *(each.stage for each in chosen.values())}
+    others = {each.topic: each.subscribed_to for each in stack.subscriptions if each.deployed}
+    for name, topic in others.items():
+        is_open = name not in chosen and not (topic.root or topic.arn) and topic.stage in stages
+        if name and is_open and topic.local_name in names and not names >= topic.names | {name}:
+            yield f"left out the subscriptions of {quoted(name)}, which may be this topic too"
 
 
 def other_environments(source: Source, option: str = "--env") -> Iterator[str]:

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator, Mapping
 
 from snsfilter.base.text import quoted
 from snsfilter.sources.parameters import GivenVariables
-from snsfilter.sources.problems import Problems
+from snsfilter.sources.problems import Problems, Why
 from snsfilter.sources.references import Member
-from snsfilter.sources.resources import DEFAULT, Deployment, Root
+from snsfilter.sources.resources import DEFAULT, Deployment, Kind, Root
 from snsfilter.sources.select import ChoiceError
 from snsfilter.sources.stack import Stack
 from snsfilter.sources.stages import stage_in
@@ -81,11 +81,23 @@ class Source:
         problems = Problems(unread + other._problems.unread)
         return Source({**roots, **other.roots}, problems, self._aliases, self._variables)
 
+    def roots_outside(self, stack: Stack) -> list[str]:
+        """Those with subscriptions that it leaves out, as their paths name another stage."""
+        members = (
+            self._member(label, root.default, self._default_names.get(label))
+            for label, root in self.roots.items()
+            if root.stage and label not in stack.roots
+        )
+        return [each.root for each in members if each.resources(Kind.SUBSCRIPTION)]
+
     def has(self, environment: str) -> bool:
         return bool(self._candidates(environment))
 
     def _meant(self, given: str) -> str:
         if len(meant := self._candidates(given)) != 1:
+            for each in self._problems.unread:
+                if each.why is Why.BROKEN:  # It may be the file that names it.
+                    raise each.error
             problem = "several environments are" if meant else "no environment is"
             choices = meant or self.environments
             raise ChoiceError(f"{problem} called {quoted(given)}", "--env", choices)
@@ -103,7 +115,9 @@ class Source:
             return alike
         if not self._naming and any(self._other(label, given) for label in self.roots):
             return [given]
-        in_folders = stage_in(given) and stage_in(given) in map(stage_in, self.roots)
+        in_folders = stage_in(given) and stage_in(given) in (
+            each.stage for each in self.roots.values()
+        )
         return [given] if in_folders else []
 
     def _stack(self, name: str, *, covers_all: bool) -> Stack:
@@ -136,7 +150,7 @@ class Source:
         root = self.roots[label]
         if deployment := root.environments.get(name):
             return self._member(label, deployment, name)
-        if stage_in(name) and stage_in(label) not in (None, stage_in(name)):
+        if stage_in(name) and self.roots[label].stage not in (None, stage_in(name)):
             return None
         if deployment := self._other(label, name):
             return self._member(label, deployment, name)
@@ -150,6 +164,6 @@ class Source:
 
     def _member(self, label: str, deployment: Deployment, name: str | None) -> Member:
         if (label, deployment) not in self._members:
-            stage = stage_in(name or "") or stage_in(label)
+            stage = stage_in(name or "") or self.roots[label].stage
             self._members[label, deployment] = Member(label, stage, deployment)
         return self._members[label, deployment]

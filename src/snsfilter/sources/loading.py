@@ -23,6 +23,7 @@ from snsfilter.sources.parameters import GivenVariables, read_parameters
 from snsfilter.sources.problems import Problems, Unread, Why
 from snsfilter.sources.repository import Repository, read_bytes
 from snsfilter.sources.resources import Deployment, Kind, Root, unique
+from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform import is_terraform, read_modules, without_planned
 from snsfilter.sources.walk import Exclusions, walk
 
@@ -65,6 +66,10 @@ def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
         for each in survey.problems.unread
     ]
     top, taken = paths[0] if len(paths) == 1 else Path(), Counter[str]()
+    # The folders above every source say nothing of a stage.
+    above = os.path.commonpath([os.path.abspath(each) for each in paths or [top]])
+    for root in roots:
+        root.stage = stage_of_path(os.path.relpath(root.path, above))
     labelled = {unique(_label(root.path, top), taken): root for root in roots}
     return Source(labelled, survey.problems, config.topics, survey.variables)
 

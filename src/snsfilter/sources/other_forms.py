@@ -71,6 +71,8 @@ def unread_form(path: Path, words: bytes, repository: Repository) -> Unread | No
     """`words` is the file's `searchable` text."""
     if b"olicy" not in words or b"filter" not in words or not (line := _setting_line(words)):
         return None
+    if path.name == "tree.json" and b'"tree-0.' in words:  # The CDK's index of its own templates.
+        return None
     real = Path(os.path.realpath(path))
     folders = [each for each in real.parents if each.is_relative_to(repository.root)]
     if not _VENDORED.isdisjoint(each.name.lower() for each in folders[:-1]):

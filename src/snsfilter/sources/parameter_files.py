@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
+from zlib import crc32
 
-from snsfilter.base.errors import InputError
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents import parse_document
 from snsfilter.sources.documents.nodes import Entries, Node, child, fields_of
 from snsfilter.sources.parameters import assignments
 from snsfilter.sources.repository import Repository
 
 _FOLDER = re.compile(r"(?i)(?:cfn[-_]?)?(?:param(?:eter)?s?|env(?:ironment)?s?|config|stages)")
+_KEY = re.compile(r'"ParameterKey"\s*:\s*"(\w+)"')
 _FILLER = re.compile(r"(?i)[-_.]?(?:param(?:eter)?s?|config(?:uration)?)[-_.]?")
 
 
@@ -41,12 +43,19 @@ class ParameterFiles:
 
 
 def _values(file: Path, repository: Repository) -> dict[str, Node]:
-    with suppress(InputError):
+    text = ""
+    try:
         text = repository.read_text(file)
         if '"Resources"' not in text and ('"ParameterKey"' in text or '"Parameters"' in text):
             document = parse_document(text, file)
             if not isinstance(document, Entries) or child(document, "Parameters"):
                 return {key: value for key, value in assignments(document) if value}
+    except InputError as error:
+        if names := _KEY.findall(text):
+            why = Unknown(
+                str(error), error.span or Span(str(file)), expression=f"{crc32(text.encode()):x}"
+            )
+            return dict.fromkeys(names, why)
     return {}
 
 

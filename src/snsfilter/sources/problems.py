@@ -55,7 +55,7 @@ class Misplaced:
 
     key: str
     span: Span
-    mend: str
+    remedy: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,11 +96,11 @@ class Problems:
         return Problems(*(list(dict.fromkeys(getattr(self, each.name))) for each in fields(self)))
 
 
-def misplaced_in(node: Node | None, mend: str) -> Iterator[Misplaced]:
+def misplaced_in(node: Node | None, remedy: str) -> Iterator[Misplaced]:
     """The keys for a policy or scope, in an object that takes neither."""
     for key, entry in entries_of(node).items():
         if _POLICY_KEY.fullmatch(key):
-            yield Misplaced(key, entry.key_span, mend)
+            yield Misplaced(key, entry.key_span, remedy)
 
 
 def meant_key(key: str, policy_key: str, scope_key: str) -> str | None:
@@ -120,7 +120,7 @@ def mistakes_in(node: Node | None, policy_key: str) -> Iterator[Misplaced]:
         if entry.key != meant:
             yield Misplaced(entry.key, entry.key_span, f"did you mean `{meant}`?")
         elif (last := counting[meant]) is not entry:
-            mend = f"the one on line {last.key_span.line} replaces it; keep one of them"
-            yield Misplaced(entry.key, entry.key_span, mend)
+            remedy = f"the one on line {last.key_span.line} replaces it; keep one of them"
+            yield Misplaced(entry.key, entry.key_span, remedy)
         elif meant == policy_key and is_blank and has_loose_lists:
             yield Misplaced(entry.key, entry.key_span, "indent the policy's keys under it")

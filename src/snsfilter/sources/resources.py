@@ -187,6 +187,8 @@ class Root:
     _: KW_ONLY
     is_default_deployed: bool = True
     """False if the defaults lack values that each environment gives: lint and diff skip them."""
+    stage: str | None = None
+    """The one that its path names, such as `prod`."""
     read_as: Callable[[str], Deployment | None] = lambda _: None
     """For an environment that only other files name. None if it would change nothing."""
 

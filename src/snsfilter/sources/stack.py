@@ -33,6 +33,7 @@ class Stack:
         self.own_roots = frozenset(own_roots)
         """Those that lint and diff cover here. The others are covered in another environment."""
         self._members = {each.root: each for each in members}
+        self.roots = self._members.keys()
         self._holders: dict[Resource, Member] = {}
         self._source_problems = problems
         self._references = References(members)

@@ -13,6 +13,8 @@ _STAGES = {
 }
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NEGATED = re.compile(r"(?i)\b(pre|non)[-_]?prod(?:uction)?")
+_SUFFIX = re.compile(r"(?i)(?:\.template)?\.(?:json|ya?ml|template|cfn)$")
+_PLACE = re.compile(r"(?i)[-_.](?:(?:us|eu|ap|ca|sa|uk)(?:[-_].*)?|account|env|stack)$")
 _GENERATED = re.compile(r"[0-9a-f]{16}")
 
 
@@ -21,6 +23,19 @@ def stage_in(text: str) -> str | None:
     """The last one that it names as a word."""
     words = _WORD.findall(_NEGATED.sub(lambda found: f"{found[1].lower()}prod", text))
     return next(filter(None, (_STAGES.get(word.lower()) for word in reversed(words))), None)
+
+
+def stage_of_path(path: str) -> str | None:
+    """Of the last step that ends in one, as `shop-prod` does, or puts one before a place.
+
+    `dev-portal` and `test_results` are services, and no stages.
+    """
+    for step in reversed(path.split("/")):
+        step = _PLACE.sub("", _SUFFIX.sub("", step))
+        words = _WORD.findall(_NEGATED.sub(lambda found: f"{found[1].lower()}prod", step))
+        if words and (stage := _STAGES.get(words[-1].lower())):
+            return stage
+    return None
 
 
 def may_recur(name: str) -> bool:

@@ -152,4 +152,4 @@ def misplaced_policy(source: LintedSource) -> Iterator[Problem]:
     """
     for misplaced in source.problems.misplaced:
         message = f"{quoted(misplaced.key)} is not read here, so it filters nothing"
-        yield Problem(misplaced.span, message, misplaced.mend)
+        yield Problem(misplaced.span, message, misplaced.remedy)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice, product
 from pathlib import Path
 
@@ -30,6 +31,13 @@ _STAGE = re.compile(r"(?i)(?:deploy(?:ment)?|app|p)?_?(?:env|environment|stage)_
 _OTHER = "other"
 _PAST_THE_LIMIT = f"its parameters lead to more than the limit of {MAX_ENVIRONMENTS} environments"
 _OF_A_TOPIC = ("Subscription", "TopicName", "FifoTopic", "MaximumMessageSize")
+# What decides whether a subscription of the same template can deliver.
+_WIRING: dict[str | None, tuple[str, ...]] = {
+    Kind.QUEUE: ("QueueName", "FifoQueue", "KmsMasterKeyId"),
+    Kind.QUEUE_POLICY: ("Queues", "PolicyDocument"),
+    Kind.PERMISSION: ("FunctionName", "Principal", "SourceArn"),
+    Kind.KEY: ("KeyPolicy",),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +77,12 @@ class _Decisions:
             yield from (each for each in events if text_of(child(each, "Type")) == "SNS")
         elif declared.kind == Kind.TOPIC:
             yield from filter(None, (child(written, k) for k in _OF_A_TOPIC))
+        elif declared.kind in _WIRING and self._has_subscriptions:
+            yield from filter(None, (child(written, key) for key in _WIRING[declared.kind]))
+
+    @cached_property
+    def _has_subscriptions(self) -> bool:
+        return any(self.template.resources(Kind.SUBSCRIPTION))
 
     def _subscribes(self, declared: Declaration) -> bool:
         inner = self.template.nested(declared) if declared.kind in NESTED else None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.resources import Deployment, Kind, Root
-from snsfilter.sources.stages import stage_in
+from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.declarations import may_declare
 from snsfilter.sources.terraform.deployments import Evaluation
@@ -134,8 +134,7 @@ class Roots:
     def _of_unit(self, unit: Unit) -> Root | None:
         if (deployment := self._deployment_of(unit)) is None:
             return None
-        folders = reversed(in_repository(unit.folder.path, unit.folder).split("/"))
-        stage = next(filter(None, map(stage_in, folders)), None)
+        stage = stage_of_path(in_repository(unit.folder.path, unit.folder))
         return Root(unit.folder.path, deployment, {stage: deployment} if stage else {})
 
     def _deployment_of(self, unit: Unit) -> Deployment | None:
