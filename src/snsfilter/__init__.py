@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from snsfilter.base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from snsfilter import reference
@@ -64,14 +65,4 @@ _LAZY_NAMES = {
 _LAZY_MODULES = ("analysis", "cost", "moto", "reference", "router", "server", "spark")
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name in _LAZY_MODULES:
-            return import_module(f"{__name__}.{name}")
-        if name not in _LAZY_NAMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
-        return globals()[name]
-
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+    __getattr__, __dir__ = lazy_names(__name__, _LAZY_NAMES, _LAZY_MODULES)

@@ -16,7 +16,7 @@ from tests.orders import lines, request
 resource = pytest.importorskip("resource")
 
 SOURCE, ORDERS = SHOP / "subscriptions.json", SHOP / "orders.jsonl"
-# The first argument of each is a file that the command reads.
+# The first argument of each but `rule` is a file that the command reads.
 ARGUMENTS = {
     "route": [SOURCE, ORDERS],
     "match": [SOURCE, ORDERS],
@@ -96,8 +96,9 @@ def test_a_disk_that_fills_up(start, command, file):
     assert ending(start(*command, stdout=file, room=10)) == (2, "error: File too large")
 
 
-def test_ctrl_c(start, command, tmp_path):
-    name, first, *others = command
+@pytest.mark.parametrize("name", [name for name in ARGUMENTS if name != "rule"])
+def test_ctrl_c(start, name, tmp_path):
+    first, *others = ARGUMENTS[name]
     os.mkfifo(fifo := tmp_path / first.name)
     process = start(name, fifo, *others)
     # Opening it waits for the command to do so, which then waits for its content.

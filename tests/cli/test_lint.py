@@ -100,10 +100,10 @@ def test_pyproject_matters_only_if_it_has_settings(run, folder, content, status)
 
 
 def test_run_imports_only_the_readers_and_rules_that_it_needs():
-    script = "import snsfilter, sys; snsfilter.lint('odd.yaml'); print(*sys.modules)"
+    script = "import snsfilter.cli.lint, sys; snsfilter.lint('odd.yaml'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     unneeded = ["snsfilter.sources.serverless", "snsfilter.linter.evidence", "tree_sitter"]
-    assert set(loaded).isdisjoint([*unneeded, "snsfilter.router"])
+    assert set(loaded).isdisjoint([*unneeded, "snsfilter.filters", "snsfilter.analysis.changes"])
 
 
 @pytest.mark.parametrize(

@@ -209,3 +209,13 @@ def test_paths_for_github_start_at_the_root_of_the_repository(tmp_path, run, mon
     assert place["artifactLocation"]["uri"] == "stacks/t.yaml"
     for rule in sarif["tool"]["driver"]["rules"]:
         assert all(rule[key]["text"] for key in ("shortDescription", "fullDescription", "help"))
+
+
+def test_topic_that_one_environment_has_is_checked_there(tmp_path):
+    topic = "TopicArn: !If [IsProd, 'ARN:orders-prod', 'ARN:orders-dev']"
+    topic = topic.replace("ARN", "arn:aws:sns:us-east-1:111122223333")
+    staged(tmp_path, f"{topic}\n{MAPPED}", prod="paid")
+    assert rules(lint(tmp_path, topics=["orders-prod"])) == ["invalid-syntax"]
+    assert lint(tmp_path, topics=["orders-dev"]) == []
+    with pytest.raises(InputError, match="no topic is called"):
+        lint(tmp_path, topics=["orders"])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import sys
@@ -116,8 +115,6 @@ def cli() -> None:
 
 
 def run() -> None:
-    # Imports and parsed files make many objects that all stay, so frequent collection is wasted.
-    gc.set_threshold(50_000)
     # SIGTERM unwinds as Ctrl-C does, so that unfinished output is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115

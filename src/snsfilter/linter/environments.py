@@ -14,7 +14,7 @@ from snsfilter.linter.spans import SourceLines
 from snsfilter.sns import Subscription
 from snsfilter.sources import Source, Stack
 from snsfilter.sources.problems import Problems
-from snsfilter.sources.select import ChoiceError, on_topics
+from snsfilter.sources.select import UnknownTopicError, on_topics
 
 _Identity = tuple[str, str]
 
@@ -41,6 +41,11 @@ class LintedStack:
     @property
     def name(self) -> str:
         return self.stack.environment
+
+    @property
+    def own(self) -> list[Subscription]:
+        """The others belong to roots that another environment covers."""
+        return [each for each in self.subscriptions if each.root in self.stack.own_roots]
 
     @cached_property
     def by_name(self) -> dict[str, Subscription]:
@@ -81,9 +86,11 @@ class LintedStack:
                 yield LintedTopic(topic, [], [], self.stack)
 
     def files(self) -> Iterator[str]:
-        """Those in which a subscription or its policy is written."""
+        """Those in which a subscription, its policy, its topic or its queue is written."""
         for each in self.covered:
-            spans = (each.span, each.filter.span, *(v.root.span for v in self.variants(each)))
+            spans = [each.span, each.filter.span, each.subscribed_to.span]
+            spans += (part.span for part in (each.target, each.dead_letter_queue) if part)
+            spans += (variant.root.span for variant in self.variants(each))
             yield from (span.file for span in spans if span)
 
 
@@ -96,32 +103,29 @@ def linted_stacks(
         chosen = stack.subscriptions
         try:
             chosen = on_topics(chosen, topics, stack.topics) if topics else chosen
-        except ChoiceError as error:
+        except UnknownTopicError as error:
             errors.append(error)
         else:
             stacks.append(LintedStack(stack, chosen, lines, is_whole=not topics))
     if not stacks:
         raise errors[0]
-    own = [
-        (each, s) for each in stacks for s in each.subscriptions if s.root in each.stack.own_roots
-    ]
-    for linted, subscription in own:
-        linted.covered += [subscription] * subscription.deployed
+    for linted in stacks:
+        linted.covered += (each for each in linted.own if each.deployed)
     if environment is None:
-        _cover_what_none_deploys(own)
+        _cover_what_none_deploys(stacks)
     return stacks
 
 
-def _cover_what_none_deploys(own: Sequence[tuple[LintedStack, Subscription]]) -> None:
+def _cover_what_none_deploys(stacks: Sequence[LintedStack]) -> None:
     """A subscription or an arm may be deployed with values that no file names."""
-    covered = {_identity(subscription) for _, subscription in own if subscription.deployed}
-    for linted, subscription in own:
-        if _identity(subscription) not in covered:
-            covered.add(_identity(subscription))
-            linted.covered.append(subscription)
+    covered = {_identity(each) for linted in stacks for each in linted.covered}
+    for linted in stacks:
+        spare = [each for each in linted.own if _identity(each) not in covered]
+        linted.covered += spare
+        covered.update(map(_identity, spare))
     variants = [
         (linted, variant, (_identity(subscription), variant.arms.taken))
-        for linted in {id(linted): linted for linted, _ in own}.values()
+        for linted in stacks
         for subscription in linted.covered
         for variant in linted.variants(subscription)
     ]

@@ -44,6 +44,10 @@ class ChoiceError(InputError):
         return type(self), (self.problem, self.option, self.choices, self.several, self.span)
 
 
+class UnknownTopicError(ChoiceError):
+    """No topic has the name, though one of another environment may."""
+
+
 def on_topics(
     subscriptions: Sequence[Subscription], names: Collection[str], topics: Iterable[Topic] = ()
 ) -> list[Subscription]:
@@ -65,7 +69,9 @@ def topics_called(
     for name in names:
         meant = _meant(name, every.values(), subscriptions)
         if not meant:
-            raise _choose(f"no topic is called {quoted(name)}", every, subscriptions)
+            raise _choose(
+                f"no topic is called {quoted(name)}", every, subscriptions, UnknownTopicError
+            )
         if _are_distinct(meant):
             problem = f"several topics are called {quoted(name)}"
             raise _choose(problem, [each.name for each in meant], subscriptions)
@@ -118,11 +124,14 @@ def require_one_topic(subscriptions: Sequence[Subscription]) -> None:
 
 
 def _choose(
-    problem: str, topics: Iterable[str | None], subscriptions: Sequence[Subscription]
+    problem: str,
+    topics: Iterable[str | None],
+    subscriptions: Sequence[Subscription],
+    kind: type[ChoiceError] = ChoiceError,
 ) -> ChoiceError:
     counts = Counter(each.topic for each in subscriptions)
     choices = sorted(f"{t or _NO_TOPIC}  ({counted(counts[t], 'subscription')})" for t in topics)
-    return ChoiceError(problem, "--topic", choices, _REPEAT)
+    return kind(problem, "--topic", choices, _REPEAT)
 
 
 def named(

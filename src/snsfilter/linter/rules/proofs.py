@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from snsfilter.analysis import shrink
+from snsfilter import analysis
 from snsfilter.analysis.rewrite.value_lists import (
     Matchers,
     accepts_every_value,
@@ -148,7 +148,7 @@ def with_rewrite(variant: PolicyVariant, problem: Problem) -> Problem:
     if variant.text is None or variant.scope is None:
         return problem
     try:
-        shrunk = shrink(variant.text, variant.scope, budget=_STEPS)
+        shrunk = analysis.shrink(variant.text, variant.scope, budget=_STEPS)
     except PolicyError:
         return problem
     if not shrunk.fits:
