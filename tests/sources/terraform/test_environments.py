@@ -130,3 +130,14 @@ def test_broken_file_is_not_quoted(tmp_path, run):
     write(tmp_path, {"main.tf": MAIN, "prod.tfvars": 'v "hunter2" = = 1'})
     output = run("lint", tmp_path).output
     assert ("prod.tfvars" in output, "hunter2" in output) == (True, False)
+
+
+def test_module_that_an_example_calls_keeps_its_environments(tmp_path):
+    files = {"main.tf": MAIN, "prod.tfvars": "v = 2", "example/main.tf": call("..", "v = 1")}
+    assert covered(source(tmp_path, files)) == {"default": [[1]], "prod": [[2]]}
+
+
+def test_file_of_no_module_is_noted_if_a_subscription_uses_what_it_sets(tmp_path):
+    files = {"module/main.tf": MAIN, "envs/prod.tfvars": "v = 1", "envs/vpc.tfvars": "cidr = 1"}
+    (unread,) = source(tmp_path, files).default.problems.unread
+    assert unread.span.file.endswith("prod.tfvars")

@@ -23,13 +23,20 @@ TREE = {
         ("c/deleted.tf", "c"),
         ("shared/main.tf", "a"),
         ("unit/main.tf", "d"),
-        ("a/envs/prod.tfvars", "abd"),
+        ("a/envs/prod.tfvars", "abcd"),
         ("policies/p.json", "bd"),
     ],
 )
 def test_only_roots_that_a_change_can_affect_are_read(tmp_path, changed, roots):
     stack = source(tmp_path, TREE, changed=[tmp_path / changed]).default
     assert sorted(each.root for each in stack.subscriptions) == list(roots)
+
+
+def test_change_to_a_linked_file_affects_the_root_with_the_link(tmp_path):
+    write(tmp_path, {"common/s.tf": matching("[1]"), "prod/main.tf": ""})
+    (tmp_path / "prod/s.tf").symlink_to("../common/s.tf")
+    stack = source(tmp_path, {}, changed=[tmp_path / "common/s.tf"]).default
+    assert "prod" in [each.root for each in stack.subscriptions]
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ class Folder:
         files = []
         for name in filter(CONFIGURATION_FILE.fullmatch, self.names):
             path = self.path / name
-            if name not in hidden and (text := self._read_text(path)) is not None:
+            if name not in hidden and (text := self.text_of(path)) is not None:
                 files.append(SourceFile(path, text, self.report))
         return files
 
@@ -109,7 +109,7 @@ class Folder:
             self._mentioned[word] = any(word in file.text for file in self._files)
         return self._mentioned[word]
 
-    def _read_text(self, path: Path) -> str | None:
+    def text_of(self, path: Path) -> str | None:
         try:
             data = self.folders.repository.read_bytes(path)
         except InputError as error:
@@ -136,7 +136,7 @@ class Folder:
             self._problems.append(Unread(cause, Span(str(path))))
 
     def may_hold_policy(self, path: Path) -> bool:
-        return path in self.folders.named or bool(_RELATED.search(self._read_text(path) or ""))
+        return path in self.folders.named or bool(_RELATED.search(self.text_of(path) or ""))
 
     def check_syntax(self) -> None:
         """Parses each file that would matter if it were broken."""

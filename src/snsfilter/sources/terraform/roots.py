@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
 from snsfilter.base.errors import Span
+from snsfilter.sources.problems import Unread
 from snsfilter.sources.resources import Deployment, Kind, Root
 from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform.budget import Work
@@ -26,7 +28,10 @@ from snsfilter.sources.terraform.values import UnknownValue
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
 from snsfilter.sources.walk import Exclusions, walk
 
-_NO_MODULE = "no root module is at or above this file; give its values with `--var-file`"
+_NO_MODULE = "no root module is at or above this file"
+_GIVE = "give its values with `--var-file`"
+_ASSIGNED = re.compile(r'^[ \t]*"?([\w-]+)"? *[=:]', re.MULTILINE)
+_READING_FILES = ("file(", "fileset(", "fileexists(", "local_file")
 _WORDS_OF_INTEREST = ("sns", "sqs", "aws_lambda_permission")
 
 
@@ -47,6 +52,7 @@ class Roots:
         files = list(dict.fromkeys([*files, *_values_around(folders.named, folders)]))
         unit_files = [file for file in files if file.name.lower() == UNIT_FILE]
         self._units, self._unread_units = read_units(unit_files, folders)
+        self._ownerless: list[Path] = []
         self._values_files = self._by_owner([file for file in files if is_values_file(file.name)])
         holding = (folders.at(path) for path in dict.fromkeys(file.parent for file in files))
         self._given = list(dict.fromkeys([*holding, *self._values_files]))
@@ -58,27 +64,51 @@ class Roots:
         for file in (file for file in files if os.path.realpath(file) not in of_units):
             folder, owner = self._folders.at(file.parent), owner_of(file, self._folders)
             if owner is None and os.path.realpath(file) not in self._var_files:
-                folder.pass_over(file, _NO_MODULE)
+                self._ownerless.append(file)
             elif owner and not (owner is folder and is_automatic(file.name)):
                 found[owner].append(file)
         return found
 
     def read(self, changed: Collection[Path] | None) -> list[Root]:
+        if changed and any(is_values_file(path.name) for path in changed):
+            changed = None  # Any module may be given it, or have a link to it.
         is_affected = partial(_is_affected, changed)
-        modules = [root for root in self._uncalled() if is_affected(root)]
+        uncalled = self._uncalled()
+        # A module that an example calls may also be deployed by itself, with its own values.
+        called = [folder for folder in self._values_files if folder not in uncalled]
+        modules = [root for root in (*uncalled, *called) if is_affected(root)]
         units = [unit for unit in self._units if is_affected(unit.module or unit.folder, unit)]
         tops = (*modules, *filter(None, (unit.module for unit in units)))
         reached = {each for top in tops for each in (top, *top.descendants)}
         given = [folder for folder in self._given if folder in reached]
         for folder in given:
             folder.check_syntax()
-        roots = [*map(self._of_module, modules), *map(self._of_unit, units)]
+        roots = [self._of_module(folder, is_called=folder in called) for folder in modules]
+        roots += map(self._of_unit, units)
         for folder in given:
             self._folders.problems.switched_off += self._switched_off(folder)
+        for file in self._ownerless:
+            if self._may_be_given(file):
+                self._folders.problems.unread.append(
+                    Unread(_NO_MODULE, Span(str(file)), remedy=_GIVE)
+                )
         for unread in self._unread_units:
             if self._may_matter(Path(unread.span.file)):
                 self._folders.problems.unread.append(unread)
         return [root for root in roots if root]
+
+    def _may_be_given(self, file: Path) -> bool:
+        """Whether a file of values sets a policy, or a variable that a subscription uses."""
+        folder = self._folders.at(file.parent)
+        names = set(_ASSIGNED.findall(folder.text_of(file) or ""))
+        return folder.may_hold_policy(file) or not names.isdisjoint(self._used_variables)
+
+    @cached_property
+    def _used_variables(self) -> set[str]:
+        evaluations = {each for listed in self._evaluations.values() for each in listed}
+        return {
+            name for each in evaluations if each.subscribing_blocks for name in each.inputs.used
+        }
 
     def _may_matter(self, unit: Path) -> bool:
         """Of a unit that is not read, which may deploy any module."""
@@ -100,7 +130,7 @@ class Roots:
                 reached |= folder.descendants
         return list(roots)
 
-    def _of_module(self, folder: Folder) -> Root | None:
+    def _of_module(self, folder: Folder, *, is_called: bool) -> Root | None:
         inputs = Inputs(folder, Installed(folder), self._variables, self._from_files)
         if not _is_of_interest(inputs):
             return None
@@ -115,11 +145,15 @@ class Roots:
             )
 
         found = Environments(inputs, files, evaluate)
+        named = {name: each.deployment for name, each in found.named.items()}
+        if is_called:
+            self._note(inputs, *found.named.values())
+            return Root(folder.path, Deployment.of([]), named, is_default_deployed=False)
         self._note(inputs, found.default, *found.named.values())
         return Root(
             folder.path,
             found.default.deployment,
-            {name: each.deployment for name, each in found.named.items()},
+            named,
             is_default_deployed=found.is_default_deployed,
             read_as=found.as_workspace,
         )
@@ -213,7 +247,10 @@ def _is_affected(changed: Collection[Path] | None, top: Folder, unit: Unit | Non
     has_other_files = any(path.suffix != ".tf" for path in changed)
     if any(each.has_missing_module for each in folders) or (unit and has_other_files):
         return True
-    if has_other_files and any(each.mentions("file") and each.mentions("..") for each in folders):
+    if has_other_files and any(each.mentions(word) for each in folders for word in _READING_FILES):
+        return True
+    linked = (path for each in folders for path in each.configuration_files if path.is_symlink())
+    if any(Path(os.path.realpath(path)) in changed for path in linked):
         return True
     places = {Path(os.path.realpath(each.path)) for each in folders}
     return any(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -73,9 +73,12 @@ class Inputs:
     """Terragrunt's `inputs`."""
     workspace_name: str | None = None
     on_workspace_use: Callable[[str, Sequence[Value]], None] | None = None
+    used: set[str] = field(default_factory=set, init=False)
+    """The variables that have been asked for."""
 
     def value(self, name: str, kind: Expression | None, span: Span) -> Value | None:
         """`span` is the variable's declaration, which stands for the place of an option."""
+        self.used.add(name)
         if name in self.options:
             return self._option(name, kind, span)
         loaded, unread = self.loaded
