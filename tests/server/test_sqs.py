@@ -245,6 +245,8 @@ def test_query_protocol(client):
     reply = ElementTree.fromstring(client.query("ReceiveMessage", asked, "/123456789012/work"))
     assert reply.findtext(".//{*}Message/{*}Body") == "<é>\r&"
     assert reply.findtext(".//{*}MessageAttribute/{*}Value/{*}StringValue") == "7"
+    with pytest.raises(Refused, match="InvalidAction"):
+        client.query("ListQueues", path="/123456789012/work")
     with pytest.raises(Refused, match="wsdl version"):
         client.query("GetQueueUrl", {"QueueName": "other"})
 

@@ -22,6 +22,8 @@ QUERY_SERVICES: tuple[QueryService, ...] = (sns.SERVICE, query_protocol.SERVICE,
 
 _JSON_ACTIONS = {f"AmazonSQS.{name}".encode(): action for name, action in ACTIONS.items()}
 _SCOPE = re.compile(rb"([^/=, ]*)/[0-9]{8}/([a-z0-9-]{1,40})/([a-z0-9-]{1,40})/aws4_request")
+_QUEUE_PATH = re.compile(rb"(?:/[a-z0-9-]+)?/[0-9]{12}/[A-Za-z0-9_.-]+/?")
+_NOT_OF_A_QUEUE = ("CreateQueue", "ListQueues")
 _XML = b"Content-Type: text/xml\r\nx-amzn-RequestId: %b\r\n"
 
 
@@ -62,10 +64,15 @@ class Dispatcher:
     def _query(self, request: Request, path: bytes, query: bytes) -> Reply | Awaitable[Reply]:
         try:
             fields = _form(query + b"&" + request.body if query else request.body)
-            if len(path) > 1:
-                fields.setdefault("QueueUrl", path.decode(errors="replace"))
             caller = self._caller(request, fields)
             name = text(fields, "Action") or ""
+            if path != b"/" and _QUEUE_PATH.fullmatch(path):
+                if not name:
+                    return 404, _XML % new_id().encode(), b"<UnknownOperationException/>"
+                if name in _NOT_OF_A_QUEUE:
+                    raise _unknown_action(name)
+                fields.setdefault("QueueUrl", path.decode())
+                caller = caller._replace(service="sqs")
             service = self._service(caller, fields, name)
         except RequestError as error:
             return _xml_error(None, error)
@@ -167,7 +174,10 @@ def _request_error(error: Exception) -> RequestError:
 
 def _xml_result(service: QueryService, name: str, result: str | None) -> Reply:
     id = new_id()
-    inner = "" if result is None else f"<{name}Result>{result}</{name}Result>"
+    if result:
+        inner = f"<{name}Result>{result}</{name}Result>"
+    else:
+        inner = "" if result is None else f"<{name}Result/>"
     body = (
         f'<{name}Response xmlns="{service.namespace}">{inner}'
         f"<ResponseMetadata><RequestId>{id}</RequestId></ResponseMetadata></{name}Response>"
