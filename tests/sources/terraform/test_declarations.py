@@ -233,3 +233,14 @@ def test_what_the_provider_refuses(tmp_path, text, cause):
     files = {"main.tf": text, "bom.json": '{"k": [1]}'.encode("utf-8-sig")}
     refused = source(tmp_path, files).default.problems.refused
     assert [cause in each.cause for each in refused] == ([True] if cause else [])
+
+
+def test_early_versions_of_the_registry_modules(tmp_path):
+    main = call("terraform-aws-modules/sns/aws", 'name = "orders"', name="t")
+    main += call("terraform-aws-modules/sqs/aws", 'name = "billing"', 'policy = "{}"')
+    endpoint = "endpoint = module.m.this_sqs_queue_arn"
+    main += subscription("null", 'protocol = "sqs"', endpoint, topic="module.t.sns_topic_arn")
+    found = source(tmp_path, {"main.tf": main})
+    assert [(s.topic, s.endpoint) for s in found.default.subscriptions] == [("orders", "billing")]
+    policies = properties(found, Kind.QUEUE_POLICY, "Queues", "PolicyDocument")
+    assert list(policies.values()) == [[["<module.m.aws_sqs_queue.this[0]>"], {}]]

@@ -131,3 +131,8 @@ def test_unknown_value_changes_with_its_inputs_and_not_with_its_place(tmp_path, 
     old = fingerprint(tmp_path / "old", text.replace("@", "a"))
     assert old == fingerprint(tmp_path / "moved", "\n\n" + text.replace("@", "a"))
     assert old != fingerprint(tmp_path / "new", text.replace("@", "b"))
+
+
+def test_broken_list_of_fetched_modules_is_reported(tmp_path):
+    files = {"main.tf": call(GIT, "v = 1"), ".terraform/modules/modules.json": "{"}
+    assert rules(lint(tmp_path, files)) == ["skipped-file"]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from snsfilter.base.errors import InputError
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import child, items_of, text_of
+from snsfilter.sources.problems import Unread
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.folders import Folder, literal
 
@@ -38,8 +39,10 @@ class Installed:
         path = root.path / ".terraform/modules/modules.json"
         try:
             manifest = read_json(folders.repository.read_text(path), str(path))
-        except InputError:
-            return {}  # Its modules are then reported as not read.
+        except InputError as error:
+            if os.path.lexists(path):
+                folders.problems.unread.append(Unread.of(error))
+            return {}
         records = {}
         for entry in items_of(child(manifest, "Modules")):
             key, source, version, place = (

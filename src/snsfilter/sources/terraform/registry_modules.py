@@ -41,6 +41,8 @@ _SOURCE = re.compile(
     r"(?:registry\.(?:terraform\.io|opentofu\.org)/)?terraform-aws-modules/(s[nq]s)/aws"
     r"|.*github\.com[/:]terraform-aws-modules/terraform-aws-(s[nq]s)(?:\.git)?(?:\?.*)?"
 )
+_OLD_PREFIX = re.compile("^(this_)?s[nq]s_")
+"""Of outputs in early versions, which also took whole policies."""
 _SHARED_WITH_DEAD_LETTERS = (
     *("content_based_deduplication", "deduplication_scope", "delay_seconds", "kms_master_key_id"),
     *("message_retention_seconds", "receive_wait_time_seconds", "visibility_timeout_seconds"),
@@ -96,8 +98,9 @@ class SnsModule(_Call):
     KINDS = Kind.TOPIC, Kind.SUBSCRIPTION
 
     def output(self, name: str, span: Span) -> Value:
-        if name in ("topic_arn", "topic_id", "topic_name"):
-            return self._identifier(self._topic(), name, name.removeprefix("topic_"), span)
+        owner, _, last = _OLD_PREFIX.sub("", name).rpartition("_")
+        if owner == "topic" and last in ("arn", "id", "name"):
+            return self._identifier(self._topic(), name, last, span)
         return unread_output(self.call, name, span)
 
     def resources(self, kind: Kind) -> Iterator[Declared]:
@@ -151,11 +154,19 @@ def _key(key: Value) -> str:
     return "*" if isinstance(key, UnknownValue) else dumps(string(key), ensure_ascii=False)
 
 
+def _keyed(key: Value, value: Value) -> Value:
+    """A statement's key is its `sid`, unless it has one."""
+    is_nameless = isinstance(value, Table) and not is_given(member_of(value, "sid"))
+    if not (is_nameless and known_text(key)):
+        return value
+    return functions.call("merge", [value, wrap({"sid": key}, key.span)], value.span)
+
+
 class SqsModule(_Call):
     KINDS = Kind.QUEUE, Kind.QUEUE_POLICY
 
     def output(self, name: str, span: Span) -> Value:
-        owner, _, last = name.removesuffix("_static").rpartition("_")
+        owner, _, last = _OLD_PREFIX.sub("", name).removesuffix("_static").rpartition("_")
         queues = {"queue": self._queue, "dead_letter_queue": self._dead_letter_queue}
         if owner in queues and last in ("arn", "id", "url", "name"):
             return self._identifier(queues[owner](), name, last, span)
@@ -165,6 +176,11 @@ class SqsModule(_Call):
         if kind is Kind.QUEUE:
             yield from filter(None, (self._queue(), self._dead_letter_queue()))
         else:
+            if is_given(self.call.argument("policy")) and (
+                whole := self._made(resource_types.QUEUE_POLICY, "this")
+            ):
+                queue = partial(self.output, "queue_url", whole.span)
+                yield whole.overridden("queue_url", queue)
             yield from self._policy("this", "queue", "queue")
             yield from self._policy("dlq", "dlq_queue", "dead_letter_queue", "create_dlq")
 
@@ -173,6 +189,8 @@ class SqsModule(_Call):
 
         def redrive_policy() -> Value | None:
             given = call.argument("redrive_policy") or wrap({}, span)
+            if not isinstance(given, Table) and not self._dead_letter_queue():
+                return given
             if self._dead_letter_queue():
                 target = self.output("dead_letter_queue_arn", span)
                 own = wrap({"deadLetterTargetArn": target, "maxReceiveCount": 5}, span)
@@ -207,7 +225,7 @@ class SqsModule(_Call):
 
         def listed(argument: str) -> Sequence[Value]:
             given = call.argument(argument)
-            return [value for _, value in pairs(given)] if is_given(given) else []
+            return [_keyed(*pair) for pair in pairs(given)] if is_given(given) else []
 
         def document() -> Value:
             arn = self.output(f"{output}_arn", span)
