@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
 from snsfilter.broker import limits, queue_settings
@@ -242,8 +242,7 @@ class Queue:
         message.state = GONE
         self._order.remove(message)
         if len(self._hidden) > 2 * (self._counts[DELAYED] + self._counts[IN_FLIGHT]) + 64:
-            self._hidden = [entry for entry in self._hidden if entry[1] in self.messages]
-            heapify(self._hidden)
+            self._hidden = sorted({entry for entry in self._hidden if self._is_hidden(*entry)})
         if self.waiters and self.is_fifo:
             self.wake_at(self._clock.now())
 
@@ -274,13 +273,17 @@ class Queue:
         now, hidden = self._clock.now(), self._hidden
         while hidden and hidden[0][0] <= now:
             visible, number = heappop(hidden)
-            message = self.messages.get(number)
-            if message and message.visible == visible and message.state != READY:
+            if self._is_hidden(visible, number):
+                message = self.messages[number]
                 self._counts[message.state] -= 1
                 self._counts[READY] += 1
                 message.state = READY
                 self._order.changed(message)
         return now
+
+    def _is_hidden(self, until: float, number: int) -> bool:
+        message = self.messages.get(number)
+        return message is not None and message.visible == until and message.state != READY
 
     def _expire_at(self, due: float) -> None:
         if self._expiry:

@@ -21,7 +21,7 @@ from snsfilter.sns import RequestError
 QUERY_SERVICES: tuple[QueryService, ...] = (sns.SERVICE, query_protocol.SERVICE, sts.SERVICE)
 
 _JSON_ACTIONS = {f"AmazonSQS.{name}".encode(): action for name, action in ACTIONS.items()}
-_SCOPE = re.compile(rb"([^/=, ]*)/[0-9]{8}/([a-z0-9-]{1,40})/([a-z0-9-]{1,40})/aws4_request")
+_SCOPE = re.compile(rb"([^/=, ]*)/[0-9]{8}/([a-z0-9-]{1,40})/([\w-]{1,40})/aws4_request")
 _QUEUE_PATH = re.compile(rb"(?:/[a-z0-9-]+)?/[0-9]{12}/[A-Za-z0-9_.-]+/?")
 _NOT_OF_A_QUEUE = ("CreateQueue", "ListQueues")
 _XML = b"Content-Type: text/xml\r\nx-amzn-RequestId: %b\r\n"
