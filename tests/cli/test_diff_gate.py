@@ -295,3 +295,15 @@ def test_a_file_that_an_unknown_path_may_lead_to_counts(write, changes):
     assert changes("old", "new", status=1)[0]["relation"] == "unknown"
     write("new/p/prod.json", {"event": ["old"]})
     changes("old", "new", status=0)
+
+
+def test_a_new_condition_is_compared_though_the_policy_is_partly_unknown(write, changes):
+    def source(name, policy, more=""):
+        head = "Parameters: {Id: {Type: String}, Env: {Type: String, Default: dev}}\n"
+        head += f"Conditions: {{Qa: !Equals [!Ref Env, qa]{more}}}\n"
+        raw = "RawMessageDelivery: !If [Qa, true, false]"
+        return write(name, template(f"{raw}\nFilterPolicy: {{k: {policy}}}", head))
+
+    old = source("old.yaml", "[!Ref Id, a]")
+    new = source("new.yaml", "!If [P, [!Ref Id], [!Ref Id, a]]", ", P: !Equals [!Ref Env, prod]")
+    assert [x["environment"] for x in changes(old, new, status=1) if x["may_lose"]] == ["prod"]

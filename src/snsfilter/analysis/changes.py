@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
@@ -84,7 +85,10 @@ def diff_subscriptions(
     if SNS would refuse a policy that is new, since that edit cannot be deployed.
     """
     pairs = pair(list(old), list(new), one_topic, moved or {})
-    added = [each.new for each in pairs if each.new and not each.old]
+    added: defaultdict[str, list[Subscription]] = defaultdict(list)
+    for each in pairs:
+        if each.new and not each.old:
+            added[each.new.address or each.new.name].append(each.new)
     changes = []
     for each in pairs:
         if each.old and each.new:
@@ -242,14 +246,13 @@ def _drops_scope(old: Subscription, new: Subscription) -> bool:
     return was_given and not is_given and is_of_templates and new.filter.text is not None
 
 
-def _pairing_notes(pair: Pair, added: Sequence[Subscription]) -> Iterator[str]:
+def _pairing_notes(pair: Pair, added: Mapping[str, Sequence[Subscription]]) -> Iterator[str]:
     old, new, by_endpoint = pair
     if old and new and by_endpoint:
         endpoints = dict.fromkeys(masked_endpoint(each.endpoint or "") for each in (old, new))
         yield f"paired with {quoted(old.name)} by endpoint, {' and '.join(map(quoted, endpoints))}"
     elif old and not new:
-        address = old.address or old.name
-        namesakes = [each for each in added if (each.address or each.name) == address]
+        namesakes = added.get(old.address or old.name, ())
         namesake = min(namesakes, key=lambda each: each.root != old.root, default=None)
         if namesake and namesake.root != old.root:
             yield f"the one of its name in {quoted(namesake.root)} is deployed apart from it"
@@ -259,5 +262,5 @@ def _pairing_notes(pair: Pair, added: Sequence[Subscription]) -> Iterator[str]:
                 f"it moves from {before} to {after}, and gets nothing more from the first; "
                 "if that is one topic, give both to `--topic`"
             )
-        elif any(each.root == old.root or is_deployed(old) for each in added):
+        elif any(each.root == old.root or is_deployed(old) for each, *_ in added.values()):
             yield "it may be one of the added subscriptions, but no name or endpoint says which"

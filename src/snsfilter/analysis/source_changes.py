@@ -17,10 +17,11 @@ from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.unread_changes import Unreads, unread_changes
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
+from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Subscription
 from snsfilter.sources.documents.nodes import unknowns_in
 from snsfilter.sources.environments import Source
-from snsfilter.sources.filters import as_written
+from snsfilter.sources.filters import as_written, filter_of
 from snsfilter.sources.live import is_arn
 from snsfilter.sources.resources import Reference
 from snsfilter.sources.select import ChoiceError, on_topics, topics_called
@@ -242,8 +243,11 @@ class _Comparison:
             return True
         if stack is default:
             return version is self._new
-        has_values = stack.resource_of(subscription) is not default.resource_of(subscription)
-        return has_values and isinstance(subscription.filter.text, str | None)
+        usual = default.resource_of(subscription)
+        if stack.resource_of(subscription) is usual:
+            return False
+        is_usually_known = usual and not isinstance(filter_of(usual).text, Unknown)
+        return not (is_usually_known and isinstance(subscription.filter.text, Unknown))
 
     def _moved(self, old: list[Subscription], new: list[Subscription]) -> dict[str, str]:
         """A root that is gone is a new one if they share a subscription that is surely the same."""
@@ -254,10 +258,9 @@ class _Comparison:
                 if other.is_folder and not is_there:
                     for each in (each for each in side if each.root == root):
                         place = None if real_endpoint(each) else _folder_of_template(each)
+                        key = each.address, _names(each), stage_in(root), place
                         if place or real_endpoint(each):
-                            holders[each.address, _names(each), stage_in(root), place][index].add(
-                                root
-                            )
+                            holders[key][index].add(root)
         return {
             min(gone): min(fresh)
             for gone, fresh in holders.values()

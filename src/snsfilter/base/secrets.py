@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import lru_cache
 
 MASK = "****"
 """As SNS itself shows an endpoint's password."""
@@ -18,12 +18,15 @@ _URL = re.compile(r"""(?i)\bhttps?://(?:\$\{[^}\n]*\}|[^\s"`])+""")
 # A password may hold `@` or `/` unescaped, but a colon and digits before a path are a port.
 _PASSWORD = re.compile(r"(?<=://)(?:(?P<user>[^/:?]*:)(?!\d+[/?])(?:[^?]*|[^@]*)|[^/:?]+)@")
 _QUERY_VALUE = re.compile(r"(?P<name>(?:&|(?<!\$\{)\?)(?:[^&=]*=(?!=*(?:&|$)))?)[^&]+")
+_URL_PART_START = re.compile(r"//|\?|%2F%2F|%3F")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[-\d][-+.\deE]*')
 # A shorter secret is masked only where it stands alone, since it is also a part of other words.
 _SHORTEST_ANYWHERE = 6
 _SHORTEST_UNQUOTED = 4
 
-_replacements: dict[str, str] = {}
+_values: set[str] = set()
+_url_parts: dict[int, dict[str, str]] = {}
+"""By length, what to show in place of each."""
 
 
 def masked(text: str) -> str:
@@ -42,19 +45,21 @@ def masked_endpoint(endpoint: str, *, query: bool = True) -> str:
 
 def without_hidden(text: str) -> str:
     """For text in which a URL may be data, as in a policy or a message."""
-    if not _replacements:
-        return text
-    return _pattern().sub(lambda found: _replacements[found[0]], text)
+    text = _without_url_parts(text)
+    present = _present(text)
+    return _pattern(present).sub(MASK, text) if present else text
 
 
 def json_without_hidden(text: str) -> str:
     """A secret number becomes a string, so that the text stays JSON."""
-    if not _replacements:
+    text = _without_url_parts(text)
+    if not (present := _present(text)):
         return text
+    pattern = _pattern(present)
 
     def token(found: re.Match[str]) -> str:
-        shown = without_hidden(found[0])
-        return shown if shown == found[0] or found[0][0] == '"' else f'"{MASK}"'
+        shown, count = pattern.subn(MASK, found[0])
+        return f'"{MASK}"' if count and found[0][0] != '"' else shown
 
     return _JSON_TOKEN.sub(token, text)
 
@@ -69,7 +74,7 @@ def hide(value: object) -> None:
     elif isinstance(value, str | int | float) and not isinstance(value, bool):
         text = str(value).strip()
         if text not in ("", "true", "false", "null", "{}", "[]"):
-            _replace(text, MASK)
+            _values.update(_spellings(text))
             hide(_parts(text))
 
 
@@ -77,15 +82,15 @@ def hide_in_endpoint(endpoint: str | None) -> None:
     """Mask this endpoint's password and query values from now on, wherever it is shown."""
     if endpoint and "://" in endpoint:
         if password := _PASSWORD.search(endpoint):
-            _replace(f"//{password[0]}", f"//{_masked_password(password)}")
+            _hide_url_part(f"//{password[0]}", f"//{_masked_password(password)}")
             endpoint = endpoint[password.end() :]
         if query := endpoint[_query_start(endpoint) :]:
-            _replace(query, _QUERY_VALUE.sub(_masked_value, query))
+            _hide_url_part(query, _QUERY_VALUE.sub(_masked_value, query))
 
 
 def forget_hidden() -> None:
-    _replacements.clear()
-    _pattern.cache_clear()
+    _values.clear()
+    _url_parts.clear()
 
 
 def _query_start(endpoint: str) -> int:
@@ -112,10 +117,28 @@ def _parts(text: str) -> object:
     return [line for line in text.split("\n") if _SHORTEST_ANYWHERE <= len(line) < len(text)]
 
 
-def _replace(secret: str, shown: str) -> None:
-    if secret != shown and secret not in _replacements:
-        _replacements.update(zip(_spellings(secret), _spellings(shown), strict=True))
-        _pattern.cache_clear()
+def _hide_url_part(part: str, shown: str) -> None:
+    if part != shown:
+        for spelling, masked_spelling in zip(_spellings(part), _spellings(shown), strict=True):
+            _url_parts.setdefault(len(spelling), {})[spelling] = masked_spelling
+
+
+def _without_url_parts(text: str) -> str:
+    """Looks only where one can start, since a source may have thousands."""
+    pieces: list[str] = []
+    done = 0
+    for found in _URL_PART_START.finditer(text) if _url_parts else ():
+        for length in sorted(_url_parts, reverse=True) if (start := found.start()) >= done else ():
+            if shown := _url_parts[length].get(text[start : start + length]):
+                pieces += text[done:start], shown
+                done = start + length
+                break
+    return "".join([*pieces, text[done:]])
+
+
+def _present(text: str) -> tuple[str, ...]:
+    """One pattern for every secret would be slow to run, and to build again as each is met."""
+    return tuple([each for each in _values if each in text])
 
 
 def _spellings(text: str) -> Iterator[str]:
@@ -131,14 +154,14 @@ def _spellings(text: str) -> Iterator[str]:
         yield from (once, json.dumps(once, ensure_ascii=ensure_ascii)[1:-1])
 
 
-@cache
-def _pattern() -> re.Pattern[str]:
+@lru_cache(maxsize=256)
+def _pattern(secrets: tuple[str, ...]) -> re.Pattern[str]:
     def where(secret: str) -> str:
         literal = re.escape(secret)
-        if len(secret) >= _SHORTEST_ANYWHERE or secret.startswith(("//", "?")):
+        if len(secret) >= _SHORTEST_ANYWHERE:
             return literal
         if len(secret) >= _SHORTEST_UNQUOTED:
             return rf"(?<![^\W_]){literal}(?![^\W_])"
         return rf"""(?<=["'`]){literal}(?=["'`\\])"""
 
-    return re.compile("|".join(map(where, sorted(_replacements, key=len, reverse=True))))
+    return re.compile("|".join(map(where, sorted(secrets, key=len, reverse=True))))

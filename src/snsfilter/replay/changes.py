@@ -27,7 +27,7 @@ class Effects:
 
     def __init__(self, changes: Sequence[Change], max_size: int | None = None) -> None:
         self._max_size = max_size
-        self._subscriptions: list[Subscription] = []
+        self._subscriptions: dict[str, Subscription] = {}
         self._sides: list[tuple[Sampled, int | None]] = []
         self._watched: dict[Hashable, Effect] = {}
         sides = [each for change in changes for each in (change.old, change.new) if each]
@@ -37,11 +37,11 @@ class Effects:
 
     @property
     def fanout(self) -> Fanout:
-        return Fanout(self._subscriptions, self._topic.limited_to(self._largest))
+        return Fanout(self._subscriptions.values(), self._topic.limited_to(self._largest))
 
     @property
     def pairing(self) -> Pairing:
-        limits = enumerate(map(self._limit, self._subscriptions))
+        limits = enumerate(map(self._limit, self._subscriptions.values()))
         return Pairing(
             {index: other for index, (_, other) in enumerate(self._sides)},
             {index: limit for index, limit in limits if limit != self._largest},
@@ -75,9 +75,9 @@ class Effects:
 
     def _add(self, side: Subscription, which: str, counts: Sampled, other: int | None) -> None:
         name = f"{side.name} ({which})"
-        if any(each.name == name for each in self._subscriptions):
+        if name in self._subscriptions:
             name = f"{side.name} ({which}, {len(self._subscriptions)})"
-        self._subscriptions.append(replace(side, name=name))
+        self._subscriptions[name] = replace(side, name=name)
         self._sides.append((counts, other))
 
     def _behaviour(self, side: Subscription) -> Hashable:
