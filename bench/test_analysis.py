@@ -9,7 +9,10 @@ import subprocess
 import sys
 from random import Random
 
-from bench import hard_pair, workloads
+import pytest
+
+from bench import hard_pair, untuned, workloads
+from bench.test_replay import python
 from snsfilter import Policy, reference
 from snsfilter.analysis import Relation, diff
 
@@ -75,3 +78,15 @@ def test_topic_command(benchmark, record, tmp_path):
     assert overview["compared"]
     assert overview["overlaps"]
     assert not overview["undecided"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="measures as Linux does")
+@pytest.mark.parametrize("name", ["attrs-200", "body-200", *untuned.WORKLOADS])
+def test_topic_of_200_policies(benchmark, record, tmp_path, name):
+    is_untuned = name in untuned.WORKLOADS
+    listed = untuned.subscriptions(name, 200) if is_untuned else workloads.subscriptions(name)
+    (source := tmp_path / "subscriptions.json").write_text(json.dumps(listed))
+    runs, command = [], ("-m", "snsfilter", "topic", source, "--format=json")
+    benchmark.pedantic(lambda: runs.append(python(*command)), rounds=3)
+    record("`topic` on 200 policies", name, cpu_seconds=min(x.cpu_seconds for x in runs))
+    assert not json.loads(runs[0].stdout)["undecided"]
