@@ -144,7 +144,9 @@ class DataFiles:
             if detect.is_template(document):
                 from snsfilter.sources.cloudformation import read_template
 
-                roots.append(_evaluated(read_template(document, *given, self._parameter_files)))
+                roots.append(
+                    _evaluated(read_template(document, text, *given, self._parameter_files))
+                )
                 continue
             part = read_plan(document)
             part = read_listing(document, path.stem, named=named) if part is None else part

@@ -139,10 +139,12 @@ class Source:
     def _own_roots(self, name: str, is_default: bool) -> list[str]:
         if not is_default:
             return self._naming.get(name, [])
+        # A root that is deployed in only one way is covered under that way's name.
         return [
             label
             for label, root in self.roots.items()
-            if root.is_default_deployed and self._default_names.get(label, name) == name
+            if root.is_default_deployed
+            and (len(root.environments) > 1 or self._default_names.get(label, name) == name)
         ]
 
     def _member_in(self, name: str, label: str) -> Member | None:

@@ -43,6 +43,18 @@ class Stack:
         self.subscriptions = list(chain.from_iterable(self._linked.subscriptions.values()))
         """With unique names. Those whose condition does not hold are here too."""
         self.topics = self._linked.topics
+        if base and base.topics is not self.topics:
+            self.own_roots |= self._moved_from(base)
+
+    def _moved_from(self, base: Stack) -> set[str]:
+        """Roots that are the same in both, but that another root's values put on other topics."""
+
+        def topics(stack: Stack, root: str) -> list[object]:
+            on = (each.subscribed_to for each in stack._linked.subscriptions[root])
+            return [(each.root, each.address, each.real_name, each.max_size) for each in on]
+
+        shared = (root for root, each in self._members.items() if each is base._members.get(root))
+        return {root for root in shared if topics(self, root) != topics(base, root)}
 
     @property
     def problems(self) -> Problems:

@@ -17,6 +17,11 @@ _SUFFIX = re.compile(r"(?i)(?:\.template)?\.(?:json|ya?ml|template|cfn)$")
 _PLACE = re.compile(r"(?i)[-_.](?:(?:us|eu|ap|ca|sa|uk)(?:[-_].*)?|account|env|stack)$")
 _GENERATED = re.compile(r"[0-9a-f]{16}")
 
+STAGE_VARIABLE = re.compile(
+    r"(?i)(?:deploy(?:ment)?|app|p)?_?(?:env|environment|stage)_?(?:name|type)?"
+)
+"""A parameter of such a name gives its bare value to an environment as its name."""
+
 
 @lru_cache(maxsize=4096)
 def stage_in(text: str) -> str | None:

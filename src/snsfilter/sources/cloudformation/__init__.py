@@ -18,6 +18,7 @@ from snsfilter.sources.resources import DEFAULT, Root
 
 def read_template(
     document: Node,
+    text: str,
     path: Path,
     repository: Repository,
     given: Mapping[str, str],
@@ -26,6 +27,7 @@ def read_template(
 ) -> Root:
     """`used` gains each other file that is read for it."""
     children = Children(repository, used)
+    document = children.with_includes(document, text)
     targets = read_samconfig(path, repository, used)
     for name, parameters in parameter_files.of(document, path, repository, used):
         targets.setdefault(name, Target(parameters))

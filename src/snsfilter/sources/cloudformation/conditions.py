@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -26,6 +26,7 @@ from snsfilter.sources.documents.nodes import (
     unknowns_in,
 )
 from snsfilter.sources.parameters import parameter_text
+from snsfilter.sources.probe import PROBE, values_fitting
 
 Bindings = Mapping[str, Node | str]
 
@@ -131,11 +132,18 @@ class Conditions:
             sides = items_of(pair := child(part, "Fn::Equals"))
             if not any(child(side, "Fn::FindInMap") for side in sides):
                 for name in references_in(pair):
-                    compared[name] |= dict.fromkeys(_texts(sides))
+                    compared[name] |= dict.fromkeys(self._equalling(name, sides))
         return {
             name: self.allowed(name) or [*(mapped[name] or _with_another(list(compared[name])))]
             for name in chain.from_iterable(self.inputs.values())
         }
+
+    def _equalling(self, name: str, sides: Sequence[Node]) -> list[str]:
+        """The values of a parameter that make the sides equal, or else the constants there."""
+        texts = [parameter_text(self._evaluate(side, {name: PROBE})) for side in sides]
+        known = [text for text in texts if text is not None and PROBE not in text]
+        fitting = [value for text in texts for value in values_fitting(text or "", known)]
+        return fitting or list(_texts(sides))
 
     def keys_of(self, lookup: Node) -> dict[str, list[str]]:
         """The keys that `Fn::FindInMap` could find, for each parameter that is used as one."""
@@ -143,9 +151,9 @@ class Conditions:
         level = [self._mappings] if self._mappings else []
         for key in items_of(lookup)[:3]:
             entries = [pair for each in level for pair in fields_of(each).items()]
-            name = text_of(child(key, "Ref"))
-            for each in references_in(key):
-                found.setdefault(each, []).extend(k for k, _ in entries if each == name)
+            for name in references_in(key):
+                pattern = text_of(self._evaluate(key, {name: PROBE})) or ""
+                found.setdefault(name, []).extend(values_fitting(pattern, (k for k, _ in entries)))
             level = [value for k, value in entries if text_of(key) in (k, None)]
         return found
 

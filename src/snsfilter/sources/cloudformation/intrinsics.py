@@ -13,7 +13,7 @@ from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.budget import Budget
 from snsfilter.sources.cloudformation.conditions import ANY_OTHER, AnyOther, Bindings, Conditions
-from snsfilter.sources.cloudformation.samconfig import EVERY_PARAMETER, Target
+from snsfilter.sources.cloudformation.samconfig import Target
 from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
@@ -182,6 +182,8 @@ class Evaluator:
         unknown = (each for argument in arguments for each in unknowns_in(argument))
         why = next(unknown, Unknown(f"{quoted(name)} is known only at deploy time", span))
         spelled = ", ".join(map(outline, arguments))
+        if name == "Fn::FindInMap" and texts:  # Any of its entries may be the one.
+            spelled += outline(child(self.mappings, texts[0]) if texts[0] else self.mappings)
         spelled = spelled if name == "Fn::ImportValue" else f"{name}({spelled})"
         return Unknown(why.reason, why.span, why.variables, spelled)
 
@@ -247,7 +249,7 @@ class Evaluator:
             if name.startswith("AWS::"):
                 return Unknown(f"{quoted(name)} is known only at deploy time", span, (name,), name)
             return self._attribute(name, span) if "." in name else self.resource(name, "Ref", span)
-        value = passed or self.passed.get(EVERY_PARAMETER) or child(declaration, "Default")
+        value = passed or child(declaration, "Default")
         if value and any(unknowns_in(value)):
             return value
         if (text := parameter_text(value)) is None:

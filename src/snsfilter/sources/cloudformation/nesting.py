@@ -1,19 +1,31 @@
-"""Find the template of a nested stack."""
+"""Find the other files that a template is made of: nested stacks and `AWS::Include`."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from snsfilter.base.errors import InputError
 from snsfilter.sources.detect import is_template
 from snsfilter.sources.documents import parse_document
-from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, text_of
+from snsfilter.sources.documents.nodes import (
+    Entries,
+    Entry,
+    Items,
+    Node,
+    Text,
+    child,
+    chosen_arm,
+    text_of,
+)
 from snsfilter.sources.repository import Repository
 
 MAX_NESTED_STACKS = 500
 """Under one root, however deep."""
+
+_INCLUDE = "AWS::Include"
 
 
 class Children:
@@ -22,6 +34,7 @@ class Children:
     def __init__(self, repository: Repository, used: set[Path]) -> None:
         self._repository = repository
         self._used = used
+        self._snippets: dict[Path, Node] = {}
         self._read: dict[Path, Node | None] = {}
 
     def at(self, location: Node | None, folder: Path) -> Node | None:
@@ -29,7 +42,8 @@ class Children:
         for path in _paths(chosen_arm(location), folder):
             if path not in self._read:
                 try:
-                    document = parse_document(self._repository.read_text(path), path)
+                    text = self._repository.read_text(path)
+                    document = self.with_includes(parse_document(text, path), text)
                 except InputError as error:
                     if error.span and error.span.line:
                         raise
@@ -39,6 +53,41 @@ class Children:
                 self._used.add(Path(os.path.realpath(path)))
                 return found
         return None
+
+    def with_includes(self, document: Node, text: str) -> Node:
+        """`text` is the document's."""
+        return self._expanded(document) if _INCLUDE in text else document
+
+    def _expanded(self, node: Node) -> Node:
+        if isinstance(node, Items):
+            return Items([self._expanded(item) for item in node.items], node.span)
+        if not isinstance(node, Entries):
+            return node
+        entries: list[Entry] = []
+        for entry in node.entries:
+            included = self._included(entry.value) if entry.key == "Fn::Transform" else None
+            if isinstance(included, Entries):
+                entries += included.entries
+            elif included:
+                return included
+            elif entry.key == "DefinitionBody":  # An API's, which may be large.
+                entries.append(entry)
+            else:
+                entries.append(replace(entry, value=self._expanded(entry.value)))
+        return Entries(entries, node.span)
+
+    def _included(self, transform: Node) -> Node | None:
+        """A local file, which `package` uploads. It cannot include another."""
+        location = text_of(child(transform, "Parameters", "Location")) or "://"
+        if text_of(child(transform, "Name")) != _INCLUDE or "://" in location:
+            return None
+        path = Path(os.path.normpath(Path(transform.span.file).parent / location))
+        if not (self._repository.holds(path) and os.path.isfile(path)):
+            return None
+        self._used.add(Path(os.path.realpath(path)))
+        if path not in self._snippets:
+            self._snippets[path] = parse_document(self._repository.read_text(path), path)
+        return self._snippets[path]
 
 
 def _paths(location: Node | None, folder: Path) -> Iterator[Path]:

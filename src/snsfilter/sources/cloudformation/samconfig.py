@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from snsfilter.base.errors import Span
-from snsfilter.base.text import quoted
-from snsfilter.base.unknown import Unknown
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.config import parse_toml
 from snsfilter.sources.documents import parse_document
 from snsfilter.sources.documents.nodes import Node, Scalar, to_python
 from snsfilter.sources.repository import Repository
 
 FILES = ("samconfig.toml", "samconfig.yaml", "samconfig.yml")
-EVERY_PARAMETER = ""
-"""The key of a value that may stand for any parameter's."""
 
 _USUAL_TEMPLATES = ("template.yaml", "template.yml", "template.json")
 _VALUE = r"""(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|((?:\\.|[^\s"\\])*))"""
@@ -42,15 +38,20 @@ def read_samconfig(template: Path, repository: Repository, used: set[Path]) -> d
         for name in (name for name in FILES if os.path.isfile(folder / name)):
             file = Path(os.path.normpath(template.parent.joinpath(*[".."] * up, name)))
             used.add(folder / name)
-            if found := dict(_targets(file, real, repository)):
+            if found := dict(_targets(file, real, repository, used)):
                 return found
     return {}
 
 
-def _targets(file: Path, template: Path, repository: Repository) -> Iterator[tuple[str, Target]]:
+def _targets(
+    file: Path, template: Path, repository: Repository, used: set[Path]
+) -> Iterator[tuple[str, Target]]:
+    def read_file(name: str) -> object:
+        used.add(Path(os.path.realpath(path := file.parent / name)))
+        return _parsed(repository.read_text(path), path)
+
     text = repository.read_text(file)
-    is_toml = file.suffix == ".toml"
-    config = parse_toml(text, Span(str(file))) if is_toml else to_python(parse_document(text, file))
+    config = _parsed(text, file)
     for name, commands in _table(config).items():
         settings: dict[str, Any] = {}
         for command in ("global", "deploy"):
@@ -68,15 +69,22 @@ def _targets(file: Path, template: Path, repository: Repository) -> Iterator[tup
         )
         if settings and template in paths:
             span = Span(str(file), _line(text, name))
-            parameters = dict(_overrides(settings.get("parameter_overrides"), span))
+            parameters = dict(_overrides(settings.get("parameter_overrides"), span, read_file))
             place = (settings.get(key) for key in ("stack_name", "region"))
             yield name, Target(parameters, *(p if isinstance(p, str) else None for p in place))
 
 
-def _overrides(written: object, span: Span) -> Iterator[tuple[str, Node]]:
+def _parsed(text: str, file: Path) -> object:
+    is_toml = file.suffix.lower() == ".toml"
+    return parse_toml(text, Span(str(file))) if is_toml else to_python(parse_document(text, file))
+
+
+def _overrides(
+    written: object, span: Span, read_file: Callable[[str], object] | None
+) -> Iterator[tuple[str, Node]]:
     if isinstance(written, list):
         for each in written:
-            yield from _overrides(each, span)
+            yield from _overrides(each, span, read_file)
     elif isinstance(written, dict):
         for name, value in written.items():
             items = value if isinstance(value, list) else [value]
@@ -84,9 +92,10 @@ def _overrides(written: object, span: Span) -> Iterator[tuple[str, Node]]:
             yield name, Scalar(",".join(texts), span)
     elif isinstance(written, str):
         for long, short, double, single, bare, file in _OVERRIDE.findall(written):
-            if file:
-                reason = f"{quoted(file)} is not read; give it with `--var-file`"
-                yield EVERY_PARAMETER, Unknown(reason, span, expression=file)
+            if file and read_file:
+                yield from _overrides(read_file(file.removeprefix("file://")), span, None)
+            elif file:
+                raise InputError("a file of overrides names another, which is not read", span)
             else:
                 yield (
                     long or short,

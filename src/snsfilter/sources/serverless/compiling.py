@@ -41,6 +41,8 @@ class Compiled:
         self.problems = Problems()
         self.short_names: dict[str, str] = {}
         """What commands call each event's subscription, by its logical ID."""
+        self.from_environment: set[str] = set()
+        """The environment variables that its events read."""
         self.stage = text_of(variables.stage())
         self._service = service
         self._resources: dict[str, Entry] = {}
@@ -80,7 +82,9 @@ class Compiled:
                 if entry.key == "sqs":
                     misplaced += misplaced_in(entry.value, "only `sns` events take one")
                 elif entry.key in ("sns", "snsSqs"):
+                    asked = len(variables.from_environment)
                     settings = variables.deep(entry.value)
+                    self.from_environment.update(variables.from_environment[asked:])
                     misplaced += mistakes_in(settings, "filterPolicy")
                     add = self._add_sns if entry.key == "sns" else self._add_sns_sqs
                     add(function.key, settings, entry.key_span)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import glob
+import hashlib
 import json
 import os
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,15 +31,20 @@ from snsfilter.sources.documents.nodes import (
     text_of,
     unknowns_in,
 )
+from snsfilter.sources.probe import PROBE, values_fitting
+from snsfilter.sources.problems import Unread
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import shared_value
-from snsfilter.sources.serverless.stages import PROBE, stages_fitting
 
 # CloudFormation's `${Name}` and `${AWS::Region}` name no source, and are left alone.
 _START = re.compile(r"\$\{\s*(?=[a-zA-Z][\w.-]{0,60}(?::(?!:)|\())")
 _TOKEN = re.compile(r"""\$\{|[}(),]|(?<=[\s,(])(?:'[^']*'|"[^"]*")""")
 _REFERENCE = re.compile(r"([\w.-]+)(?:\((.*)\))?(?::(.*))?", re.DOTALL)
 _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?")
+STAGE = "stage"
+
+_DOTENV_LINE = re.compile(r"^(?:export +)?(\w+) *=.*", re.MULTILINE)
+_DOTENV_SAMPLES = (".example", ".sample", ".template", ".dist")
 _DEFAULTS = {"provider.stage": "dev", "provider.region": "us-east-1"}
 
 
@@ -73,6 +80,18 @@ class Includes:
         except InputError:
             return ""
 
+    def dotenv_files(self, names: Collection[str]) -> Iterator[Unread]:
+        """Those that set any of the names. They are for secrets, so no value is taken from them."""
+        for file in map(Path, sorted(self.like(f".env{PROBE}"))):
+            with suppress(InputError):
+                text = self._repository.read_text(file)
+                lines = [each[0] for each in _DOTENV_LINE.finditer(text) if each[1] in names]
+                if lines and not file.name.endswith(_DOTENV_SAMPLES):
+                    content = hashlib.sha256("\n".join(lines).encode()).hexdigest()
+                    cause = "it sets a variable of a subscription, and `.env` files are not read"
+                    remedy = "give it with `--var-file`"
+                    yield Unread(cause, Span(str(file)), remedy=remedy, content=content)
+
     def like(self, name: str) -> list[str]:
         """The paths that differ from this one only where it has `PROBE`."""
         pattern = glob.escape(str(self.path(name))).replace(PROBE, "*")
@@ -83,20 +102,29 @@ class Variables:
     """Nothing is read from the environment or from AWS: those values come only from `given`."""
 
     def __init__(
-        self, service: Node, includes: Includes, given: Mapping[str, str], stage: str | None
+        self,
+        service: Node,
+        includes: Includes,
+        given: Mapping[str, str],
+        assigned: Mapping[str, str],
     ) -> None:
         self._service = service
         self._includes = includes
         self._given = given
-        self._stage = stage
+        self._assigned = assigned
+        self._selecting = 0
         self._budget = Budget()
         self._active: set[int] = set()
         self._fields: dict[int, tuple[Node, dict[str, Node]]] = {}
         self._reached: set[int] = set()
         self.broken: dict[Unknown, InputError] = {}
         """The values that stand for files which are not valid, and the fault of each."""
-        self.stages_seen: set[str] = set()
-        """With `PROBE` as the stage: those that would have found a key or a file."""
+        self.values_seen: set[str] = set()
+        """With `PROBE` as an option's value: those that would have found a key or a file."""
+        self.from_environment: list[str] = []
+        """The names that `${env:...}` has asked for and that are not given, in order."""
+        self.selectors: set[str] = set()
+        """The options, not given, that another variable's key or file name depends on."""
 
     def stage(self) -> Node:
         return self._first_of(["sls:stage"], self._service.span)
@@ -144,7 +172,7 @@ class Variables:
             if node is None or isinstance(node, Unknown):
                 break
             if PROBE in key:
-                self.stages_seen.update(stages_fitting(key, fields_of(node)))
+                self.values_seen.update(values_fitting(key, fields_of(node)))
             node = self._members(node).get(key)
             self._reached.add(id(node))
             node = node and self.shallow(node)
@@ -188,9 +216,11 @@ class Variables:
             return self._interpolate(text[1:-1], span)
         if _LITERAL.fullmatch(text):
             return Scalar(json.loads(text), span)
-        inner = self._interpolate(text, span)
         if text.startswith("${"):
-            return inner
+            return self._interpolate(text, span)
+        self._selecting += 1
+        inner = self._interpolate(text, span)
+        self._selecting -= 1
         if isinstance(inner, Text | Unknown):
             variables = tuple(name for each in unknowns_in(inner) for name in each.variables)
             return Unknown(
@@ -206,11 +236,15 @@ class Variables:
             return Scalar(self._given[reference[0]], span)
         if source in ("opt", "env", "param") and address in self._given:
             return Scalar(self._given[address], span)
-        if self._stage and source in ("opt", "env") and address.lower() == "stage":
-            return Scalar(self._stage, span)
+        if source in ("opt", "env"):
+            option = STAGE if address.lower() == STAGE else address
+            self.from_environment += [address] if source == "env" else []
+            self.selectors.update([option] if self._selecting else [])
+            if option in self._assigned:
+                return Scalar(self._assigned[option], span)
         match source, address:
-            case "self", "provider.stage" if self._stage:
-                return Scalar(self._stage, span)
+            case "self", "provider.stage" if STAGE in self._assigned:
+                return Scalar(self._assigned[STAGE], span)
             case "self", _:
                 default = Scalar(_DEFAULTS[address], span) if address in _DEFAULTS else None
                 return self.at(self._service, *keys) or default
@@ -248,7 +282,7 @@ class Variables:
     def _include(self, name: str, span: Span) -> Node:
         includes = self._includes
         if PROBE in name:
-            self.stages_seen.update(stages_fitting(str(includes.path(name)), includes.like(name)))
+            self.values_seen.update(values_fitting(str(includes.path(name)), includes.like(name)))
         try:
             if not name.lower().endswith((".js", ".cjs", ".mjs", ".ts")):
                 return includes.read(name)
