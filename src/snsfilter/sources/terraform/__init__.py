@@ -5,21 +5,25 @@
   which folders are called by others. It gives a `Root` for each root module and Terragrunt unit.
 - `read_plan(document)` takes a JSON document, and gives None unless it is a plan or state.
 - `without_planned(roots)` keeps a plan from repeating the source that lies beside it.
+
+Each imports its reader only when there is something to read.
 """
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from snsfilter.sources.documents.nodes import Node, fields_of, text_of
 from snsfilter.sources.problems import Problems
 from snsfilter.sources.repository import Repository
-from snsfilter.sources.resources import Root
-from snsfilter.sources.terraform.plan import read_plan, without_planned
+from snsfilter.sources.resources import Resource, Root
 
 __all__ = ["is_terraform", "read_modules", "read_plan", "without_planned"]
 
+_CONTENTS = ("planned_values", "resource_changes", "values", "resources")
 _FILE = re.compile(r".*\.(tf|tofu|tfvars)(\.json)?|terragrunt\.hcl", re.IGNORECASE | re.DOTALL)
 
 
@@ -42,9 +46,33 @@ def read_modules(
     A file in `named` counts as broken even if it mentions no policy. `included` gains each file
     that is read as a template. Raises `InputError` only if one of `var_files` cannot be read.
     """
-    # A repository with no Terraform does not pay for the import.
     from snsfilter.sources.terraform.folders import Folders
-    from snsfilter.sources.terraform.roots import Roots
+    from snsfilter.sources.terraform.roots import Resource, Roots
 
     folders = Folders(repository, named, included, problems)
     return Roots(files, folders, variables, var_files).read(changed)
+
+
+def read_plan(document: Node) -> list[Resource] | None:
+    top = fields_of(document)
+    is_versioned = any(text_of(top.get(key)) for key in ("format_version", "terraform_version"))
+    has_contents = not top.keys().isdisjoint(_CONTENTS) or top.keys() == {"format_version"}
+    if not (is_versioned and has_contents):
+        return None
+    from snsfilter.sources.terraform.plan import plan_resources
+
+    return plan_resources(top)
+
+
+def without_planned(roots: Sequence[Root]) -> list[Root]:
+    """Takes from each file what the module of its folder declares, as a saved plan may be stale."""
+    by_path = {root.path: root for root in roots}
+
+    def kept(root: Root) -> Root:
+        if (module := by_path.get(root.path.parent)) is None or not os.path.isfile(root.path):
+            return root
+        from snsfilter.sources.terraform.plan import without_declared
+
+        return without_declared(root, module)
+
+    return list(map(kept, roots))

@@ -19,6 +19,7 @@ from snsfilter.sources.terraform.resource_types import SUBSCRIPTION_TYPES
 from snsfilter.sources.terraform.source_files import Header, SourceFile, is_override
 from snsfilter.sources.terraform.values import known_text
 
+UNIT_FILE = "terragrunt.hcl"
 CONFIGURATION_FILE = re.compile(r"[^.#].*\.(tf|tofu)(\.json)?", re.IGNORECASE | re.DOTALL)
 _RELATED = re.compile("|".join([r"ilter[-_]?[pP]olic", *SUBSCRIPTION_TYPES]))
 _FIRST_ARGUMENT = re.compile(r'[\w" -]+\{\s*(\w+) *= *"([^"\\$%\n]*)" *\n')

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,7 +39,6 @@ from snsfilter.sources.terraform.resource_types import (
     attribute_called,
 )
 
-_CONTENTS = ("planned_values", "resource_changes", "values", "resources")
 _TYPE_NAMES = {*MAIN_TYPES, *(each.name for each in ATTACHMENTS.values())}
 _REFERRING = (
     *("topic_arn", "endpoint", "queue_url", "queue", "arn", "function_name", "source_arn"),
@@ -73,33 +71,22 @@ class _Instance:
         return Place.of(self.address, self.type_name)
 
 
-def read_plan(document: Node) -> list[Resource] | None:
-    """None unless `document` is a plan or state. What a plan deletes is left out."""
-    top = fields_of(document)
-    is_versioned = any(text_of(top.get(key)) for key in ("format_version", "terraform_version"))
-    has_contents = not top.keys().isdisjoint(_CONTENTS) or top.keys() == {"format_version"}
-    return list(_Plan(top).resources()) if is_versioned and has_contents else None
+def plan_resources(top: Mapping[str, Node]) -> list[Resource]:
+    """What a plan deletes is left out."""
+    return list(_Plan(top).resources())
 
 
-def without_planned(roots: Sequence[Root]) -> list[Root]:
-    """Takes from each file what the module of its folder declares, as a saved plan may be stale."""
-    by_path = {root.path: root for root in roots}
+def without_declared(plan: Root, module: Root) -> Root:
+    declared: dict[Kind, set[str]] = {}
 
-    def kept(root: Root) -> Root:
-        if (module := by_path.get(root.path.parent)) is None or not os.path.isfile(root.path):
-            return root
-        declared: dict[Kind, set[str]] = {}
+    def is_declared(resource: Resource) -> bool:
+        if (kind := resource.kind) not in declared:
+            declared[kind] = set()
+            with suppress(InputError):  # The module reports it.
+                declared[kind] = {keyless(each.address) for each in module.default.resources(kind)}
+        return keyless(resource.address) in declared[kind]
 
-        def is_declared(resource: Resource) -> bool:
-            if (kind := resource.kind) not in declared:
-                declared[kind] = set()
-                with suppress(InputError):  # The module reports it.
-                    declared[kind] = {keyless(r.address) for r in module.default.resources(kind)}
-            return keyless(resource.address) in declared[kind]
-
-        return root.without(is_declared)
-
-    return list(map(kept, roots))
+    return plan.without(is_declared)
 
 
 class _Plan:

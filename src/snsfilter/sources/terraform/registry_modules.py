@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from json import dumps
 
@@ -54,9 +53,9 @@ def registry_module(source: str) -> type[SnsModule | SqsModule] | None:
     return found and (SnsModule if "sns" in found.groups() else SqsModule)
 
 
-@dataclass(frozen=True)
 class _Call:
-    call: Instance
+    def __init__(self, call: Instance) -> None:
+        self.call = call
 
     def _real_name(self, given: Value | None, fifo: str, infix: str = "") -> Value | None:
         """None if AWS makes it up."""

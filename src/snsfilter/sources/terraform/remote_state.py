@@ -70,6 +70,10 @@ def own_state(root: Folder) -> str | None:
     return _state("local", None, root)
 
 
+def unit_state(path: Path, near: Folder) -> str:
+    return f"terragrunt://{in_repository(path, near)}"
+
+
 def in_workspace(state: str, workspace: str | None) -> str:
     return state if workspace in (None, "default") else f"{state}@{workspace}"
 

@@ -8,25 +8,24 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.problems import Unread
 from snsfilter.sources.resources import Deployment, Kind, Root
 from snsfilter.sources.stages import stage_of_path
-from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.declarations import may_declare
 from snsfilter.sources.terraform.deployments import Evaluation
 from snsfilter.sources.terraform.environments import Environments, is_values_file, owner_of
-from snsfilter.sources.terraform.folders import CONFIGURATION_FILE, Folder, Folders
+from snsfilter.sources.terraform.folders import CONFIGURATION_FILE, UNIT_FILE, Folder, Folders
 from snsfilter.sources.terraform.installed import Installed
-from snsfilter.sources.terraform.remote_state import in_repository, own_state
+from snsfilter.sources.terraform.remote_state import in_repository, own_state, unit_state
 from snsfilter.sources.terraform.resource_types import POLICY, types_of
-from snsfilter.sources.terraform.terragrunt import UNIT_FILE, unit_state
-from snsfilter.sources.terraform.units import Unit, read_units
-from snsfilter.sources.terraform.unread_modules import may_subscribe
-from snsfilter.sources.terraform.values import UnknownValue
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
 from snsfilter.sources.walk import Exclusions, walk
+
+if TYPE_CHECKING:
+    from snsfilter.sources.terraform.units import Unit
 
 _NO_MODULE = "no root module is at or above this file"
 _GIVE = "give its values with `--var-file`"
@@ -50,8 +49,12 @@ class Roots:
         self._evaluations: defaultdict[Folder, list[Evaluation]] = defaultdict(list)
         """Those that use each folder, the defaults first."""
         files = list(dict.fromkeys([*files, *_values_around(folders.named, folders)]))
-        unit_files = [file for file in files if file.name.lower() == UNIT_FILE]
-        self._units, self._unread_units = read_units(unit_files, folders)
+        self._units: list[Unit] = []
+        self._unread_units: list[Unread] = []
+        if unit_files := [file for file in files if file.name.lower() == UNIT_FILE]:
+            from snsfilter.sources.terraform.units import read_units
+
+            self._units, self._unread_units = read_units(unit_files, folders)
         self._ownerless: list[Path] = []
         self._values_files = self._by_owner([file for file in files if is_values_file(file.name)])
         holding = (folders.at(path) for path in dict.fromkeys(file.parent for file in files))
@@ -173,7 +176,7 @@ class Roots:
 
     def _deployment_of(self, unit: Unit) -> Deployment | None:
         if (module := unit.module) is None:
-            return _of_unread_unit(unit)
+            return unit.without_module()
         inputs = Inputs(
             module,
             Installed(unit.folder),
@@ -225,18 +228,6 @@ def _is_of_interest(inputs: Inputs) -> bool:
     folders = [inputs.folder, *inputs.folder.descendants, *inputs.installed.under("")]
     is_mentioned = any(folder.mentions(word) for folder in folders for word in _WORDS_OF_INTEREST)
     return is_mentioned or may_declare(folders, types_of(Kind.SUBSCRIPTION))
-
-
-def _of_unread_unit(unit: Unit) -> Deployment | None:
-    work = Work()
-    with work.resumed():
-        module = unit.as_unread()
-        subscriptions = list(module.subscriptions())
-        deployment = Deployment.of([each.resource(work) for each in subscriptions])
-        is_hidden = isinstance(unit.inputs, UnknownValue) and unit.mentions_policy
-        if not subscriptions and (is_hidden or may_subscribe(unit.source, list(module.key_spans))):
-            deployment.problems.unread.append(module.unread())
-    return deployment if subscriptions or deployment.problems.unread else None
 
 
 def _is_affected(changed: Collection[Path] | None, top: Folder, unit: Unit | None = None) -> bool:

@@ -15,12 +15,12 @@ from snsfilter.sources.terraform.blocks import Arguments, Block, native_argument
 from snsfilter.sources.terraform.conversion import string
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.file_functions import Files
-from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.folders import UNIT_FILE, Folder
 from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.instances import Instance, Memo
 from snsfilter.sources.terraform.parsing import whole_file
-from snsfilter.sources.terraform.remote_state import in_repository, outputs_of
+from snsfilter.sources.terraform.remote_state import in_repository, outputs_of, unit_state
 from snsfilter.sources.terraform.values import (
     InvalidError,
     Lazy,
@@ -38,8 +38,6 @@ from snsfilter.sources.terraform.values import (
     table,
     wrap,
 )
-
-UNIT_FILE = "terragrunt.hcl"
 
 _MOST_NESTED = 20
 _FUNCTIONS = (
@@ -254,10 +252,6 @@ class Configuration:
 
     def get_path_from_repo_root(self, span: Span) -> str:
         return in_repository(self.unit.path, self.unit)
-
-
-def unit_state(path: Path, near: Folder) -> str:
-    return f"terragrunt://{in_repository(path, near)}"
 
 
 def _listed(value: Value | None) -> Sequence[Value]:

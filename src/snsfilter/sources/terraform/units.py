@@ -9,10 +9,11 @@ from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.problems import Unread, Why
+from snsfilter.sources.resources import Deployment
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.folders import Folder, Folders
 from snsfilter.sources.terraform.terragrunt import Configuration
-from snsfilter.sources.terraform.unread_modules import POLICY_INPUT, UnreadModule
+from snsfilter.sources.terraform.unread_modules import POLICY_INPUT, UnreadModule, may_subscribe
 from snsfilter.sources.terraform.values import (
     InvalidError,
     Table,
@@ -40,11 +41,23 @@ class Unit:
     """Its own file, and those that it includes."""
 
     @property
-    def mentions_policy(self) -> bool:
+    def _mentions_policy(self) -> bool:
         texts = map(self.folder.folders.repository.read_text, self.read_from)
         return any(map(POLICY_INPUT.search, texts))
 
-    def as_unread(self) -> UnreadModule:
+    def without_module(self) -> Deployment | None:
+        """What its inputs show that it may deploy."""
+        work = Work()
+        with work.resumed():
+            module = self._as_unread()
+            subscriptions = list(module.subscriptions())
+            deployment = Deployment.of([each.resource(work) for each in subscriptions])
+            is_hidden = isinstance(self.inputs, UnknownValue) and self._mentions_policy
+            if not subscriptions and (is_hidden or may_subscribe(self.source, [*module.key_spans])):
+                deployment.problems.unread.append(module.unread())
+        return deployment if subscriptions or deployment.problems.unread else None
+
+    def _as_unread(self) -> UnreadModule:
         span = Span(str(self.read_from[0]), 1)
         members = self.inputs.members if isinstance(self.inputs, Table) else {}
         inputs = {name: member.value for name, member in members.items()} or {"": self.inputs}

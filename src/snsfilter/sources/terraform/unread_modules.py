@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
@@ -57,15 +56,14 @@ def may_subscribe(source: str, names: Sequence[str]) -> bool:
     return is_of_sns and ("subscri" in source or any(map(_SUBSCRIBERS_INPUT.search, names)))
 
 
-@dataclass(frozen=True)
-class UnreadModule:
+class UnreadModule(NamedTuple):
     source: str
     address: str
     span: Span
     inputs: Value
     key_spans: Mapping[str, Span]
 
-    @cached_property
+    @property
     def reason(self) -> str:
         if not self.source:
             return "the module's `source` is missing or not a plain string, so it is not read"
@@ -73,9 +71,7 @@ class UnreadModule:
             where = "missing or outside the repository"
         else:
             where = "not local, and `terraform init` has not fetched it"
-        return (
-            f"the module {quoted(_without_credentials(self.source))} is {where}, so it is not read"
-        )
+        return f"the module {quoted(_without_key(self.source))} is {where}, so it is not read"
 
     def unread(self) -> Unread:
         return Unread(self.reason, self.span, content=f"{self.address} {spelled(self.inputs)}")
@@ -106,7 +102,7 @@ class UnreadModule:
         return may_subscribe(self.source, list(self.key_spans))
 
 
-def _without_credentials(source: str) -> str:
+def _without_key(source: str) -> str:
     return re.sub(r"sshkey=[^&]*", "sshkey=****", source)
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from decimal import Context, Decimal
-from hashlib import blake2s
 from typing import Any, Literal, NamedTuple, TypeGuard
 
 from snsfilter.base.errors import InputError, Span
@@ -105,32 +104,32 @@ class UnknownValue(Unknown):
     """Is told the pattern and operands of each operation that it keeps from being worked out."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
 class PartialText(UnknownValue):
     parts: Sequence[str | UnknownValue]
     size: int
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
 class PartialJson(UnknownValue):
     encodes: Value
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
 class Either(UnknownValue):
     """One of `arms`, by a condition that is not known."""
 
     arms: Sequence[Value]
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
 class Candidates(UnknownValue):
     """An object from `for`, with these keys and values, though some may be filtered out."""
 
     pairs: Sequence[tuple[Value, Value]]
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
 class Lazy(UnknownValue):
     """A namespace, resource or module, whose attributes are worked out when they are asked for."""
 
@@ -343,4 +342,6 @@ def shortened(text: str) -> str:
 
 
 def digest(text: str) -> str:
+    from hashlib import blake2s  # Few sources need it, and it is slow to import.
+
     return "#" + blake2s(text.encode(errors="replace"), digest_size=8).hexdigest()
