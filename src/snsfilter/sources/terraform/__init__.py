@@ -47,7 +47,7 @@ def read_modules(
     that is read as a template. Raises `InputError` only if one of `var_files` cannot be read.
     """
     from snsfilter.sources.terraform.folders import Folders
-    from snsfilter.sources.terraform.roots import Resource, Roots
+    from snsfilter.sources.terraform.roots import Roots
 
     folders = Folders(repository, named, included, problems)
     return Roots(files, folders, variables, var_files).read(changed)
