@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.projects import write
-from tests.sources.terraform.project import block, call, matching, source, subscription
+from snsfilter import InputError
+from tests.projects import rules, write
+from tests.sources.terraform.project import block, call, lint, load, matching, source, subscription
 
 EVENTS = block("variable v", 'default = ["test"]') + matching("var.v")
 TREE = {
@@ -85,3 +86,35 @@ def test_diff_sees_another_topic_or_queue_behind_the_same_reference(tmp_path, ru
     for side in ("old", "new"):
         write(tmp_path / side, {"main.tf": text.replace("@", side)})
     assert run("diff", tmp_path / "old", tmp_path / "new").exit_code == 1
+
+
+BAD = '{"event": "paid"}'
+RESOURCE = {"resource": {"aws_sns_topic_subscription": {"s": {"//": {}, "filter_policy": BAD}}}}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.tofu": matching('"paid"'), "main.tf": matching("[1]")},
+        {"cdktf.out/stacks/s/cdk.tf.json": RESOURCE},
+        {
+            "common/billing.hcl": f"inputs = {{ filter_policy = jsonencode({BAD}) }}",
+            "live/terragrunt.hcl": block("include c", 'path = "../common/billing.hcl"'),
+        },
+    ],
+)
+def test_other_forms_are_checked(tmp_path, files):
+    assert set(rules(lint(tmp_path, files))) - {"partly-checked"} == {"invalid-syntax"}
+
+
+def test_topic_rules_see_every_root_that_looks_the_topic_up(tmp_path):
+    text = block("data aws_sns_topic t", 'name = "orders"') + subscription(
+        "jsonencode({ k = [1] })", "count = 110", topic="data.aws_sns_topic.t.arn"
+    )
+    assert rules(lint(tmp_path, {"a/main.tf": text, "b/main.tf": text})) == ["too-many-policies"]
+
+
+def test_topics_that_two_roots_make_with_one_module_are_not_one(tmp_path):
+    text = call("example/topic/aws") + subscription("null", topic="module.m.topic_arn")
+    with pytest.raises(InputError, match="several topics"):
+        load(tmp_path, {"dev/main.tf": text, "prod/main.tf": text}, topic="module.m.topic_arn")
