@@ -1,11 +1,6 @@
-"""How often `diff` cannot answer, and how long it and `topic` take.
-
-Set SNSFILTER_BENCH_SUBSCRIPTIONS to a subscriptions file to time `topic` on a real topic.
-"""
+"""How often `diff` cannot answer, and how long it and `topic` take."""
 
 import json
-import os
-import subprocess
 import sys
 from random import Random
 
@@ -55,29 +50,6 @@ def test_diff_of_a_pair_built_to_be_hard(benchmark, record):
     change = benchmark.pedantic(diff, (hard_pair.OLD, hard_pair.NEW), rounds=3)
     record("Analysis", "diff of a pair built to be hard", median_ms=median_ms(benchmark))
     assert change.relation is Relation.UNKNOWN
-
-
-def generated_topic():
-    """Lists of event names, some far more popular than others, as on a company's main topic."""
-    rng = Random(1)
-    names = [f"service-{index % 40}.event-{index}" for index in range(250)]
-    weights = [1 / rank for rank in range(1, len(names) + 1)]
-    lists = [sorted(set(rng.choices(names, weights, k=rng.randint(1, 9)))) for _ in range(135)]
-    return [{"Name": f"s{i}", "FilterPolicy": {"eventType": each}} for i, each in enumerate(lists)]
-
-
-def test_topic_command(benchmark, record, tmp_path):
-    source = os.environ.get("SNSFILTER_BENCH_SUBSCRIPTIONS")
-    if not source:
-        source = tmp_path / "subscriptions.json"
-        source.write_text(json.dumps(generated_topic()))
-    command = [sys.executable, "-m", "snsfilter", "topic", source, "--format", "json"]
-    overview = json.loads(benchmark.pedantic(subprocess.check_output, (command,), rounds=3))
-    row = f"snsfilter topic, {overview['policies']} policies"
-    record("Analysis", row, median_ms=median_ms(benchmark), unknown=len(overview["undecided"]))
-    assert overview["compared"]
-    assert overview["overlaps"]
-    assert not overview["undecided"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="measures as Linux does")

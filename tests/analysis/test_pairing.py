@@ -116,3 +116,12 @@ def test_an_endpoint_that_sns_has_masked_still_pairs():
     deployed = [at(f"{SNS}orders:1", "https://shop:****@example.com/in?key=1")]
     assert relations(deployed, written) == ["same"]
     assert relations([at("a", "https://shop:other@example.com/in?key=1")], written)[0] == "added"
+
+
+def test_a_subscription_that_becomes_unreachable_loses_everything():
+    working, cut_off = Subscription("a"), Subscription("a", unreachable="its queue denies SNS")
+    (change,) = diff_subscriptions([working], [cut_off])
+    assert (change.relation, change.may_lose) == ("narrower", True)
+    assert change.notes == ("new: its queue denies SNS",)
+    assert relations([cut_off], [working]) == ["wider"]
+    assert relations([cut_off], [cut_off]) == ["same"]

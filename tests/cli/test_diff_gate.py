@@ -307,3 +307,23 @@ def test_a_new_condition_is_compared_though_the_policy_is_partly_unknown(write, 
     old = source("old.yaml", "[!Ref Id, a]")
     new = source("new.yaml", "!If [P, [!Ref Id], [!Ref Id, a]]", ", P: !Equals [!Ref Env, prod]")
     assert [x["environment"] for x in changes(old, new, status=1) if x["may_lose"]] == ["prod"]
+
+
+def test_a_topic_that_is_now_found_through_a_parameter_is_the_same(write, changes):
+    owner = 'module "t" { source = "git::https://example.com/t.git" }\n' + declared(
+        "ssm_parameter", 'name = "/topic"', "value = module.t.topic_arn"
+    )
+    reader = '\ndata "aws_ssm_parameter" "p" { name = "/topic" }'
+    write("old/main.tf", subscription(more=owner, topic_arn="module.t.topic_arn"))
+    write(
+        "new/main.tf", subscription(more=owner + reader, topic_arn="data.aws_ssm_parameter.p.value")
+    )
+    changes("old", "new", status=0)
+
+
+def test_two_names_that_the_config_gives_one_topic_are_the_same(write, changes):
+    write("old/main.tf", subscription(more=UNKNOWN, topic_arn="var.a"))
+    write("new/main.tf", subscription(more=UNKNOWN, topic_arn="var.b"))
+    changes("old", "new", status=1)
+    write("new/.snsfilter.toml", '[topics]\norders = ["var.a", "var.b"]')
+    changes("old", "new", status=0)

@@ -20,6 +20,7 @@ from snsfilter.sns import Queue, Subscription, Topic
 from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES, is_raw_queue
 from snsfilter.sources.terraform import is_terraform
 
+_SHARED = ("ssm:", "state:")
 _ENDPOINT_NAMES = ("QueueName", "FunctionName", "DeliveryStreamName")
 _DEFAULT_QUEUE_SIZE = 1024 * 1024
 _ARN_PART = r"((?:\$\{.*?\}|[^:$])*):"
@@ -120,41 +121,32 @@ def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
         spellings = {each.spelled.get(key, "") for each in (old, new)}
         if len(spellings) > 1 and any("${" in each for each in spellings):
             yield Edit(Relation.UNKNOWN, f"{what} may change, and is not known")
-    # A reference can keep its name while what it is computed from changes.
-    for key, what, before, after in (
-        ("TopicArn", "its topic", old.subscribed_to, new.subscribed_to),
-        ("Endpoint", "its endpoint", old.target, new.target),
-    ):
-        if not (before and after) or after.real_name or after.root:
-            continue
-        first, second = (each.spelled.get(key, "") for each in (old, new))
-        if before.name == after.name and first != second:
-            yield Edit(Relation.UNKNOWN, f"what {what} follows from changes, so it may be another")
 
 
 def _renamings(old: Subscription, new: Subscription) -> Iterator[Edit]:
     """Where the source's own name for something stays, while its name in AWS may not."""
-    topics = old.subscribed_to, new.subscribed_to
-    if not all(each.real_name for each in topics):
-        label, other = (each.local_name for each in topics)
-        if _differ(old, new, "TopicName") or (
-            label == other and _is_retargeted(old, new, "TopicArn", label)
-        ):
+    before, after = old.subscribed_to, new.subscribed_to
+    if not (before.real_name and after.real_name):
+        is_retargeted = _is_one_reference(before, after) and _differ(old, new, "TopicArn")
+        if is_retargeted or _differ(old, new, "TopicName"):
             yield Edit(Relation.UNKNOWN, "its topic is given another name, which may replace it")
-    if not all(map(real_endpoint, (old, new))) and (label := old.endpoint or "") == new.endpoint:
-        is_renamed = any(_differ(old, new, key) for key in _ENDPOINT_NAMES)
-        if is_renamed or _is_retargeted(old, new, "Endpoint", label):
+    if old.endpoint == new.endpoint and not all(map(real_endpoint, (old, new))):
+        is_declared = new.target is not None and new.target.root is not None
+        keys = _ENDPOINT_NAMES if is_declared else (*_ENDPOINT_NAMES, "Endpoint")
+        if any(_differ(old, new, key) for key in keys):
             yield Edit(Relation.UNKNOWN, "its endpoint is given another name, which may replace it")
+
+
+def _is_one_reference(old: Topic, new: Topic) -> bool:
+    """They go by one name, which comes from no declaration, config file or parameter."""
+    label = old.local_name
+    shared = [{x for x in each.names if x.startswith(_SHARED)} for each in (old, new)]
+    is_written = label == new.local_name and label in old.other_names & new.other_names
+    return is_written and new.root is None and shared[0] == shared[1] and label not in shared[0]
 
 
 def _differ(old: Subscription, new: Subscription, key: str) -> bool:
     return key in old.spelled and key in new.spelled and old.spelled[key] != new.spelled[key]
-
-
-def _is_retargeted(old: Subscription, new: Subscription, key: str, label: str) -> bool:
-    """A module's output may also be reached by way of a parameter, which is no change."""
-    is_direct = all(each.spelled.get(key, "").startswith(f"${{{label}") for each in (old, new))
-    return _differ(old, new, key) and (is_direct or label.startswith(("data.", "local.", "var.")))
 
 
 def _format(old: Subscription, new: Subscription) -> Iterator[Edit]:

@@ -19,37 +19,37 @@ _STAR: Token = ()
 _FILLERS = "xzywvuts_-"
 
 
-class Node:
+class TrieNode:
     """A place in a trie of patterns. Patterns that start alike share their first nodes."""
 
     __slots__ = ("accepts", "children", "edges", "loops")
 
     def __init__(self, *, loops: bool = False) -> None:
-        self.children: dict[Token, Node] = {}
-        self.edges: dict[str, list[Node]] = {}
+        self.children: dict[Token, TrieNode] = {}
+        self.edges: dict[str, list[TrieNode]] = {}
         self.loops = loops
         self.accepts = False
 
-    def child(self, token: Token) -> Node:
+    def child(self, token: Token) -> TrieNode:
         if token not in self.children:
-            child = self.children[token] = Node(loops=token == _STAR)
+            child = self.children[token] = TrieNode(loops=token == _STAR)
             for spelling in token:
                 node = self
                 # One character's upper case can be several, as `SS` is of `ß`.
                 for character in spelling[:-1]:
-                    between = Node()
+                    between = TrieNode()
                     node.edges.setdefault(character, []).append(between)
                     node = between
                 node.edges.setdefault(spelling[-1], []).append(child)
         return self.children[token]
 
 
-State = frozenset[Node]
+State = frozenset[TrieNode]
 
 
 def start(patterns: Iterable[Pattern]) -> State:
     """The first state of the automaton that accepts what any of the patterns does."""
-    root = Node()
+    root = TrieNode()
     for pattern in patterns:
         node = root
         for token in _tokens(pattern):
@@ -108,7 +108,7 @@ def _tokens(pattern: Pattern) -> list[Token]:
     return tokens[:-1]
 
 
-def _closed(nodes: list[Node]) -> State:
+def _closed(nodes: list[TrieNode]) -> State:
     """A star may match nothing, so to be before one is also to be in it."""
     nodes += [node.children[_STAR] for node in nodes if _STAR in node.children]
     for node in nodes:
@@ -117,7 +117,7 @@ def _closed(nodes: list[Node]) -> State:
     return frozenset(nodes)
 
 
-_LAST_STAR = Node(loops=True)
+_LAST_STAR = TrieNode(loops=True)
 _LAST_STAR.accepts = True
 _ACCEPTS_ALL = frozenset([_LAST_STAR])
 
