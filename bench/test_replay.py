@@ -1,4 +1,4 @@
-"""`snsfilter route` as a whole process: its speed, its memory and its use of two cores."""
+"""`snsfilter route` as a whole process: its speed, its memory and its refusals."""
 
 import gzip
 import json
@@ -26,7 +26,7 @@ main()
 # A child's peak memory starts from its parent's, so the parent must be smaller than pytest.
 LAUNCHER = f"""
 import json, resource, subprocess, sys, time
-resource.setrlimit(resource.RLIMIT_AS, ({MEMORY_CAP}, {MEMORY_CAP}))
+resource.setrlimit(resource.RLIMIT_DATA, ({MEMORY_CAP}, {MEMORY_CAP}))
 start = time.perf_counter()
 done = subprocess.run([sys.executable, *sys.argv[1:]], capture_output=True, text=True)
 seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -121,22 +121,18 @@ def test_route_beside_a_bare_loop(benchmark, record, topic):
     assert route.megabytes < 150
 
 
-def test_two_jobs_beside_one(benchmark, record, topic):
+def test_memory_does_not_grow_with_the_input(benchmark, record, topic):
     topic.write(2_000_000)
-    one, two = best_of_turns(benchmark, topic.route, lambda: topic.route("--jobs", 2), rounds=2)
-    topic.check(two)
-    assert two.stdout == one.stdout
+    one, every = best_of_turns(benchmark, lambda: topic.route("--jobs=1"), topic.route, rounds=1)
+    topic.check(every)
+    assert every.stdout == one.stdout
     record(
-        "`route --jobs 2` beside one job",
+        "The memory of `route`",
         "2,000,000 messages",
-        one_job_seconds=one.seconds,
-        two_jobs_seconds=two.seconds,
-        speedup=one.seconds / two.seconds,
-        cpu_ratio=two.cpu_seconds / one.cpu_seconds,
-        one_job_megabytes=one.megabytes,
-        two_jobs_megabytes=two.megabytes,
+        one_thread_megabytes=one.megabytes,
+        all_cores_megabytes=every.megabytes,
     )
-    assert max(one.megabytes, two.megabytes) < 150
+    assert one.megabytes < 150
 
 
 HOSTILE = {

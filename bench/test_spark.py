@@ -35,7 +35,7 @@ def test_spark_beside_local_jobs(benchmark, record, topic, command):  # noqa: F8
     topic.write(DISTINCT)
     _, start_up = timed(*arguments, "--spark", MASTER)
     topic.write(MESSAGES)
-    one, two = python(*arguments), python(*arguments, "--jobs", CORES)
+    one, two = python(*arguments, "--jobs=1"), python(*arguments, "--jobs", CORES)
     printed, seconds = benchmark.pedantic(timed, (*arguments, "--spark", MASTER), rounds=1)
     assert printed == one.stdout == two.stdout
     assert json.loads(printed)["messages" if "route" in command else "sample_messages"] == MESSAGES
