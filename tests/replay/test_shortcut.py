@@ -1,17 +1,20 @@
 """The native reader gives exactly what the Python reader does."""
 
 import gzip
+import json
+import sys
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 import snsfilter
 from snsfilter.fanout import Fanout
-from snsfilter.replay import Job, threads
+from snsfilter.replay import Job, Tally, shortcut, threads
 from snsfilter.traffic import Reader, decoding, find_parts, parts, records
 from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
 from tests.corpus import SHOP
-from tests.orders import FORMATS, lines, request
+from tests.orders import FORMATS, lines, request, write
 
 
 @pytest.mark.parametrize(("oddity", "least_native"), [(0, 0.5), (0.02, 0.3), (0.15, 0.03)])
@@ -33,6 +36,8 @@ def test_files_in_small_blocks_on_threads(tmp_path, monkeypatch, count):
         size = rng.choice([40, 300, 2000])
         for module in (threads, parts, decoding):
             monkeypatch.setattr(module, "BLOCK_SIZE", size)
+        monkeypatch.setattr(threads, "LARGEST_STRETCH", size)
+        monkeypatch.setattr(shortcut, "_GLIMPSE", rng.choice([1, 50, 1000]))
         monkeypatch.setattr(threads, "_MOST_IN_A_HEAD", rng.choice([1, 4000]))
         monkeypatch.setattr(records, "MAX_RECORD_SIZE", rng.choice([3000, 1 << 20]))
         capture = Capture(rng, 0.02)
@@ -55,3 +60,30 @@ def test_python_reads_only_the_first_record_of_each_real_format(name, output):
 def test_results_too_large_for_one_pass_are_still_native():
     job = Job(Fanout([snsfilter.Subscription(f"s{n}") for n in range(3000)]))
     assert assert_readers_agree(job, "count", piped(lines(request()).encode() * 800)) == (800, 1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a mapped file cannot be shortened")
+@pytest.mark.parametrize("is_read_first", [False, True])
+def test_a_mapped_file_that_is_emptied_is_an_error_and_no_crash(tmp_path, is_read_first):
+    path = write(tmp_path / "a", *[request("x" * 1000)] * 100)
+    stretch = find_parts([path])[0].from_byte(len(lines(request("x" * 1000))))
+    native = shortcut.NativeShortcut(Job(Fanout([])), Tally(), None)
+    (text,) = stretch.mapped_text(None)
+    block = native.read(text) if is_read_first else None
+    path.write_bytes(b"")
+    with pytest.raises(snsfilter.InputError, match="a: became shorter"):
+        list(native.handed_over(stretch, iter([block or native.read(text)])))
+
+
+@pytest.mark.parametrize("oddity", [0, 0.01])
+@pytest.mark.parametrize("layout", ["%s\n", "[%s]"])
+def test_a_block_of_many_windows(oddity, layout):
+    capture = Capture(Random(1), oddity)
+    makers = [capture.request, capture.response, capture.bare, lambda: request("é" * 9000)]
+    texts = [capture.dumps(capture.rng.choice(makers)()) for _ in range(120)] * 3
+    texts.insert(300, json.dumps(request("x" * 200_000)))
+    data = (layout % (",\n " if "[" in layout else "\n").join(texts)).encode()
+    job = replace(random_job(Random(3)), reader=Reader("auto", {}, True, True, ["orders"]))
+    job = replace(job, fanout=Fanout(job.fanout.subscriptions), pairing=None, examples=0)
+    routed, in_python = assert_readers_agree(job, "invert", piped(data))
+    assert in_python < (routed / 5 if oddity else 15)

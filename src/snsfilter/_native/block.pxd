@@ -1,15 +1,11 @@
-"""Read and route every plain record of a block, and note what became of each message.
-
-This changes nothing else, so any thread can do it, and a wrong guess at where a record starts
-costs only time: a result counts only if the Python reader arrives at its record's first byte.
-"""
+"""Route the messages of a plain record, and note in a block's results what became of each."""
 
 from libc.stdint cimport uint8_t, uint32_t
-from libc.string cimport memchr, memcmp, memcpy
+from libc.string cimport memcmp, memcpy
 
 from .arguments cimport pack_characters
 from .buffer cimport Buffer, append, reserve
-from .cursor cimport Cursor, Text, characters_in, skip_blanks
+from .cursor cimport Text, characters_in
 from .engine cimport route_one
 from .formats cimport (
     BARE_BODY,
@@ -20,7 +16,6 @@ from .formats cimport (
     may_be_delivery,
     may_be_lookalike,
     stands_alone,
-    unpack,
 )
 from .lines cimport (
     EACH_DELIVERY,
@@ -34,22 +29,12 @@ from .lines cimport (
 )
 from .message cimport BINARY_TYPE, AttributeType, Message, Topic
 from .plain cimport is_plain_id, is_plain_subject, kind_of, plain_size
-from .record cimport (
-    MESSAGE,
-    Fields,
-    NamedValue,
-    read_fields,
-    repeats_a_name,
-    start_record,
-    text_of,
-)
+from .record cimport MESSAGE, Fields, NamedValue, repeats_a_name, text_of
 from .scratch cimport Scratch
-from .simd cimport is_utf8
 
 
 cdef enum:
     MOST_CONTEXTS = 256
-    MOST_RESULT_BYTES = 8 << 20
     SEPARATOR = 0xFF  # in a context; UTF-8 has no such byte
 
 cdef enum:  # the second byte of a context, as `replay.contexts` reads it
@@ -306,47 +291,3 @@ cdef inline bint add_rows(
             if not write_line(worker, results, message, row, text, is_tall):
                 return False
     return True
-
-
-cdef inline size_t read_block(
-    Worker* worker, Results* results, uint8_t* text, size_t start, size_t size
-) noexcept nogil:
-    """Returns where it stopped: at the end, unless the results grew too large."""
-    cdef Cursor* cursor = &worker.unpacker.parser.cursor
-    cdef uint8_t* p = text + start
-    cdef uint8_t* end = text + size
-    cdef uint8_t* after
-    cdef Fields fields
-    cdef Record record
-    cdef Text whole
-    record.link = SOMETHING_ELSE
-    while results.receivers.size + results.output.size < MOST_RESULT_BYTES:
-        if p[0] != c'{':
-            record.link = SOMETHING_ELSE
-            p = <uint8_t*>memchr(p, c'{', end - p)
-            if p == NULL:
-                return size
-        start_record(&worker.unpacker.parser, worker.unescaped.data)
-        record.start, record.line, cursor.latest_key = p - text, cursor.line, p
-        after = read_fields(&worker.unpacker.parser, p, &fields, 0)
-        if after == NULL:
-            # Going on from where it failed keeps the work in proportion to the block.
-            p, record.link = max(p + 1, cursor.latest_key), SOMETHING_ELSE
-            continue
-        whole = Text(p, after - p)
-        record.end, record.end_line = after - text, cursor.line
-        if (
-            whole.size <= worker.settings.most_record_bytes
-            and (worker.is_all_utf8 or is_utf8(p, after))
-            and unpack(&worker.unpacker, &fields, whole)
-            and add_rows(worker, results, &fields, whole, &record)
-            and add_bytes(&results.records, &record, sizeof(Record))
-        ):
-            record.link = BLANKS
-        else:
-            record.link = SOMETHING_ELSE
-        p = skip_blanks(cursor, after)
-        if p[0] == c',':
-            p = skip_blanks(cursor, p + 1)
-            record.link = max(record.link, <uint8_t>COMMA)
-    return p - text

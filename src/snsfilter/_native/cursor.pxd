@@ -10,7 +10,7 @@ from libc.string cimport memcmp
 from .numbers cimport read_number
 from .scan cimport read_keyword, skip_space
 from .simd cimport Specials, find_special, likely_false, likely_true
-from .strings cimport Characters, Unescaped, unescape
+from .strings cimport Characters, Unescaped, unescape, unescape_blocks
 
 
 cdef enum:
@@ -60,7 +60,12 @@ cdef inline uint8_t* read_text(Cursor* cursor, uint8_t* quote, Text* text) noexc
 
 
 cdef inline uint8_t* read_escaped(Cursor* cursor, uint8_t* quote, Text* text) noexcept nogil:
-    cdef Unescaped found = unescape(cursor.specials, quote + 1, cursor.free)
+    # Such a string is mostly JSON, which is full of escapes.
+    cdef Unescaped found = unescape_blocks(cursor.specials, quote + 1, cursor.free)
+    if found.after[0] == c'"':
+        found.after += 1
+    else:
+        found = unescape(cursor.specials, found.after, found.end)
     if found.after != NULL:
         text[0] = Text(cursor.free, found.end - cursor.free)
         found.end[0] = 0

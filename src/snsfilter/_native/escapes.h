@@ -8,7 +8,9 @@
 typedef struct { uint8_t *after, *end; } Unescaped;
 
 #if !defined(SNSFILTER_NEON)
-static inline Unescaped unescape_blocks(uint8_t *p, uint8_t *out) { return (Unescaped){p, out}; }
+static inline Unescaped unescape_blocks(Specials specials, uint8_t *p, uint8_t *out) {
+    return (Unescaped){p, out};
+}
 #else
 
 /* For each set of eight bytes to drop, the places of the others. */
@@ -30,40 +32,55 @@ enum { SLOT_FACTOR = 7 };
 static const uint8_t MEANINGS[16] = {EACH_ESCAPE(IN_SLOT)};
 static const uint8_t LETTERS[16] = {EACH_ESCAPE(LETTER_IN_SLOT)};
 
-/* Of each run of backslashes, every other one from the first. Adding a run's first bit clears it. */
+/* Of each run of backslashes, every other one from the first. Adding its first bit clears it. */
 static inline uint64_t starting_escapes(uint64_t backslashes) {
     uint64_t even = EACH_BYTE(0x55), firsts = backslashes & ~(backslashes << 1);
     uint64_t in_even_runs = backslashes & ~(backslashes + (firsts & even));
     return backslashes & ~(in_even_runs ^ even);
 }
 
-/* Stops before the first block that has the string's end, a `\u` or anything invalid. */
-static inline Unescaped unescape_blocks(uint8_t *p, uint8_t *out) {
-    uint8x16_t own = vreinterpretq_u8_u64(vdupq_n_u64(OWN_BITS));
+/* Put its meaning in place of each `escaped` byte, and return the bits of those that have none. */
+static inline uint64_t translate(uint8x16_t parts[4], uint64_t escaped_bits) {
+    uint8x16_t own = vreinterpretq_u8_u64(vdupq_n_u64(OWN_BITS)), known[4];
     uint8x16_t first_two = vcombine_u8(vdup_n_u8(0), vdup_n_u8(1));
+    uint8x16_t bits = vreinterpretq_u8_u64(vdupq_n_u64(escaped_bits));
+    for (int at = 0; at < 4; at++) {
+        uint8x16_t places = vaddq_u8(first_two, vdupq_n_u8(2 * at));
+        uint8x16_t escaped = vtstq_u8(vqtbl1q_u8(bits, places), own);
+        uint8x16_t slot = vshrq_n_u8(vmulq_u8(parts[at], vdupq_n_u8(SLOT_FACTOR)), 4);
+        known[at] = vceqq_u8(parts[at], vqtbl1q_u8(vld1q_u8(LETTERS), slot));
+        parts[at] = vbslq_u8(escaped, vqtbl1q_u8(vld1q_u8(MEANINGS), slot), parts[at]);
+    }
+    return escaped_bits & ~bits_of(known);
+}
+
+/* Stops at the string's end, a `\u` or anything invalid. */
+static inline Unescaped unescape_blocks(Specials specials, uint8_t *p, uint8_t *out) {
     for (uint64_t carry = 0;; p += 64) {
-        uint8x16_t parts[4], slashes[4], stops = vdupq_n_u8(0);
+        uint8x16_t parts[4], slashes[4];
         for (int at = 0; at < 4; at++) {
             parts[at] = vld1q_u8(p + 16 * at);
             slashes[at] = vceqq_u8(parts[at], vdupq_n_u8('\\'));
         }
         uint64_t dropped = starting_escapes(bits_of(slashes) & ~carry);
-        uint8x16_t escaped_bits = vreinterpretq_u8_u64(vdupq_n_u64(dropped << 1 | carry));
-        for (int at = 0; at < 4; at++) {
-            uint8x16_t places = vaddq_u8(first_two, vdupq_n_u8(2 * at));
-            uint8x16_t escaped = vtstq_u8(vqtbl1q_u8(escaped_bits, places), own);
-            uint8x16_t slot = vshrq_n_u8(vmulq_u8(parts[at], vdupq_n_u8(SLOT_FACTOR)), 4);
-            uint8x16_t unknown = veorq_u8(parts[at], vqtbl1q_u8(vld1q_u8(LETTERS), slot));
-            stops = vorrq_u8(stops, vbslq_u8(escaped, unknown, ends_text(parts[at])));
-            parts[at] = vbslq_u8(escaped, vqtbl1q_u8(vld1q_u8(MEANINGS), slot), parts[at]);
-        }
-        if (vmaxvq_u32(vreinterpretq_u32_u8(stops))) return (Unescaped){p - carry, out};
+        uint64_t escaped = dropped << 1 | carry;
+        uint64_t special = (uint32_t)specials_at(specials, p) | specials_at(specials, p + 32) << 32;
+        uint64_t stops = special & ~(dropped | escaped);
+        /* A quote and a backslash stand for themselves, and mostly nothing else is escaped. */
+        uint8x16_t least = vminq_u8(vminq_u8(parts[0], parts[1]), vminq_u8(parts[2], parts[3]));
+        if ((escaped & ~special) | marks(vcltq_u8(least, vdupq_n_u8(' '))))
+            stops |= translate(parts, escaped);
         uint8x8_t counts = vcnt_u8(vcreate_u8(~dropped));
         uint64_t ends = vget_lane_u64(vreinterpret_u64_u8(counts), 0) * EACH_BYTE(1);
         for (int at = 0; at < 8; at++) {
             uint8x8_t places = vld1_u8((const uint8_t *)&KEPT_PLACES[dropped >> 8 * at & 0xFF]);
             places = at % 2 ? vadd_u8(places, vdup_n_u8(8)) : places;
             vst1_u8(out + (ends << 8 >> 8 * at & 0xFF), vqtbl1_u8(parts[at / 2], places));
+        }
+        if (stops) {
+            unsigned at = lowest_bit(stops);
+            out += vaddv_u8(vcnt_u8(vcreate_u8(~dropped & (stops - 1) & ~stops)));
+            return (Unescaped){p + at - (escaped >> at & 1), out};
         }
         out += ends >> 56;
         carry = dropped >> 63;

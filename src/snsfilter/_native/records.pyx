@@ -2,8 +2,9 @@
 
 cimport cython
 from cpython.bytearray cimport PyByteArray_Resize
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcmp, memcpy
 
 from .block cimport (
     BLANKS,
@@ -16,10 +17,9 @@ from .block cimport (
     Undigested,
     Worker,
     add_bytes,
-    read_block,
     route_plain,
 )
-from .buffer cimport PADDING, Buffer, release, reserve
+from .buffer cimport Buffer, release
 from .cursor cimport Cursor, Text, skip_blanks
 from .engine cimport scratch_for, topic_in
 from .formats cimport (
@@ -33,7 +33,6 @@ from .formats cimport (
     unpack,
 )
 from .lines cimport DIGEST_SIZE, DIGEST_START, EACH_DELIVERY, OBSERVED, Selection
-from .message cimport MARGIN
 from .plain cimport is_string
 from .record cimport (
     ANY_VALUE,
@@ -53,9 +52,16 @@ from .record cimport (
     start_record,
 )
 from .scratch cimport free_scratch
-from .simd cimport take_in
 from .strings cimport Characters
 from .tables cimport Dictionary, Entry, find_entry, head_of, mix
+from .windows cimport (
+    SOURCE_IS_GONE,
+    WIDE_PADDING,
+    guard_mappings,
+    guarded_copy,
+    read_block,
+    take_text,
+)
 
 from array import array
 from hashlib import md5
@@ -87,8 +93,6 @@ cdef dict ATTRIBUTE_FIELDS = {
 cdef enum:
     MOST_BLOCK_BYTES = 1 << 28
     MOST_KEPT_BYTES = 1 << 20
-    # `lines.put_string` reads a whole vector from anywhere in a text's last one.
-    WIDE_PADDING = 2 * PADDING
 
 FOR_OBSERVER = OBSERVED
 
@@ -100,22 +104,6 @@ cdef class Observer:
 
     def add_message(self, message):
         """Is given, in their turn, the messages that Python routes."""
-
-
-cdef inline uint8_t* take_text(Worker* worker, Text given) noexcept nogil:
-    """A padded copy that is ready to be parsed, or NULL."""
-    cdef uint8_t* text = reserve(&worker.text, MARGIN + given.size + WIDE_PADDING)
-    cdef uint8_t* bitmap = reserve(&worker.bitmap, given.size // 8 + PADDING)
-    if text == NULL or bitmap == NULL:
-        return NULL
-    # Strings are unescaped twice where they hold an envelope.
-    if reserve(&worker.unescaped, 2 * given.size + WIDE_PADDING) == NULL:
-        return NULL
-    text = <uint8_t*>memset(text, 0, MARGIN) + MARGIN
-    memset(text + given.size, 0, PADDING)
-    worker.is_all_utf8 = take_in(text, given.data, given.size, bitmap)
-    worker.unpacker.parser.cursor.specials = <size_t>bitmap - (<size_t>text >> 3)
-    return text
 
 
 @cython.final
@@ -146,7 +134,7 @@ cdef class Block:
     cdef uint64_t counts[MOST_CONTEXTS]
     cdef size_t next_record
     cdef Py_ssize_t names
-    cdef readonly bytes text
+    cdef readonly object text
     cdef readonly size_t stop
 
     def __dealloc__(self):
@@ -156,6 +144,14 @@ cdef class Block:
         release(&self.results.output)
         release(&self.results.undigested)
         release(&self.results.contexts)
+
+    def piece(self, Py_ssize_t start, Py_ssize_t end):
+        """Of the text, which may be a mapped file. None if that has become shorter."""
+        if type(self.text) is bytes:
+            return self.text[start:end]
+        cdef const uint8_t[::1] view = self.text[start:end]
+        cdef bytes copy = PyBytes_FromStringAndSize(NULL, view.shape[0])
+        return None if guarded_copy(<char*>copy, &view[0], len(copy)) == SOURCE_IS_GONE else copy
 
     def contexts(self):
         cdef const uint32_t* ends = self.results.context_ends
@@ -273,17 +269,17 @@ cdef class BlockReader:
         made.worker.scratch = scratch_for(self.engine)
         return made
 
-    def read(self, bytes text not None, size_t start=0):
+    def read(self, text, size_t start=0):
+        cdef const uint8_t[::1] view = text
         cdef Block block = Block()
         cdef Workspace space = self.workspace()
-        cdef Text given = Text(<uint8_t*><char*>text, len(text))
-        cdef uint8_t* copy
+        cdef Text given = Text(<uint8_t*>&view[0], view.shape[0])
         block.text, block.stop, block.names = text, given.size, len(self.engine.names)
+        if type(text) is not bytes:
+            guard_mappings()
         if start < given.size <= MOST_BLOCK_BYTES:
             with nogil:
-                copy = take_text(&space.worker, given)
-                if copy != NULL:
-                    block.stop = read_block(&space.worker, &block.results, copy, start, given.size)
+                block.stop = read_block(&space.worker, &block.results, given, start)
         self.spare.append(space)
         block.fill_digests()
         return block

@@ -30,7 +30,7 @@ cdef extern from "escapes.h" nogil:
     ctypedef struct Unescaped:
         uint8_t* after  # the place after what was read, or NULL if that was invalid
         uint8_t* end  # of what was written
-    Unescaped unescape_blocks(uint8_t* p, uint8_t* out)
+    Unescaped unescape_blocks(Specials specials, uint8_t* p, uint8_t* out)
 
 
 cdef inline int hex_digit(uint8_t byte) noexcept nogil:
@@ -110,7 +110,7 @@ cdef inline Unescaped __stdcall unescape(
             p = special
             # Whole blocks pay only where escapes are dense, as they were in this window.
             if out - written < WINDOW - 2:
-                decoded = unescape_blocks(p, out)
+                decoded = unescape_blocks(specials, p, out)
                 p, out = decoded.after, decoded.end
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from snsfilter.replay.job import Job
 
 _MOST_CONTEXTS_KEPT = 4096
+_GLIMPSE = 16 << 10
 
 
 class NativeShortcut:
@@ -49,12 +50,13 @@ class NativeShortcut:
         self._contexts: list[Context] = []
         self._undecided: list[Context] = []
         self._verdicts = b""
+        self._given, self._is_skipping = 0, True
 
     def handed_over(self, part: Part, blocks: Iterator[native.Block]) -> Iterator[Message]:
         """The messages that Python must route. The others are counted as these are asked for."""
         self._file = part.file
         self._reading = PartReading(self._job.reader, part, self._tally.log)
-        return self._reading.messages(map(self._begin, blocks), self._take)
+        return self._reading.messages(self._pieces(part, blocks), self._take)
 
     def finish(self) -> None:
         self._begin(self.read(b""))
@@ -70,13 +72,24 @@ class NativeShortcut:
         for series, counts in sizes.items():
             tally.delivered_sizes[series - 2].update(counts)
 
-    def _begin(self, block: native.Block) -> bytes:
+    def _pieces(self, part: Part, blocks: Iterator[native.Block]) -> Iterator[bytes]:
+        """Only a little of the text at a time, for as long as the rest is taken natively."""
+        for block in blocks:
+            self._begin(block)
+            self._given, self._is_skipping = 0, True
+            while self._given < len(block.text):
+                end = self._given + _GLIMPSE if self._is_skipping else len(block.text)
+                if (piece := block.piece(self._given, end)) is None:
+                    raise part.shortened()
+                self._given, self._is_skipping = self._given + len(piece), False
+                yield piece
+
+    def _begin(self, block: native.Block) -> None:
         for context, count in zip(self._contexts, self._block.taken(), strict=True):
             if count:
                 context.count(self._tally, count)
         self._block = block
         self._undecided = self._contexts = list(map(self._context_of, block.contexts()))
-        return block.text
 
     def _judge(self) -> None:
         job = self._job
@@ -88,7 +101,7 @@ class NativeShortcut:
 
     def _take(self, left: int, line: int, within: records.Within) -> tuple[int, int] | None:
         tally, ledger = self._tally, self._ledger
-        if (start := len(self._block.text) - left) < 0:
+        if (start := self._given - left) < 0:
             return None
         if start >= self._block.stop:
             self._begin(self.read(self._block.text, start))
@@ -113,6 +126,9 @@ class NativeShortcut:
                 tally.exclusive[index].add(0, Span(self._file, at))
             if self._output and ledger.written:
                 self._output.added(ledger.written)
+            if taken[0] > left:
+                self._given, self._is_skipping = start + taken[0], True
+                return left, taken[1]
         return taken
 
 

@@ -16,12 +16,13 @@ from snsfilter._native import records as native
 from snsfilter.base.errors import InputError
 from snsfilter.traffic import Part, s3
 from snsfilter.traffic.decoding import BLOCK_SIZE
-from snsfilter.traffic.parts import Progress
+from snsfilter.traffic.parts import LARGEST_STRETCH, Progress
 
 Result = TypeVar("Result")
-_Head = tuple[Part, list[native.Block], Iterator[bytes] | None]
+_Head = tuple[Part, list[native.Block], Iterator[bytes | memoryview] | None]
 """A stretch, its first blocks, and the rest of its text, if it may have any."""
 
+_TASKS_PER_THREAD = 16
 _MOST_IN_A_HEAD = 6 << 20
 # Handing a task to a thread takes about as long as reading a small file.
 _COST_OF_OPENING = 32 << 10
@@ -35,7 +36,7 @@ class ReadAhead:
     def __init__(
         self,
         parts: Sequence[Part],
-        read: Callable[[bytes], native.Block],
+        read: Callable[[bytes | memoryview], native.Block],
         threads: int,
         progress: Progress | None,
     ) -> None:
@@ -58,8 +59,10 @@ class ReadAhead:
     def _groups(self) -> Iterator[list[Part]]:
         group: list[Part] = []
         room = BLOCK_SIZE // 4
+        share = sum(part.size for part in self._parts) // (self._threads * _TASKS_PER_THREAD)
         for part in self._parts:
-            size = s3.REQUEST_SIZE if part.is_remote else BLOCK_SIZE
+            size = min(max(share, BLOCK_SIZE), LARGEST_STRETCH)
+            size = s3.REQUEST_SIZE if part.is_remote else size
             for stretch in _stretches(part, size):
                 group.append(stretch)
                 room -= stretch.size + (size if part.is_remote else _COST_OF_OPENING)
@@ -72,7 +75,7 @@ class ReadAhead:
         return list(map(self._head, group))
 
     def _head(self, stretch: Part) -> _Head:
-        text = stretch.text(self._progress)
+        text = stretch.mapped_text(self._progress)
         blocks: list[native.Block] = []
         room = 0 if stretch.pipe or self._threads == 1 else _MOST_IN_A_HEAD
         try:

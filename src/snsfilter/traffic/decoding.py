@@ -30,7 +30,7 @@ _MAGIC_SIZE = 4
 # Deflate reaches 1,000 to 1. Real traffic stays under 50, and a few lines repeated under 400.
 _BOMB_RATIO = 500
 _BOMB_SIZE = 64 << 20
-_PACKED_STEP = 32 << 10
+_PACKED_STEP = 64 << 10
 
 
 def utf8_blocks(blocks: Iterator[bytes], file: str) -> Iterator[bytes]:

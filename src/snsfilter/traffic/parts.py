@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import mmap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from snsfilter.traffic.decoding import BLOCK_SIZE, utf8_blocks
 Progress = Callable[[int], object]
 """Is told of each further count of stored bytes that were read, on any thread."""
 
+LARGEST_STRETCH = 4 << 20
 _BOUNDARY_WINDOWS = (16 << 10, 512 << 10)
 
 
@@ -53,6 +55,26 @@ class Part:
             return blocks
         return aligned(blocks, is_live=self.pipe is not None)
 
+    def mapped_text(self, progress: Progress | None) -> Iterator[bytes | memoryview]:
+        """`text`, but with a stretch of a file mapped, which saves a third of the time.
+
+        Only native code may read a mapping: it alone survives the file's becoming shorter.
+        """
+        if self.is_whole or self.is_remote or self.size > 2 * LARGEST_STRETCH:
+            yield from self.text(progress)
+            return
+        before = self.start % mmap.ALLOCATIONGRANULARITY
+        try:
+            with open(self.file, "rb", buffering=0) as file:
+                size, start = before + self.size, self.start - before
+                mapping = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
+        except (OSError, ValueError):  # Not every file system can.
+            yield from self.text(progress)
+            return
+        yield memoryview(mapping)[before:]
+        if progress:
+            progress(self.size)
+
     def cut(self, size: int, *, within_array: bool = False) -> Iterator[Part]:
         """Stretches of about `size` bytes, cut where one record seems to end and another start."""
         start, last = self.start, self.start + self.size - size // 2
@@ -71,6 +93,9 @@ class Part:
                             break
         yield self.from_byte(start)
 
+    def shortened(self) -> InputError:
+        return InputError("became shorter while it was read", Span(self.file))
+
     def from_byte(self, start: int) -> Part:
         size = self.start + self.size - start
         return self if start == self.start else Part(self.file, size, start, is_whole=False)
@@ -85,7 +110,7 @@ class Part:
         with self._reading() as read:
             while at < end:
                 if not (block := read(at, min(end - at, self._most_read))):
-                    raise InputError("became shorter while it was read", Span(self.file))
+                    raise self.shortened()
                 at += len(block)
                 yield block
 

@@ -33,6 +33,7 @@ class Within(IntEnum):
 Shortcut = Callable[[int, int, Within], tuple[int, int] | None]
 """May take records out of the stream, and give the bytes and the line breaks up to their end.
 
+Where they run on past the latest block, it counts only that block's bytes, and drops the others.
 It is told of each record before that is read: how far its start is from the end of the latest
 block, its line, and what it stands in.
 """

@@ -1,0 +1,119 @@
+"""Find the records of a block, in a window that stays in the processor's cache.
+
+This changes nothing but the block's results, so any thread can do it. A wrong guess at where a
+record starts costs only time: a result counts only if the Python reader arrives at that very byte.
+"""
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memchr, memset
+
+from .block cimport BLANKS, COMMA, SOMETHING_ELSE, Record, Results, Worker, add_bytes, add_rows
+from .buffer cimport PADDING, reserve
+from .cursor cimport Cursor, Text, skip_blanks
+from .formats cimport unpack
+from .message cimport MARGIN
+from .record cimport Fields, read_fields, start_record
+from .simd cimport is_utf8
+
+
+cdef extern from "mapped.h" nogil:
+    const int SOURCE_IS_GONE
+    void guard_mappings()
+    int guarded_take_in(uint8_t* text, const uint8_t* source, size_t size, uint8_t* bitmap)
+    int guarded_copy(void* out, const void* source, size_t size)
+
+cdef enum:
+    WINDOW_SIZE = 128 << 10
+    ROOM_FOR_A_LINK = 64
+    MOST_RESULT_BYTES = 8 << 20
+    # `lines.put_string` reads a whole vector from anywhere in a text's last one.
+    WIDE_PADDING = 2 * PADDING
+
+
+cdef inline uint8_t* take_text(Worker* worker, Text given) noexcept nogil:
+    """A padded copy that is ready to be parsed, or NULL."""
+    cdef uint8_t* text = reserve(&worker.text, MARGIN + given.size + WIDE_PADDING)
+    cdef uint8_t* bitmap = reserve(&worker.bitmap, given.size // 8 + PADDING)
+    if text == NULL or bitmap == NULL:
+        return NULL
+    # Strings are unescaped twice where they hold an envelope.
+    if reserve(&worker.unescaped, 2 * given.size + WIDE_PADDING) == NULL:
+        return NULL
+    text = <uint8_t*>memset(text, 0, MARGIN) + MARGIN
+    memset(text + given.size, 0, PADDING)
+    cdef int found = guarded_take_in(text, given.data, given.size, bitmap)
+    if found == SOURCE_IS_GONE:
+        return NULL
+    worker.is_all_utf8 = found
+    worker.unpacker.parser.cursor.specials = <size_t>bitmap - (<size_t>text >> 3)
+    return text
+
+
+cdef inline bint is_full(const Results* results) noexcept nogil:
+    return results.rows.size + results.receivers.size + results.output.size > MOST_RESULT_BYTES
+
+
+cdef inline size_t read_window(
+    Worker* worker, Results* results, Text window, size_t offset, bint is_last, Record* record
+) noexcept nogil:
+    """Returns how much it has read. Unless it `is_last`, it stops at a record that may go on."""
+    cdef Cursor* cursor = &worker.unpacker.parser.cursor
+    cdef uint8_t* p = window.data
+    cdef uint8_t* end = p + window.size
+    cdef uint8_t* after
+    cdef Fields fields
+    cdef Text whole
+    while not is_full(results):
+        if p[0] != c'{':
+            record.link = SOMETHING_ELSE
+            p = <uint8_t*>memchr(p, c'{', end - p)
+            if p == NULL:
+                return window.size
+        start_record(&worker.unpacker.parser, worker.unescaped.data)
+        record.start, record.line, cursor.latest_key = offset + (p - window.data), cursor.line, p
+        after = read_fields(&worker.unpacker.parser, p, &fields, 0)
+        if not is_last and (after == NULL or end - after < ROOM_FOR_A_LINK):
+            cursor.line = record.line
+            break
+        if after == NULL:
+            # Going on from where it failed keeps the work in proportion to the block.
+            p, record.link = max(p + 1, cursor.latest_key), SOMETHING_ELSE
+            continue
+        whole = Text(p, after - p)
+        record.end, record.end_line = record.start + whole.size, cursor.line
+        if (
+            whole.size <= worker.settings.most_record_bytes
+            and (worker.is_all_utf8 or is_utf8(p, after))
+            and unpack(&worker.unpacker, &fields, whole)
+            and add_rows(worker, results, &fields, whole, record)
+            and add_bytes(&results.records, record, sizeof(Record))
+        ):
+            record.link = BLANKS
+        else:
+            record.link = SOMETHING_ELSE
+        p = skip_blanks(cursor, after)
+        if p[0] == c',':
+            p = skip_blanks(cursor, p + 1)
+            record.link = max(record.link, <uint8_t>COMMA)
+    return p - window.data
+
+
+cdef inline size_t read_block(
+    Worker* worker, Results* results, Text block, size_t start
+) noexcept nogil:
+    """Returns where it stopped: at the end, unless the results grew too large."""
+    cdef size_t done, size = WINDOW_SIZE
+    cdef Text window
+    cdef Record record
+    record.link = SOMETHING_ELSE
+    while start < block.size and not is_full(results):
+        window.size = min(size, block.size - start)
+        window.data = take_text(worker, Text(block.data + start, window.size))
+        if window.data == NULL:
+            return block.size
+        done = read_window(worker, results, window, start, window.size < size, &record)
+        start += done
+        # A large record, or one that is not JSON, would be read again and again.
+        if done < size - size // 8:
+            size *= 4
+    return start
