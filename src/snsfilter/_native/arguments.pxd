@@ -22,6 +22,7 @@ cdef extern from "Python.h":
     # These take borrowed pointers, which the declarations in `cpython` would count references to.
     bint is_dict "PyDict_CheckExact"(PyObject* candidate)
     bint is_str "PyUnicode_CheckExact"(PyObject* candidate)
+    Py_ssize_t dict_size "PyDict_GET_SIZE"(PyObject* items)
     int next_item "PyDict_Next"(
         PyObject* items, Py_ssize_t* place, PyObject** key, PyObject** value
     )
@@ -138,7 +139,8 @@ cdef inline bint read_plain_dicts(PyObject* attributes, Buffer* packed, size_t* 
     cdef AttributeType kind
     if not is_dict(attributes):
         return False
-    while next_item(attributes, &place, &name, &attribute):
+    for _ in range(dict_size(attributes)):
+        next_item(attributes, &place, &name, &attribute)
         if not is_str(name) or not is_dict(attribute):
             return False
         memset(found, 0, sizeof(found))

@@ -15,6 +15,7 @@ from .arguments cimport (
     PyUnicode_IS_ASCII,
     characters_of,
     check_size,
+    dict_size,
     immutable,
     is_dict,
     is_str,
@@ -282,9 +283,11 @@ cdef class Engine:
         """Returns whether the message is sure to be within the plain limits."""
         # A wrong shape is an error even where no policy reads attributes.
         cdef Buffer* packed = &scratch.attributes if self.topic.attribute_program else NULL
-        cdef size_t size = most_bytes(message.body)
+        cdef size_t size = most_bytes(message.body), count = 0
         message.attributes_start = scratch.attributes.size
-        if attributes is not None and not read_plain_dicts(<PyObject*>attributes, packed, &size):
+        if read_plain_dicts(<PyObject*>attributes, packed, &size):
+            count = dict_size(<PyObject*>attributes)
+        elif attributes is not None:
             size = UNMEASURED
             scratch.attributes.size = message.attributes_start
             for name, data_type, text in typed_texts(attributes):
@@ -294,10 +297,9 @@ cdef class Engine:
                     type_named(characters_of(<PyObject*>data_type)),
                     <PyObject*>text,
                 )
+            count = len(attributes)
         message.attributes_end = scratch.attributes.size
-        return size <= self.most_bytes and (
-            attributes is None or <size_t>len(attributes) <= self.most_attributes
-        )
+        return size <= self.most_bytes and count <= self.most_attributes
 
     @cython.final
     cdef inline list names_at(self, const uint32_t* subscribers, size_t count):

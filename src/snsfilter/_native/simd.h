@@ -60,6 +60,11 @@ static inline uint64_t load_word(const uint8_t *p) {
     return little_endian(word);
 }
 
+static inline void store_word(uint8_t *p, uint64_t word) {
+    word = little_endian(word);
+    memcpy(p, &word, sizeof word);
+}
+
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /* Arithmetic that is the same on every processor is written once, on these types. They are vectors
@@ -121,16 +126,11 @@ static inline Specials specials_in(uint8_t *bitmap, const uint8_t *start) {
     return (uintptr_t)bitmap - ((uintptr_t)start >> 3);
 }
 
-static inline void map_block(uint8_t *bitmap, const uint8_t *p) {
-    uint64_t bits = little_endian(special_bits(p));
-    memcpy(bitmap, &bits, sizeof bits);
-}
-
 /* Reads up to 71 bytes past `end` and 7 before `start`, and writes (end - start) / 8 + 24 bytes. */
 static inline Specials map_specials(uint8_t *bitmap, const uint8_t *start, const uint8_t *end) {
     const uint8_t *p = start - ((uintptr_t)start & 7);
     Specials specials = specials_in(bitmap, start);
-    for (; p <= end; p += 64, bitmap += 8) map_block(bitmap, p);
+    for (; p <= end; p += 64, bitmap += 8) store_word(bitmap, special_bits(p));
     memset(bitmap, 0, 8);
     return specials;
 }

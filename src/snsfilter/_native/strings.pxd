@@ -48,6 +48,13 @@ cdef inline bint starts_code(const uint8_t* p) noexcept nogil:
     return memcmp(p, b"\\u", 2) == 0
 
 
+cdef inline void copy_32(uint8_t* out, const uint8_t* p) noexcept nogil:
+    """What is read past a text may be the start of `out`, which `memcpy` alone does not allow."""
+    cdef uint8_t held[32]
+    memcpy(held, p, 32)
+    memcpy(out, held, 32)
+
+
 cdef inline Unescaped unescape_codes(uint8_t* p, uint8_t* out) noexcept nogil:
     """Decode the run of six-byte escapes that starts at `p`. A lone surrogate is invalid."""
     cdef uint32_t code, second
@@ -85,9 +92,9 @@ cdef inline Unescaped __stdcall unescape(
         while bits:
             place = lowest_bit(bits)
             special = window + place
-            memcpy(out, p, 32)
+            copy_32(out, p)
             if likely_false(special - p > 32):
-                memcpy(out + 32, p + 32, 32)
+                copy_32(out + 32, p + 32)
             out += special - p
             if special[0] != c'\\':
                 return Unescaped(special + 1, out) if special[0] == c'"' else Unescaped(NULL, NULL)
@@ -104,7 +111,8 @@ cdef inline Unescaped __stdcall unescape(
             p = special + 2
             bits &= ~<uint64_t>3 << place
         else:
-            memcpy(out, p, 64)
+            copy_32(out, p)
+            copy_32(out + 32, p + 32)
             special = max(p, window + WINDOW)
             out += special - p
             p = special

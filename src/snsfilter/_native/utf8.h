@@ -39,27 +39,42 @@ static inline int is_utf8(const uint8_t *start, const uint8_t *end) {
     return !has_bits(&faults, sizeof faults);
 }
 
-/* Copy `size` bytes, do as `map_specials` and say if they are UTF-8, in one pass while they arrive
-   from memory. `text` is a multiple of 8, with zeros in the 3 bytes before and the 64 after it. */
+/* Copy 64 bytes, and return the OR of its parts. */
+static inline Bytes copy_block(uint8_t *out, const uint8_t *p) {
+    Bytes parts[64 / sizeof(Bytes)], all = {0};
+    for (size_t at = 0; at < 64 / sizeof all; at++) all |= parts[at] = bytes_at(p + at * sizeof all);
+    for (size_t at = 0; at < 64 / sizeof all; at++)
+        memcpy(out + at * sizeof all, &parts[at], sizeof all);
+    return all;
+}
+
+/* Copy `size` bytes and do as `map_specials`, in one pass while they arrive from memory, and say if
+   they are UTF-8. `text` is a multiple of 8, with zeros in the 3 bytes before and the 64 after it. */
 static inline int take_in(uint8_t *text, const uint8_t *source, size_t size, uint8_t *bitmap) {
     enum { AHEAD = 768 };
-    Bytes faults = {0};
-    size_t whole = size - size % 64;
-    for (size_t at = 64; at < AHEAD; at += 64) prefetch(source, at);
-    memcpy(text + whole, source + whole, size % 64);
-    if (whole) memcpy(text, source, 64);
-    for (size_t at = 0; at <= whole; at += 64, bitmap += 8) {
-        const uint8_t *block = at == 0 || at == whole ? text + at : source + at;
-        prefetch(source, at + AHEAD);
-        Bytes copy[64 / sizeof(Bytes)];
-        for (size_t part = 0; part < 64 / sizeof(Bytes); part++)
-            copy[part] = bytes_at(block + part * sizeof(Bytes));
-        faults |= utf8_faults(block);
-        for (size_t part = 0; part < 64 / sizeof(Bytes); part++)
-            memcpy(text + at + part * sizeof(Bytes), &copy[part], sizeof(Bytes));
-        map_block(bitmap, text + at);
+    Bytes all = {0}, faults = {0};
+    uint64_t last_bits;
+    if (size < 64) {
+        memcpy(text, source, size);
+        all = copy_block(text, text);
+        last_bits = special_bits(text);
+    } else {
+        for (size_t at = 64; at < AHEAD; at += 64) prefetch(source, at);
+        for (size_t at = 0; at + 64 <= size; at += 64, bitmap += 8) {
+            prefetch(source, at + AHEAD);
+            uint64_t bits = special_bits(source + at);
+            all |= copy_block(text + at, source + at);
+            store_word(bitmap, bits);
+        }
+        /* The last block overlaps the one before, and the zero that follows it is special. */
+        last_bits = (special_bits(source + size - 64) >> 1 | UINT64_C(1) << 63) >> (63 - size % 64);
+        all |= copy_block(text + size - 64, source + size - 64);
     }
-    memset(bitmap, 0, 8);
+    store_word(bitmap, last_bits);
+    store_word(bitmap + 8, 0);
+    all &= 0x80;
+    if (!has_bits(&all, sizeof all)) return 1;
+    for (size_t at = 0; at <= size; at += 64) faults |= utf8_faults(text + at);
     return !has_bits(&faults, sizeof faults);
 }
 
