@@ -75,11 +75,15 @@ def test_every_byte_after_a_backslash_among_dense_escapes():
 def test_long_numbers_beside_a_bound_fall_on_the_right_side():
     """A number's first digits place it among the ranges, unless it is near a bound."""
     rng = Random(1)
-    bounds = [rng.choice([-1, 1]) * 10 ** rng.uniform(-6, 9) for _ in range(30)] + [0, 0.5, -2]
+    bounds = [rng.choice([-1, 1]) * 10 ** rng.uniform(-30, 30) for _ in range(30)]
+    bounds += [rng.uniform(-100, 100) for _ in range(8)] + [0, 0.5, -2]
     router = snsfilter.Router({b: body_policy({"k": [{"numeric": [">=", b]}]}) for b in bounds})
-    for _ in range(4000):
+    for _ in range(20_000):
         near = rng.choice(bounds) * (1 + rng.uniform(-1, 1) * 10 ** rng.uniform(-18, 0))
-        text = rng.choice([repr(near), f"{near:.{rng.randint(1, 25)}f}", f"{near * 10:.12f}E-01"])
+        near *= rng.choice([1, 1, 10 ** rng.uniform(-2, 2)])
+        shift = rng.randint(-9, 9)
+        shifted = f"{near / 10**shift:.12f}E{shift:0{rng.randint(1, 12)}}"
+        text = rng.choice([repr(near), f"{near:.{rng.randint(1, 25)}f}", f"{near:e}", shifted])
         assert router.route(f'{{"k":{text}}}') == [b for b in bounds if float(text) >= b], text
 
 

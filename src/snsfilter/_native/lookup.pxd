@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from .numbers cimport ROUGH_BITS, rough_key
+from .keys cimport Rough, rough_key
 from .patterns cimport find_literal
 from .program cimport (
     BY_ADDRESS,
@@ -60,14 +60,14 @@ cdef inline const Step* __fastcall step_of(
     const Program* program, const Switch* switch, Value* value, const Step* last
 ) noexcept nogil:
     """NULL for a value of another type. Neighbours in an array often share the `last` step."""
-    cdef uint64_t key, margin = <uint64_t>1 << ROUGH_BITS
+    cdef Rough rough
     if switch.lookup != BY_NUMBER_STEPS:
         return step_at(program, switch, value.key.high, last) if is_address(value) else NULL
     if value.kind == NUMBER and value.size > 8 and not value.has_key:
-        key = rough_key(value.text, value.size)
-        if key:
-            last = step_at(program, switch, key - margin, last)
-            if key + margin < last[1].start:
+        rough = rough_key(value.text, value.size)
+        if rough.high:
+            last = step_at(program, switch, rough.low, last)
+            if rough.high < last[1].start:
                 return last
     return step_at(program, switch, value.key.high, last) if is_number(value) else NULL
 

@@ -31,10 +31,6 @@ cdef enum:
     # Every integer of this many digits is exactly a double.
     EXACT_DIGITS = 15
 
-cdef enum:
-    # A change of one part in 1,024 moves a key by less than two to this power.
-    ROUGH_BITS = 44
-
 cdef struct Runs:  # where runs of digits end; one load serves a number's several runs
     uint8_t* block
     uint64_t marks
@@ -121,19 +117,9 @@ cdef inline uint64_t without_point(const uint8_t* p, size_t whole) noexcept nogi
     return word ^ (word ^ load_word(p + 1)) & ~<uint64_t>0 << 8 * whole
 
 
-cdef inline uint64_t __fastcall rough_key(const uint8_t* text, size_t size) noexcept nogil:
-    """A key near the number's own, from its first eight digits, or else 0."""
-    cdef const uint8_t* p = text + (text[0] == c'-')
-    cdef size_t whole = digit_count(load_word(p))
-    cdef uint64_t word = without_point(p, whole), letters = word
-    cdef uint64_t digits = eight_digits(word)
-    while size > 8:
-        size -= 8
-        letters |= load_word(text + size)
-    if p[whole] != c'.' or non_digits(word) or letters & EACH_BYTE(0x40) or digits < 1024:
-        return 0
-    cdef uint64_t key = number_key(<double>digits / POWERS_OF_TEN[8 - whole])
-    return key if p == text else ~key
+cdef inline int64_t binary_exponent(int64_t power) noexcept nogil:
+    """Of ten to this power. The fraction is log2(10)."""
+    return power * 217_706 >> 16
 
 
 cdef inline const uint8_t* __fastcall take_digits(
@@ -205,8 +191,8 @@ cdef inline uint64_t __fastcall rounded_bits(Decimal number) noexcept nogil:
     # The true product is at least this one, and less than `doubt` above it.
     cdef uint64_t doubt = 2 + (<uint64_t>number.is_cut << zeros)
     cdef int64_t dropped = 10 + (product >> 63)
-    # The fraction is log2(10). The field is one short, since the leading bit is added to it.
-    cdef int64_t field = (number.power * 217_706 >> 16) - zeros + dropped + 1075
+    # The field is one short, since the leading bit is added to it.
+    cdef int64_t field = binary_exponent(number.power) - zeros + dropped + 1075
     if likely_false(<uint64_t>field >= 2046):
         if field > 0 or dropped - field > 63:
             return ~<uint64_t>0
@@ -272,17 +258,3 @@ cdef inline bint __fastcall is_long_integer(const uint8_t* p, const uint8_t* end
         number = number * 10 + (p[0] - c'0')
         p += 1
     return number <= limit and number >> lowest_bit(number) >> 53 != 0
-
-
-cdef inline uint64_t number_key(double number) noexcept nogil:
-    """As `tree.guards.number_key`."""
-    cdef uint64_t bits
-    number += 0.0  # turns a negative zero positive
-    memcpy(&bits, &number, sizeof(bits))
-    return ~bits if bits >> 63 else bits | <uint64_t>1 << 63
-
-
-cdef inline uint64_t integer_key(uint64_t number) noexcept nogil:
-    """`number_key` of a small integer, without the wait for a floating-point register."""
-    cdef uint64_t zeros = leading_zeros(number | 1)
-    return <uint64_t>1 << 63 | ((1085 - zeros << 52) + (number << zeros >> 11) if number else 0)

@@ -3,7 +3,8 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from .addresses cimport read_address
-from .numbers cimport integer_key, is_long_integer, number_key, small_integer, to_double
+from .keys cimport integer_key, number_key
+from .numbers cimport is_long_integer, small_integer, to_double
 from .program cimport LONG_INTEGER, NUMBER, STRING, Key, Program
 from .scratch cimport Value
 from .tables cimport NONE, find_entry
