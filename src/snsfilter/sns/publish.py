@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
-from hashlib import sha256
 from typing import Any
 
 import orjson
@@ -115,7 +114,7 @@ def _check_id(name: str, text: str) -> None:
 
 def deduplication_id(message: Message) -> str:
     """Of a message that a FIFO topic has accepted."""
-    return message.deduplication_id or sha256(message.body.encode()).hexdigest()
+    return message.deduplication_id or _digest(message.body)
 
 
 def deduplication_group(message: Message, topic: Topic) -> str | None:
@@ -316,3 +315,9 @@ def _check_number(name: str, text: str) -> None:
 
 def _invalid_value(text: str) -> RequestError:
     return RequestError(text, "ParameterValueInvalid")
+
+
+def _digest(body: str) -> str:
+    import hashlib  # Slow to import, and only FIFO topics need it.
+
+    return hashlib.sha256(body.encode()).hexdigest()

@@ -100,10 +100,7 @@ class Subscription:
     """Why `raw_delivery`, which is then False, may be wrong."""
 
     def __post_init__(self) -> None:
-        protocol = (self.protocol or "").strip().lower() or None
-        if protocol is None and (arn := Arn.parse(self.endpoint)) and arn.service in _BY_SERVICE:
-            protocol = _BY_SERVICE[arn.service].value
-        object.__setattr__(self, "protocol", protocol)
+        object.__setattr__(self, "protocol", protocol_of(self.protocol, self.endpoint))
 
     @property
     def topic(self) -> str | None:
@@ -141,6 +138,14 @@ class Subscription:
 
 
 _BY_SERVICE = {"sqs": Protocol.SQS, "lambda": Protocol.LAMBDA, "firehose": Protocol.FIREHOSE}
+
+
+def protocol_of(written: str | None, endpoint: str | None) -> str | None:
+    """In lower case. If none is written, an endpoint's ARN may tell."""
+    protocol = (written or "").strip().lower() or None
+    if protocol is None and (arn := Arn.parse(endpoint)) and arn.service in _BY_SERVICE:
+        return _BY_SERVICE[arn.service].value
+    return protocol
 
 
 def topic_of(subscriptions: Iterable[Subscription]) -> Topic:

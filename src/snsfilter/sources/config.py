@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -17,8 +17,7 @@ _FILES = (".snsfilter.toml", "snsfilter.toml", "pyproject.toml")
 _SETTINGS = ("ignore", "exclude", "fail-on", "topics")
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
+class Config(NamedTuple):
     """`exclude` holds patterns that are relative to `folder`."""
 
     folder: Path
@@ -26,7 +25,7 @@ class Config:
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     fail_on: tuple[str, ...] | None = None
-    topics: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    topics: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     """The names of each topic that has several."""
 
     def exclusions(self, patterns: Sequence[str] = ()) -> Exclusions:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from snsfilter.base import secrets
 from snsfilter.base.unknown import Unknown, merge_unknowns
 from snsfilter.sns import Arn, Function, Protocol, Queue, Subscription, Topic
+from snsfilter.sns.subscription import protocol_of
 from snsfilter.sources.documents.nodes import Text, json_text, outline, text_of, unknowns_in
 from snsfilter.sources.filters import filter_of
 from snsfilter.sources.identity import Group, group
@@ -60,8 +61,11 @@ def link(
         topic_of |= dict.fromkeys((mention.key for mention in each.mentions), topic)
     subscriptions: dict[str, list[Subscription]] = {member.root: [] for member in members}
     for (read, mention), name in zip(found, _names([each for each, _ in found]), strict=True):
-        topic = topic_of[mention.key] if mention else Topic()
-        subscriptions[read.root].append(replace(read, name=name, subscribed_to=topic))
+        topic = topic_of[mention.key] if mention else read.subscribed_to
+        is_done = name == read.name and not mention
+        subscriptions[read.root].append(
+            read if is_done else replace(read, name=name, subscribed_to=topic)
+        )
     return Linked({member.root: member for member in members}, subscriptions, topics, topic_of)
 
 
@@ -158,8 +162,7 @@ def _endpoint(
 ) -> tuple[str | None, Queue | Function | None, Resource | None]:
     """As it is spelled, what it is, and where that is declared."""
     value = subscription.value("Endpoint")
-    protocol = Subscription("", protocol=subscription.text("Protocol"), endpoint=text_of(value))
-    kind = _ENDPOINT_KINDS.get(protocol.protocol)
+    kind = _ENDPOINT_KINDS.get(protocol_of(subscription.text("Protocol"), text_of(value)))
     if kind is None or (mention := settings.mention(member, value, kind)) is None:
         if isinstance(value, Unknown):
             return value.expression or None, None, None

@@ -13,13 +13,13 @@ from snsfilter.sources.resources import Root
 
 MAX_SCANNED_BYTES = 2 * 2**20
 
+# The long patterns are compiled on first use, since a run on one file needs neither.
 # Prose, data, generated code and what is not text.
-_NO_CODE = re.compile(
-    r"\.(?:md|mdx|markdown|rst|adoc|txt|html?|pdf|docx?|tex|ipynb|log|jsonl|ndjson|csv|tsv|parquet"
+_NO_CODE = (
+    r"(?i)\.(?:md|mdx|markdown|rst|adoc|txt|html?|pdf|docx?|tex|ipynb|log|jsonl|ndjson|csv|tsv|parquet"
     r"|lock|sum|map|snap|min\.js|d\.[cm]?ts|pyi|pyc|class|jar|so|dll|dylib|exe|o|a|wasm|db|sqlite"
     r"|png|jpe?g|gif|svg|ico|webp|mp[34]|woff2?|ttf|gz|tgz|zip|zst|bz2|xz|tar|patch|diff|css"
-    r"|tfstate(?:\.backup)?)$|^(?:readme|changelog|license|notice)[^.]*$",
-    re.IGNORECASE,
+    r"|tfstate(?:\.backup)?)$|^(?:readme|changelog|license|notice)[^.]*$"
 )
 _PROGRAMS = (".ts", ".js", ".cjs", ".mjs", ".py", ".go", ".java", ".kt", ".cs", ".rb", ".sh")
 _VENDORED = {
@@ -28,7 +28,7 @@ _VENDORED = {
 }
 _KEY = rb"filter[-_]?policy(?:[-_]?with[-_]?message[-_]?body)?(?![-_]?scope|\w)"
 # A key with a value, a builder's call, an option of a command, or an attribute that is set by name.
-_SETS = re.compile(
+_SETS = (
     rb"""%s\\?["']?\]?\s*(?::=|=>|:(?!:)|=(?!=)|\()"""
     rb"""(?![ \t]*(?:(?:str|string|dict|any|none|null|optional)\b|\)))"""
     rb"""|attribute-?_?name\W{1,8}(?:aws\.string\W+)?filterpolicy\b|["']filterpolicy["']\s*,"""
@@ -40,7 +40,7 @@ _SYNTHESIZE = "run `cdk synth`, and lint `cdk.out`"
 
 
 def may_be_code(name: str) -> bool:
-    return not _NO_CODE.search(name)
+    return not re.search(_NO_CODE, name)
 
 
 def find_unread(path: Path, repository: Repository) -> list[Root | Unread]:
@@ -82,7 +82,7 @@ def unread_form(path: Path, words: bytes, repository: Repository) -> Unread | No
 
 
 def _setting_line(words: bytes) -> int | None:
-    for found in _SETS.finditer(words):
+    for found in re.finditer(_SETS, words):
         start = words.rfind(b"\n", max(found.start() - 500, 0), found.start()) + 1
         if not _COMMENT.match(words, start, found.start()):
             return words.count(b"\n", 0, found.start()) + 1

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import Enum, auto
-from typing import Self
+from typing import NamedTuple, Self
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.spelling import nearest
@@ -49,8 +49,7 @@ class Unread:
         return str(self.error)
 
 
-@dataclass(frozen=True, slots=True)
-class Misplaced:
+class Misplaced(NamedTuple):
     """A key for a policy or its scope, where the deploy tool does not read it."""
 
     key: str
@@ -58,16 +57,14 @@ class Misplaced:
     remedy: str
 
 
-@dataclass(frozen=True, slots=True)
-class Merged:
+class Merged(NamedTuple):
     """A Serverless event that the framework merges into an earlier one, at `first`."""
 
     span: Span
     first: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Refused:
+class Refused(NamedTuple):
     """A setting that the deploy tool refuses before SNS sees it."""
 
     cause: str
@@ -105,6 +102,8 @@ def misplaced_in(node: Node | None, remedy: str) -> Iterator[Misplaced]:
 
 def meant_key(key: str, policy_key: str, scope_key: str) -> str | None:
     """Whichever of the two `key` is, or is close to."""
+    if key in (policy_key, scope_key):
+        return key
     # `delivery_policy` is as near as a misspelling is.
     return nearest(key, (policy_key, scope_key)) if key[:2].lower() == "fi" else None
 

@@ -97,7 +97,9 @@ class Resource:
 
     def value(self, name: str) -> Node | None:
         """With the arm that its condition takes. None if that leaves the property unset."""
-        node = chosen_arm(entry.value) if (entry := self.entry(name)) else None
+        if (entry := self.entry(name)) is None:
+            return None
+        node = chosen_arm(entry.value)
         is_unset = isinstance(node, Omitted) or (isinstance(node, Scalar) and node.value is None)
         return None if is_unset else node
 

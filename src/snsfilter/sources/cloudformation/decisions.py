@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, product
+from typing import NamedTuple
 
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation import sam
@@ -28,8 +29,7 @@ _WIRING: dict[str | None, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     """A part of the template: the outcomes of conditions and the values that lead to it."""
 
     guards: _Guards
