@@ -55,6 +55,8 @@ def test_only_the_old_policy_may_be_one_that_sns_refuses(run, write, changes):
     repaired = write("repaired.json", {"k": list(range(6))})
     assert changes(refused, repaired, status=0)[0]["relation"] == "same"
     assert changes(write("bad.json", {"k": 1}), repaired, status=0)[0]["relation"] == "repaired"
+    (shorter,) = changes(refused, write("shorter.json", {"k": list(range(5))}), status=0)
+    assert (shorter["relation"], "`narrower`" in shorter["notes"][0]) == ("repaired", True)
     result = run("diff", repaired, refused)
     assert (result.exit_code, result.stdout) == (2, "")
     assert "refused.json:1" in result.stderr

@@ -20,7 +20,7 @@ from snsfilter.base.attributes import typed_attribute
 from snsfilter.base.budget import Budget
 from snsfilter.base.errors import Span
 from snsfilter.base.secrets import masked_endpoint
-from snsfilter.base.text import listed, quoted
+from snsfilter.base.text import json_line, listed, quoted
 from snsfilter.policy import Policy, Scope
 from snsfilter.sns import Filter, Message, Subscription
 from snsfilter.sns.delivery import MAX_RAW_ATTRIBUTES, blockage, is_raw_queue
@@ -174,15 +174,14 @@ def _compare_pair(pair: Pair, one_topic: bool, budget: int) -> Change:
 def _compare_filters(old: Subscription, new: Subscription, budget: int) -> Change:
     if _is_same_filter(old.filter, new.filter):
         return Change(Relation.SAME, may_lose=False)
-    before, after, notes = usable_policy(old), _deployable(new), []
-    if isinstance(before, Unusable) and before.as_written:
-        notes.append("SNS would refuse the old policy for its size; it is compared as written")
-        before = before.as_written
-    if not isinstance(before, Unusable) and not isinstance(after, Unusable):
-        change = _compare(before, after, budget)
-        return replace(change, notes=(*notes, *change.notes))
+    before, after = usable_policy(old), _deployable(new)
+    if not isinstance(after, Unusable):
+        if not isinstance(before, Unusable):
+            return _compare(before, after, budget)
+        if before.as_written:
+            return _rewrite(_compare(before.as_written, after, budget))
     sides = {"old": before, "new": after}.items()
-    notes += [f"{side}: {each.error}" for side, each in sides if isinstance(each, Unusable)]
+    notes = [f"{side}: {each.error}" for side, each in sides if isinstance(each, Unusable)]
     if isinstance(before, Unusable) and before.is_refused and not isinstance(after, Unusable):
         return Change(Relation.REPAIRED, may_lose=False, notes=tuple(notes))
     if after is None:
@@ -190,6 +189,19 @@ def _compare_filters(old: Subscription, new: Subscription, budget: int) -> Chang
             Relation.WIDER, may_lose=False, notes=(*notes, "its filter policy is removed")
         )
     return Change(Relation.UNKNOWN, notes=tuple(notes))
+
+
+def _rewrite(as_written: Change) -> Change:
+    """Of an old policy that has a meaning, but is too large to have been deployed."""
+    note = (
+        "SNS would refuse the old policy for its size; "
+        f"compared as written, the relation is `{as_written.relation}`"
+    )
+    if as_written.relation is Relation.SAME:
+        return as_written.noting(note)
+    if as_written.lost:
+        note += f", and the new one stops {json_line(as_written.lost.as_request())}"
+    return Change(Relation.REPAIRED, may_lose=False, notes=(note,))
 
 
 def _is_same_filter(old: Filter, new: Filter) -> bool:
