@@ -123,3 +123,46 @@ def test_what_a_source_leaves_open_is_served_as_route_takes_it(connect):
         [topic] = topics(connect(endpoint.url), "topic")
         topic.publish()
         assert len(topic.drain("denied")) == 1
+
+
+REFUSING = """
+Resources:
+  A: {Type: AWS::SNS::Topic, Properties: {TopicName: a}}
+  B: {Type: AWS::SNS::Topic}
+  Work: {Type: AWS::SQS::Queue, Properties: {QueueName: work}}
+  Dead: {Type: AWS::SQS::Queue, Properties: {QueueName: dead}}
+  Policy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [%s]
+      PolicyDocument:
+        Statement:
+          - {Effect: Allow, Principal: "*", Action: "*", Resource: "*",
+             Condition: {ArnEquals: {"aws:SourceArn": !Ref B}}}
+  Sub:
+    Type: AWS::SNS::Subscription
+    Properties:
+      TopicArn: !Ref A
+      Protocol: sqs
+      Endpoint: !GetAtt Work.Arn
+      RawMessageDelivery: true
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt Dead.Arn}
+"""
+
+
+@pytest.mark.parametrize(
+    ("queues", "checks", "reached"),
+    [
+        ("!Ref Work", True, ["dead"]),
+        ("!Ref Work, !Ref Dead", True, []),
+        ("!Ref Work, !Ref Dead", False, ["work"]),
+        ("!Ref Dead", True, ["work"]),
+    ],
+)
+def test_a_policy_that_refuses_the_topic_stops_it(tmp_path, connect, queues, checks, reached):
+    path = tmp_path / "template.yaml"
+    path.write_text(REFUSING % queues)
+    with running(path, access_checks=checks) as endpoint:
+        (topic,) = topics(connect(endpoint.url), "a")
+        topic.publish("hello")
+        assert [name for name in ("work", "dead") if topic.drain(name)] == reached

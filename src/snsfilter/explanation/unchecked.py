@@ -29,6 +29,9 @@ _ANY_PROTOCOL = (
 def unchecked_facts(subscription: Subscription) -> tuple[str, ...]:
     """What a delivery also needs."""
     facts = _BY_PROTOCOL.get(subscription.protocol, _ANY_PROTOCOL)
+    proved = subscription.is_admitted, subscription.may_use_key
+    if subscription.protocol in (Protocol.SQS, Protocol.LAMBDA):
+        facts = tuple(fact for fact, is_proved in zip(facts, proved, strict=False) if not is_proved)
     if unknown := subscription.unknown_existence:
         facts += (f"that the subscription is deployed: {unknown.reason}",)
     return facts

@@ -15,7 +15,9 @@ from snsfilter.sns.arn import Arn
 from snsfilter.sns.symbols import Truth, all_of, any_of, equal, like, negated, symbol
 
 SNS_PRINCIPAL = "sns.amazonaws.com"
-SEND_MESSAGE = "sqs:SendMessage"
+SEND_MESSAGE, INVOKE = "sqs:SendMessage", "lambda:InvokeFunction"
+KEY_ACTIONS = "kms:GenerateDataKey", "kms:Decrypt"
+"""What SNS needs of the key of a queue."""
 
 _POLICY_VARIABLE = re.compile(r"\$\{[^}]*\}")
 _SOME_TEXT = symbol(0xFFFF)
@@ -73,15 +75,8 @@ class Denial:
         request = self.request
         if self.cause in (Cause.MANAGED_KEY, Cause.EXPLICIT_DENY):
             return None
-        source = request.context.get("aws:sourcearn")
-        who = {"Service": request.service} if request.service else {"AWS": request.account}
-        return {
-            "Effect": "Allow",
-            "Principal": who,
-            "Action": request.action,
-            "Resource": request.resource,
-            **({"Condition": {"ArnEquals": {"aws:SourceArn": source}}} if source else {}),
-        }
+        allowing = statement(request.action, request.resource, request.context.get("aws:sourcearn"))
+        return allowing if request.service else allowing | {"Principal": {"AWS": request.account}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +84,26 @@ class Verdict:
     allowed: Truth
     denial: Denial | None = None
     """Given exactly when `allowed` is False."""
+
+
+def statement(action: object, resource: object, topic: object) -> dict[str, Any]:
+    """One that lets SNS in: for one topic, or with None for any."""
+    return {
+        "Effect": "Allow",
+        "Principal": {"Service": SNS_PRINCIPAL},
+        "Action": action,
+        "Resource": resource,
+        **({"Condition": {"ArnEquals": {"aws:SourceArn": topic}}} if topic else {}),
+    }
+
+
+def of_permission(principal: str, action: str, source_arn: str, account: str) -> dict[str, Any]:
+    """The policy that Lambda makes of one permission. What is not given is empty."""
+    allowing = statement(action, "*", source_arn)
+    allowing["Principal"] = {"Service": principal, "AWS": principal}
+    if account:
+        allowing.setdefault("Condition", {})["StringEquals"] = {"aws:SourceAccount": account}
+    return {"Statement": [allowing]}
 
 
 def from_topic(action: str, resource: str, topic_arn: str) -> Request:
@@ -144,13 +159,13 @@ def evaluate(policy: object, request: Request) -> Verdict:
     allows: list[Truth] = []
     denies: list[Truth] = []
     misses = []
-    for index, statement in enumerate(_each(policy.get("Statement", []))):
-        if not isinstance(statement, Mapping):
+    for index, written in enumerate(_each(policy.get("Statement", []))):
+        if not isinstance(written, Mapping):
             allows.append(None)
             denies.append(None)
             continue
-        elements = _elements(statement, request)
-        applies, effect = all_of(elements.values()), statement.get("Effect")
+        elements = _elements(written, request)
+        applies, effect = all_of(elements.values()), written.get("Effect")
         allows.append(all_of([applies, _text_test(effect, lambda text: equal(text, "Allow"))]))
         denies.append(all_of([applies, _text_test(effect, lambda text: equal(text, "Deny"))]))
         if denies[-1]:
@@ -159,7 +174,9 @@ def evaluate(policy: object, request: Request) -> Verdict:
         if effect == "Allow" and len(failed) == 1:
             misses.append((index, failed[0]))
     if any_of(allows) is False:
-        return Verdict(False, Denial(Cause.NOT_ALLOWED, request, *next(iter(misses), ())))
+        # A statement for other actions or callers is the less likely to be the one meant.
+        nearest = min(misses, key=lambda miss: miss[1] in ("Action", "Principal"), default=())
+        return Verdict(False, Denial(Cause.NOT_ALLOWED, request, *nearest))
     return Verdict(all_of([any_of(allows), negated(any_of(denies))]))
 
 
@@ -173,7 +190,8 @@ def _elements(statement: Mapping[str, Any], request: Request) -> dict[str, Truth
         return _any_text(given, lambda text: like(text.lower(), request.action.lower()))
 
     def is_resource(given: object) -> Truth:
-        return _any_text(given, lambda text: like(text, request.resource))
+        # SQS once spelled a queue as `/account/name`.
+        return _any_text(given, lambda t: None if t[:1] == "/" else like(t, request.resource))
 
     return {
         "Principal": element("Principal", lambda given: _is_principal(given, request), False),

@@ -39,6 +39,11 @@ class SettingError(RequestError):
         self.remedy = remedy
         self.is_recorded = is_recorded
 
+    @property
+    def reason(self) -> str:
+        """The text without the words that every refusal starts with."""
+        return self.text.rpartition(" Reason: ")[2].removeprefix(_INVALID)
+
     def among_attributes(self) -> SettingError:
         """As Subscribe and CreateTopic word it, which take many attributes at once."""
         text = f"{_INVALID}Attributes Reason: {self.text.removeprefix(_INVALID)}"

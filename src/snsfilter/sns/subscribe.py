@@ -15,10 +15,11 @@ from snsfilter.base.errors import PolicyError
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.decode import decode
 from snsfilter.sns import archive, delivery_policy
+from snsfilter.sns.arn import Arn
 from snsfilter.sns.errors import RequestError, SettingError, invalid_value, refused
 from snsfilter.sns.setting_values import flag, json_object
 from snsfilter.sns.subscription import Protocol
-from snsfilter.sns.symbols import Truth, is_known, like
+from snsfilter.sns.symbols import Truth, equal, is_known, like
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE, FIFO_SUFFIX, Topic
 
 POLICY, SCOPE = "FilterPolicy", "FilterPolicyScope"
@@ -109,7 +110,7 @@ def dead_letter_arn(redrive_policy: str | None) -> str | None:
     """Raises `SettingError`."""
     policy = json_object(REDRIVE, redrive_policy or "{}")
     target = policy.get("deadLetterTargetArn")
-    if policy and not (isinstance(target, str) and like(_QUEUE_ARN, target) is not False):
+    if policy and not (isinstance(target, str) and not _is_not_arn(_QUEUE_ARN, target)):
         remedy = "set `deadLetterTargetArn` to a queue's ARN"
         raise invalid_value(REDRIVE, "deadLetterTargetArn is an invalid arn", remedy)
     return target
@@ -151,7 +152,7 @@ def _endpoint_faults(subscriber: Subscriber) -> Iterator[SettingError]:
         return
     elif protocol in _ARNS:
         pattern, service, wanted = _ARNS[protocol]
-        if like(pattern, endpoint) is False:
+        if _is_not_arn(pattern, endpoint):
             reason, is_sqs = f"{service} endpoint ARN", protocol == Protocol.SQS
             yield refused("Endpoint", reason, f"give {wanted}", is_recorded=is_sqs)
     elif protocol in HTTP_PROTOCOLS:
@@ -162,6 +163,13 @@ def _endpoint_faults(subscriber: Subscriber) -> Iterator[SettingError]:
             yield SettingError("Endpoint", f"Invalid SMS endpoint: {endpoint}", remedy)
     elif like("?*@?*", endpoint) is False:
         yield refused("Endpoint", "Email address", "give one email address", is_recorded=False)
+
+
+def _is_not_arn(pattern: str, text: str) -> bool:
+    """The service is compared alone, since a `*` may take in several fields."""
+    arn = Arn.parse(text)
+    is_other = arn is not None and equal(arn.service, pattern.split(":")[2]) is False
+    return is_other or like(pattern, text) is False
 
 
 def _url_faults(protocol: str, endpoint: str) -> Iterator[SettingError]:

@@ -78,6 +78,11 @@ class Subscription:
     confirmed: bool = True
     unreachable: str | None = None
     """The proof that SNS cannot deliver to its endpoint."""
+    dead_letters_unreachable: str | None = field(default=None, repr=False)
+    is_admitted: bool = field(default=False, compare=False, repr=False)
+    """The source shows that its queue or function lets the topic in."""
+    may_use_key: bool = field(default=False, compare=False, repr=False)
+    """The source shows that its queue has no KMS key, or one that SNS may use."""
     delivery_policy: JsonText = field(default=None, repr=False)
     redrive_policy: JsonText = field(default=None, repr=False)
     dead_letter_queue: Queue | None = field(default=None, repr=False)

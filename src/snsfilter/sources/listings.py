@@ -81,7 +81,7 @@ def _together(
     found = []
     for item, (called, properties), topic in zip(items, read, implied, strict=True):
         topic = topic or (next(iter(shared)) if len(shared) == 1 else None)
-        entries = filled_in(item.span, TopicArn=topic) | properties
+        entries = filled_in(item.span, TopicArn=topic, IsListed="true") | properties
         found.append(Resource(Kind.SUBSCRIPTION, called, item.span, entries.get, short_name=called))
     return found
 

@@ -133,13 +133,13 @@ class References:
             if resource := member.at(kind, name):
                 return Mention.of(member, resource)
             return Mention(member, reference.label or reference.expression or name)
-        if hops < _MOST_HOPS and (written := self._writer(member, name)):
+        if hops < _MOST_HOPS and (written := self.writer(member, name)):
             writer, value = written[0], written[1].value("Value")
             if found := self.follow(writer, value, kind, hops + 1):
                 return replace(found, via=name, other_names=(*found.other_names, name))
         return Mention(member, name, shared_name=name, other_names=(name,))
 
-    def _writer(self, reader: Member, name: str) -> tuple[Member, Resource] | None:
+    def writer(self, reader: Member, name: str) -> tuple[Member, Resource] | None:
         """None unless it is plain which one the reader means."""
         writers = self.shared_values.get(name, [])
         if reader.stage and may_recur(name):

@@ -30,7 +30,8 @@ class Kind(StrEnum):
     """May also have its access `Policy`. Like any kind, it has `Arn` once it is deployed."""
     SUBSCRIPTION = "AWS::SNS::Subscription"
     """May also have `PendingConfirmation`; `TopicName`, another name for its topic; `ScopeOption`,
-    how the tool spells the scope; and `IsGranted`, if the tool itself lets SNS deliver."""
+    how the tool spells the scope; `IsGranted`, if the tool itself lets SNS invoke its function;
+    and `IsListed`, if it only describes a subscription, and may leave settings out."""
     QUEUE = "AWS::SQS::Queue"
     FUNCTION = "AWS::Lambda::Function"
     STREAM = "AWS::KinesisFirehose::DeliveryStream"
@@ -39,6 +40,8 @@ class Kind(StrEnum):
     QUEUE_POLICY = "AWS::SQS::QueuePolicy"
     PERMISSION = "AWS::Lambda::Permission"
     TOPIC_POLICY = "AWS::SNS::TopicPolicy"
+    UNREAD_MODULE = "Terraform::Module"
+    """A call of one: its `Source`, and a `Granting` input if one may have it let a topic in."""
     SHARED_VALUE = "AWS::SSM::Parameter"
     """A `Value` that other roots read by its `Name`: `ssm:/path`, or the name of an export."""
 

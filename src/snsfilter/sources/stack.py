@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
 from snsfilter.sns import Function, Key, Queue, Subscription, Topic
+from snsfilter.sources.comparisons import Comparisons
 from snsfilter.sources.documents.nodes import Node, outline
 from snsfilter.sources.link import Linked, link, relink
 from snsfilter.sources.problems import Problems, Why
+from snsfilter.sources.reach import Obstacle, Reach, Route
 from snsfilter.sources.references import Member, Mention, References
 from snsfilter.sources.resources import Kind, Resource
 from snsfilter.sources.settings import Settings
@@ -40,7 +42,13 @@ class Stack:
         self._settings = Settings(self._references)
         given = members, self._references, self._settings
         self._linked: Linked = (base and relink(base._linked, *given)) or link(*given, aliases)
-        self.subscriptions = list(chain.from_iterable(self._linked.subscriptions.values()))
+        linked = list(chain.from_iterable(self._linked.subscriptions.values()))
+        self._reach = Reach(self._members, self._references)
+        done = base._reached if base else {}
+        self._reached: dict[int, Subscription] = {
+            id(each): done.get(id(each)) or self._reach.applied(each) for each in linked
+        }
+        self.subscriptions = list(self._reached.values())
         """With unique names. Those whose condition does not hold are here too."""
         self.topics = self._linked.topics
         if base and base.topics is not self.topics:
@@ -119,6 +127,18 @@ class Stack:
         if kind is Kind.TOPIC:
             return self._topic(mention)
         return (self._settings.queue if kind is Kind.QUEUE else self._settings.function)(mention)
+
+    def obstacles(self, subscription: Subscription) -> Iterator[tuple[Route, Obstacle]]:
+        """What keeps SNS from its endpoint or its dead-letter queue, proved or not."""
+        return self._reach.obstacles(subscription, self._comparisons.obstacle)
+
+    @cached_property
+    def _comparisons(self) -> Comparisons:
+        return Comparisons(self._reach, self.subscriptions)
+
+    def symbolic_text(self, root: str, node: Node | None) -> str:
+        """A value of that root, for the rules in `sns`. May raise `InputError`."""
+        return self._reach.symbolic.text(self._members[root], node)
 
     def _holder(self, resource: Resource) -> Member:
         if resource not in self._holders:

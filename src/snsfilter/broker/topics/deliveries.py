@@ -132,6 +132,9 @@ class Deliveries:
             return None
         if queue.arn == subscription.queue_arn and (proved := self._unreachable(subscription)):
             return proved
+        cause = subscription.settings.dead_letters_unreachable
+        if cause and queue.arn == subscription.dead_letter_arn:
+            return Failure(cause, f"fix the source, {_OR_SKIP}")
         if denial.grant is None:
             is_key = denial.cause is access.Cause.MANAGED_KEY
             remedy = (

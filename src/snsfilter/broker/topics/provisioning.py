@@ -193,7 +193,8 @@ class _Run:
         if is_real and not source.unreachable:
             senders[topic.arn] = None
         if dead_letters:
-            self.senders.setdefault(dead_letters, {})[topic.arn] = None
+            senders = self.senders.setdefault(dead_letters, {})
+            senders |= {} if source.dead_letters_unreachable else {topic.arn: None}
         endpoint = self._queue_arn(name)
         if source.protocol not in (None, Protocol.SQS):
             endpoint = declared.endpoint(source, topic.parts, short)
@@ -206,6 +207,7 @@ class _Run:
         settings.state = State.CONFIRMED if source.confirmed else State.PENDING
         settings.stand_in = None if is_real else self._queue_arn(name)
         settings.source_name, settings.unreachable = source.name, source.unreachable
+        settings.dead_letters_unreachable = source.dead_letters_unreachable
         if is_real:  # Subscribing a queue twice in the same way makes one subscription.
             settings = self.by_settings.setdefault((topic, name, compact(attributes)), settings)
         self.planned.append(_Planned(source, topic, settings, name))

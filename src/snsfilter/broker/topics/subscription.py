@@ -45,6 +45,7 @@ class Settings:
     """What the source that declared it calls it."""
     unreachable: str | None = None
     """Why the source shows that SNS could not deliver."""
+    dead_letters_unreachable: str | None = None
     replay_status: str | None = None
     replayed_to: int = 0
     """The number of the last archived message that the replay has passed."""

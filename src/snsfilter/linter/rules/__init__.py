@@ -12,6 +12,8 @@ _MODULES = (
     "attributes",
     "comments",
     "coverage",
+    "delivery",
+    "invalid_subscriptions",
     "mistakes",
     "proofs",
     "refusals",

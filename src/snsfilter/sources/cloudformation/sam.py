@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.declarations import Declaration
+from snsfilter.sources.cloudformation.grants import queue_policy
 from snsfilter.sources.cloudformation.intrinsics import function_call
 from snsfilter.sources.documents.nodes import Entry, child, entries_of, made, outline, text_of
 from snsfilter.sources.problems import Misplaced, Problems, misplaced_in, mistakes_in
@@ -48,6 +49,10 @@ def _of_event(
         if has_queue and not child(queue, "QueueArn"):
             topic = beside.get(text_of(child(event.value, "Properties", "Topic", "Ref")) or "")
             yield target, Kind.QUEUE, {"FifoQueue": topic and child(topic.properties, "FifoTopic")}
+        endpoint = child(queue, "QueueArn") or {"Fn::GetAtt": [target, "Arn"]}
+        if has_queue:
+            policy = queue_policy(endpoint, written.get("Topic"))
+            yield f"{function}{event.key}QueuePolicy", Kind.QUEUE_POLICY, policy
         if computed := function_call(child(event.value, "Properties")):
             reason = "its properties are known only at deploy time"
             why = Unknown(reason, event.key_span, expression=outline(computed[1]))
@@ -59,8 +64,8 @@ def _of_event(
                 **{key: written.get(key) for key in _PASSED_ON},
                 "TopicArn": written.get("Topic"),
                 "Protocol": "sqs" if has_queue else "lambda",
-                "Endpoint": child(queue, "QueueArn") or {"Fn::GetAtt": [target, "Arn"]},
-                "IsGranted": True,
+                "Endpoint": endpoint,
+                "IsGranted": None if has_queue else True,
             },
         )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
-from snsfilter.sources.cloudformation import sam
+from snsfilter.sources.cloudformation import grants, sam
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.declarations import Declaration, declarations_in
 from snsfilter.sources.cloudformation.intrinsics import Evaluator, function_call
@@ -106,6 +106,16 @@ class Template:
                 self.problems.misplaced += misplaced_in(declaration.properties, _ON_A_SUBSCRIPTION)
         if kind is Kind.SHARED_VALUE:
             yield from self._outputs()
+        elif kind in grants.KINDS:
+            yield from self._implied_grants(kind)
+
+    def _implied_grants(self, kind: Kind) -> Iterator[Resource]:
+        implied = list(grants.of_macros(self.document, kind))
+        for each in self.declarations.values():
+            is_unread = each.kind in NESTED and not self.nested(each)
+            implied += grants.implied_by(each, kind, self.evaluator, is_unread)
+        for holds, each in map(self._switched, implied):
+            yield only_if(holds, self.resource(kind, each))
 
     def _hide_secrets(self) -> None:
         """Not before it yields something: a value of any other template is never shown."""
@@ -269,7 +279,7 @@ class _Passed(Mapping[str, Node]):
 
 def _yielded_by(declared: Declaration) -> tuple[str | None, ...]:
     if declared.kind == sam.FUNCTION:
-        return Kind.FUNCTION, Kind.SUBSCRIPTION, Kind.QUEUE
+        return Kind.FUNCTION, Kind.SUBSCRIPTION, Kind.QUEUE, Kind.QUEUE_POLICY
     if declared.kind == Kind.TOPIC or isinstance(declared.body, Unknown):
         return declared.kind, Kind.SUBSCRIPTION
     return (declared.kind,)

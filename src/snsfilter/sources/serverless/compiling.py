@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
+from snsfilter.sources.cloudformation.grants import queue_policy
 from snsfilter.sources.documents.nodes import (
     Entries,
     Entry,
@@ -109,7 +110,7 @@ class Compiled:
             "Endpoint": {"Fn::GetAtt": [f"{_function_id(function)}LambdaFunction", "Arn"]},
             "FilterPolicy": written.get("filterPolicy"),
             "FilterPolicyScope": written.get("filterPolicyScope"),
-            "RedrivePolicy": _redrive_policy(child(settings, "redrivePolicy")),
+            "RedrivePolicy": (redrive := _redrive_policy(child(settings, "redrivePolicy"))),
             "IsGranted": True,
             "ScopeOption": "filterPolicyScope",
         }
@@ -117,6 +118,10 @@ class Compiled:
             # What no `--var` can give is not a topic's name, but an object that may have a policy.
             properties["FilterPolicy"] = settings
         logical_id = f"{_function_id(function)}SnsSubscription{_alphanumeric(topic)}"
+        if redrive:  # The framework's policy names the topic only if it is given as an ARN.
+            policy = queue_policy(redrive["deadLetterTargetArn"], arn)
+            policy_id = f"{_alphanumeric(topic)}To{_function_id(function)}DLQPolicy"
+            self._add(policy_id, span, Kind.QUEUE_POLICY, policy)
         if not arn and text_of(name):
             self._add(
                 topic_id := f"SNSTopic{_alphanumeric(topic)}", span, Kind.TOPIC, {"TopicName": name}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from snsfilter.base.unknown import Unknown
+from snsfilter.sources.cloudformation.grants import queue_policy
 from snsfilter.sources.documents.nodes import Node, child, concatenate, entries_of, text_of
 from snsfilter.sources.resources import Kind
 
@@ -45,13 +46,14 @@ def resources(
             "maxReceiveCount": written.get("maxRetryCount", _DEFAULT_RETRIES),
         }
     yield f"{name}Queue", Kind.QUEUE, main | overrides("mainQueueOverride")
+    arn = {"Fn::GetAtt": [f"{name}Queue", "Arn"]}
+    yield f"{name}QueuePolicy", Kind.QUEUE_POLICY, queue_policy(arn, written.get("topicArn"))
     subscription: dict[str, object] = {
         "TopicArn": written.get("topicArn"),
         "Protocol": "sqs",
-        "Endpoint": {"Fn::GetAtt": [f"{name}Queue", "Arn"]},
+        "Endpoint": arn,
         "FilterPolicy": settings if isinstance(settings, Unknown) else written.get("filterPolicy"),
         "RawMessageDelivery": written.get("rawMessageDelivery"),
-        "IsGranted": True,
         "ScopeOption": "subscriptionOverride.filterPolicyScope",
     }
     yield (

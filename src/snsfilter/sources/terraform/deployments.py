@@ -17,7 +17,7 @@ from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.conversion import concatenate
 from snsfilter.sources.terraform.declarations import declared_in, of_block
 from snsfilter.sources.terraform.declared import Declared, property_node
-from snsfilter.sources.terraform.hidden_grants import hidden_grants
+from snsfilter.sources.terraform.hidden_grants import hidden_grants, unread_calls
 from snsfilter.sources.terraform.mistakes import refusals_of
 from snsfilter.sources.terraform.modules import Module
 from snsfilter.sources.terraform.remote_state import in_workspace, shared_name
@@ -107,6 +107,8 @@ class Evaluation:
             yield from self._subscriptions()
         elif kind is Kind.SHARED_VALUE:
             yield from self._shared_values()
+        elif kind is Kind.UNREAD_MODULE:
+            yield from unread_calls(self._module)
         else:
             yield from map(self._with_attachments, self._of_types(types_of(kind)))
         if kind in _GRANTED:

@@ -20,12 +20,16 @@ from snsfilter.sources.terraform.values import (
     known_text,
     texts_in,
     unknowns_in,
+    wrap,
 )
 
 _WORDS = {
     Kind.QUEUE_POLICY: re.compile("queue|sqs|dlq", re.IGNORECASE),
     Kind.PERMISSION: re.compile("function|lambda", re.IGNORECASE),
 }
+_UNREAD_MODULE = resource_types.ResourceType("module", Kind.UNREAD_MODULE)
+_GRANTING_INPUT = re.compile("(?<!redrive_)polic|topic|sns|subscri|principal|sender|source_|grant")
+_TOPIC_VALUE = re.compile(r"topic_arn|aws_sns_topic\.|:sns:|aws_ssm_parameter\.")
 _OUTLETS = ("module", "output", "local-exec")
 # These are given a queue or function to use it, and grant nothing on it.
 _USERS = re.compile(
@@ -50,6 +54,21 @@ def hidden_grants(
         name = target.argument(target.type.argument(NAME_PROPERTIES[target.type.kind]))
         if is_any or target.address in referred or known_text(name) in names:
             yield _unknown_grant(kind, target)
+
+
+def unread_calls(module: Module) -> Iterator[Declared]:
+    """Of any version of each module, since a newer one seldom starts to grant by itself."""
+    for block in module.folder.calls(ANY_CALL):
+        if child := module.called(block):
+            for call in module.expansion(block).instances:
+                yield from unread_calls(module.child(call, child))
+            continue
+        given = {"source": wrap(module.folder.source_of(block).partition("?")[0], block.span)}
+        for name, argument in block.arguments.items():
+            if _GRANTING_INPUT.search(name) or _TOPIC_VALUE.search(argument.text):
+                given["granting"] = wrap(name, block.span)
+        for call in module.expansion(block).instances:
+            yield Declared(_UNREAD_MODULE, call.address, block.span, given.get)
 
 
 def _may_be(unknown: UnknownValue, kind: Kind) -> bool:

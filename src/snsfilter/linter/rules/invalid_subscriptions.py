@@ -1,0 +1,209 @@
+"""What Subscribe, CreateTopic or the deploy tool would refuse, apart from the filter."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+
+from snsfilter.base.errors import InputError, Span
+from snsfilter.base.text import quoted
+from snsfilter.linter.finding import Problem, Severity
+from snsfilter.linter.registry import (
+    LintedSource,
+    LintedSubscription,
+    LintedTopic,
+    source_rule,
+    subscription_rule,
+    topic_rule,
+)
+from snsfilter.linter.spans import SourceLines
+from snsfilter.sns import RequestError, Subscription, archive, subscribe, topic_settings
+from snsfilter.sns.delivery_policy import NAME as DELIVERY_POLICY
+from snsfilter.sns.errors import SettingError
+from snsfilter.sns.setting_values import compact
+from snsfilter.sns.symbols import is_known, untagged
+from snsfilter.sns.topic import DEFAULT_MAX_SIZE
+from snsfilter.sources import Stack
+from snsfilter.sources.documents.nodes import Encoded, fields_of, json_text, text_of
+from snsfilter.sources.resources import Resource
+from snsfilter.sources.settings import json_field
+
+_RULE = "invalid-subscription", Severity.ERROR
+_OF_SUBSCRIPTION = subscribe.RAW, subscribe.ROLE, subscribe.REDRIVE, DELIVERY_POLICY, archive.REPLAY
+_OF_TOPIC = (
+    *(topic_settings.FIFO, topic_settings.BY_CONTENT, topic_settings.THROUGHPUT),
+    *(topic_settings.MAX_SIZE, archive.ARCHIVE, DELIVERY_POLICY),
+)
+_WHOLE_ENDPOINT = re.compile(r"arn:aws[a-z-]*:[a-z0-9]+:.*:[0-9]{12}:.+|https?://[\w-]+\.\w.*")
+_DEAD_LETTERS = "deadLetterTargetArn"
+
+
+@subscription_rule(*_RULE)
+def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
+    """SNS or the deploy tool would refuse a subscription or its topic, apart from the filter.
+
+    That is: an endpoint that does not fit its protocol, or is on a topic twice with different
+    settings; a FIFO queue on a standard topic; anything but SQS on a FIFO topic; raw delivery
+    where there is none; Firehose with no role; an invalid delivery, redrive, replay or archive
+    policy; a `MaximumMessageSize` that subscribers rule out; and what Terraform's provider refuses.
+    The rules are [the endpoint's](delivery.md), from
+    [Subscribe](https://docs.aws.amazon.com/sns/latest/api/API_Subscribe.html) and recordings of it.
+    """
+    subscription, stack = linted.subscription, linted.stack
+    resource = stack.resource_of(subscription)
+    if resource is None or not subscription.deployed:
+        return
+    with suppress(InputError):
+        endpoint = stack.symbolic_text(subscription.root, resource.value("Endpoint"))
+        subscriber = subscribe.Subscriber(
+            subscription.subscribed_to, subscription.protocol, untagged(endpoint)[0] or None
+        )
+        for fault in subscribe.faults(subscriber, _attributes(subscription, resource, stack)):
+            if not _is_placeholder(resource, fault.setting):
+                yield _problem(fault, resource, "subscription")
+
+
+@source_rule(*_RULE)
+def refused_by_the_tool(source: LintedSource) -> Iterator[Problem]:
+    for refused in source.problems.refused:
+        yield Problem(refused.span, refused.cause, refused.remedy)
+
+
+@topic_rule(*_RULE)
+def invalid_topic(linted: LintedTopic) -> Iterator[Problem]:
+    topic = linted.topic
+    resource = linted.stack.resource_of(topic) if topic.root in linted.stack.own_roots else None
+    if resource is None or resource.text("Arn"):  # What is deployed was accepted.
+        return
+    with suppress(InputError):
+        attributes = {name: _text(resource, name) for name in _OF_TOPIC if _is_set(resource, name)}
+        for fault in topic_settings.faults(resource.text("TopicName") or None, attributes):
+            if fault.setting != "Name" or not _is_placeholder(resource, "TopicName"):
+                yield _problem(fault, resource, "topic")
+    if topic.fifo or topic.max_size > DEFAULT_MAX_SIZE:
+        try:
+            subscribe.check_room(topic, len({each.endpoint for each in linted.subscriptions}))
+        except RequestError as error:
+            message = f"SNS would refuse a subscription of this topic: {error.text}"
+            yield Problem(resource.span, message, "move some subscriptions to another topic")
+
+
+@topic_rule(*_RULE)
+def same_endpoint_twice(linted: LintedTopic) -> Iterator[Problem]:
+    stack, refusal = linted.stack, subscribe.already_subscribed()
+    alike: defaultdict[Hashable, list[tuple[Subscription, Resource]]] = defaultdict(list)
+    for each in linted.subscriptions if len(linted.subscriptions) > 1 else ():
+        is_sure = each.root in stack.own_roots and each.protocol and not each.unknown_existence
+        if is_sure and each.topic and (resource := stack.resource_of(each)):
+            with suppress(InputError):
+                alike[_identity(each, resource, stack)].append((each, resource))
+    alike.pop(None, None)
+    for (first, its_resource), *others in (each for each in alike.values() if len(each) > 1):
+        settings = _settings(first, its_resource, stack)
+        for other, resource in others:
+            theirs = _settings(other, resource, stack)
+            if any(settings[name] != theirs[name] for name in settings.keys() & theirs.keys()):
+                yield Problem(
+                    _span(resource, "Endpoint"),
+                    f"{quoted(first.name)} subscribes the same endpoint to this topic, "
+                    "with other settings",
+                    refusal.remedy,
+                    refusal.text,
+                    other.name,
+                )
+
+
+def _identity(subscription: Subscription, resource: Resource, stack: Stack) -> Hashable:
+    """Equal only for what is surely one subscription to SNS. Two roots may be alternatives."""
+    root = subscription.root
+    endpoint = stack.symbolic_text(root, resource.value("Endpoint"))
+    topic = stack.symbolic_text(root, resource.value("TopicArn"))
+    if not endpoint or _is_placeholder(resource, "Endpoint"):
+        return None
+    # Each nested stack has its own values, and a tool's event may go to an alias of its function.
+    is_plain = all(is_known(text) or untagged(text)[1] for text in (endpoint, topic))
+    nesting = resource.address.removesuffix(resource.short_name or resource.address)
+    is_event = bool(resource.value("IsGranted"))
+    return root, topic, subscription.protocol, endpoint, is_plain or nesting, is_event
+
+
+def _settings(subscription: Subscription, resource: Resource, stack: Stack) -> dict[str, object]:
+    """Those that are known, as they compare."""
+    given, known = _attributes(subscription, resource, stack), {}
+    for name in _OF_SUBSCRIPTION:
+        if (text := given.get(name, "")) is not None and is_known(text):
+            known[name] = _decoded(text.lower() if name == subscribe.RAW else text)
+    if subscription.dead_letter_queue or subscribe.REDRIVE not in given:
+        known["has dead letters"] = subscribe.REDRIVE in given
+    policy, scope = subscription.filter.text, subscription.filter.scope
+    if isinstance(policy, str | None):
+        known[subscribe.POLICY] = _decoded(policy or "")
+        if known[subscribe.POLICY] and isinstance(scope, str):
+            known[subscribe.SCOPE] = scope
+    return known
+
+
+def _decoded(text: str) -> object:
+    try:
+        return json.loads(text) or None
+    except (ValueError, RecursionError):
+        return text or None
+
+
+def _attributes(
+    subscription: Subscription, resource: Resource, stack: Stack
+) -> dict[str, str | None]:
+    found = {name: _text(resource, name) for name in _OF_SUBSCRIPTION if _is_set(resource, name)}
+    if found.get(subscribe.REDRIVE, "") is None:
+        redrive = resource.value(subscribe.REDRIVE)
+        if target := json_field(redrive, _DEAD_LETTERS):
+            arn = untagged(stack.symbolic_text(subscription.root, target))[0]
+            found[subscribe.REDRIVE] = compact({_DEAD_LETTERS: arn})
+        elif keys := fields_of(redrive.value if isinstance(redrive, Encoded) else redrive):
+            found[subscribe.REDRIVE] = compact(dict.fromkeys(keys))
+    # A listing need not show the role, nor need properties that a macro fills in.
+    if resource.value("IsListed") or not isinstance(subscription.filter.text, str | None):
+        found.setdefault(subscribe.ROLE, None)
+    return found
+
+
+def _is_set(resource: Resource, name: str) -> bool:
+    return resource.value(name) is not None and resource.text(name) != ""
+
+
+def _text(resource: Resource, name: str) -> str | None:
+    """As it would be sent. None if it is not known."""
+    text = json_text(resource.value(name)) if name.endswith("Policy") else resource.text(name)
+    return text if isinstance(text, str) and not re.search(r"[#$]\{", text) else None
+
+
+def _is_placeholder(resource: Resource, name: str) -> bool:
+    """A default such as `your-email`, which whoever deploys it is meant to replace."""
+    entry = resource.entry(name) if name in ("Endpoint", "TopicName", subscribe.ROLE) else None
+    if entry is None or (text := text_of(entry.value)) is None or _WHOLE_ENDPOINT.fullmatch(text):
+        return False
+    place, lines = entry.key_span, SourceLines()
+    written = (lines.line(place.file, (place.line or 1) + after) or "" for after in (0, 1))
+    return bool(resource.value("IsListed")) or not any(text in line for line in written)
+
+
+def _span(resource: Resource, name: str) -> Span:
+    entry = resource.entry("TopicName" if name == "Name" else name)
+    return entry.key_span if entry else resource.span
+
+
+def _problem(fault: SettingError, resource: Resource, noun: str) -> Problem:
+    remedy = fault.remedy
+    if resource.span.file.endswith((".tf", ".tf.json", ".tofu", ".hcl")):
+        remedy = re.sub(r"`[A-Z][A-Za-z]+`", _as_in_terraform, remedy)
+    message = f"SNS would refuse this {noun}: {fault.reason}"
+    said = fault.text if fault.is_recorded else None
+    return Problem(_span(resource, fault.setting), message, remedy, said)
+
+
+def _as_in_terraform(found: re.Match[str]) -> str:
+    is_argument = found[0].strip("`") in (*_OF_SUBSCRIPTION, *_OF_TOPIC)
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", found[0]).lower() if is_argument else found[0]

@@ -1,0 +1,306 @@
+"""`cannot-deliver`, and what a proof of it changes."""
+
+import json
+import re
+
+import pytest
+
+import snsfilter
+from tests.projects import write
+
+TERRAFORM = """
+resource "aws_sns_topic" "t" {}
+resource "aws_sns_topic" "other" { name = "other" }
+resource "aws_sqs_queue" "spare" {}
+resource "aws_sqs_queue" "q" {
+  QUEUE
+}
+resource "aws_sns_topic_subscription" "s" {
+  topic_arn = aws_sns_topic.t.arn
+  protocol  = "sqs"
+  endpoint  = aws_sqs_queue.q.arn
+}
+"""
+TEMPLATE = """
+Resources:
+  T: {Type: AWS::SNS::Topic}
+  Other: {Type: AWS::SNS::Topic}
+  Q: {Type: AWS::SQS::Queue, Properties: {QUEUE}}
+  S:
+    Type: AWS::SNS::Subscription
+    Properties: {TopicArn: !Ref T, Protocol: sqs, Endpoint: !GetAtt Q.Arn}
+"""
+ALLOW = {"Effect": "Allow", "Principal": "*", "Action": "sqs:SendMessage", "Resource": "*"}
+TOPIC, OTHER = "${aws_sns_topic.t.arn}", "${aws_sns_topic.other.arn}"
+OPEN, PROVED, FINE = "warned", "proved", "silent"
+
+
+def from_source(arn, operator="ArnEquals"):
+    return {"Condition": {operator: {"aws:SourceArn": arn}}}
+
+
+def heredoc(*changes, queue="aws_sqs_queue.q.id", name="p"):
+    document = json.dumps({"Statement": [ALLOW | each for each in changes]})
+    return f"""
+resource "aws_sqs_queue_policy" "{name}" {{
+  queue_url = {queue}
+  policy = <<EOF
+{document}
+EOF
+}}
+"""
+
+
+def policy(topic="!Ref T", queue="Q", name="P"):
+    return f"""
+  {name}:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref {queue}]
+      PolicyDocument:
+        Statement:
+          - {{Effect: Allow, Principal: "*", Action: "sqs:*", Resource: !GetAtt {queue}.Arn,
+             Condition: {{ArnEquals: {{"aws:SourceArn": {topic}}}}}}}
+"""
+
+
+def findings(folder, files):
+    return [each for each in snsfilter.lint(write(folder, files)) if each.rule == "cannot-deliver"]
+
+
+def verdict(folder, files):
+    found = findings(folder, files)
+    is_proved = any(each.unreachable for each in snsfilter.load(folder))
+    assert found or not is_proved
+    return PROVED if is_proved else OPEN if found else FINE
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ("", OPEN),
+        (heredoc({}), FINE),
+        (heredoc({}, queue="aws_sqs_queue.spare.id"), OPEN),
+        (heredoc({}, queue="var.any"), FINE),
+        (heredoc(from_source(TOPIC)), FINE),
+        (heredoc(from_source([OTHER, TOPIC])), FINE),
+        (heredoc(from_source(OTHER)), PROVED),
+        (heredoc(from_source("${var.any}")), FINE),
+        (heredoc(from_source("arn:aws:sns:*:*:shop-*", "ArnLike")), FINE),
+        (heredoc(from_source("arn:aws:s3:::uploads")), PROVED),
+        (heredoc(from_source("${aws_s3_bucket.b.arn}")), PROVED),
+        (heredoc(from_source("${aws_sqs_queue.q.arn}")), PROVED),
+        (heredoc({"Resource": "${aws_sqs_queue.spare.arn}"}), PROVED),
+        (heredoc({"Resource": "${aws_sqs_queue.q.id}"}), PROVED),
+        (heredoc({"Action": "sqs:ReceiveMessage"}), PROVED),
+        (heredoc({"Principal": {"Service": "s3.amazonaws.com"}}), PROVED),
+        (heredoc({"Principal": {"AWS": "${data.aws_caller_identity.me.account_id}"}}), PROVED),
+        (heredoc({}, {"Effect": "Deny"} | from_source(TOPIC, "ArnNotEquals")), FINE),
+        (heredoc({}, {"Effect": "Deny"} | from_source(OTHER, "ArnNotEquals")), PROVED),
+        (heredoc({}) + heredoc(from_source(OTHER), name="rival"), FINE),
+        ('module "m" {\n source = "acme/grant/aws"\n queue_url = aws_sqs_queue.q.id\n}', FINE),
+    ],
+    ids=lambda value: "" if "\n" in value else value,
+)
+def test_a_queues_policy_in_terraform(tmp_path, more, expected):
+    declared = 'variable "any" {}\nresource "aws_s3_bucket" "b" {}\n'
+    declared += 'data "aws_caller_identity" "me" {}\n'
+    files = {"main.tf": declared + TERRAFORM.replace("QUEUE", "") + more}
+    assert verdict(tmp_path, files) == expected
+
+
+KEY_FOR = 'jsonencode({ Statement = [{ Effect = "Allow", Principal = %s, Action = %s, Resource = "*" }] })'  # noqa: E501
+SNS = '{ Service = "sns.amazonaws.com" }'
+
+
+@pytest.mark.parametrize(
+    ("key", "document", "expected"),
+    [
+        ('"alias/aws/sqs"', "null", PROVED),
+        ('"alias/someone-elses"', "null", FINE),
+        ("aws_kms_key.k.arn", "null", PROVED),
+        ("aws_kms_alias.a.name", "null", PROVED),
+        ("aws_kms_key.k.id", KEY_FOR % (SNS, '["kms:Decrypt", "kms:GenerateDataKey*"]'), FINE),
+        ("aws_kms_key.k.id", KEY_FOR % (SNS, '"kms:Decrypt"'), PROVED),
+        ("aws_kms_key.k.id", KEY_FOR % ('{ AWS = "arn:aws:iam::1:root" }', '"kms:*"'), PROVED),
+    ],
+)
+def test_a_queues_key(tmp_path, key, document, expected):
+    declared = f'resource "aws_kms_key" "k" {{\n policy = {document}\n}}\n'
+    declared += 'resource "aws_kms_alias" "a" {\n name = "alias/a"\n'
+    declared += " target_key_id = aws_kms_key.k.key_id\n}\n"
+    text = TERRAFORM.replace("QUEUE", f"kms_master_key_id = {key}") + heredoc({}) + declared
+    assert verdict(tmp_path, {"main.tf": text}) == expected
+
+
+CONNECTOR = """
+  C:
+    Type: AWS::Serverless::Connector
+    Properties: {Source: {Id: %s}, Destination: {Id: Q}, Permissions: [Write]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ("", OPEN),
+        (policy(), FINE),
+        (policy("!Ref Other"), PROVED),
+        (policy('!Sub "arn:aws:sns:${AWS::Region}:${AWS::AccountId}:${T.TopicName}"'), FINE),
+        (policy("!ImportValue elsewhere"), FINE),
+        (policy("!GetAtt T.TopicName"), PROVED),
+        (CONNECTOR % "T", FINE),
+        (CONNECTOR % "Other", PROVED),
+        ("  X: {Type: Custom::Grant, Properties: {Queue: !Ref Q}}", FINE),
+        ("  X: {Type: Custom::Other, Properties: {Size: 1}}", OPEN),
+        ("Transform: HouseRules", FINE),
+        (
+            "  X: {Type: AWS::SQS::QueueInlinePolicy, Properties: "
+            f"{{Queue: !Ref Q, PolicyDocument: '{json.dumps({'Statement': ALLOW})}'}}}}",
+            FINE,
+        ),
+    ],
+    ids=lambda value: "" if ":" in value else value,
+)
+def test_a_queues_policy_in_a_template(tmp_path, more, expected):
+    assert verdict(tmp_path, {"t.yaml": TEMPLATE.replace("QUEUE", "") + more}) == expected
+
+
+def test_another_template_may_hold_the_policy(tmp_path):
+    files = {"a.yaml": TEMPLATE.replace("QUEUE", "QueueName: work")}
+    assert verdict(tmp_path, files) == OPEN
+    url = "https://sqs.us-east-1.amazonaws.com/111122223333/work"
+    properties = {"Queues": [url], "PolicyDocument": {"Statement": [ALLOW]}}
+    files["b.json"] = {
+        "Resources": {"P": {"Type": "AWS::SQS::QueuePolicy", "Properties": properties}}
+    }
+    assert verdict(tmp_path, files) == FINE
+
+
+def test_two_policies_replace_each_other(tmp_path):
+    second = (
+        TEMPLATE[TEMPLATE.index("  S:") :].replace("S:\n", "S2:\n").replace("Ref T,", "Ref Other,")
+    )
+    text = TEMPLATE.replace("QUEUE", "") + second + policy() + policy("!Ref Other", name="P2")
+    found = findings(tmp_path, {"t.yaml": text})
+    assert ["only the last applied" in each.message for each in found] == [True, True]
+
+
+FUNCTION = """
+Resources:
+  T: {Type: AWS::SNS::Topic}
+  Other: {Type: AWS::SNS::Topic}
+  F: {Type: AWS::Lambda::Function}
+  S:
+    Type: AWS::SNS::Subscription
+    Properties: {TopicArn: !Ref T, Protocol: lambda, Endpoint: !GetAtt F.Arn}
+"""
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ("FunctionName: !Ref F, Principal: sns.amazonaws.com, SourceArn: !Ref T", FINE),
+        ("FunctionName: !GetAtt F.Arn, Principal: sns.amazonaws.com", FINE),
+        ("FunctionName: !Ref F, Principal: sns.amazonaws.com, SourceArn: !Ref Other", OPEN),
+        ("FunctionName: !Ref F, Principal: s3.amazonaws.com", OPEN),
+    ],
+)
+def test_a_functions_permission(tmp_path, settings, expected):
+    more = f"  P: {{Type: AWS::Lambda::Permission, Properties: {{Action: 'lambda:*', {settings}}}}}"
+    assert verdict(tmp_path, {"t.yaml": FUNCTION + more}) == expected
+
+
+def test_sam_grants_all_but_the_dead_letter_queue(tmp_path):
+    text = """
+    Resources:
+      T: {Type: AWS::SNS::Topic}
+      Dead: {Type: AWS::SQS::Queue}
+      F:
+        Type: AWS::Serverless::Function
+        Properties:
+          Events:
+            Queued: {Type: SNS, Properties: {Topic: !Ref T, SqsSubscription: true}}
+            Direct:
+              Type: SNS
+              Properties: {Topic: !Ref T, RedrivePolicy: {deadLetterTargetArn: !GetAtt Dead.Arn}}
+    """
+    (found,) = findings(tmp_path, {"t.yaml": text})
+    assert "dead-letter queue `Dead`" in found.message
+
+
+def test_serverless_grants_the_dead_letter_queue_too(tmp_path):
+    text = """
+    service: shop
+    provider: {name: aws}
+    functions:
+      work:
+        events:
+          - sns: {topicName: orders, redrivePolicy: {deadLetterTargetRef: Dead}}
+          - snsSqs: {name: Jobs, topicArn: !Ref SNSTopicOrders}
+    resources: {Resources: {Dead: {Type: AWS::SQS::Queue}}}
+    """
+    assert verdict(tmp_path, {"serverless.yml": text}) == FINE
+    assert all(each.is_admitted for each in snsfilter.load(tmp_path))
+
+
+def from_module(name, admitted, inputs=""):
+    text = f"""
+module "{name}" {{
+  source = "github.com/acme/queue?ref=1"
+  {inputs}
+}}
+resource "aws_sns_topic_subscription" "{name}" {{
+  topic_arn = data.aws_ssm_parameter.topic.value
+  protocol  = "sqs"
+  endpoint  = module.{name}.sqs_arn
+}}
+"""
+    arn = f"arn:aws:sns:eu-west-2:111122223333:{admitted}"
+    return text + (
+        heredoc(from_source(arn), queue=f"module.{name}.sqs_id", name=name) * bool(admitted)
+    )
+
+
+@pytest.mark.parametrize(
+    ("peers", "last", "said"),
+    [
+        (3, from_module("last", "orders"), None),
+        (3, from_module("last", "trial"), "3 others know this topic as `orders`"),
+        (1, from_module("last", "trial"), None),
+        (3, from_module("last", None), "other callers attach one"),
+        (3, from_module("last", None, "create_policy = true"), None),
+        (0, from_module("last", None), None),
+    ],
+    ids=lambda value: "",
+)
+def test_a_queue_from_an_unread_module_is_judged_by_its_peers(tmp_path, peers, last, said):
+    text = 'data "aws_ssm_parameter" "topic" { name = "/shop/topic" }\n' + last
+    text += "".join(from_module(f"peer{number}", "orders") for number in range(peers))
+    assert verdict(tmp_path, {"main.tf": text}) == (OPEN if said else FINE)
+    assert all(said in each.message for each in findings(tmp_path, {}))
+
+
+def test_the_config_file_can_name_the_topic(tmp_path):
+    text = 'data "aws_ssm_parameter" "topic" { name = "/shop/topic" }\n'
+    text += from_module("work", "trial")
+    text += 'resource "aws_sns_topic" "t" { name = "orders" }\n'
+    config = '[topics]\norders = ["ssm:/shop/topic"]\n'
+    assert verdict(tmp_path, {"main.tf": text}) == FINE
+    assert verdict(tmp_path, {"snsfilter.toml": config}) == PROVED
+
+
+@pytest.mark.parametrize("text", [TEMPLATE.replace("QUEUE", ""), FUNCTION], ids=["sqs", "lambda"])
+def test_the_help_for_a_template_settles_it(tmp_path, text):
+    (found,) = findings(tmp_path, {"t.yaml": text})
+    assert findings(tmp_path, {"t.yaml": f"{text}  Added: {found.help.split('`')[1]}\n"}) == []
+    assert snsfilter.load(tmp_path)[0].is_admitted
+
+
+def test_the_help_for_terraform_settles_it(tmp_path):
+    text = TERRAFORM.replace("QUEUE", "")
+    (found,) = findings(tmp_path, {"main.tf": text})
+    kind, *arguments = re.findall("`(.*?)`", found.help)
+    added = "\n".join([f'resource "{kind}" "added" {{', *arguments, "}"])
+    assert findings(tmp_path, {"main.tf": text + added}) == []
+    assert snsfilter.load(tmp_path)[0].is_admitted
