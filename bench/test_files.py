@@ -49,7 +49,8 @@ CASES = [
 
 @cache
 def subscriptions(name):
-    return (untuned if name in untuned.WORKLOADS else workloads).subscriptions(name)
+    listed = (untuned if name in untuned.WORKLOADS else workloads).subscriptions(name)
+    return [each | {"TopicArn": untuned.TOPIC} for each in listed]
 
 
 @cache

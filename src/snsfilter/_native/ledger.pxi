@@ -100,17 +100,19 @@ cdef class Ledger:
         int64_t line,
         int within,
         bytes verdicts not None,
-        size_t most_routed,
+        size_t due,
+        on_due,
         uint64_t wanted_faults,
         size_t most_lines,
     ):
         """Count the run of records from byte `start`, which is on `line`; see `Shortcut`.
 
-        It ends before a record that Python must see: for a verdict, or as an example.
+        It ends before a record that Python must see, for a verdict or for its faults. After `due`
+        routed messages, `on_due` is told where the next one is, and says when to be told again.
         """
         cdef const Record* records = <Record*>block.results.records.data
         cdef size_t count = block.results.records.size // sizeof(Record)
-        cdef size_t first = block.seek(start), at = first, index, routed
+        cdef size_t first = block.seek(start), at = first, index
         cdef const uint8_t* verdict = <const uint8_t*><char*>verdicts
         cdef const Row* rows
         cdef bint is_wanted
@@ -127,18 +129,21 @@ cdef class Ledger:
             if at > first and records[at].link != (BLANKS if within == IN_FILE else COMMA):
                 break
             rows = <Row*>block.results.rows.data + records[at].first_row
-            is_wanted, routed = within == IN_WRAPPER and not records[at].is_delivery, self.routed
+            is_wanted = within == IN_WRAPPER and not records[at].is_delivery
             for index in range(records[at].row_count):
                 is_wanted |= verdict[rows[index].context] == HAND_OVER
                 is_wanted |= wanted_faults >> rows[index].faults & 1
-                routed += verdict[rows[index].context] == ROUTE
-            if is_wanted or routed > most_routed:
+            if is_wanted:
                 break
-            self.routed, self.first_context = routed, rows[0].context
+            self.first_context = rows[0].context
             for index in range(records[at].row_count):
                 block.counts[rows[index].context] += 1
-                if verdict[rows[index].context] == ROUTE:
-                    self.add(&block.results, &rows[index], line + rows[index].line, most_lines)
+                if verdict[rows[index].context] != ROUTE:
+                    continue
+                self.add(&block.results, &rows[index], line + rows[index].line, most_lines)
+                if self.routed == due:
+                    due = on_due(records[at].start, records[at].end, index, line + rows[index].line)
+                self.routed += 1
             at += 1
         if at == first:
             return None

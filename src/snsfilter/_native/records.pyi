@@ -1,4 +1,5 @@
 from array import array
+from collections.abc import Callable
 
 from snsfilter._native.engine import Engine
 from snsfilter.sns import Message
@@ -64,7 +65,8 @@ class Ledger:
         line: int,
         within: int,
         verdicts: bytes,
-        most_routed: int,
+        due: int,
+        on_due: Callable[[int, int, int, int], int],
         wanted_faults: int,
         most_lines: int,
     ) -> tuple[int, int] | None: ...

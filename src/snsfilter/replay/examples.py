@@ -28,6 +28,7 @@ class Examples:
     rare: dict[int, list[Message]] = field(default_factory=dict)
     """The first messages with each set of the engine's fault flags."""
     stride: int = 1
+    _open_faults: int = _ANY_FAULT
     _next: int = 0
     _bytes: int = 0
     _chance: Random = field(default_factory=lambda: Random(0), compare=False, repr=False)
@@ -39,45 +40,48 @@ class Examples:
     @property
     def wanted_faults(self) -> int:
         """A bit for each set of fault flags that has too few examples."""
-        full = sum(1 << flags for flags, each in self.rare.items() if len(each) == MOST_OF_A_FAULT)
-        return _ANY_FAULT & ~full if self.most else 0
+        return self._open_faults if self.most else 0
 
     def offer(self, message: Message, faults: Faults, routed: int) -> None:
-        """`routed` messages came before this one."""
-        for flags in {faults} if isinstance(faults, int) else {each for _, each in faults}:
-            if flags and self.wanted_faults >> flags & 1:
-                self.rare.setdefault(flags, []).append(_kept(message))
+        """`routed` messages came before this one. It loses its record, which can be far larger."""
+        message.record = None
+        for flags in (faults,) if isinstance(faults, int) else {each for _, each in faults}:
+            if self.wanted_faults >> flags & 1:
+                self.rare.setdefault(flags, []).append(message)
+                if len(self.rare[flags]) == MOST_OF_A_FAULT:
+                    self._open_faults &= ~(1 << flags)
         if not self.unwanted(routed):
-            self._add(_kept(message))
+            self._add(message)
             start = (routed // self.stride + 1) * self.stride
             self._next = start + self._chance.randrange(self.stride)
 
     def merge(self, later: Examples, lines_before: int) -> None:
         self.most = max(self.most, later.most)
         for flags, messages in later.rare.items():
-            found = self.rare.get(flags, []) + [_kept(each, lines_before) for each in messages]
+            found = self.rare.get(flags, []) + [_moved(each, lines_before) for each in messages]
             self.rare[flags] = found[:MOST_OF_A_FAULT]
         while self.stride < later.stride:
             self._thin()
         for message in later.spread:
             if self._chance.randrange(self.stride) < later.stride:
-                self._add(_kept(message, lines_before))
+                self._add(_moved(message, lines_before))
 
     def _add(self, message: Message) -> None:
         self.spread.append(message)
-        self._bytes += size(message.body, message.attributes)
+        self._bytes += _weight(message)
         if len(self.spread) > self.most or self._bytes > _MOST_BYTES:
             self._thin()
 
     def _thin(self) -> None:
         pairs = (self.spread[at : at + 2] for at in range(0, len(self.spread), 2))
         self.spread = list(map(self._chance.choice, pairs))
-        self._bytes = sum(size(each.body, each.attributes) for each in self.spread)
+        self._bytes = sum(map(_weight, self.spread))
         self.stride *= 2
 
 
-def _kept(message: Message, lines_before: int = 0) -> Message:
-    """Without its record, which can be far larger than it is."""
-    if message.record is None and not lines_before:
-        return message
-    return replace(message, record=None, line=message.line and message.line + lines_before)
+def _weight(message: Message) -> int:
+    return size(message.body, message.attributes) if message.attributes else len(message.body)
+
+
+def _moved(message: Message, lines_before: int) -> Message:
+    return replace(message, line=message.line and message.line + lines_before)

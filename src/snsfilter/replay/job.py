@@ -75,8 +75,6 @@ class Job:
             if message.lost_types:
                 for name in self.fanout.lost_facts.assumed_arrays(message):
                     tally.log.add_assumed_array(name)
-            if self.examples:
-                tally.examples.offer(message, routing.faults, tally.routed)
             tally.add(message, routing)
             if self.observer:
                 self.observer.add_message(message)
@@ -87,3 +85,5 @@ class Job:
                     tally.exclusive[index].add(1, message.place)
             if output:
                 output.add(message, routing.delivered)
+            if self.examples:
+                tally.examples.offer(message, routing.faults, tally.routed - 1)

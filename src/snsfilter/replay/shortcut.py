@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from snsfilter._native import records as native
@@ -14,14 +15,14 @@ from snsfilter.replay.tally import Tally
 from snsfilter.sns import Message
 from snsfilter.traffic import Part, records
 from snsfilter.traffic.log import MOST_LISTED
-from snsfilter.traffic.native import block_reader
+from snsfilter.traffic.native import block_reader, messages_in
 from snsfilter.traffic.reader import PartReading
 
 if TYPE_CHECKING:
     from snsfilter.replay.job import Job
 
 _MOST_CONTEXTS_KEPT = 4096
-_GLIMPSE = 16 << 10
+_GLIMPSE = 32 << 10
 
 
 class NativeShortcut:
@@ -40,7 +41,8 @@ class NativeShortcut:
             counterparts = [count if other is None else other for other in paired]
         limits, can_write = (most_bytes, most_attributes), bool(output and output.is_plain)
         filters = job.fanout.filters
-        self.read = block_reader(reader, filters, limits, selection, can_write=can_write).read
+        self._natively = block_reader(reader, filters, limits, selection, can_write=can_write)
+        self.read = self._natively.read
         buffers = output.buffers if output else []
         self._ledger = native.Ledger(
             count, job.measure, counterparts, selection, buffers, job.observer
@@ -54,9 +56,9 @@ class NativeShortcut:
 
     def handed_over(self, part: Part, blocks: Iterator[native.Block]) -> Iterator[Message]:
         """The messages that Python must route. The others are counted as these are asked for."""
-        self._file = part.file
+        self._part = part
         self._reading = PartReading(self._job.reader, part, self._tally.log)
-        return self._reading.messages(self._pieces(part, blocks), self._take)
+        return self._reading.messages(self._pieces(blocks), self._take)
 
     def finish(self) -> None:
         self._begin(self.read(b""))
@@ -72,17 +74,28 @@ class NativeShortcut:
         for series, counts in sizes.items():
             tally.delivered_sizes[series - 2].update(counts)
 
-    def _pieces(self, part: Part, blocks: Iterator[native.Block]) -> Iterator[bytes]:
+    def _pieces(self, blocks: Iterator[native.Block]) -> Iterator[bytes]:
         """Only a little of the text at a time, for as long as the rest is taken natively."""
         for block in blocks:
             self._begin(block)
             self._given, self._is_skipping = 0, True
             while self._given < len(block.text):
                 end = self._given + _GLIMPSE if self._is_skipping else len(block.text)
-                if (piece := block.piece(self._given, end)) is None:
-                    raise part.shortened()
+                piece = self._piece(self._given, end)
                 self._given, self._is_skipping = self._given + len(piece), False
                 yield piece
+
+    def _piece(self, start: int, end: int) -> bytes:
+        if (piece := self._block.piece(start, end)) is None:
+            raise self._part.shortened()
+        return piece
+
+    def _keep_example(self, start: int, end: int, index: int, line: int) -> int:
+        found = messages_in(self._piece(start, end), self._job.reader, self._natively)
+        message, tally = next(islice(found, index, None)), self._tally
+        message.file, message.line = self._part.file, line
+        tally.examples.offer(message, 0, tally.routed + self._ledger.routed)
+        return tally.examples.unwanted(tally.routed)
 
     def _begin(self, block: native.Block) -> None:
         for context, count in zip(self._contexts, self._block.taken(), strict=True):
@@ -114,6 +127,7 @@ class NativeShortcut:
             within,
             self._verdicts,
             tally.examples.unwanted(tally.routed),
+            self._keep_example,
             tally.examples.wanted_faults,
             MOST_LISTED - len(tally.unrouted.first),
         )
@@ -121,9 +135,11 @@ class NativeShortcut:
             self._reading.neighbour = self._contexts[ledger.first_context].kind
             tally.routed += ledger.routed
             tally.unrouted.count += ledger.unrouted
-            tally.unrouted.first += [(Span(self._file, at), "") for at in ledger.unrouted_lines]
+            tally.unrouted.first += [
+                (Span(self._part.file, at), "") for at in ledger.unrouted_lines
+            ]
             for index, at in ledger.first_exclusive:
-                tally.exclusive[index].add(0, Span(self._file, at))
+                tally.exclusive[index].add(0, Span(self._part.file, at))
             if self._output and ledger.written:
                 self._output.added(ledger.written)
             if taken[0] > left:

@@ -12,12 +12,9 @@ import orjson
 from snsfilter._native import records as native
 from snsfilter.filters import FilterSet
 from snsfilter.sns import Message
-from snsfilter.traffic.decoding import utf8_blocks
 from snsfilter.traffic.formats import INPUT_FORMATS
-from snsfilter.traffic.log import ReadLog
-from snsfilter.traffic.native import block_reader
-from snsfilter.traffic.parts import Part
-from snsfilter.traffic.reader import EVENT, PartReading, Reader
+from snsfilter.traffic.native import block_reader, messages_in
+from snsfilter.traffic.reader import Reader
 
 
 def messages(
@@ -33,10 +30,7 @@ def messages(
     if isinstance(event, str):
         event = event.encode(errors="surrogatepass")
     text = event if isinstance(event, bytes) else orjson.dumps(event, default=_jsonable)
-    reader, natively = _readers(input_format, *(attribute_types or {}).items())
-    if found := natively.messages(text, EVENT):
-        return iter(found)
-    return PartReading(reader, Part(EVENT), ReadLog()).messages(utf8_blocks(iter([text]), EVENT))
+    return messages_in(text, *_readers(input_format, *(attribute_types or {}).items()))
 
 
 @lru_cache(maxsize=32)
