@@ -11,7 +11,7 @@ import pytest
 import snsfilter
 from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Tally, shortcut, threads
-from snsfilter.traffic import Reader, decoding, find_parts, parts, records
+from snsfilter.traffic import Reader, boundaries, decoding, find_parts, parts, records
 from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
 from tests.corpus import SHOP
 from tests.orders import FORMATS, lines, request, write
@@ -37,6 +37,7 @@ def test_files_in_small_blocks_on_threads(tmp_path, monkeypatch, count):
         for module in (threads, parts, decoding):
             monkeypatch.setattr(module, "BLOCK_SIZE", size)
         monkeypatch.setattr(threads, "LARGEST_STRETCH", size)
+        monkeypatch.setattr(boundaries, "_LEAST_CUT", size)
         monkeypatch.setattr(shortcut, "_GLIMPSE", rng.choice([1, 50, 1000]))
         monkeypatch.setattr(threads, "_MOST_IN_A_HEAD", rng.choice([1, 4000]))
         monkeypatch.setattr(records, "MAX_RECORD_SIZE", rng.choice([3000, 1 << 20]))

@@ -56,6 +56,7 @@ class Fanout:
             if (blockage := delivery.blockage(each))
         }
         """Those that get no message at all."""
+        self._protocols = tuple(dict.fromkeys(each.protocol for each in self.subscriptions))
         self._raw_queues = {
             index for index, each in enumerate(self.subscriptions) if delivery.is_raw_queue(each)
         }
@@ -97,10 +98,10 @@ class Fanout:
         """Where a message goes once it is accepted."""
         if not message.structure:
             return self.deliver_text(message.body, message.attributes)
-        passed, faults = [], []
-        for protocol in dict.fromkeys(each.protocol for each in self.subscriptions):
-            text = delivery.text_for(message, protocol)
-            indexes, flags = self.filters.passing(text, message.attributes)
+        texts, passed, faults = delivery.texts_for(message, self._protocols), [], []
+        by_text = {text: self.filters.passing(text, message.attributes) for text in set(texts)}
+        for protocol, text in zip(self._protocols, texts, strict=True):
+            indexes, flags = by_text[text]
             passed += [at for at in indexes if self.subscriptions[at].protocol == protocol]
             faults.append((protocol, flags))
         return self._routing(sorted(passed), tuple(faults), message.attributes)

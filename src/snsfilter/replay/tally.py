@@ -94,7 +94,8 @@ class Tally:
     def add(self, message: Message, routing: Routing) -> None:
         self.routed += 1
         self.faults[routing.faults] += 1
-        self.delivered.update(routing.delivered)
+        for index in routing.delivered:
+            self.delivered[index] += 1
         self.lost_attributes += message.lost_attributes
         self.structured += bool(message.structure)
         if message.lost_types:

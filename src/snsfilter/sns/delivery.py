@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from snsfilter.sns.message import Message
 from snsfilter.sns.outcomes import Dropped, DropReason
 from snsfilter.sns.publish import protocol_texts
@@ -19,8 +21,13 @@ def text_for(message: Message, protocol: str | None) -> str:
     """The body that a subscription filters on and receives. With no protocol it gets `default`."""
     if message.structure != "json":
         return message.body
+    return texts_for(message, [protocol])[0]
+
+
+def texts_for(message: Message, protocols: Iterable[str | None]) -> list[str]:
+    """Of a message with `MessageStructure=json`."""
     texts = protocol_texts(message)
-    return texts.get(protocol or "default", texts["default"])
+    return [texts.get(protocol or "default", texts["default"]) for protocol in protocols]
 
 
 def blockage(subscription: Subscription) -> Dropped | None:

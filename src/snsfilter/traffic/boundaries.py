@@ -13,6 +13,8 @@ _BETWEEN_DOCUMENTS = re.compile(rb'\}\s*+(?=\{\s*+")')
 _BETWEEN_ELEMENTS = re.compile(rb'\}\s*+,\s*+(?=\{\s*+")')
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*+([{\[]?)")
 _FIRST_WINDOW = 2048
+# A smaller block is mostly all of a file.
+_LEAST_CUT = 512 << 10
 
 
 def opening(text: bytes) -> bytes:
@@ -46,7 +48,11 @@ def aligned(blocks: Iterator[bytes], *, is_live: bool = False) -> Iterator[bytes
         in_array = in_array or size > MAX_RECORD_SIZE
         may_pause = is_live and block.endswith((b"\n", b"}"))
         is_due = may_pause or size > 2 * MAX_RECORD_SIZE
-        if cut := len(block) if is_due else last_boundary(block, in_array=in_array):
+        if not is_live and size + len(block) < _LEAST_CUT:
+            cut = 0
+        else:
+            cut = len(block) if is_due else last_boundary(block, in_array=in_array)
+        if cut:
             yield b"".join([*held, memoryview(block)[:cut]]) if held or not is_due else block
             held, size = [], 0
         if rest := block[cut:]:

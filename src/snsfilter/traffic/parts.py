@@ -5,8 +5,9 @@ from __future__ import annotations
 import io
 import json
 import mmap
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -140,6 +141,12 @@ class Pipe:
 
     def blocks(self, looking_ahead: bool) -> Iterator[bytes]:
         yield from self.looked_at
+        if sys.platform == "linux":
+            import fcntl
+
+            # A pipe holds 64 KiB by default, and each block has a cost of its own.
+            with suppress(OSError):
+                fcntl.fcntl(self.stream, fcntl.F_SETPIPE_SZ, BLOCK_SIZE)
         while block := self.stream.read(BLOCK_SIZE):
             if looking_ahead:
                 self.looked_at.append(block)
