@@ -14,22 +14,26 @@ from snsfilter.base.errors import InputError
 from snsfilter.base.text import counted, quoted
 from snsfilter.cli.output import remark
 from snsfilter.sns import Message, Subscription, Topic, topic_of
-from snsfilter.sns.publish import is_fifo
 from snsfilter.sns.topic import size_limit
-from snsfilter.traffic import INPUT_FORMATS, Part, Reader, ReadLog, find_parts
+from snsfilter.traffic import INPUT_FORMATS
 
 if TYPE_CHECKING:
     from snsfilter.fanout import Fanout
+    from snsfilter.traffic import Part, Reader, ReadLog
 
 _TYPES = {name.lower(): name for name in ("String", "Number", "String.Array", "Number.Array")}
 
 
 @dataclass(frozen=True, slots=True)
 class MessageOptions:
-    reader: Reader
+    make_reader: Callable[[], Reader]
     max_size: int | None = None
     is_topic_chosen: bool = False
     """By `--topic`, so that no topic with another ARN is taken for it."""
+
+    @property
+    def reader(self) -> Reader:
+        return self.make_reader()
 
     def fanout(self, subscriptions: Sequence[Subscription]) -> Fanout:
         from snsfilter.fanout import Fanout
@@ -41,6 +45,7 @@ class MessageOptions:
     ) -> tuple[Reader, list[Part]]:
         """The parts of MESSAGES, and a reader that leaves out the messages of other topics."""
         from snsfilter.replay.earlier_output import without_earlier_output
+        from snsfilter.traffic import find_parts
 
         arguments = list(arguments)
         names = [each.name for each in subscriptions]
@@ -65,6 +70,7 @@ class MessageOptions:
         At the end of the input, it says on standard error what it read.
         """
         from snsfilter.fanout.lost_facts import LostFactGuard
+        from snsfilter.traffic import ReadLog
 
         reader, parts = self.open(arguments, subscriptions)
         usable = [s for s in subscriptions if s.filter.checked and s.filter.checked.policy]
@@ -80,6 +86,8 @@ class MessageOptions:
 
 def announce(reader: Reader, log: ReadLog, topic: Topic) -> None:
     """Check the log of a whole input, and say what was read."""
+    from snsfilter.sns.publish import is_fifo
+
     reader.require_one_topic(log)
     if reader.source_topic and not all(map(reader.wants, log.topics)):
         name = quoted(reader.source_topic.name or min(reader.topics))
@@ -165,7 +173,12 @@ def message_options(command: Callable[..., Any]) -> Callable[..., Any]:
         **others: Any,
     ) -> Any:
         topics = (message_topic,) if message_topic else ()
-        reader = Reader(input_format, attribute_types, no_attributes, skip_unreadable, topics)
+
+        def reader() -> Reader:
+            from snsfilter.traffic import Reader  # Plain `lint` reads no message.
+
+            return Reader(input_format, attribute_types, no_attributes, skip_unreadable, topics)
+
         is_topic_chosen = bool(click.get_current_context().params.get("topics"))
         options = MessageOptions(reader, max_message_size, is_topic_chosen)
         return command(*arguments, message_options=options, **others)

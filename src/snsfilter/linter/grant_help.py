@@ -103,6 +103,13 @@ def _for_templates(
     write: Callable[[object], str],
 ) -> str:
     arn, topic = _intrinsic(route.node), _intrinsic(route.topic)
+    # It goes in the target's template, which cannot import what it exports.
+    root, own = route.target.root, (route.target.address or "").rpartition(".")[2]
+    where = ""
+    if root is not None and root != route.member.root:
+        arn, where = {"Fn::GetAtt": [own, "Arn"]}, f" to {quoted(root)}"
+        if (declared := route.subscription.subscribed_to).root == root:
+            topic = {"Ref": (declared.address or "").rpartition(".")[2]}
     statement = _statement(barrier, arn, topic)
     if holder:
         return f"{_key_place(holder, place)} `{write(statement)}`"
@@ -112,11 +119,9 @@ def _for_templates(
         properties = {"Action": access.INVOKE, "FunctionName": arn}
         properties |= {"Principal": access.SNS_PRINCIPAL, "SourceArn": topic}
     else:
-        kind, own = Kind.QUEUE_POLICY, (route.target.address or "").rpartition(".")[2]
-        is_here = route.target.root == route.member.root
-        url = {"Ref": own} if is_here else "the queue's URL"
+        kind, url = Kind.QUEUE_POLICY, {"Ref": own}
         properties = {"Queues": [url], "PolicyDocument": {**_VERSION, "Statement": [statement]}}
-    return f"add the resource `{write({'Type': str(kind), 'Properties': properties})}`"
+    return f"add{where} the resource `{write({'Type': str(kind), 'Properties': properties})}`"
 
 
 def _local(address: str) -> str:

@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from snsfilter.sns.arn import Arn
 from snsfilter.sns.symbols import Truth, all_of, any_of, equal, like, negated, symbol
@@ -34,8 +33,7 @@ class Cause(StrEnum):
     MANAGED_KEY = "managed-key"
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     """By a `service`, or else by someone in an `account`."""
 
     action: str
@@ -46,8 +44,7 @@ class Request:
     account: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Denial:
+class Denial(NamedTuple):
     cause: Cause
     request: Request
     statement: int | None = None
@@ -79,8 +76,7 @@ class Denial:
         return allowing if request.service else allowing | {"Principal": {"AWS": request.account}}
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     allowed: Truth
     denial: Denial | None = None
     """Given exactly when `allowed` is False."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from snsfilter.sns import access
@@ -18,17 +17,17 @@ from snsfilter.sources.symbolic import Symbolic
 _NAME = re.compile(r"function:([^:]*)|^([^:/]*):[^:/]*$|([^:/]*)/?$")
 
 
-@dataclass(eq=False)
 class Grant:
     """A queue's policy, or one permission of a function."""
 
-    member: Member
-    resource: Resource
-    symbolic: Symbolic
+    def __init__(self, member: Member, resource: Resource, symbolic: Symbolic) -> None:
+        self.resource = resource
+        self._member = member
+        self._symbolic = symbolic
 
     @cached_property
     def document(self) -> object:
-        member, resource, symbolic = self.member, self.resource, self.symbolic
+        member, resource, symbolic = self._member, self.resource, self._symbolic
         if resource.kind is Kind.QUEUE_POLICY:
             return symbolic.document(member, resource.value("PolicyDocument"))
         names = "Principal", "Action", "SourceArn", "SourceAccount"
