@@ -6,7 +6,8 @@ import re
 import pytest
 
 import snsfilter
-from tests.projects import write
+from snsfilter.sources import Options, read
+from tests.projects import template, write
 
 TERRAFORM = """
 resource "aws_sns_topic" "t" {}
@@ -304,3 +305,33 @@ def test_the_help_for_terraform_settles_it(tmp_path):
     added = "\n".join([f'resource "{kind}" "added" {{', *arguments, "}"])
     assert findings(tmp_path, {"main.tf": text + added}) == []
     assert snsfilter.load(tmp_path)[0].is_admitted
+
+
+def test_diff_sees_a_policy_shut_out_another_templates_subscription(tmp_path):
+    owner = TEMPLATE[: TEMPLATE.index("  S:")].replace("QUEUE", "") + "%s"
+    owner += "Outputs:\n  A: {Value: !GetAtt Q.Arn, Export: {Name: queue}}\n"
+    owner += "  B: {Value: !Ref T, Export: {Name: topic}}\n"
+    user = "TopicArn: !ImportValue topic\nProtocol: sqs\nEndpoint: !ImportValue queue"
+    files = {"user/t.yaml": template(user)}
+    for side, topic in (("old", "!Ref T"), ("new", "!Ref Other")):
+        write(tmp_path / side, files | {"owner/t.yaml": owner % policy(topic)})
+    old, new = (read([tmp_path / side], Options()).default for side in ("old", "new"))
+    assert [bool(each.deployed()[0].unreachable) for each in (old, new)] == [False, True]
+    assert old.shared_access != new.shared_access
+
+
+def test_a_routing_test_fails_where_delivery_is_proved_impossible(tmp_path, run):
+    tests = "source: t.yaml\ntests:\n  - {name: paid, attributes: {kind: paid}, to: [S]}\n"
+    results = []
+    for more in ("", policy("!Ref Other")):
+        write(tmp_path, {"t.yaml": TEMPLATE.replace("QUEUE", "") + more, "tests.yaml": tests})
+        results.append(run("test", tmp_path / "tests.yaml"))
+    assert [each.exit_code for each in results] == [0, 1]
+    assert "refuses this topic" in results[1].stdout
+
+
+@pytest.mark.parametrize(("more", "is_listed"), [("", True), (policy(), False)], ids=["no", "yes"])
+def test_explain_lists_only_what_is_not_proved(tmp_path, run, more, is_listed):
+    write(tmp_path, {"t.yaml": TEMPLATE.replace("QUEUE", "") + more})
+    said = run("explain", tmp_path / "t.yaml", "-a", "kind=paid").stdout
+    assert ("access policy admits the topic" in said, "KMS key" in said) == (is_listed, False)

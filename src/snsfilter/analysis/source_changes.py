@@ -116,7 +116,7 @@ def _offered(stack: Stack) -> list[object]:
         if t.root is not None
     ]
     queues = [(q.name, q.fifo, q.max_size) for q in stack.queues if q.root is not None]
-    return [*topics, *queues, *stack.shared_values.items()]
+    return [*topics, *queues, *stack.shared_values.items(), *stack.shared_access]
 
 
 def _names(subscription: Subscription) -> tuple[str, str | None]:

@@ -45,15 +45,12 @@ class SourceOptions:
         Remarks on what they rest on.
         """
         from snsfilter.sources.caveats import caveats, other_environments
-        from snsfilter.sources.select import on_topics
 
         whole = self.read(source)
         stack = whole.stack(self.environment)
-        found = stack.deployed()
         for line in other_environments(whole) if self.environment is None else ():
             remark(line)
-        if self.topics and (found or stack.topics):
-            found = on_topics(found, self.topics, stack.topics)
+        found = stack.deployed(self.topics)
         for line in caveats(whole, stack, found):
             remark(line)
         return stack, found

@@ -68,15 +68,20 @@ def _key_place(key: Resource, place: str) -> str:
 def _for_terraform(route: Route, barrier: Barrier, holder: Resource | None, place: str) -> str:
     arn, topic = _expression(route.node), _expression(route.topic)
     own = _local(route.target.address or "")
-    statement = _statement(barrier, arn, topic)
+    if passed := re.search(
+        r"topic_arn\s*=\s*(var\.[\w.-]+)\s*$", _line(route.resource, "TopicArn")
+    ):
+        topic = _Code(passed[1])
+    # A queue's own `policy` argument may not refer to the queue.
+    is_inline = holder and _local(holder.address).startswith("aws_sqs_queue.")
+    statement = _statement(barrier, "*" if is_inline else arn, topic)
     if holder:
-        entry = holder.entry("KeyPolicy" if holder.kind is Kind.KEY else "PolicyDocument")
-        line = entry and SourceLines().line(entry.key_span.file, entry.key_span.line or 1)
-        if "aws_iam_policy_document" in (line or ""):
+        line = _line(holder, "KeyPolicy" if holder.kind is Kind.KEY else "PolicyDocument")
+        if "aws_iam_policy_document" in line:
             document = _hcl({"Statement": [statement]})
             argument = f"source_policy_documents = [jsonencode({document})]"
             return f"add to the `aws_iam_policy_document` of {place}: `{argument}`"
-        if re.search(r"<<|file\(", line or ""):
+        if re.search(r"<<|file\(", line):
             return f"{_key_place(holder, place)} `{_json(statement)}`"
         return f"{_key_place(holder, place)} `{_hcl(statement)}`"
     # A registry module's resources are reached only through its outputs.
@@ -122,6 +127,12 @@ def _for_templates(
         kind, url = Kind.QUEUE_POLICY, {"Ref": own}
         properties = {"Queues": [url], "PolicyDocument": {**_VERSION, "Statement": [statement]}}
     return f"add{where} the resource `{write({'Type': str(kind), 'Properties': properties})}`"
+
+
+def _line(resource: Resource, name: str) -> str:
+    """The one on which a property starts."""
+    place = entry.key_span if (entry := resource.entry(name)) else resource.span
+    return SourceLines().line(place.file, place.line or 1) or ""
 
 
 def _local(address: str) -> str:

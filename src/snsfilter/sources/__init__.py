@@ -63,9 +63,10 @@ def load(
         stack = whole.stack(environment)
     except ChoiceError as error:
         raise error.worded("environment=", "") from None
-    found = Subscriptions(stack.deployed())
     try:
-        found[:] = on_topics(found, as_list(topic), stack.topics) if topic else found
+        found = Subscriptions(stack.deployed(as_list(topic or ())))
+        if topic and not (found or stack.topics):
+            on_topics(found, as_list(topic))  # Raises, as the source has no topic at all.
     except ChoiceError as error:
         raise error.worded("topic=", "give a list") from None
     found.skipped = tuple(stack.problems.unread)

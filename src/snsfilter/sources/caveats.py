@@ -32,7 +32,7 @@ def _perhaps_the_same(stack: Stack, used: Sequence[Subscription]) -> Iterator[st
     chosen = {each.topic: each.subscribed_to for each in used}
     names = frozenset().union(*(each.names for each in chosen.values()))
     stages = {None, *(each.stage for each in chosen.values())}
-    others = {each.topic: each.subscribed_to for each in stack.subscriptions if each.deployed}
+    others = {each.topic: each.subscribed_to for each in stack.written if each.deployed}
     for name, topic in others.items():
         is_open = name not in chosen and not (topic.root or topic.arn) and topic.stage in stages
         if name and is_open and topic.local_name in names and not names >= topic.names | {name}:

@@ -113,11 +113,18 @@ class Reach:
         is_wanted = subscription.deployed and (target or dead_letters)
         if is_wanted and (resource := member.at(Kind.SUBSCRIPTION, subscription.address)):
             start = subscription, member, resource
-            if target:
-                yield Route(*start, resource.value("Endpoint"), target)
-            if dead_letters:
-                node = json_field(resource.value("RedrivePolicy"), "deadLetterTargetArn")
+            if target and self._may_be_arn(member, node := resource.value("Endpoint")):
+                yield Route(*start, node, target)
+            node = json_field(resource.value("RedrivePolicy"), "deadLetterTargetArn")
+            if dead_letters and self._may_be_arn(member, node):
                 yield Route(*start, node, dead_letters, is_for_dead_letters=True)
+
+    def _may_be_arn(self, member: Member, node: Node | None) -> bool:
+        """Subscribe refuses an endpoint that is none, which is a fault of its own."""
+        with suppress(InputError):
+            text = self.symbolic.text(member, node)
+            return text.startswith("arn:") or equal(_SOME_ARN, text) is not False
+        return False
 
     def _answers(self, route: Route) -> tuple[Answer, Answer]:
         """Of the target's own policy, and of its key's."""
@@ -149,7 +156,7 @@ class Reach:
         topic = self.symbolic.text(route.member, route.topic)
         if topic_name:
             topic = self.symbolic.spelled(None, Kind.TOPIC, topic_name, "Arn")
-        elif equal(_SOME_ARN, topic) is False:  # A listing may give a plain name, or none.
+        elif not self._may_be_arn(route.member, route.topic):  # A plain name, or none.
             topic = _SOME_ARN
         action = access.SEND_MESSAGE if isinstance(route.target, Queue) else access.INVOKE
         return access.from_topic(action, self._arn(route), topic)

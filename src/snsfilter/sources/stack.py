@@ -14,11 +14,17 @@ from snsfilter.sources.problems import Problems, Why
 from snsfilter.sources.reach import Obstacle, Reach, Route
 from snsfilter.sources.references import Member, Mention, References
 from snsfilter.sources.resources import Kind, Resource
+from snsfilter.sources.select import on_topics
 from snsfilter.sources.settings import Settings
 
 Part = Topic | Queue | Function | Key
 
 _KINDS = {Topic: Kind.TOPIC, Queue: Kind.QUEUE, Function: Kind.FUNCTION, Key: Kind.KEY}
+_ACCESS = {
+    Kind.QUEUE: ("KmsMasterKeyId",),
+    Kind.QUEUE_POLICY: ("Queues", "PolicyDocument"),
+    Kind.KEY: ("KeyPolicy",),
+}
 
 
 class Stack:
@@ -42,14 +48,10 @@ class Stack:
         self._settings = Settings(self._references)
         given = members, self._references, self._settings
         self._linked: Linked = (base and relink(base._linked, *given)) or link(*given, aliases)
-        linked = list(chain.from_iterable(self._linked.subscriptions.values()))
+        self.written = list(chain.from_iterable(self._linked.subscriptions.values()))
+        """As `subscriptions`, without the work of reading whether SNS can reach each."""
         self._reach = Reach(self._members, self._references)
-        done = base._reached if base else {}
-        self._reached: dict[int, Subscription] = {
-            id(each): done.get(id(each)) or self._reach.applied(each) for each in linked
-        }
-        self.subscriptions = list(self._reached.values())
-        """With unique names. Those whose condition does not hold are here too."""
+        self._reached: dict[int, tuple[Subscription, Subscription]] = base._reached if base else {}
         self.topics = self._linked.topics
         if base and base.topics is not self.topics:
             self.own_roots |= self._moved_from(base)
@@ -64,6 +66,17 @@ class Stack:
         shared = (root for root, each in self._members.items() if each is base._members.get(root))
         return {root for root in shared if topics(self, root) != topics(base, root)}
 
+    @cached_property
+    def subscriptions(self) -> list[Subscription]:
+        """With unique names. Those whose condition does not hold are here too."""
+        return list(map(self._with_reach, self.written))
+
+    def _with_reach(self, written: Subscription) -> Subscription:
+        """What environments share is worked out once."""
+        if id(written) not in self._reached:
+            self._reached[id(written)] = written, self._reach.applied(written)
+        return self._reached[id(written)][1]
+
     @property
     def problems(self) -> Problems:
         found = Problems()
@@ -74,20 +87,26 @@ class Stack:
             found += each
         return found.distinct()
 
-    def deployed(self) -> list[Subscription]:
-        """Raises `InputError` if a file that mentions a filter policy could not be read."""
+    def deployed(self, topics: Collection[str] = ()) -> list[Subscription]:
+        """Of the topic that goes by these names, or of all.
+
+        Raises `InputError` if a file that mentions a filter policy could not be read.
+        """
         unread = self.problems.unread
         for each in sorted(unread, key=lambda each: each.why is Why.SKIPPED)[:1]:
-            if each.why is not Why.SKIPPED or not self.subscriptions:
+            if each.why is not Why.SKIPPED or not self.written:
                 raise each.error
-        return [each for each in self.subscriptions if each.deployed]
+        found = [each for each in self.written if each.deployed]
+        if topics and (found or self.topics):
+            found = on_topics(found, topics, self.topics)
+        return list(map(self._with_reach, found))
 
     @cached_property
     def queues(self) -> list[Queue]:
         """Each that is declared, or that a subscription or another queue leads to."""
         declared = self._references.deployed(Kind.QUEUE)
         waiting: list[Part | None] = [self._settings.queue(Mention.of(*each)) for each in declared]
-        for each in self.subscriptions:
+        for each in self.written:
             waiting += (each.target, each.dead_letter_queue) if each.deployed else ()
         found: dict[tuple[object, ...], Queue] = {}
         for queue in waiting:
@@ -102,6 +121,17 @@ class Stack:
             name: [outline(each.value("Value")) for _, each in writers]
             for name, writers in self._references.shared_values.items()
         }
+
+    @property
+    def shared_access(self) -> list[str]:
+        """The policies and keys that may bear on a queue which another root refers to."""
+        is_shared = self.shared_values and any(each.root is not None for each in self.queues)
+        return [
+            outline(each.value(name))
+            for kind, names in (_ACCESS.items() if is_shared else ())
+            for each in self.resources(kind)
+            for name in (names if each.exists else ())
+        ]
 
     def resources(self, kind: Kind, root: str | None = None) -> list[Resource]:
         """Of one root, or of all. Those whose condition does not hold are here too."""
