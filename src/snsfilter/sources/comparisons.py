@@ -57,7 +57,7 @@ class Comparisons:
         senders = self._by_queue[request.resource]
         if not (refusing and all(any(map(grant.refuses, senders)) for grant in attached)):
             return None
-        names = listed([grant.resource.address for grant in attached], 4)
+        names = listed([grant.resource.address for grant in attached if attached[grant]], 4)
         text = (
             f"{route.name} keeps only the last applied of {names}, and none admits all its topics"
         )

@@ -12,17 +12,15 @@ from snsfilter.linter.registry import LintedSubscription, subscription_rule
 def cannot_deliver(linted: LintedSubscription) -> Iterator[Problem]:
     """It would deploy, but SNS could not reach its queue, function or dead-letter queue.
 
-    A queue needs [one policy that admits the topic][queue], and a function a permission. An
-    encrypted queue needs [a key of your own that admits SNS][key], not `alias/aws/sqs`. So does a
-    [dead-letter queue][dlq], which is FIFO only on a FIFO topic. What SAM and Serverless grant
-    counts, and what is unknown or declared elsewhere is passed over. Where the source proves the
-    refusal, every command counts the subscription as getting nothing; a grant that is merely not
-    found changes no count.
-
-    [queue]: https://docs.aws.amazon.com/sns/latest/dg/subscribe-sqs-queue-to-sns-topic.html
-    [key]: https://docs.aws.amazon.com/sns/latest/dg/sns-enable-encryption-for-topic-sqs-queue-subscriptions.html
-    [dlq]: https://docs.aws.amazon.com/sns/latest/dg/sns-dead-letter-queues.html
-    """
+    A queue needs [a policy that admits the topic](https://docs.aws.amazon.com/sns/latest/dg/subscribe-sqs-queue-to-sns-topic.html),
+    and [keeps only one](https://github.com/aws/serverless-application-model/issues/1776). A function
+    needs a permission. An encrypted queue needs
+    [a key of your own that admits SNS](https://docs.aws.amazon.com/sns/latest/dg/sns-enable-encryption-for-topic-sqs-queue-subscriptions.html).
+    So does a [dead-letter queue](https://docs.aws.amazon.com/sns/latest/dg/sns-dead-letter-queues.html),
+    which is FIFO only on a FIFO topic. What SAM and Serverless grant counts; what is unknown is
+    passed over, unless the other subscriptions show it. Where the source proves a refusal, every
+    command counts the subscription as getting nothing. A grant that is not found changes no count.
+    """  # noqa: E501
     for route, obstacle in linted.stack.obstacles(linted.subscription):
         from snsfilter.linter.grant_help import help_for
 

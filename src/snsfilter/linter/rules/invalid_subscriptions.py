@@ -49,8 +49,8 @@ def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
     settings; a FIFO queue on a standard topic; anything but SQS on a FIFO topic; raw delivery
     where there is none; Firehose with no role; an invalid delivery, redrive, replay or archive
     policy; a `MaximumMessageSize` that subscribers rule out; and what Terraform's provider refuses.
-    The rules are [the endpoint's](delivery.md), from
-    [Subscribe](https://docs.aws.amazon.com/sns/latest/api/API_Subscribe.html) and recordings of it.
+    These are the local endpoint's rules, from recordings of SNS and
+    [its reference](https://docs.aws.amazon.com/cli/latest/reference/sns/subscribe.html).
     """
     subscription, stack = linted.subscription, linted.stack
     resource = stack.resource_of(subscription)
