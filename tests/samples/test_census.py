@@ -48,6 +48,14 @@ def census_of(messages, file=None):
     return Census(fanout, lambda job: job.run(find_parts([str(file)])))
 
 
+def well_formed(message):
+    return {
+        name: each
+        for name, each in message.attributes.items()
+        if isinstance(reference.read(Scope.ATTRIBUTES, "", {name: each}), list)
+    }
+
+
 @pytest.fixture(scope="module", params=["memory", "file"])
 def file(request, tmp_path_factory):
     return tmp_path_factory.mktemp("census") / "m.jsonl" if request.param == "file" else None
@@ -61,6 +69,7 @@ def test_counts_are_the_reference_s(file, messages):
         seen = census.scopes[scope]
         read = [reference.read(scope, each.body, each.attributes) for each in messages]
         assert seen.invalid == sum("Invalid" in each for each in read if isinstance(each, str))
+        read = [reference.read(scope, each.body, well_formed(each)) for each in messages]
         for path, profile in seen.profiles.items():
             found = [
                 [f.value for f in each if f.path == path] for each in read if isinstance(each, list)
@@ -80,3 +89,12 @@ def test_rare_value_among_many_samples_is_counted_exactly(file):
     profiles = census_of(messages, file).scopes[Scope.BODY].profiles
     assert profiles["a"].values == {"x": 4_999, "rare": 1}
     assert (profiles["b"].messages, len(profiles["b"].values)) == (5_000, 1_001)
+
+
+def test_attribute_beside_a_malformed_one_meets_its_condition_but_is_not_delivered(file):
+    messages = [Message("{}", attributes({"c": '"', "b": "é", "a": '"'}))] * 3
+    seen = census_of(messages, file).scopes[Scope.ATTRIBUTES]
+    (condition,) = POLICIES[1].conditions
+    assert (seen.invalid, seen.readable, seen.profiles["b"].values) == (3, 3, {"é": 3})
+    assert seen.meeting("b", condition.matchers) == 3
+    assert seen.matching(POLICIES[1].clauses) == 0

@@ -10,7 +10,7 @@ from .arguments cimport characters_of, pack, type_named, view_body
 from .buffer cimport PADDING, Buffer, release, reserve
 from .engine cimport route_one, scratch_for, topic_in
 from .fields cimport path_of_key
-from .message cimport INVALID_ATTRIBUTES, INVALID_BODY, Message, Topic
+from .message cimport INVALID_ATTRIBUTES, INVALID_BODY, Attribute, Message, Topic
 from .program cimport KEYWORD, STRING, Program
 from .records cimport Observer
 from .scratch cimport Scratch, Value, free_scratch
@@ -39,6 +39,10 @@ cdef enum:
 cdef struct Count:  # of messages, however often something is in one
     uint64_t messages
     uint64_t latest
+
+cdef struct Matches:  # of one filter
+    uint64_t as_sent
+    uint64_t well_formed  # were malformed attributes left out
 
 cdef struct Values:  # at one path
     Count present
@@ -92,7 +96,8 @@ cdef class ScopeCounter:
     cdef object filters
     cdef const Topic* topic
     cdef Scratch* scratch
-    cdef uint64_t* matches  # by filter
+    cdef Buffer kept
+    cdef Matches* matches
     cdef Values** by_path  # by the program's numbers; NULL until a value is seen there
     cdef list numbers
     cdef size_t path_count
@@ -109,7 +114,7 @@ cdef class ScopeCounter:
         for path in paths:
             key = path.encode("utf-8", "surrogatepass") + bytes(PADDING)
             self.numbers.append(path_of_key(program, 0, key, len(key) - PADDING))
-        self.matches = <uint64_t*>PyMem_RawCalloc(len(filters.names) + 1, sizeof(uint64_t))
+        self.matches = <Matches*>PyMem_RawCalloc(len(filters.names) + 1, sizeof(Matches))
         cdef size_t path_count = max(self.numbers, default=0) + 1
         self.by_path = <Values**>PyMem_RawCalloc(path_count, sizeof(Values*))
         if self.matches == NULL or self.by_path == NULL:
@@ -126,11 +131,13 @@ cdef class ScopeCounter:
         PyMem_RawFree(self.by_path)
         PyMem_RawFree(self.matches)
         free_scratch(self.scratch)
+        release(&self.kept)
 
     def matched(self, size_t index):
+        """The messages as sent, and those that would match without their malformed attributes."""
         if index >= <size_t>len(self.filters.names):
             raise IndexError(index)
-        return self.matches[index]
+        return self.matches[index].as_sent, self.matches[index].well_formed
 
     def values(self, index):
         """Of one path: how many messages have a value, each type, and each of the first values."""
@@ -154,6 +161,28 @@ cdef class ScopeCounter:
         return values.present.messages, by_type, counted
 
     cdef int add(self, Characters body, const uint8_t* attributes, size_t size) noexcept nogil:
+        cdef int faults = self.route(body, attributes, size)
+        cdef bint is_invalid = faults > 0 and faults & (INVALID_ATTRIBUTES | INVALID_BODY)
+        self.invalid += is_invalid
+        if is_invalid:
+            if faults & INVALID_BODY:
+                return 0
+            faults = self.route_well_formed(body, attributes, size)
+        if faults < 0:
+            return -1
+        self.messages += 1
+        cdef Scratch* scratch = self.scratch
+        cdef size_t at
+        for at in range(scratch.subscriber_count):
+            self.matches[scratch.subscribers[at]].well_formed += 1
+            self.matches[scratch.subscribers[at]].as_sent += not is_invalid
+        cdef const Value* found = <Value*>scratch.values.data
+        for at in range(scratch.values.size // sizeof(Value)):
+            if 0 < found[at].path < self.path_count and self.count_value(&found[at]) < 0:
+                return -1
+        return 0
+
+    cdef int route(self, Characters body, const uint8_t* attributes, size_t size) noexcept nogil:
         cdef Scratch* scratch = self.scratch
         cdef Message message = Message(body, 0, size)
         if size:
@@ -161,21 +190,28 @@ cdef class ScopeCounter:
                 return -1
             memcpy(scratch.attributes.data, attributes, size)
         scratch.values.size = 0
-        cdef int faults = route_one(self.topic, scratch, &message)
-        if faults < 0:
+        return route_one(self.topic, scratch, &message)
+
+    cdef int route_well_formed(
+        self, Characters body, const uint8_t* attributes, size_t size
+    ) noexcept nogil:
+        """The attributes beside a malformed one still show what is sent."""
+        cdef uint8_t* kept = reserve(&self.kept, size)
+        cdef size_t at = 0, kept_size = 0
+        cdef Attribute attribute
+        cdef int faults
+        if kept == NULL:
             return -1
-        if faults & (INVALID_ATTRIBUTES | INVALID_BODY):
-            self.invalid += 1
-            return 0
-        self.messages += 1
-        cdef size_t at
-        for at in range(scratch.subscriber_count):
-            self.matches[scratch.subscribers[at]] += 1
-        cdef const Value* found = <Value*>scratch.values.data
-        for at in range(scratch.values.size // sizeof(Value)):
-            if 0 < found[at].path < self.path_count and self.count_value(&found[at]) < 0:
+        while at < size:
+            memcpy(&attribute, attributes + at, sizeof(Attribute))
+            faults = self.route(body, attributes + at, attribute.size)
+            if faults < 0:
                 return -1
-        return 0
+            if not faults & INVALID_ATTRIBUTES:
+                memcpy(kept + kept_size, attributes + at, attribute.size)
+                kept_size += attribute.size
+            at += attribute.size
+        return self.route(body, kept, kept_size)
 
     cdef inline int count_value(self, const Value* value) noexcept nogil:
         cdef Values* values = self.by_path[value.path]

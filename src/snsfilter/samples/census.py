@@ -53,11 +53,11 @@ class ScopeCensus:
 
     def matching(self, clauses: Clauses) -> int:
         """For a policy's clauses, or for what `allowing_absence` makes of them."""
-        return self.counter.matched(self._numbers[clauses])
+        return self.counter.matched(self._numbers[clauses])[0]
 
     def meeting(self, path: str, matchers: tuple[m.Matcher, ...]) -> int:
-        """For a condition, or for one of its operands."""
-        return self.matching(((Condition(path, matchers),),))
+        """For a condition, or for one of its operands, even beside a malformed attribute."""
+        return self.counter.matched(self._numbers[((Condition(path, matchers),),)])[1]
 
 
 class _Observer(counting.Counters):
@@ -90,8 +90,8 @@ class Census:
         self.tally = run(Job(fanout, examples=_EXAMPLES, allow_lost_facts=True, observer=observer))
         self.messages = self.tally.routed
         self.scopes[Scope.ATTRIBUTES].lost = self.tally.lost_attributes
-        for each in self.scopes.values():
-            each.readable = self.messages - each.lost - each.invalid
+        for scope, each in self.scopes.items():
+            each.readable = self.messages - each.lost - (each.invalid if scope is Scope.BODY else 0)
 
     @property
     def is_lossy(self) -> bool:

@@ -73,7 +73,7 @@ class ConditionEvidence:
     def is_absent(self) -> bool:
         if self.profile.messages or self.seen.lost or not self.seen.readable:
             return False
-        # It may come only in the messages that a malformed attribute spoils.
+        # It may be the malformed attribute.
         is_hidden = self.scope is Scope.ATTRIBUTES and self.seen.invalid
         spoilt = self._census.invalid_examples(self.scope) if is_hidden else ()
         return not any(self.path in message.attributes for message, _ in spoilt)
