@@ -25,6 +25,11 @@ OTHERS = [
     {"Message": "text", "MessageId": "m1"},
     {"Message": "text", "Subjet": "s", "MessageAttributes": TYPED},
     {"type": "Notification", "topicArn": TOPIC, "message": GOLD},
+    {"topic": TOPIC, "message": GOLD},
+    {"Topic": TOPIC, "Message": "text", "Subject": "s"},
+    {"Message": "text", "Attributes": TYPED},
+    {"Message": {"tier": "gold"}},
+    {"TopicArn": TOPIC, "Entries": [{"Id": "1", "Message": GOLD}]},
 ]
 BODIES = [
     {"Records": [{"eventSource": "aws:s3", "s3": {"bucket": {"name": "b"}}}]},

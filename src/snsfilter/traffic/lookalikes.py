@@ -37,6 +37,7 @@ _MARKS = (
     "messagededuplicationid",
 )
 _BODY_NAMES = ("message", "messagebody", "body", "msg", "payload")
+_SHORT_NAMES = ("topic", "attributes", "entries", "id", "messageid", "groupid")
 _SEPARATORS = re.compile(r"[_\- ]")
 
 
@@ -64,9 +65,20 @@ def has_request_keys(keys: tuple[str, ...], holds_json: bool) -> bool:
     if {"Message", "MessageId"} <= set(keys) <= {*PUBLISH_FIELDS, "MessageId"}:
         return True
     folded = list(map(_folded, keys))
+    if _is_bare_request(keys, set(folded)):
+        return True
     marks = {mark for mark in _MARKS for key in folded if _is_spelling_of(key, mark)}
     has_body = any(key in _BODY_NAMES or _is_spelling_of(key, "message") for key in folded)
     return len(marks) + has_body > 1
+
+
+def _is_bare_request(keys: tuple[str, ...], folded: set[str]) -> bool:
+    """Fields that a body may have too, but not with no other."""
+    if "Message" in keys and PUBLISH_FIELDS.issuperset(keys):
+        return True
+    has_content = not folded.isdisjoint(("message", "entries"))
+    is_addressed = not folded.isdisjoint(("topicarn", "topic", "attributes"))
+    return has_content and is_addressed and folded <= {*_BY_FOLDED, *_SHORT_NAMES}
 
 
 def _is_spelling_of(key: str, name: str) -> bool:
