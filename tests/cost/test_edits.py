@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from snsfilter.cost.prices import PRICE_FILE
 from tests.cost.topics import guess, on_attributes, on_body, plain
 
 TRAFFIC = guess("100M", "2KB")
@@ -101,3 +102,25 @@ def test_traffic_needs_a_size(run, write):
     source = write("s.json", [plain()])
     result = run("diff", source, source, "--monthly-messages", "1M")
     assert (result.exit_code, "--message-bytes" in result.stderr) == (2, True)
+
+
+def test_an_archive_that_is_not_known_is_never_free(edited):
+    result = json.loads(edited("MessageAttributes", "!Ref Kind", "--format", "json"))
+    assert result["monthly_change_usd"] is None
+    assert "--var Kind=" in result["monthly_changes"][0]["notes"][0]
+
+
+def test_an_archive_that_the_price_file_lacks_is_never_free(edited, write):
+    prices = json.loads(PRICE_FILE.read_text())
+    for row in (prices["every_region"], *prices["regions"].values()):
+        row.pop("fifo_archive_gb", None)
+    options = "--prices", write("prices.json", prices)
+    assert "cannot be priced" in edited(
+        "MessageAttributes", "{MessageRetentionPeriod: 30}", *options
+    )
+
+
+@pytest.mark.parametrize("option", ["--region", "--prices"])
+def test_a_wrong_region_or_price_file_stops_the_run(run, write, option):
+    source = write("s.json", [plain()])
+    assert run("diff", source, source, *TRAFFIC, option, source).exit_code == 2

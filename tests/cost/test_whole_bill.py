@@ -175,3 +175,15 @@ def test_a_topic_with_no_subscription_is_priced_when_asked_for(run, tmp_path):
     for options in (["--topic", "Alarms", *counts("2M")], counts("Alarms=2M")):
         result = run("cost", path, *options, "--message-bytes", 100, "--format", "json")
         assert json.loads(result.stdout)["total_usd"] == 1
+
+
+def test_fifo_leaves_a_standard_topic_among_several_as_it_is(estimate):
+    source = [plain("a", TopicArn=ORDERS), plain("b", TopicArn="Ledger")]
+    result = estimate(source, *guess("*=1M", "1KB", "--fifo"))
+    assert sorted(each["fifo"] for each in result["topics"]) == [False, True]
+
+
+def test_a_misspelt_topic_lists_the_names_that_its_option_takes(run, write):
+    result = run("cost", write("s.json", TWO_TOPICS), *guess("order=1M", "1KB"))
+    assert (result.exit_code, ORDERS in result.stderr) == (2, True)
+    assert "--topic" not in result.stderr

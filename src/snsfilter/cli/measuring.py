@@ -53,7 +53,10 @@ class Meter:
         for topic in wanted:
             given = topic, topics[topic], counts.get(topic), sizes.get(topic)
             if traffic := self.measure(*given, is_alone=len(topics) == 1):
-                found[topic] = self.pricing.scenario(topic, topics[topic], traffic)
+                # Among several, `--fifo` is only for those of which the source does not say.
+                is_standard = len(topics) > 1 and topic.fifo is False
+                pricing = replace(self.pricing, fifo=False) if is_standard else self.pricing
+                found[topic] = pricing.scenario(topic, topics[topic], traffic)
         if not found:
             raise InputError("no message is of any of the source's topics")
         return found
@@ -69,6 +72,7 @@ class Meter:
             )
             for each in environments
         }
+        self.pricing.check(Topic())
         if not sides:
             return []
         every = {t.name: (t, s) for both in sides.values() for x in both for t, s in x.items()}
@@ -175,12 +179,15 @@ def by_topic(
 
 
 def _for_each_topic(given: Mapping[str | None, _Value], topics: Topics) -> dict[Topic, _Value]:
-    from snsfilter.sources.select import topics_called
+    from snsfilter.sources.select import ChoiceError, topics_called
 
     named: dict[Topic, _Value] = {}
     for name, value in given.items():
         if name and name != EVERY_TOPIC:
-            meant = list(topics_called([name], list(chain(*topics.values())), topics).values())
+            try:
+                meant = [*topics_called([name], [*chain(*topics.values())], topics).values()]
+            except ChoiceError as error:
+                raise ChoiceError(error.problem, "TOPIC=", error.choices) from None
             if len(meant) > 1:
                 raise InputError(
                     f"{quoted(name)} fits {listed([str(each.name) for each in meant])}; name one, "

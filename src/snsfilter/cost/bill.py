@@ -150,13 +150,13 @@ def _fifo_lines(scenario: Scenario) -> Iterator[Line]:
     ):
         shares = dict.fromkeys(names, each)
         yield Line(name, each * len(names), unit, prices[item], by_subscription=shares)
-    if (days := scenario.archive_days) and not _missing_archive_price(scenario):
+    if (days := scenario.archive_days) and not missing_archive_price(scenario):
         processing, storage = (prices[item] for item in _ARCHIVE_PRICES)
         yield Line("FIFO archive processing", payload, _GB, processing)
         yield Line("FIFO archive storage", payload * days * DAY / MONTH, _GB_MONTHS, storage)
 
 
-def _missing_archive_price(scenario: Scenario) -> Item | None:
+def missing_archive_price(scenario: Scenario) -> Item | None:
     return next((item for item in _ARCHIVE_PRICES if item not in scenario.prices.amounts), None)
 
 
@@ -181,7 +181,7 @@ def _archive_omissions(scenario: Scenario) -> Iterator[Omission]:
         reason = "the source does not show the archive policy (`--archive-days`)"
         yield Omission(f"{_ARCHIVE} and replays", reason)
     elif scenario.archive_days:
-        if item := _missing_archive_price(scenario):
+        if item := missing_archive_price(scenario):
             yield Omission(_ARCHIVE, f"the price file has no `{item}`; `--print-prices` shows it")
         yield Omission("Replays", "each is billed as its messages published again")
 

@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from snsfilter.base.errors import InputError
-from snsfilter.base.text import listed
+from snsfilter.base.text import listed, quoted
+from snsfilter.base.unknown import Unknown
 from snsfilter.cost import bill
 from snsfilter.cost.estimation import totals
 from snsfilter.cost.payoff import Basis, payoffs
@@ -63,7 +64,7 @@ def _settings(side: Side) -> tuple[object, ...]:
     topic = side.topic
     region = topic.arn and topic.arn.region
     subscriptions = Counter(map(_billed_as, side.subscriptions))
-    return bool(topic.fifo), str(topic.archive_policy), topic.max_size, region, subscriptions
+    return bool(topic.fifo), _archive(topic), topic.max_size, region, subscriptions
 
 
 def _billed_as(each: Subscription) -> tuple[object, ...]:
@@ -95,12 +96,30 @@ def bill_change(
     for edit in edits:
         try:
             old, new = (scenario_of(side, edit) for side in edit)
+            _check_archives(old, new)
             change += totals(new).total_usd - totals(old).total_usd
         except InputError as error:
             return BillChange(environment, None, (str(error),))
         notes += _doubts(old, edit.new)
         notes += _doubts(new, edit.old)
     return BillChange(environment, change, tuple(dict.fromkeys(notes)))
+
+
+def _check_archives(old: Scenario, new: Scenario) -> None:
+    """An archive can be most of a bill, so one that cannot be priced must stay as it is."""
+    if _archive(old.topic) == _archive(new.topic):
+        return
+    name = quoted(str(new.topic.name))
+    for each in (old, new):
+        if isinstance(policy := each.topic.archive_policy, Unknown):
+            raise InputError(f"the archive policy of {name} is not known: {policy}")
+        if each.is_fifo and each.archive_days and (item := bill.missing_archive_price(each)):
+            raise InputError(f"the archive of {name} changes, and the price file has no `{item}`")
+
+
+def _archive(topic: Topic) -> str | None:
+    policy = topic.archive_policy
+    return policy.expression or policy.reason if isinstance(policy, Unknown) else policy
 
 
 def _doubts(scenario: Scenario, other: Side) -> Iterator[str]:

@@ -15,7 +15,7 @@ from snsfilter.cost.advice import Advice, Withheld, advise
 from snsfilter.cost.assumptions import assumptions
 from snsfilter.cost.bill import Line, Omission
 from snsfilter.cost.payoff import Payoff, payoffs
-from snsfilter.cost.prices import DEFAULT_REGION, load_prices
+from snsfilter.cost.prices import DEFAULT_REGION, load_prices, read_price_file
 from snsfilter.cost.savings import Saving, savings
 from snsfilter.cost.scenario import Scenario
 from snsfilter.cost.settings import Settings
@@ -94,9 +94,11 @@ class Pricing:
     fifo: bool = False
 
     def check(self, topic: Topic) -> None:
-        """Fail on a Region without prices before a long replay, not after it."""
+        """Fail on a bad price file or Region before a long replay, not after it."""
         if region := self.region or _region_of(topic):
             load_prices(region, self.file)
+        elif self.file:
+            read_price_file(self.file)
 
     def scenario(
         self, topic: Topic, subscriptions: Sequence[Subscription], traffic: Traffic

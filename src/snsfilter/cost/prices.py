@@ -9,6 +9,7 @@ from decimal import Decimal
 from enum import StrEnum, auto
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.spelling import nearest
@@ -64,15 +65,18 @@ class Prices:
         return self.amounts[item]
 
 
+def read_price_file(file: str | PathLike[str]) -> dict[str, Any]:
+    match _read_json(Path(file)):
+        case {"date": str(), "regions": dict()} as document:
+            return dict(document)
+    cause = "a price file needs a `date` and `regions`; `--print-prices` shows one"
+    raise InputError(cause, Span(str(file)))
+
+
 def load_prices(region: str, file: str | PathLike[str] | None = None) -> Prices:
     path = Path(file or PRICE_FILE)
-    place = Span(str(path))
-    match _read_json(path):
-        case {"date": str(date), "regions": dict(regions), **others}:
-            pass
-        case _:
-            cause = "a price file needs a `date` and `regions`; `--print-prices` shows one"
-            raise InputError(cause, place)
+    document, place = read_price_file(path), Span(str(path))
+    regions = document["regions"]
     region = region.strip().lower()
     if region not in regions:
         close = nearest(region, regions)
@@ -81,9 +85,9 @@ def load_prices(region: str, file: str | PathLike[str] | None = None) -> Prices:
             + (f"did you mean {quoted(close)}? Otherwise " if close else "")
             + "choose one with `--region`, or give its prices with `--prices`"
         )
-    amounts = _row(others.get("every_region", {}), "every_region", place)
+    amounts = _row(document.get("every_region", {}), "every_region", place)
     amounts |= _row(regions[region], region, place)
-    return Prices(region, date, str(others.get("source", "")), amounts)
+    return Prices(region, document["date"], str(document.get("source", "")), amounts)
 
 
 def _read_json(path: Path) -> object:
