@@ -135,3 +135,9 @@ def test_importing_loads_no_cli_yaml_or_hcl_code():
     )
     heavy = ("click", "rich", "yaml", "tree_sitter", "boto", "snsfilter.cli", "snsfilter.sources")
     assert [name for name in loaded.stdout.split() if name.startswith(heavy)] == []
+
+
+@pytest.mark.parametrize("items", [[float("nan")], [b"x"]])
+def test_a_list_that_json_cannot_hold_is_no_attribute(items):
+    with pytest.raises(TypeError, match="attribute 'tags'"):
+        snsfilter.attributes({"tags": items})

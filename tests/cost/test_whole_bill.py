@@ -178,8 +178,11 @@ def test_a_topic_with_no_subscription_is_priced_when_asked_for(run, tmp_path):
 
 
 def test_fifo_leaves_a_standard_topic_among_several_as_it_is(estimate):
-    source = [plain("a", TopicArn=ORDERS), plain("b", TopicArn="Ledger")]
-    result = estimate(source, *guess("*=1M", "1KB", "--fifo"))
+    resources = {
+        name: {"Type": "AWS::SNS::Subscription", "Properties": {"TopicArn": arn, "Protocol": "sqs"}}
+        for name, arn in (("A", ORDERS), ("B", {"Fn::ImportValue": "ledger"}))
+    }
+    result = estimate({"Resources": resources}, *guess("*=1M", "1KB", "--fifo"))
     assert sorted(each["fifo"] for each in result["topics"]) == [False, True]
 
 

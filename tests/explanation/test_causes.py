@@ -9,7 +9,7 @@ import snsfilter
 from snsfilter import FilteredOut, explain
 from snsfilter.base.spelling import Difference, difference
 from snsfilter.explanation import near_misses
-from snsfilter.explanation.near_misses import Candidates
+from snsfilter.explanation.near_misses import SeenValues
 from snsfilter.policy.matchers import Equals, Prefix, Suffix
 from tests.corpus import SHOP
 
@@ -184,14 +184,14 @@ def test_large_and_deep_bodies_give_a_short_explanation():
 def test_typos_are_told_from_other_names(first, second, how):
     assert difference(first, second) is difference(second, first) is how
     for written, seen in [(first, second), (second, first)]:
-        miss = Candidates([7, "other", seen]).surest_miss(Equals(written))
+        miss = SeenValues([7, "other", seen]).surest_miss(Equals(written))
         assert miss == (how and (Equals(written), seen, how, Equals(seen)))
 
 
 @pytest.mark.parametrize("kind", [Equals, Prefix, Suffix])
 def test_long_list_is_not_compared_with_every_value(monkeypatch, kind):
     names = [f"tenant.{''.join(letters)}" for letters in product("abcdefghij", repeat=3)]
-    candidates, compared = Candidates(names), []
+    candidates, compared = SeenValues(names), []
     monkeypatch.setattr(
         near_misses, "difference", lambda *pair: compared.append(pair) or difference(*pair)
     )

@@ -1,4 +1,4 @@
-"""A refusal says where the fault is and how to mend it."""
+"""A refusal says where the fault is and how to correct it."""
 
 import json
 

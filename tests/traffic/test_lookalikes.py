@@ -28,7 +28,7 @@ OTHERS = [
     {"topic": TOPIC, "message": GOLD},
     {"Topic": TOPIC, "Message": "text", "Subject": "s"},
     {"Message": "text", "Attributes": TYPED},
-    {"Message": {"tier": "gold"}},
+    {"Message": {"tier": "gold"}, "Subject": "s"},
     {"TopicArn": TOPIC, "Entries": [{"Id": "1", "Message": GOLD}]},
 ]
 BODIES = [

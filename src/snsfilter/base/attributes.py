@@ -7,6 +7,7 @@ import math
 import reprlib
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -39,12 +40,14 @@ def attribute_of(value: object, what: str) -> dict[str, Any]:
         case bytes() | bytearray():
             return typed_attribute("Binary", bytes(value))
         case list() | tuple():
-            text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-            return typed_attribute("String.Array", text)
+            with suppress(TypeError, ValueError):
+                text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+                return typed_attribute("String.Array", text)
         case Mapping() if "DataType" in value or "Type" in value:
             return in_boto3_shape({what: value})[what]
     raise TypeError(
-        f"{what} must be a string, a finite number, a list or bytes; got {reprlib.repr(value)}"
+        f"{what} must be a string, a finite number, a list of those or bytes; "
+        f"got {reprlib.repr(value)}"
     )
 
 

@@ -52,7 +52,7 @@ class Refusal(StrEnum):
 
 
 class PolicyError(ValueError):
-    """SNS would refuse this policy. `aws_message` is its text; `str()` gives the place and mend."""
+    """SNS would refuse this policy. `aws_message` is its text, and `mend` the remedy."""
 
     def __init__(
         self, rule: Refusal, problem: str, mend: str, aws_message: str, pointer: Pointer = ()

@@ -19,12 +19,12 @@ class Unknown:
     """All that it is computed from, on one line. Equal expressions of one root have one value."""
 
     @property
-    def mend(self) -> str | None:
+    def remedy(self) -> str | None:
         options = " ".join(f"--var {name}=VALUE" for name in self.variables)
         return f"give `{options}`" if options else None
 
     def __str__(self) -> str:
-        return f"{self.reason}; {self.mend}" if self.mend else self.reason
+        return f"{self.reason}; {self.remedy}" if self.remedy else self.reason
 
 
 def merge_unknowns(unknowns: Iterable[Unknown]) -> Unknown | None:

@@ -10,7 +10,7 @@ from itertools import count
 from snsfilter.base.spelling import outline
 from snsfilter.base.text import counted, quoted
 from snsfilter.policy import matchers as m
-from snsfilter.samples.survey import ARRAY, Comparison, Survey, as_attribute
+from snsfilter.samples.survey import ARRAY, Agreement, Survey, as_attribute
 from snsfilter.sns.publish import name_refusal, text_size
 
 _LONGEST_STEM = 200
@@ -77,7 +77,7 @@ class Mirrors:
             )
         return fresh, None, "no sample shows whether it is sent"
 
-    def _why_not(self, name: str, found: Comparison | None) -> str:
+    def _why_not(self, name: str, found: Agreement | None) -> str:
         if found is None:
             return f"the samples have {quoted(name)}, but lost its type (`--attribute-type`)"
         if found.different:

@@ -66,9 +66,9 @@ class Prices:
 
 
 def read_price_file(file: str | PathLike[str]) -> dict[str, Any]:
-    match _read_json(Path(file)):
-        case {"date": str(), "regions": dict()} as document:
-            return dict(document)
+    match document := _read_json(Path(file)):
+        case {"date": str(), "regions": dict()} if isinstance(document, dict):
+            return document
     cause = "a price file needs a `date` and `regions`; `--print-prices` shows one"
     raise InputError(cause, Span(str(file)))
 

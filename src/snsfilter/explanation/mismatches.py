@@ -9,7 +9,7 @@ from snsfilter.base.addresses import parse_address
 from snsfilter.base.spelling import Difference
 from snsfilter.base.text import quoted, shown, shown_list
 from snsfilter.explanation.message_view import decoded
-from snsfilter.explanation.near_misses import Candidates, Misreading
+from snsfilter.explanation.near_misses import Misreading, SeenValues
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.result import Cause, CauseKind
 from snsfilter.explanation.value_types import ValueType, either, tested_types, type_of
@@ -81,7 +81,7 @@ def _unsplit_list(
 
 def _near_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diagnosis | None:
     suspects = (each for each in matchers if not traps.is_broadcast(each, matchers))
-    if (miss := Candidates(values).surest_miss(*suspects)) is None:
+    if (miss := SeenValues(values).surest_miss(*suspects)) is None:
         return None
     kind = CauseKind.LETTER_CASE if miss.how is Difference.CASE else CauseKind.NEAR_SPELLING
     written = shown(print_matcher(miss.matcher))

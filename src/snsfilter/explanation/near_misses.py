@@ -34,7 +34,7 @@ class NearMiss(NamedTuple):
     meant: m.Matcher
 
 
-class Candidates:
+class SeenValues:
     """The strings among some values, none of which the matchers in question accept."""
 
     def __init__(self, values: Iterable[object]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations
 
-from snsfilter.base.attributes import Attributes
+from snsfilter.base.attributes import Attributes, typed_attribute
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, printable, quoted
 from snsfilter.filters import FilterSet
@@ -43,7 +43,7 @@ class LostFactGuard:
             other = {**given, **{name: _swapped(given[name]) for name in names}}
             if unsure := as_read.symmetric_difference(self._receivers(other)):
                 raise InputError(
-                    f"the verdict of {quoted(self._subscriptions[min(unsure)].name)} depends on "
+                    f"the verdict of {_called(self._subscriptions[min(unsure)])} depends on "
                     f"the type of {listed(names)}, which this record has lost, as Lambda's SNS "
                     "events turn Number and String.Array into String; "
                     + type_remedy(message, in_doubt),
@@ -92,9 +92,14 @@ def type_remedy(message: Message, names: Iterable[str]) -> str:
     )
 
 
+def _called(subscription: Subscription) -> str:
+    """A policy that is matched alone has no name."""
+    return quoted(subscription.name) if subscription.name else "the policy"
+
+
 def _lost_attributes(subscription: Subscription, message: Message) -> InputError:
     cause = (
-        f"{quoted(subscription.name)} filters on attributes, and this record has lost them: a bare "
+        f"{_called(subscription)} filters on attributes, and this record has lost them: a bare "
         "body or a raw archive keeps none, and SQS returns them only with "
         "`--message-attribute-names All`; use a capture that has them, or pass `--no-attributes` "
         "if there really were none"
@@ -119,7 +124,7 @@ def _swaps(lost: tuple[str, ...], name_sets: frozenset[frozenset[str]]) -> list[
     return sorted(swaps, key=lambda names: (len(names), names))
 
 
-def _swapped(attribute: Mapping[str, str]) -> dict[str, str | None]:
+def _swapped(attribute: Mapping[str, str]) -> dict[str, str]:
     text = attribute["StringValue"]
     data_type = other_type(text) if attribute["DataType"] == "String" else "String"
-    return {"DataType": data_type, "StringValue": text}
+    return typed_attribute(data_type or "String", text)

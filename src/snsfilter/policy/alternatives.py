@@ -93,15 +93,15 @@ def _operator_hint(name: str, operand: object) -> str:
 def _first_entry(expression: dict[str, object], kind: str) -> tuple[str, object]:
     for entry in expression.items():
         return entry
-    mend = 'name an operator, as in `{"prefix": "eu-"}`'
-    raise syntax_error("this object is empty", mend, f"{kind} expression name not found")
+    remedy = 'name an operator, as in `{"prefix": "eu-"}`'
+    raise syntax_error("this object is empty", remedy, f"{kind} expression name not found")
 
 
 def _require_one_key(expression: dict[str, object], aws_message: str = _ONE_KEY) -> None:
     if len(expression) > 1:
         first, second, *_ = map(quoted, expression)
-        mend = "give each its own object; a value then has to meet only one of them"
-        raise syntax_error(f"{first} and {second} share one object", mend, aws_message)
+        remedy = "give each its own object; a value then has to meet only one of them"
+        raise syntax_error(f"{first} and {second} share one object", remedy, aws_message)
 
 
 def _string(operand: object, name: str, aws_name: str | None = None) -> str:
@@ -114,8 +114,8 @@ def _string(operand: object, name: str, aws_name: str | None = None) -> str:
 
 def _not_a_string(operand: object, name: str, aws_message: str) -> PolicyError:
     is_list = isinstance(operand, list)
-    mend = f"write one `{name}` object for each value" if is_list else "write the value in quotes"
-    return syntax_error(f"`{name}` takes a string, not {described(operand)}", mend, aws_message)
+    remedy = f"write one `{name}` object for each value" if is_list else "write the value in quotes"
+    return syntax_error(f"`{name}` takes a string, not {described(operand)}", remedy, aws_message)
 
 
 def _affix(operand: object, name: str) -> tuple[str, bool]:
@@ -217,9 +217,9 @@ def _excluded_patterns(expression: dict[str, object]) -> tuple[Excludable, ...]:
         if not isinstance(item, str | Placeholder):
             raise _not_a_string(item, name, aws_message)
         if item == "" and name in ("prefix", "suffix"):
-            mend = f"every string has the empty {name}; give at least one character"
+            remedy = f"every string has the empty {name}; give at least one character"
             raise syntax_error(
-                f"this excluded {name} is empty", mend, "Null prefix/suffix not allowed"
+                f"this excluded {name} is empty", remedy, "Null prefix/suffix not allowed"
             )
         excluded.append(build(_string(item, name)))
     _require_one_key(expression)

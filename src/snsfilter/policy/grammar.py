@@ -12,9 +12,11 @@ PLACEHOLDER = Equals("<unknown>")
 """Takes the place of an unknown or faulty alternative, so that limits can still be counted."""
 
 
-def syntax_error(problem: str, mend: str, aws_message: str, is_quoted: bool = False) -> PolicyError:
+def syntax_error(
+    problem: str, remedy: str, aws_message: str, is_quoted: bool = False
+) -> PolicyError:
     return (QuotedLiteralError if is_quoted else PolicyError)(
-        Refusal.SYNTAX, problem, mend, aws_message
+        Refusal.SYNTAX, problem, remedy, aws_message
     )
 
 

@@ -77,14 +77,14 @@ def _nesting_fault(leaf: Leaf) -> PolicyError:
 
 def _keys_fault(keys: list[Leaf]) -> PolicyError:
     paths = [leaf.path for leaf in keys]
-    mend = "drop a key, or have the publisher combine two fields into one"
+    remedy = "drop a key, or have the publisher combine two fields into one"
     if len(set(paths)) < len(paths):
-        mend = "a name counts again in each `$or` branch, so merge the branches that share a key"
+        remedy = "a name counts again in each `$or` branch, so merge the branches that share a key"
     return PolicyError(
         Refusal.KEYS,
         f"policy has {len(keys)} keys ({_joined(', ', [quoted(path) for path in paths])}); "
         f"SNS allows {MAX_KEYS}",
-        mend,
+        remedy,
         f"Filter policy can not have more than {MAX_KEYS} keys",
     )
 
@@ -93,14 +93,14 @@ def _combinations_fault(syntax: AllOf, combinations: int, keys: list[Leaf]) -> P
     total = str(combinations) if combinations <= _LARGEST_SHOWN else f"over {_LARGEST_SHOWN:,}"
     widest = max(keys, key=lambda leaf: len(leaf.matchers), default=None)
     if widest and len(widest.matchers) > 1:
-        mend = f"split the values of {quoted(widest.path)} across two subscriptions"
+        remedy = f"split the values of {quoted(widest.path)} across two subscriptions"
     else:
-        mend = "each level of nesting multiplies the count, so use fewer nested keys"
+        remedy = "each level of nesting multiplies the count, so use fewer nested keys"
     return PolicyError(
         Refusal.COMBINATIONS,
         f"policy has {total} combinations and SNS allows {MAX_COMBINATIONS}: "
         f"{_arithmetic(syntax)} = {total}",
-        mend,
+        remedy,
         "Filter policy is too complex",
     )
 

@@ -32,8 +32,8 @@ def parse(document: object) -> tuple[AllOf, list[PolicyError]]:
     if not isinstance(document, dict):
         problem = f"a policy is a JSON object, not {described(document)}"
         is_encoded_twice = isinstance(document, str) and document.lstrip().startswith("{")
-        mend = "encode it only once" if is_encoded_twice else 'write `{"key": ["value"]}`'
-        return AllOf(()), [syntax_error(problem, mend, "Filter is not an object")]
+        remedy = "encode it only once" if is_encoded_twice else 'write `{"key": ["value"]}`'
+        return AllOf(()), [syntax_error(problem, remedy, "Filter is not an object")]
     return parser.all_of(document, "", 1, ()) if document else AllOf(()), parser.faults
 
 
@@ -41,15 +41,18 @@ class _Parser:
     def __init__(self) -> None:
         self.faults: list[PolicyError] = []
 
-    def fault(self, pointer: Pointer, problem: str, mend: str, aws_message: str) -> None:
-        self.faults.append(PolicyError(Refusal.SYNTAX, problem, mend, aws_message, pointer))
+    def fault(self, pointer: Pointer, problem: str, remedy: str, aws_message: str) -> None:
+        self.faults.append(PolicyError(Refusal.SYNTAX, problem, remedy, aws_message, pointer))
 
     def all_of(self, members: dict[str, object], prefix: str, depth: int, at: Pointer) -> AllOf:
         if len(at) > _MAX_POINTER_LENGTH:
-            problem, mend = "policy is nested too deeply", "join the levels with dots, as in `a.b`"
+            problem, remedy = (
+                "policy is nested too deeply",
+                "join the levels with dots, as in `a.b`",
+            )
             aws_message = "Filter policy is too complex"
             self.faults.append(
-                PolicyError(Refusal.COMBINATIONS, problem, mend, aws_message, at[:1])
+                PolicyError(Refusal.COMBINATIONS, problem, remedy, aws_message, at[:1])
             )
             return AllOf((), at)
         if not members:
@@ -82,10 +85,10 @@ class _Parser:
     def any_of(self, branches: object, prefix: str, depth: int, at: Pointer) -> AnyOf:
         if isinstance(branches, Placeholder):
             return AnyOf((), at)
-        mend = 'write `"$or": [{"a": ["x"]}, {"b": ["y"]}]`'
+        remedy = 'write `"$or": [{"a": ["x"]}, {"b": ["y"]}]`'
         if not isinstance(branches, list):
             problem = f"`$or` takes an array, not {described(branches)}"
-            self.fault(at, problem, mend, "It must be an Array followed with $or.")
+            self.fault(at, problem, remedy, "It must be an Array followed with $or.")
             return AnyOf((), at)
         parsed = []
         for index, branch in enumerate(branches):
@@ -94,7 +97,7 @@ class _Parser:
             elif not isinstance(branch, Placeholder):
                 problem = f"a branch of `$or` is an object, not {described(branch)}"
                 aws_message = "Only JSON object is allowed in array of $or relationship."
-                self.fault((*at, index), problem, mend, aws_message)
+                self.fault((*at, index), problem, remedy, aws_message)
         if len(branches) < 2:
             self.fault(
                 at,
@@ -106,9 +109,9 @@ class _Parser:
 
     def alternatives(self, values: list[object], at: Pointer) -> tuple[Matcher, ...]:
         if not values:
-            mend = "list at least one value, or remove the key"
+            remedy = "list at least one value, or remove the key"
             self.fault(
-                at, f"{quoted(str(at[-1]))} has no values", mend, "Empty arrays are not allowed"
+                at, f"{quoted(str(at[-1]))} has no values", remedy, "Empty arrays are not allowed"
             )
             return (PLACEHOLDER,)
         matchers: list[Matcher] = []
@@ -133,8 +136,8 @@ class _Parser:
     def bare_scalar(self, key: str, value: object, at: Pointer) -> None:
         written = json.dumps(value, ensure_ascii=False)
         if key in OPERATORS and len(at) > 1:
-            mend = "put the operator in an array: " + quoted(f'[{{"{key}": {written}}}]')
+            remedy = "put the operator in an array: " + quoted(f'[{{"{key}": {written}}}]')
         else:
-            mend = "put the value in an array: " + quoted(f"[{written}]")
+            remedy = "put the value in an array: " + quoted(f"[{written}]")
         problem = f"{quoted(key)} holds {described(value)}, not an array"
-        self.fault(at, problem, mend, f'"{key}" must be an object or an array')
+        self.fault(at, problem, remedy, f'"{key}" must be an object or an array')

@@ -48,7 +48,7 @@ def _first_comparison(terms: list[object]) -> str:
         problem = f"`numeric` starts with {described(first)}, not with a comparison"
         raise _bad_numeric(problem, f"Invalid member in numeric match: {token(first)}")
     if first not in _COMPARISONS:
-        mends = {
+        remedies = {
             "!=": "use `anything-but`",
             "==": "did you mean `=`?",
             "=>": "did you mean `>=`?",
@@ -56,7 +56,7 @@ def _first_comparison(terms: list[object]) -> str:
         }
         raise syntax_error(
             f"{quoted(first)} is not a comparison",
-            mends.get(first, "use one of " + ", ".join(map(quoted, _COMPARISONS))),
+            remedies.get(first, "use one of " + ", ".join(map(quoted, _COMPARISONS))),
             f"Unrecognized numeric range operator: {first}",
         )
     return first
@@ -97,9 +97,9 @@ def _bound(comparison: str, operands: list[object]) -> float | None:
         problem = f"the number after `{comparison}` overflows a double"
         raise syntax_error(problem, "use a number within 1.8e308 of zero", aws_message)
     if isinstance(operand, bool) or not isinstance(operand, int | float):
-        mend = "write the number without quotes" if isinstance(operand, str) else _NUMERIC_FORM
+        remedy = "write the number without quotes" if isinstance(operand, str) else _NUMERIC_FORM
         problem = f"`{comparison}` takes a number, not {described(operand)}"
-        raise syntax_error(problem, mend, aws_message, is_quoted=isinstance(operand, str))
+        raise syntax_error(problem, remedy, aws_message, is_quoted=isinstance(operand, str))
     if abs(operand) >= 2**1024 - 2**970 or float(operand) != operand:
         raise syntax_error(
             f"a double cannot hold {quoted(str(operand))} exactly",

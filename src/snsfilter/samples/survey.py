@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from snsfilter import reference
-from snsfilter.base.attributes import typed_texts
+from snsfilter.base.attributes import typed_attribute, typed_texts
 from snsfilter.explanation.fields import Document, walk
 from snsfilter.explanation.message_view import MessageView, decoded, read
 from snsfilter.policy import Scope
@@ -29,13 +29,13 @@ def as_attribute(values: Sequence[Scalar]) -> dict[str, str]:
     """The plainest attribute in which a policy sees exactly these values."""
     if len(values) == 1 and not isinstance(value := values[0], bool | None):
         is_text = isinstance(value, str)
-        plain = {"DataType": "String" if is_text else "Number", "StringValue": str(value)}
+        data_type, text = "String" if is_text else "Number", str(value)
         # SNS pastes a String into JSON unescaped, and refuses some strings and numbers.
         with suppress(ValueError):
-            publish.check_attribute("name", plain)
-            if reference.attribute_value(plain["DataType"], plain["StringValue"]) == value:
+            publish.check_attribute("name", plain := typed_attribute(data_type, text))
+            if reference.attribute_value(data_type, text) == value:
                 return plain
-    return {"DataType": ARRAY, "StringValue": json.dumps(values, separators=(",", ":"))}
+    return typed_attribute(ARRAY, json.dumps(values, separators=(",", ":")))
 
 
 def body_values(body: str | bytes, paths: Collection[str]) -> dict[str, list[Scalar]]:
@@ -43,7 +43,7 @@ def body_values(body: str | bytes, paths: Collection[str]) -> dict[str, list[Sca
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class Agreement:
     """How many samples have an attribute equal to a body field, lack it, or have other values."""
 
     equal: int
@@ -82,13 +82,13 @@ class Survey:
     def shows_attributes(self) -> bool:
         return self.count > 0 and not self.lost_attributes
 
-    def compare(self, path: str, name: str) -> Comparison | None:
+    def compare(self, path: str, name: str) -> Agreement | None:
         """None when the samples cannot tell."""
         if not self.shows_attributes or name in self.untyped:
             return None
         field, attribute = self.fields[path], self.attributes[name]
         equal = sum(_same(values, field.get(i, [])) for i, values in attribute.items())
-        return Comparison(equal, len(field.keys() - attribute.keys()), len(attribute) - equal)
+        return Agreement(equal, len(field.keys() - attribute.keys()), len(attribute) - equal)
 
     def _add_body(self, sample: Message, body: str, paths: Collection[str]) -> None:
         self.structured += sample.structure == "json"

@@ -74,7 +74,7 @@ def has_request_keys(keys: tuple[str, ...], holds_json: bool) -> bool:
 
 def _is_bare_request(keys: tuple[str, ...], folded: set[str]) -> bool:
     """Fields that a body may have too, but not with no other."""
-    if "Message" in keys and PUBLISH_FIELDS.issuperset(keys):
+    if "Message" in keys and len(keys) > 1 and PUBLISH_FIELDS.issuperset(keys):
         return True
     has_content = not folded.isdisjoint(("message", "entries"))
     is_addressed = not folded.isdisjoint(("topicarn", "topic", "attributes"))

@@ -32,7 +32,7 @@ GivenSamples = _Given | Callable[[Job], Tally]
 
 
 @dataclass(frozen=True, slots=True)
-class Sampled:
+class SampledPolicy:
     """A known and valid policy, with what the samples say of it."""
 
     variant: PolicyVariant
@@ -66,7 +66,7 @@ class Samples:
 
     variants: Sequence[PolicyVariant]
     census: Census
-    sampled: Sequence[Sampled]
+    sampled: Sequence[SampledPolicy]
     known_keys: Collection[str] = ()
     """Those that have a list of known values."""
     other_environments: Sequence[str] = ()
@@ -98,7 +98,9 @@ def take_samples(
         parts = {c: of_condition(policy.scope, c) for c in policy.conditions}
         return PolicyEvidence(census, policy, parts, needed)
 
-    return Samples(variants, census, [Sampled(each, of_policy(policy)) for each, policy in known])
+    return Samples(
+        variants, census, [SampledPolicy(each, of_policy(policy)) for each, policy in known]
+    )
 
 
 def _is_usable(subscription: Subscription) -> bool:

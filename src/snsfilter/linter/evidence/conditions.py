@@ -10,7 +10,7 @@ from math import log
 
 from snsfilter.base.spelling import Difference, nearest, similar_keys
 from snsfilter.explanation.message_view import decoded
-from snsfilter.explanation.near_misses import Candidates, NearMiss
+from snsfilter.explanation.near_misses import NearMiss, SeenValues
 from snsfilter.explanation.probes import acceptor
 from snsfilter.explanation.scopes import OTHER_SCOPE
 from snsfilter.explanation.value_types import ValueType, tested_types, type_of
@@ -149,7 +149,7 @@ class ConditionEvidence:
         if len(hit) == len(listed):
             return []
         # A policy that lists two spellings means both.
-        strays = Candidates(filterfalse(acceptor(hit), self.profile.values))
+        strays = SeenValues(filterfalse(acceptor(hit), self.profile.values))
         unseen = (
             UnseenValue(index, each, strays.surest_miss(each))
             for index, each in listed

@@ -36,7 +36,7 @@ def _unknown(verdict: str, variant: PolicyVariant) -> Problem:
         reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
     unknown = merge_unknowns(variant.unresolved)
     span = variant.subscription.filter.span or variant.unresolved[0].span
-    return Problem(span, f"{verdict}: {'; '.join(reasons)}", unknown.mend if unknown else None)
+    return Problem(span, f"{verdict}: {'; '.join(reasons)}", unknown.remedy if unknown else None)
 
 
 @source_rule("no-instances", Severity.NOTE)

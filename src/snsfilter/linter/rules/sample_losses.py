@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from snsfilter.base.errors import Span
 from snsfilter.base.text import counted, listed, printable, quoted, shown_list
 from snsfilter.explanation.scopes import PARTS
-from snsfilter.linter.evidence import Sampled, Samples
+from snsfilter.linter.evidence import SampledPolicy, Samples
 from snsfilter.linter.evidence.conditions import ConditionEvidence
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
@@ -149,7 +149,7 @@ def unchecked_samples(samples: Samples) -> Iterator[Problem]:
         )
 
 
-def _lost(of_one_scope: Sequence[Sampled]) -> Iterator[Problem]:
+def _lost(of_one_scope: Sequence[SampledPolicy]) -> Iterator[Problem]:
     unchecked = [each for each in of_one_scope if each.evidence.is_unchecked]
     if not unchecked:
         return
@@ -168,9 +168,9 @@ def _lost(of_one_scope: Sequence[Sampled]) -> Iterator[Problem]:
     yield unchecked[0].problem(f"{loss}, so the check of {_names(unchecked)} is incomplete", remedy)
 
 
-def _of_scope(samples: Samples, scope: Scope) -> list[Sampled]:
+def _of_scope(samples: Samples, scope: Scope) -> list[SampledPolicy]:
     return [each for each in samples.sampled if each.evidence.policy.scope is scope]
 
 
-def _names(sampled: Sequence[Sampled]) -> str:
+def _names(sampled: Sequence[SampledPolicy]) -> str:
     return listed([each.variant.subscription.name for each in sampled])

@@ -8,7 +8,7 @@ from functools import partial
 from snsfilter.base.text import counted, quoted, shown
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, moved_key_remedy, scope_remedy
 from snsfilter.explanation.value_types import ValueType, either, tested_types
-from snsfilter.linter.evidence import Sampled, Samples
+from snsfilter.linter.evidence import SampledPolicy, Samples
 from snsfilter.linter.evidence.conditions import ConditionEvidence
 from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.registry import sample_rule
@@ -27,15 +27,14 @@ def unseen_key(samples: Samples) -> Iterator[Problem]:
     """
     for each in samples.sampled:
         for key in each.evidence.unseen_keys():
-            readable = counted(
-                key.seen.readable, "readable sample" if key.seen.invalid else "sample"
-            )
+            is_all = key.seen.readable == samples.census.messages
+            readable = counted(key.seen.readable, "sample" if is_all else "readable sample")
             more, remedy = _instead(key, each, samples.census)
             text = f"{quoted(key.path)} is in the {PARTS[key.scope]} of 0 of {readable}{more}"
             yield each.problem(text, remedy, key)
 
 
-def _instead(key: ConditionEvidence, sampled: Sampled, census: Census) -> tuple[str, str]:
+def _instead(key: ConditionEvidence, sampled: SampledPolicy, census: Census) -> tuple[str, str]:
     """The rest of the message, and the help."""
     part, other_part = PARTS[key.scope], PARTS[OTHER_SCOPE[key.scope]]
     option = sampled.variant.subscription.filter.scope_option

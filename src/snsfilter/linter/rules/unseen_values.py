@@ -9,7 +9,7 @@ from typing import Any
 from snsfilter.base.spelling import Difference, nearest, suggestion
 from snsfilter.base.text import counted, quoted, shown
 from snsfilter.explanation.message_view import decoded
-from snsfilter.explanation.near_misses import Candidates, NearMiss
+from snsfilter.explanation.near_misses import NearMiss, SeenValues
 from snsfilter.explanation.probes import acceptor
 from snsfilter.linter.evidence import Samples
 from snsfilter.linter.evidence.known_values import KnownValues
@@ -57,7 +57,7 @@ def unknown_value(known: KnownValues) -> Iterator[Problem]:
 
 class _Catalogue:
     def __init__(self, path: str, values: Sequence[str]) -> None:
-        self._path, self._values, self._candidates = path, values, Candidates(values)
+        self._path, self._values, self._candidates = path, values, SeenValues(values)
         # A list is text, so `404` in it may stand for the number.
         numbers: list[Any] = [each for each in map(decoded, values) if type(each) in (int, float)]
         self._literals = {*map(m.Equals, values), *map(m.EqualsNumber, numbers)}
