@@ -53,6 +53,13 @@ def test_tasks_give_the_tally_of_one_job_to_the_line(tmp_path, layout):
     assert comparable(in_tasks(job, parts)) == comparable(job.run(parts))
 
 
+def test_what_a_raw_queue_drops_is_summed_over_tasks(tmp_path):
+    (tmp_path / "a").write_text(lines(*[request(**{f"k{n}": n for n in range(11)}), request()] * 9))
+    queue = snsfilter.Subscription("raw", protocol="sqs", raw_delivery=True)
+    tally = in_tasks(Job(Fanout([queue])), find_parts([tmp_path]))
+    assert (tally.dropped[0], tally.delivered[0]) == (9, 9)
+
+
 def test_an_error_in_a_worker_has_its_line_in_the_whole_file(tmp_path):
     (tmp_path / "a").write_text(LAYOUTS["unreadable"])
     with pytest.raises(InputError, match="a:151: not JSON"):
