@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from snsfilter.server.endpoint import Options
+from snsfilter.server.endpoint import EndpointOptions
 from snsfilter.server.thread import on_thread
 from tests.server.subscriber import Receiver
 from tests.server.topics import Topic
@@ -13,7 +13,7 @@ from tests.server.wire import Client
 def start():
     """Starts an endpoint with the given options."""
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(on_thread(Options(**options)))
+        yield lambda **options: stack.enter_context(on_thread(EndpointOptions(**options)))
 
 
 @pytest.fixture

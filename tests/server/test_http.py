@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from snsfilter.broker import limits
-from snsfilter.server.guard import Guard
+from snsfilter.server.guard import OriginGuard
 
 LIST = b"GET /?Action=ListQueues HTTP/1.1\r\nHost: localhost\r\n"
 POST = b"POST / HTTP/1.1\r\nHost: localhost\r\n"
@@ -52,9 +52,9 @@ def test_own_origin_and_allowed_names_are_served(start, connect):
 
 def test_other_addresses_are_ours_only_when_we_listen_on_them():
     address, name = {b"host": b"192.0.2.7:4566"}, {b"host": b"example.com"}
-    assert Guard((), is_loopback=True).refusal(address)
-    assert not Guard((), is_loopback=False).refusal(address)
-    assert Guard((), is_loopback=False).refusal(name)
+    assert OriginGuard((), is_loopback=True).refusal(address)
+    assert not OriginGuard((), is_loopback=False).refusal(address)
+    assert OriginGuard((), is_loopback=False).refusal(name)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from snsfilter.broker.file_store import FileStore
-from snsfilter.server.endpoint import Options
+from snsfilter.server.endpoint import EndpointOptions
 from snsfilter.server.thread import on_thread
 from tests.server.subscriber import verifies
 from tests.server.test_sns_fifo import ARCHIVE, replay
@@ -19,7 +19,7 @@ def life(tmp_path):
 
     @contextmanager
     def run():
-        with on_thread(Options(data=str(tmp_path / "sns.db"))) as endpoint:
+        with on_thread(EndpointOptions(data=str(tmp_path / "sns.db"))) as endpoint:
             client = Client(endpoint.url)
             with closing(client.connection):
                 yield endpoint, client

@@ -4,7 +4,7 @@ import pytest
 
 from snsfilter.sns import RequestError, Topic, archive, delivery_policy, subscribe, topic_settings
 from snsfilter.sns.retries import Retries
-from snsfilter.sns.subscribe import Subscriber
+from snsfilter.sns.subscribe import SubscribeRequest
 from snsfilter.sns.symbols import symbol
 
 STANDARD, FIFO, UNKNOWN = Topic(fifo=False), Topic(fifo=True), Topic()
@@ -61,7 +61,7 @@ RAW = {"RawMessageDelivery": "true"}
     ],
 )
 def test_subscribe_refuses(topic, protocol, endpoint, attributes, setting, text):
-    [fault] = subscribe.faults(Subscriber(topic, protocol, endpoint), attributes)
+    [fault] = subscribe.faults(SubscribeRequest(topic, protocol, endpoint), attributes)
     assert fault.setting == setting
     assert text in fault.text
 
@@ -82,11 +82,11 @@ def test_subscribe_refuses(topic, protocol, endpoint, attributes, setting, text)
     ],
 )
 def test_what_is_valid_or_unknown_is_no_fault(topic, protocol, endpoint, attributes):
-    assert not list(subscribe.faults(Subscriber(topic, protocol, endpoint), attributes))
+    assert not list(subscribe.faults(SubscribeRequest(topic, protocol, endpoint), attributes))
 
 
 def test_one_endpoint_twice_must_mean_the_same():
-    subscriber = Subscriber(STANDARD, "sqs", QUEUE)
+    subscriber = SubscribeRequest(STANDARD, "sqs", QUEUE)
     kept = subscribe.accepted(subscriber, {"FilterPolicy": '{"a": [1]}'})
     same = {"FilterPolicy": '{"a":[1]}', "RawMessageDelivery": "False"}
     assert subscribe.accepted(subscriber, same, kept)
@@ -146,4 +146,4 @@ def test_a_replay_reads_its_points():
 @pytest.mark.parametrize("text", [X, '{"a": ' + "[" * 1000 + "]" * 1000 + "}"], ids=["X", "deep"])
 def test_a_request_is_checked_whatever_it_holds(name, text):
     with pytest.raises(RequestError, match=name):
-        subscribe.changed(Subscriber(FIFO, "sqs", QUEUE), {}, name, text)
+        subscribe.changed(SubscribeRequest(FIFO, "sqs", QUEUE), {}, name, text)

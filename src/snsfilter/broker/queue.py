@@ -21,6 +21,8 @@ from snsfilter.broker.messages import (
 )
 from snsfilter.broker.order import ByGroup, OldestFirst
 from snsfilter.broker.store import Record
+from snsfilter.sns.arn import Arn
+from snsfilter.sns.topic import FIFO_SUFFIX
 
 if TYPE_CHECKING:
     from snsfilter.broker.queues import Queues
@@ -39,8 +41,8 @@ class Queue:
     def __init__(self, owner: Queues, number: int, arn: str, created: int) -> None:
         self.number = number
         self.arn = arn
-        self.region, self.account, self.name = arn.split(":")[3:]
-        self.is_fifo = self.name.endswith(".fifo")
+        self.partition, _, self.region, self.account, self.name = Arn.of(arn)
+        self.is_fifo = self.name.endswith(FIFO_SUFFIX)
         self.created = self.modified = created
         self.attributes: dict[str, str] = {}
         """As GetQueueAttributes shows them. `configure` replaces the whole dict."""

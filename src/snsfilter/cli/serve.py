@@ -21,7 +21,7 @@ from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 
 if TYPE_CHECKING:
     from snsfilter.broker.queue import Queue
-    from snsfilter.server.endpoint import Declared, Endpoint
+    from snsfilter.server.endpoint import DeclaredResources, Endpoint
     from snsfilter.server.log import Log
 
 _SECONDS_BETWEEN_WRITES = 0.05
@@ -124,12 +124,12 @@ def command(
     called: each gets a local queue, unless --deliver maps it. Stop with Ctrl-C or SIGTERM.
     """
     from snsfilter.broker.topics import TopicOptions
-    from snsfilter.server.endpoint import Endpoint, Options, default_region
+    from snsfilter.server.endpoint import Endpoint, EndpointOptions, default_region
     from snsfilter.server.log import Log
     from snsfilter.server.thread import serving
 
     public_url = public_url and public_url.rstrip("/")
-    options = Options(
+    options = EndpointOptions(
         region=region or default_region(),
         memory_limit=memory_limit * limits.MIB,
         topics=TopicOptions(unsigned, not no_access_checks, policy_quota, deliver, public_url),
@@ -147,15 +147,15 @@ def command(
     _print_rest(log)
 
 
-def _declared(source: str, options: SourceOptions) -> Declared:
-    from snsfilter.server.endpoint import Declared
+def _declared(source: str, options: SourceOptions) -> DeclaredResources:
+    from snsfilter.server.endpoint import DeclaredResources
     from snsfilter.sources.select import topics_called
 
     stack, subscriptions = options.stack(source)
     if not options.topics:
-        return Declared.of(stack, source)
+        return DeclaredResources.of(stack, source)
     chosen = () if subscriptions else topics_called(options.topics, (), stack.topics).values()
-    return Declared(subscriptions, list(chosen))
+    return DeclaredResources(subscriptions, list(chosen))
 
 
 def _print_resources(endpoint: Endpoint) -> None:

@@ -87,7 +87,7 @@ def load_prices(region: str, file: str | PathLike[str] | None = None) -> Prices:
         )
     amounts = _row(document.get("every_region", {}), "every_region", place)
     amounts |= _row(regions[region], region, place)
-    return Prices(region, document["date"], str(document.get("source", "")), amounts)
+    return Prices(region, document["date"], str(document.get("source") or ""), amounts)
 
 
 def _read_json(path: Path) -> object:

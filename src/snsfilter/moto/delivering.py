@@ -16,7 +16,7 @@ from snsfilter.fanout import Fanout
 from snsfilter.moto.endpoints import Delivery
 from snsfilter.moto.hooks import LOCK, POSTS, USERS, User
 from snsfilter.moto.models import attributes_of, for_xml, topic_of
-from snsfilter.moto.outcomes import Miss, Publication, Subscriber
+from snsfilter.moto.outcomes import Miss, RecordedPublication, Subscriber
 from snsfilter.sns import Message, subscribe
 from snsfilter.sns.delivery import text_for
 
@@ -42,7 +42,7 @@ def fan_out(
     def sent_by(protocol: str | None) -> Message:
         return replace(message, body=text_for(message, protocol), structure=None)
 
-    users, publication, posts = list(dict.fromkeys(USERS)), Publication(message, [], []), []
+    users, publication, posts = list(dict.fromkeys(USERS)), RecordedPublication(message, [], []), []
     outcomes = fanout.outcomes(fanout.deliver(message))
     for subscription, model, outcome in zip(
         subscriptions, fanout.subscriptions, outcomes, strict=True
@@ -63,7 +63,7 @@ def fan_out(
     _post(posts, users)
 
 
-def _deliver(delivery: Delivery, miss: Miss, publication: Publication) -> None:
+def _deliver(delivery: Delivery, miss: Miss, publication: RecordedPublication) -> None:
     if reason := delivery.attempt():
         publication.misses.append(miss._replace(reason=reason))
     else:
@@ -76,7 +76,7 @@ def _post(posts: list[tuple[Delivery, Miss]], users: list[User]) -> None:
 
     def post(delivery: Delivery, miss: Miss) -> None:
         try:
-            late = Publication(miss.message, [], [], is_continued=True)
+            late = RecordedPublication(miss.message, [], [], is_continued=True)
             _deliver(delivery, miss, late)
             for user in users:
                 user.record(late)

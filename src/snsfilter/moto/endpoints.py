@@ -14,7 +14,7 @@ from moto.sqs.models import sqs_backends
 from snsfilter import sns
 from snsfilter.broker import limits
 from snsfilter.moto.models import attributes_of
-from snsfilter.sns import Message, Protocol, delivery_policy, envelopes, retries, subscribe
+from snsfilter.sns import Arn, Message, Protocol, delivery_policy, envelopes, retries, subscribe
 from snsfilter.sns.delivery import queue_ids
 from snsfilter.sns.signatures import SigningKey
 
@@ -73,7 +73,7 @@ class Delivery:
         return ""
 
     def _to_queue(self, arn: str) -> None:
-        *_, region, account, name = arn.split(":")
+        *_, region, account, name = Arn.of(arn)
         backend = sqs_backends[account][region]
         if name not in backend.queues:  # moto itself ignores the account in the ARN.
             backend = sqs_backends[self._subscription.account_id][region]
@@ -91,8 +91,9 @@ class Delivery:
     def _to_function(self) -> None:
         from moto.awslambda.utils import get_backend
 
-        _, _, _, region, _, _, name, *qualifier = self._subscription.endpoint.split(":")
-        backend = get_backend(self._subscription.account_id, region)
+        arn = Arn.of(self._subscription.endpoint)
+        _, name, *qualifier = arn.resource.split(":")
+        backend = get_backend(self._subscription.account_id, arn.region)
         backend.get_function(name, *qualifier).invoke(self._body, {}, {})
 
     def _to_url(self) -> None:

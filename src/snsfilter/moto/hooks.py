@@ -11,7 +11,7 @@ from functools import wraps
 from pkgutil import resolve_name
 from typing import Any, Protocol, TypeVar
 
-from snsfilter.moto.outcomes import Publication
+from snsfilter.moto.outcomes import RecordedPublication
 from snsfilter.moto.versions import unsupported
 
 Original = Callable[..., Any]
@@ -23,7 +23,7 @@ class User(Protocol):
 
     policy_quota: int
 
-    def record(self, publication: Publication) -> None: ...
+    def record(self, publication: RecordedPublication) -> None: ...
 
 
 USERS: list[User] = []

@@ -8,7 +8,7 @@ from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import printable
 from snsfilter.explanation import Explanation, explain
 from snsfilter.policy import Policy
-from snsfilter.sns import FilteredOut, Message
+from snsfilter.sns import Arn, FilteredOut, Message
 
 
 class Subscriber(NamedTuple):
@@ -18,10 +18,8 @@ class Subscriber(NamedTuple):
     @property
     def name(self) -> str:
         """The name of the queue or function, or else the whole endpoint."""
-        is_arn = self.endpoint.startswith("arn:")
-        return (
-            self.endpoint.split(":", 5)[-1].removeprefix("function:") if is_arn else self.endpoint
-        )
+        arn = Arn.parse(self.endpoint)
+        return arn.resource.removeprefix("function:") if arn else self.endpoint
 
     def answers_to(self, name: str | None) -> bool:
         """`name` is a subscription's ARN, an endpoint, a queue's name or URL, or None for any."""
@@ -55,7 +53,7 @@ class Miss(NamedTuple):
         return f"{printable(masked_endpoint(self.subscriber.name))}: {why}"
 
 
-class Publication(NamedTuple):
+class RecordedPublication(NamedTuple):
     message: Message
     received_by: list[Subscriber]
     misses: list[Miss]

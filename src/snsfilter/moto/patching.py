@@ -12,7 +12,7 @@ from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import counted, printable, quoted
 from snsfilter.moto import hooks
 from snsfilter.moto.decorating import decorate
-from snsfilter.moto.outcomes import Miss, Publication, Subscriber
+from snsfilter.moto.outcomes import Miss, RecordedPublication, Subscriber
 from snsfilter.moto.versions import UnsupportedMotoError, require_moto, unsupported
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 
@@ -71,7 +71,7 @@ class Patch:
         with self:
             yield
 
-    def record(self, publication: Publication) -> None:
+    def record(self, publication: RecordedPublication) -> None:
         with hooks.LOCK:
             self._published += not publication.is_continued
             self._duplicates += publication.is_duplicate

@@ -21,7 +21,7 @@ from snsfilter.moto import subscribing  # noqa: F401  Importing it adds its hook
 from snsfilter.moto.delivering import fan_out, fanout_of
 from snsfilter.moto.hooks import LOCK, USERS, Original, hook
 from snsfilter.moto.models import as_moto_error, find_topic, for_xml, topic_of
-from snsfilter.moto.outcomes import Publication
+from snsfilter.moto.outcomes import RecordedPublication
 from snsfilter.sns import Message, RequestError, envelopes
 from snsfilter.sns import publish as rules
 
@@ -156,7 +156,7 @@ def _send(
     message.message_id, message.timestamp = str(message_id), envelopes.timestamp(time.time())
     if topic.fifo_topic and (first := _first_of(topic, message, message_id)) is not message_id:
         for user in dict.fromkeys(USERS):
-            user.record(Publication(message, [], [], is_duplicate=True))
+            user.record(RecordedPublication(message, [], [], is_duplicate=True))
         return first
     fan_out(fanout, subscriptions, message, message_id.sequence_number)
     attributes = in_envelope_shape(message.attributes)

@@ -11,7 +11,7 @@ from snsfilter.moto.models import as_moto_error, attributes_of, find_topic, topi
 from snsfilter.policy import Scope
 from snsfilter.sns import subscribe as rules
 from snsfilter.sns import topic_settings
-from snsfilter.sns.subscribe import POLICY, SCOPE, Subscriber
+from snsfilter.sns.subscribe import POLICY, SCOPE, SubscribeRequest
 
 if TYPE_CHECKING:
     from moto.sns.models import SNSBackend, Subscription
@@ -62,7 +62,7 @@ def subscribe(original: Original, response: SNSResponse) -> Any:
     with LOCK:
         topic = find_topic(backend, arn)
         existing = backend._find_subscription(arn, endpoint, protocol)
-        subscriber = Subscriber(topic_of(topic), (protocol or "").lower(), endpoint or "")
+        subscriber = SubscribeRequest(topic_of(topic), (protocol or "").lower(), endpoint or "")
         with as_moto_error():
             rules.accepted(subscriber, attributes, attributes_of(existing) if existing else None)
             if existing:
@@ -124,7 +124,7 @@ def _name_and_value(response: SNSResponse) -> tuple[str, str]:
 
 def _changed(subscription: Subscription, name: str, value: str) -> dict[str, str]:
     topic = topic_of(subscription.topic)
-    subscriber = Subscriber(topic, subscription.protocol, subscription.endpoint)
+    subscriber = SubscribeRequest(topic, subscription.protocol, subscription.endpoint)
     with as_moto_error():
         return rules.changed(subscriber, attributes_of(subscription), name, value)
 

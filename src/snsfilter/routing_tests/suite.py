@@ -69,7 +69,9 @@ def read_suite(
     if "source" not in fields:
         raise InputError("`source` is missing; name what holds the subscriptions", document.span)
     max_size = _max_size(fields.get("max_message_size"))
-    topics = _Topics(_load(fields, path.parent, remark, environment), fields.get("topic"), max_size)
+    topics = _TopicLookup(
+        _load(fields, path.parent, remark, environment), fields.get("topic"), max_size
+    )
     return [_read_test(node, f"test {n}", topics) for n, node in enumerate(tests.items, 1)]
 
 
@@ -122,7 +124,7 @@ def _path(node: Node, what: str, folder: Path) -> Path:
     return folder / name
 
 
-class _Topics:
+class _TopicLookup:
     """Looks each topic up once."""
 
     def __init__(self, stack: Stack, default: Node | None, max_size: int | None) -> None:
@@ -144,7 +146,7 @@ class _Topics:
         return self._found[names]
 
 
-def _read_test(node: Node, unnamed: str, topics: _Topics) -> RoutingTest:
+def _read_test(node: Node, unnamed: str, topics: _TopicLookup) -> RoutingTest:
     fields = mapping(node, "a test", _TEST_FIELDS)
     on = topics.of_test(fields.get("topic"), node.span)
     receives = _expectations(fields, on, node.span)

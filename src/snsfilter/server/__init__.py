@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from snsfilter.broker import limits
 from snsfilter.broker.topics import TopicOptions
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
-from snsfilter.server.endpoint import Declared, Options, default_region
+from snsfilter.server.endpoint import DeclaredResources, EndpointOptions, default_region
 from snsfilter.server.thread import Running, on_thread
 from snsfilter.sns import Subscription
 
@@ -34,7 +34,7 @@ def running(
     `source` is a file or a folder, or what `snsfilter.load` returns. Raises `InputError` if it
     cannot be served.
     """
-    options = Options(
+    options = EndpointOptions(
         port=port,
         region=region or default_region(),
         data=None if data is None else os.fspath(data),
@@ -44,9 +44,9 @@ def running(
     return on_thread(options, None if source is None else _declared(source))
 
 
-def _declared(source: str | os.PathLike[str] | Iterable[Subscription]) -> Declared:
+def _declared(source: str | os.PathLike[str] | Iterable[Subscription]) -> DeclaredResources:
     if not isinstance(source, str | os.PathLike):
-        return Declared(list(source))
+        return DeclaredResources(list(source))
     from snsfilter import sources
     from snsfilter.sources.caveats import caveats
 
@@ -54,4 +54,4 @@ def _declared(source: str | os.PathLike[str] | Iterable[Subscription]) -> Declar
     stack = whole.stack(None)
     for caveat in caveats(whole, stack, stack.deployed()):
         warnings.warn(caveat, sources.SourceWarning, stacklevel=3)
-    return Declared.of(stack, os.fspath(source))
+    return DeclaredResources.of(stack, os.fspath(source))

@@ -5,14 +5,14 @@ from __future__ import annotations
 import orjson
 
 from snsfilter.broker.core import Broker
-from snsfilter.server.http import Reply, Request, plain
+from snsfilter.server.http import HttpRequest, Reply, plain
 from snsfilter.sns import RequestError
 
 _JSON = b"Content-Type: application/json\r\n"
 _USAGE = 'POST JSON such as {"advance": 60}, in seconds'
 
 
-def advance_clock(broker: Broker, request: Request) -> Reply:
+def advance_clock(broker: Broker, request: HttpRequest) -> Reply:
     if request.method != b"POST":
         return plain(405, _USAGE)
     try:

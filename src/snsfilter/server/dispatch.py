@@ -13,8 +13,8 @@ from snsfilter.broker.core import DEFAULT_ACCOUNT, Broker
 from snsfilter.broker.messages import new_id
 from snsfilter.server import sns, sts
 from snsfilter.server.calls import Caller, Fields, QueryService, escaped, malformed, text
-from snsfilter.server.guard import Guard
-from snsfilter.server.http import Handler, Reply, Request, plain
+from snsfilter.server.guard import OriginGuard
+from snsfilter.server.http import Handler, HttpRequest, Reply, plain
 from snsfilter.server.sqs import ACTIONS, json_protocol, query_protocol
 from snsfilter.sns import RequestError
 
@@ -28,7 +28,7 @@ _XML = b"Content-Type: text/xml\r\nx-amzn-RequestId: %b\r\n"
 
 
 class Dispatcher:
-    def __init__(self, broker: Broker, guard: Guard, region: str) -> None:
+    def __init__(self, broker: Broker, guard: OriginGuard, region: str) -> None:
         self.paths: dict[bytes, Handler] = {}
         """What is not an AWS action, by its path."""
         self._broker = broker
@@ -36,7 +36,7 @@ class Dispatcher:
         self._region = region
         self._versions = {service.version: service for service in QUERY_SERVICES}
 
-    def __call__(self, request: Request) -> Reply | Awaitable[Reply]:
+    def __call__(self, request: HttpRequest) -> Reply | Awaitable[Reply]:
         if refusal := self._guard.refusal(request.headers):
             return plain(403, refusal)
         path, _, query = request.target.partition(b"?")
@@ -50,7 +50,7 @@ class Dispatcher:
             return self._json(request, target)
         return self._query(request, path, query)
 
-    def _json(self, request: Request, target: bytes) -> Reply | Awaitable[Reply]:
+    def _json(self, request: HttpRequest, target: bytes) -> Reply | Awaitable[Reply]:
         try:
             action = _JSON_ACTIONS.get(target)
             if action is None:
@@ -61,7 +61,7 @@ class Dispatcher:
         caller = self._caller(request, fields)
         return self._run(action, caller, fields, json_protocol.result, json_protocol.error)
 
-    def _query(self, request: Request, path: bytes, query: bytes) -> Reply | Awaitable[Reply]:
+    def _query(self, request: HttpRequest, path: bytes, query: bytes) -> Reply | Awaitable[Reply]:
         try:
             fields = _form(query + b"&" + request.body if query else request.body)
             caller = self._caller(request, fields)
@@ -95,7 +95,7 @@ class Dispatcher:
                 return service
         raise _unknown_action(name)
 
-    def _caller(self, request: Request, fields: Fields) -> Caller:
+    def _caller(self, request: HttpRequest, fields: Fields) -> Caller:
         headers = request.headers
         credential = headers.get(b"authorization", b"").partition(b"SignedHeaders")[0]
         if not credential and "X-Amz-Credential" in fields:

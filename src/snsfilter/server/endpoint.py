@@ -27,7 +27,7 @@ from snsfilter.broker.topics.provisioning import Provided
 from snsfilter.server import page
 from snsfilter.server.controls import advance_clock
 from snsfilter.server.dispatch import Dispatcher
-from snsfilter.server.guard import Guard
+from snsfilter.server.guard import OriginGuard
 from snsfilter.server.http import Connection, Connections
 from snsfilter.server.sender import HttpSender, is_forbidden
 from snsfilter.server.sns.certificate import certificate
@@ -41,7 +41,7 @@ _SECONDS_AFTER_FAILED_WRITE = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class EndpointOptions:
     host: str = "127.0.0.1"
     port: int = 0
     allowed_hosts: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ class Options:
     """Hosts that HTTP subscriptions may reach, besides this machine."""
 
 
-class Declared(NamedTuple):
+class DeclaredResources(NamedTuple):
     """What a source has."""
 
     subscriptions: Sequence[Subscription]
@@ -62,7 +62,7 @@ class Declared(NamedTuple):
     queues: Sequence[Queue] = ()
 
     @classmethod
-    def of(cls, stack: Stack, source: str) -> Declared:
+    def of(cls, stack: Stack, source: str) -> DeclaredResources:
         declared = cls(stack.deployed(), stack.topics, stack.queues)
         if not any(declared):
             raise InputError("found no subscriptions, topics or queues", Span(source))
@@ -76,7 +76,7 @@ def default_region() -> str:
 class Endpoint:
     """Takes its port at once, and answers only in `serve`, so that set-up can come first."""
 
-    def __init__(self, options: Options, declared: Declared | None = None) -> None:
+    def __init__(self, options: EndpointOptions, declared: DeclaredResources | None = None) -> None:
         _check(options)
         self.options = options
         with ExitStack() as opened:
@@ -94,12 +94,12 @@ class Endpoint:
             self.close = opened.pop_all().close
         public_host = urlsplit(options.topics.public_url or "").hostname or host
         dispatcher = self._dispatcher(
-            Guard((host, public_host, *options.allowed_hosts), is_loopback)
+            OriginGuard((host, public_host, *options.allowed_hosts), is_loopback)
         )
         self._connections = Connections(dispatcher, _most_connections())
         self._alarm: asyncio.Handle | None = None
 
-    def _fill(self, declared: Declared | None) -> list[Provided] | None:
+    def _fill(self, declared: DeclaredResources | None) -> list[Provided] | None:
         """With what the data file has, and then with what the source has."""
         options, store, topics = self.options, self.broker.store, self.broker.topics
         store.load()
@@ -119,7 +119,7 @@ class Endpoint:
             raise InputError(error.text, Span(options.data or "")) from error
         return provided
 
-    def _dispatcher(self, guard: Guard) -> Dispatcher:
+    def _dispatcher(self, guard: OriginGuard) -> Dispatcher:
         dispatcher = Dispatcher(self.broker, guard, self.options.region)
         signer = self.broker.topics.notifications.signer
         dispatcher.paths = {
@@ -180,7 +180,7 @@ class Endpoint:
         self._set_alarm(pause)
 
 
-def _check(options: Options) -> None:
+def _check(options: EndpointOptions) -> None:
     if not _REGION.fullmatch(options.region):
         raise InputError(f"{quoted(options.region)} is not a region, such as us-east-1")
     urls = {f"`--deliver` {quoted(name)}": url for name, url in options.topics.deliver.items()}

@@ -11,7 +11,7 @@ from snsfilter.server.http import Headers
 _HOST = re.compile(rb"(?:([A-Za-z0-9._-]{1,253})|\[([0-9A-Fa-f:.]+)\])(?::[0-9]{1,5})?")
 
 
-class Guard:
+class OriginGuard:
     """A page can call us from its own origin, or point a name of its own at our address."""
 
     def __init__(self, allowed_names: Iterable[str], is_loopback: bool) -> None:

@@ -18,7 +18,7 @@ Headers = dict[bytes, bytes]
 """By name in lower case."""
 
 
-class Request(NamedTuple):
+class HttpRequest(NamedTuple):
     method: bytes
     target: bytes
     headers: Headers
@@ -28,7 +28,7 @@ class Request(NamedTuple):
 Reply = tuple[int, bytes, bytes]
 """The status, the header lines, and the body."""
 
-Handler = Callable[[Request], Reply | Awaitable[Reply]]
+Handler = Callable[[HttpRequest], Reply | Awaitable[Reply]]
 
 _STATUS_LINES = {s.value: f"HTTP/1.1 {s.value} {s.phrase}\r\n".encode() for s in HTTPStatus}
 _PLAIN = b"Content-Type: text/plain; charset=utf-8\r\nX-Content-Type-Options: nosniff\r\n"
@@ -88,7 +88,7 @@ class Connection(asyncio.BufferedProtocol):
         self._is_reading = self._has_head = self._is_blocked = self._is_refused = False
         self._has_declined = False
         self._unfinished_size = 0
-        self._backlog: deque[tuple[Request | Reply, bool]] = deque()
+        self._backlog: deque[tuple[HttpRequest | Reply, bool]] = deque()
         self._pending: asyncio.Future[Reply] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -182,7 +182,7 @@ class Connection(asyncio.BufferedProtocol):
         parser = self._parser
         if parser.should_upgrade():
             return
-        request = Request(parser.get_method(), self._target, self._headers, bytes(self._body))
+        request = HttpRequest(parser.get_method(), self._target, self._headers, bytes(self._body))
         self._backlog.append((request, parser.should_keep_alive()))
         self._drop_body()
         self._target, self._headers, self._unfinished_size = b"", {}, 0
@@ -214,7 +214,7 @@ class Connection(asyncio.BufferedProtocol):
         backlog = self._backlog
         while backlog and not self._pending and not self._is_blocked:
             request, keep_alive = backlog.popleft()
-            if not isinstance(request, Request):
+            if not isinstance(request, HttpRequest):
                 self._send(request, False)
                 continue
             reply = self._shared.handle(request)

@@ -12,7 +12,7 @@ from snsfilter.broker.topics.publication import Failure, Publication
 from snsfilter.sns import Delivered, Filtered
 
 
-class Verdict(NamedTuple):
+class NamedOutcome(NamedTuple):
     name: str
     text: str
     """The outcome, and on further lines why a filter stopped the message."""
@@ -46,7 +46,7 @@ def log_entry(publication: Publication, *, verbose: bool) -> str:
     return "\n".join([entry, *(indent(masked(miss), "  ") for miss in misses)])
 
 
-def verdicts(publication: Publication) -> Iterator[Verdict]:
+def verdicts(publication: Publication) -> Iterator[NamedOutcome]:
     from snsfilter.explanation.messages import explain_message
 
     if publication.routing is None:
@@ -60,4 +60,4 @@ def verdicts(publication: Publication) -> Iterator[Verdict]:
         else:
             text = printable(f"failed: {outcome}" if isinstance(outcome, Failure) else str(outcome))
         is_delivered, is_filtered = isinstance(outcome, Delivered), isinstance(outcome, Filtered)
-        yield Verdict(printable(subscription.name), text, is_delivered, is_filtered)
+        yield NamedOutcome(printable(subscription.name), text, is_delivered, is_filtered)

@@ -14,7 +14,7 @@ from snsfilter.base.text import quoted
 from snsfilter.broker.core import Broker
 from snsfilter.broker.queue import Queue
 from snsfilter.broker.topics.topic import LiveTopic
-from snsfilter.server.endpoint import Declared, Endpoint, Options
+from snsfilter.server.endpoint import DeclaredResources, Endpoint, EndpointOptions
 from snsfilter.server.outcomes import log_entry
 from snsfilter.server.sqs.fields import queue_url
 
@@ -73,7 +73,9 @@ class Running:
 
 
 @contextmanager
-def on_thread(options: Options, declared: Declared | None = None) -> Iterator[Running]:
+def on_thread(
+    options: EndpointOptions, declared: DeclaredResources | None = None
+) -> Iterator[Running]:
     with closing(Endpoint(options, declared)) as endpoint, serving(endpoint) as running:
         yield running
 

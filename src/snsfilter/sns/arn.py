@@ -22,6 +22,11 @@ class Arn(NamedTuple):
         prefix, *parts = (text or "").split(":", _ELEMENTS - 1)
         return cls(*parts) if prefix == "arn" and len(parts) == _ELEMENTS - 1 else None
 
+    @classmethod
+    def of(cls, text: str) -> Self:
+        """Of a text that is known to be an ARN."""
+        return cls(*text.split(":", _ELEMENTS - 1)[1:])
+
     @property
     def name(self) -> str:
         """Of the topic, queue, function or stream. A subscription's ARN gives its topic's."""
@@ -36,6 +41,11 @@ class Arn(NamedTuple):
 
     def __str__(self) -> str:
         return ":".join(("arn", *self))
+
+
+def last_element(text: str) -> str:
+    """The name in a topic's or a queue's ARN, or the ID in a subscription's. A name is its own."""
+    return text.rpartition(":")[2]
 
 
 def has_all_elements(text: str) -> bool:

@@ -48,7 +48,7 @@ _ARNS: dict[str, tuple[str, str, str]] = {
 parse_policy = lru_cache(maxsize=1024)(Policy.parse)
 
 
-class Subscriber(NamedTuple):
+class SubscribeRequest(NamedTuple):
     """What Subscribe fixes for good."""
 
     topic: Topic
@@ -56,7 +56,9 @@ class Subscriber(NamedTuple):
     endpoint: str | None
 
 
-def faults(subscriber: Subscriber, attributes: Mapping[str, str | None]) -> Iterator[SettingError]:
+def faults(
+    subscriber: SubscribeRequest, attributes: Mapping[str, str | None]
+) -> Iterator[SettingError]:
     """All that Subscribe would refuse, SNS's own choice first. An unknown value is None."""
     yield from _endpoint_faults(subscriber)
     yield from _topic_faults(subscriber)
@@ -70,7 +72,9 @@ def faults(subscriber: Subscriber, attributes: Mapping[str, str | None]) -> Iter
 
 
 def accepted(
-    subscriber: Subscriber, given: Mapping[str, str], existing: Mapping[str, str] | None = None
+    subscriber: SubscribeRequest,
+    given: Mapping[str, str],
+    existing: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """Subscribe: the attributes to keep. `existing` are those of the same endpoint, if any."""
     attributes = {**(existing or {}), **given}
@@ -83,7 +87,7 @@ def accepted(
 
 
 def changed(
-    subscriber: Subscriber, attributes: Mapping[str, str], name: str, value: str
+    subscriber: SubscribeRequest, attributes: Mapping[str, str], name: str, value: str
 ) -> dict[str, str]:
     """SetSubscriptionAttributes: the attributes to keep."""
     attributes = {**attributes, name: value}
@@ -143,7 +147,7 @@ def check_policy_room(on_topic: int, in_account: int, quota: int) -> None:
             raise RequestError(text, "FilterPolicyLimitExceeded", 403)
 
 
-def _endpoint_faults(subscriber: Subscriber) -> Iterator[SettingError]:
+def _endpoint_faults(subscriber: SubscribeRequest) -> Iterator[SettingError]:
     _, protocol, endpoint = subscriber
     if protocol is not None and protocol not in tuple(Protocol):
         reason = f"Amazon SNS does not support this protocol string: {protocol}"
@@ -194,7 +198,7 @@ def _url_faults(protocol: str, endpoint: str) -> Iterator[SettingError]:
             )
 
 
-def _topic_faults(subscriber: Subscriber) -> Iterator[SettingError]:
+def _topic_faults(subscriber: SubscribeRequest) -> Iterator[SettingError]:
     topic, protocol, endpoint = subscriber
     if protocol not in tuple(Protocol):
         return
@@ -219,7 +223,7 @@ def _topic_faults(subscriber: Subscriber) -> Iterator[SettingError]:
 
 
 def _check_attribute(
-    subscriber: Subscriber, attributes: Mapping[str, str | None], name: str
+    subscriber: SubscribeRequest, attributes: Mapping[str, str | None], name: str
 ) -> None:
     text, protocol = attributes[name], subscriber.protocol
     if name not in ATTRIBUTES:
@@ -256,7 +260,7 @@ def _check_filter(attributes: Mapping[str, str | None], name: str) -> None:
         raise SettingError(name, error.api_message(), error.mend) from error
 
 
-def _check_dead_letters(subscriber: Subscriber, target: str | None) -> None:
+def _check_dead_letters(subscriber: SubscribeRequest, target: str | None) -> None:
     wanted, given = _is_fifo(subscriber.endpoint), _is_fifo(target)
     if subscriber.topic.fifo and None not in (wanted, given) and wanted != given:
         kind = "FIFO" if wanted else "Standard"

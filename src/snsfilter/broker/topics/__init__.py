@@ -10,7 +10,7 @@ from snsfilter.base.secrets import masked
 from snsfilter.broker import limits
 from snsfilter.broker.queues import Queues
 from snsfilter.broker.topics.archives import Archives
-from snsfilter.broker.topics.deliveries import Deliveries
+from snsfilter.broker.topics.deliveries import QueueDeliveries
 from snsfilter.broker.topics.mobile import Mobile
 from snsfilter.broker.topics.notifications import Notifications
 from snsfilter.broker.topics.posts import Posts, Sender
@@ -18,7 +18,7 @@ from snsfilter.broker.topics.provisioning import Provisioning
 from snsfilter.broker.topics.publication import Publication
 from snsfilter.broker.topics.publishing import Publishing
 from snsfilter.broker.topics.registry import Registry
-from snsfilter.broker.topics.subscriptions import Subscriptions
+from snsfilter.broker.topics.subscriptions import LiveSubscriptions
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 
 
@@ -48,8 +48,8 @@ class Topics:
         """Told of what happens apart from a Publish, such as a retry or a dead letter."""
         self.notifications = Notifications(self)
         self.registry = Registry(self)
-        self.subscriptions = Subscriptions(self)
-        self.deliveries = Deliveries(self)
+        self.subscriptions = LiveSubscriptions(self)
+        self.deliveries = QueueDeliveries(self)
         self.posts = Posts(self, sender)
         self.archives = Archives(self)
         self.publishing = Publishing(self)

@@ -25,7 +25,7 @@ _SENDING = Sending()
 _OR_SKIP = "or pass --no-access-checks"
 
 
-class Deliveries:
+class QueueDeliveries:
     def __init__(self, owner: Topics) -> None:
         self._owner = owner
         self._queues = owner.queues.by_arn

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from snsfilter.broker.topics import Topics
 
 
-class Entry(NamedTuple):
+class MobileEntry(NamedTuple):
     number: int
     arn: str
     attributes: dict[str, str]
@@ -32,15 +32,15 @@ class Entry(NamedTuple):
 class Mobile:
     def __init__(self, owner: Topics) -> None:
         self._owner, self._store = owner, owner.store
-        self.by_arn: dict[str, Entry] = {}
-        self._by_number: dict[int, Entry] = {}
+        self.by_arn: dict[str, MobileEntry] = {}
+        self._by_number: dict[int, MobileEntry] = {}
         owner.store.restorers["mobile"] = self._restore
 
-    def under(self, prefix: str) -> Iterator[Entry]:
+    def under(self, prefix: str) -> Iterator[MobileEntry]:
         return (entry for arn, entry in self.by_arn.items() if arn.startswith(prefix))
 
     def update(self, arn: str, attributes: dict[str, str]) -> None:
-        old = self.by_arn.get(arn) or Entry(self._store.new_number(), arn, {})
+        old = self.by_arn.get(arn) or MobileEntry(self._store.new_number(), arn, {})
         self._restore(old.number, (arn, old.attributes | attributes))
         self._store.save(self.by_arn[arn])
 
@@ -64,4 +64,4 @@ class Mobile:
         if old := self._by_number.pop(number, None):
             del self.by_arn[old.arn]
         if record is not None:
-            self._by_number[number] = self.by_arn[record[0]] = Entry(number, *record)
+            self._by_number[number] = self.by_arn[record[0]] = MobileEntry(number, *record)

@@ -17,7 +17,7 @@ from snsfilter.broker.store import Record
 from snsfilter.broker.topics import declared
 from snsfilter.broker.topics.names import LONGEST_TOPIC_NAME, allowed_name
 from snsfilter.broker.topics.registry import sns_arn
-from snsfilter.broker.topics.subscription import LiveSubscription, Settings, State
+from snsfilter.broker.topics.subscription import LiveSubscription, State, SubscriptionSettings
 from snsfilter.broker.topics.topic import LiveTopic
 from snsfilter.sns import (
     Arn,
@@ -30,8 +30,10 @@ from snsfilter.sns import (
     subscribe,
     topic_settings,
 )
+from snsfilter.sns.arn import last_element
 from snsfilter.sns.errors import SettingError
 from snsfilter.sns.setting_values import compact
+from snsfilter.sns.topic import FIFO_SUFFIX
 
 if TYPE_CHECKING:
     from snsfilter.broker.topics import Topics
@@ -60,7 +62,7 @@ class Provisioning:
         self._urls = dict(owner.options.deliver)
         owner.store.restorers[self.kind] = self._restore
 
-    def url_for(self, settings: Settings) -> str | None:
+    def url_for(self, settings: SubscriptionSettings) -> str | None:
         if settings.protocol not in _CAN_BE_MAPPED:
             return None
         by_function = settings.protocol == Protocol.LAMBDA and self._urls.get(settings.endpoint)
@@ -99,7 +101,7 @@ class Provisioning:
 class _Planned(NamedTuple):
     source: Subscription
     topic: LiveTopic
-    settings: Settings
+    settings: SubscriptionSettings
     queue_name: str
 
 
@@ -119,7 +121,9 @@ class _Run:
     taken: set[str] = field(default_factory=set)
     ids: set[str] = field(default_factory=set)
     senders: dict[str, dict[str, None]] = field(default_factory=dict)
-    by_settings: dict[tuple[LiveTopic, str, str], Settings] = field(default_factory=dict)
+    by_settings: dict[tuple[LiveTopic, str, str], SubscriptionSettings] = field(
+        default_factory=dict
+    )
     planned: list[_Planned] = field(default_factory=list)
 
     def reserve(
@@ -147,7 +151,7 @@ class _Run:
             return live
         if topic.fifo is None and topic.name in self.with_fifo_queues:
             topic = replace(topic, fifo=True)
-        wanted = topic.real_name or (topic.name or _UNNAMED_TOPIC).rpartition(":")[2]
+        wanted = topic.real_name or last_element(topic.name or _UNNAMED_TOPIC)
         taken = self.made_topics if topic.real_name else self.topic_names
         name = allowed_name(wanted, bool(topic.fifo), taken, LONGEST_TOPIC_NAME)
         self.made_topics.add(name)
@@ -164,7 +168,7 @@ class _Run:
     def queue_name(self, queue: Queue, wanted: str | None = None) -> str:
         """`wanted` is for a queue whose real name is not known."""
         if (name := self.queue_names.get(queue.identity)) is None:
-            is_fifo = bool(queue.fifo) or (queue.real_name or "").endswith(".fifo")
+            is_fifo = bool(queue.fifo) or (queue.real_name or "").endswith(FIFO_SUFFIX)
             wanted = wanted or _TERRAFORM_WORDS.sub("", queue.name)
             taken = () if queue.real_name else self.taken
             name = allowed_name(queue.real_name or wanted, is_fifo, taken)
@@ -202,8 +206,10 @@ class _Run:
             source, self._queue_arn(dead_letters) if dead_letters else None
         )
         with _as_input_error(source.name, source.span):
-            attributes = subscribe.accepted(subscribe.Subscriber(Topic(), None, None), given)
-        settings = Settings(arn, source.protocol, masked(endpoint), self.account, attributes)
+            attributes = subscribe.accepted(subscribe.SubscribeRequest(Topic(), None, None), given)
+        settings = SubscriptionSettings(
+            arn, source.protocol, masked(endpoint), self.account, attributes
+        )
         settings.state = State.CONFIRMED if source.confirmed else State.PENDING
         settings.stand_in = None if is_real else self._queue_arn(name)
         settings.source_name, settings.unreachable = source.name, source.unreachable
@@ -216,7 +222,7 @@ class _Run:
         """By subscription's ARN."""
         names: dict[str, list[_Planned]] = {}
         for each in self.planned:
-            short = each.settings.arn.rpartition(":")[2]
+            short = last_element(each.settings.arn)
             for name in {each.source.name, each.source.address or short, short}:
                 names.setdefault(name, []).append(each)
         urls = {}
@@ -259,7 +265,7 @@ class _Run:
 
     def _make_queue(self, name: str, queue: Queue) -> LiveQueue:
         arn, queues = self._queue_arn(name), self.owner.queues
-        attributes = declared.queue_attributes(queue, name.endswith(".fifo"))
+        attributes = declared.queue_attributes(queue, name.endswith(FIFO_SUFFIX))
         # An application may subscribe a queue that the source leaves alone.
         any_topic = str(sns_arn(self.account, self.region, "*"))
         if senders := self.senders.get(name, [any_topic]):
@@ -292,10 +298,10 @@ class _Run:
 
 def _short_name(source: Subscription) -> str:
     """A deployed subscription's ARN ends in a random ID, so its endpoint names it better."""
-    if not source.name.startswith("arn:"):
+    if not Arn.parse(source.name):
         return _TERRAFORM_WORDS.sub("", source.name)
     endpoint = Arn.parse(source.endpoint)
-    return endpoint.resource.removeprefix("function:") if endpoint else source.name.split(":")[-1]
+    return endpoint.resource.removeprefix("function:") if endpoint else last_element(source.name)
 
 
 @contextmanager

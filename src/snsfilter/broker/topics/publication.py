@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from snsfilter.broker.topics.subscription import LiveSubscription
-from snsfilter.broker.topics.topic import Compiled, LiveTopic
+from snsfilter.broker.topics.topic import CompiledTopic, LiveTopic
 from snsfilter.fanout import Routing
 from snsfilter.policy import Policy
 from snsfilter.sns import Message, Outcome
@@ -57,7 +57,7 @@ class Publication:
         topic: LiveTopic,
         message: Message,
         time: float,
-        compiled: Compiled,
+        compiled: CompiledTopic,
         routing: Routing | None,
     ) -> None:
         self.topic = topic

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from snsfilter.broker.messages import new_id
 from snsfilter.broker.topics.notifications import Notification
 from snsfilter.broker.topics.publication import Publication
-from snsfilter.broker.topics.topic import FAILED, Compiled, LiveTopic
+from snsfilter.broker.topics.topic import FAILED, CompiledTopic, LiveTopic
 from snsfilter.sns import Message, RequestError, publish
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Publishing:
     def _fan_out(
         self,
         topic: LiveTopic,
-        compiled: Compiled,
+        compiled: CompiledTopic,
         message: Message,
         size: int,
         url: str,

@@ -107,7 +107,7 @@ class Registry:
         if topic := self.by_number.get(number):
             self._remove(topic)
         if record is not None:
-            topic = topic or LiveTopic(number, Arn(*record[0].split(":", 5)[1:]))
+            topic = topic or LiveTopic(number, Arn.of(record[0]))
             _, attributes, topic.tags, topic.archived_since = record
             topic.configure(attributes)
             self._add(topic)

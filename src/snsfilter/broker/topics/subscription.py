@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from snsfilter.base.secrets import masked_endpoint
 from snsfilter.broker.store import Record
 from snsfilter.sns import Arn, Filter, Protocol, Subscription, delivery_policy, envelopes, subscribe
+from snsfilter.sns.arn import last_element
 
 if TYPE_CHECKING:
     from snsfilter.broker.topics.topic import LiveTopic
@@ -24,7 +25,7 @@ class State(StrEnum):
 
 
 @dataclass(slots=True)
-class Settings:
+class SubscriptionSettings:
     """All that is stored of a subscription."""
 
     arn: str
@@ -55,14 +56,14 @@ class Settings:
 class LiveSubscription:
     kind = "subscription"
 
-    def __init__(self, number: int, topic: LiveTopic, settings: Settings) -> None:
+    def __init__(self, number: int, topic: LiveTopic, settings: SubscriptionSettings) -> None:
         self.number = number
         self.topic = topic
         self.arn = settings.arn
         self.settings = settings
         self.has_policy = False
 
-    def configure(self, settings: Settings, mapped_url: str | None) -> None:
+    def configure(self, settings: SubscriptionSettings, mapped_url: str | None) -> None:
         """`mapped_url` is where the user sends it, whatever its endpoint."""
         self.settings, attributes = settings, settings.attributes
         self.state, self.protocol = settings.state, settings.protocol
@@ -88,8 +89,8 @@ class LiveSubscription:
         )
 
     @property
-    def subscriber(self) -> subscribe.Subscriber:
-        return subscribe.Subscriber(self.topic.model, self.protocol, self.settings.endpoint)
+    def subscriber(self) -> subscribe.SubscribeRequest:
+        return subscribe.SubscribeRequest(self.topic.model, self.protocol, self.settings.endpoint)
 
     @property
     def effective_policy(self) -> delivery_policy.DeliveryPolicy:
@@ -99,10 +100,10 @@ class LiveSubscription:
         return self.topic.number, asdict(self.settings)
 
 
-def _name(settings: Settings) -> str:
+def _name(settings: SubscriptionSettings) -> str:
     """For people."""
     if settings.source_name is not None:
-        return settings.arn.rpartition(":")[2]
+        return last_element(settings.arn)
     arn = Arn.parse(settings.endpoint)
     if arn and settings.protocol != Protocol.APPLICATION:
         return arn.name

@@ -13,7 +13,7 @@ from snsfilter.broker import limits
 from snsfilter.broker.messages import new_id
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics.names import allowed_name
-from snsfilter.broker.topics.subscription import LiveSubscription, Settings, State
+from snsfilter.broker.topics.subscription import LiveSubscription, State, SubscriptionSettings
 from snsfilter.broker.topics.topic import LiveTopic
 from snsfilter.sns import Arn, Protocol, RequestError, archive, envelopes, subscribe
 from snsfilter.sns.errors import invalid_parameter, unauthorized
@@ -25,7 +25,7 @@ _TOKEN = re.compile(r"[0-9a-f]+")
 _TOKEN_BYTES = 112
 
 
-class Subscriptions:
+class LiveSubscriptions:
     def __init__(self, owner: Topics) -> None:
         self._owner, self._store = owner, owner.store
         self.by_arn: dict[str, LiveSubscription] = {}
@@ -49,11 +49,13 @@ class Subscriptions:
         if subscription and subscription.state == State.DELETED:
             self.remove(subscription)
             subscription = None
-        subscriber = subscribe.Subscriber(topic.model, protocol, endpoint)
+        subscriber = subscribe.SubscribeRequest(topic.model, protocol, endpoint)
         existing = subscription.settings.attributes if subscription else None
         kept = subscribe.accepted(subscriber, attributes, existing)
         if subscription is None:
-            settings = Settings(f"{topic.arn}:{new_id()}", protocol, endpoint, account, kept)
+            settings = SubscriptionSettings(
+                f"{topic.arn}:{new_id()}", protocol, endpoint, account, kept
+            )
             arn = Arn.parse(endpoint)
             if subscribe.needs_confirmation(protocol, bool(arn and arn.account == account)):
                 settings.state, settings.is_authenticated = State.PENDING, False
@@ -65,7 +67,7 @@ class Subscriptions:
             self._send_token(subscription, envelopes.SUBSCRIBING, url)
         return subscription
 
-    def add(self, topic: LiveTopic, settings: Settings) -> LiveSubscription:
+    def add(self, topic: LiveTopic, settings: SubscriptionSettings) -> LiveSubscription:
         """Raises `RequestError` past a quota, or for a replay that the archive cannot give."""
         subscribe.check_room(topic.model, len(topic.subscriptions) + 1)
         if subscribe.POLICY in settings.attributes:
@@ -154,7 +156,7 @@ class Subscriptions:
         in_account, quota = self._policies[topic.account, topic.region], self._owner.options
         subscribe.check_policy_room(topic.policies + 1, in_account + 1, quota.policy_quota)
 
-    def _link(self, subscription: LiveSubscription, settings: Settings) -> None:
+    def _link(self, subscription: LiveSubscription, settings: SubscriptionSettings) -> None:
         mapped = self._owner.provisioning.url_for(settings)
         subscription.configure(settings, mapped)
         topic = subscription.topic
@@ -191,7 +193,7 @@ class Subscriptions:
             if subscription:
                 self._forget(subscription)
             return
-        settings = Settings(**record[1])
+        settings = SubscriptionSettings(**record[1])
         if subscription:
             self._unlink(subscription)
         topic = self._owner.registry.by_number[record[0]]

@@ -18,7 +18,7 @@ NOT_DEAD_LETTERED = "NumberOfNotificationsFailedToRedriveToDlq"
 _MISMATCHES = (FilteredOut.MESSAGE_ATTRIBUTES, FilteredOut.MESSAGE_BODY)
 
 
-class Compiled:
+class CompiledTopic:
     """A topic's subscriptions as they were at one time, in the order of the fan-out's indexes."""
 
     def __init__(self, topic: Topic, subscriptions: Iterable[LiveSubscription]) -> None:
@@ -62,7 +62,7 @@ class LiveTopic:
         self.published = self.published_bytes = self.delivered = 0
         self.counts: Counter[str] = Counter()
         """The rarer metrics."""
-        self._compiled: Compiled | None = None
+        self._compiled: CompiledTopic | None = None
 
     def configure(self, attributes: dict[str, str]) -> None:
         self.attributes = attributes
@@ -82,11 +82,11 @@ class LiveTopic:
     def record(self) -> Record:
         return self.arn, self.attributes, self.tags, self.archived_since
 
-    def compiled(self) -> Compiled:
+    def compiled(self) -> CompiledTopic:
         """Made for the first message after a change, so that a run of changes compiles once."""
         if self._compiled is None:
             live = (each for each in self.subscriptions.values() if each.state != State.DELETED)
-            self._compiled = Compiled(self.model, live)
+            self._compiled = CompiledTopic(self.model, live)
         return self._compiled
 
     def invalidate(self) -> None:

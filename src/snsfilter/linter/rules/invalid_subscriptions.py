@@ -58,7 +58,7 @@ def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
         return
     with suppress(InputError):
         endpoint = stack.symbolic_text(subscription.root, resource.value("Endpoint"))
-        subscriber = subscribe.Subscriber(
+        subscriber = subscribe.SubscribeRequest(
             subscription.subscribed_to, subscription.protocol, untagged(endpoint)[0] or None
         )
         for fault in subscribe.faults(subscriber, _attributes(subscription, resource, stack)):

@@ -6,7 +6,7 @@ from importlib.resources import files
 from urllib.parse import parse_qsl
 
 from snsfilter.broker.core import Broker
-from snsfilter.server.http import Reply, Request
+from snsfilter.server.http import HttpRequest, Reply
 from snsfilter.server.page import queues, topics
 from snsfilter.server.page.markup import Html, joined, link, moment, tag
 
@@ -23,7 +23,7 @@ _HEAD = (
 )
 
 
-async def show(broker: Broker, request: Request) -> Reply:
+async def show(broker: Broker, request: HttpRequest) -> Reply:
     asked = dict(parse_qsl(request.target.partition(b"?")[2].decode(errors="replace")))
     view = await _view(broker, asked)
     memory = broker.memory

@@ -8,7 +8,7 @@ from snsfilter.broker.core import Broker
 from snsfilter.broker.topics.publication import Publication
 from snsfilter.broker.topics.subscription import LiveSubscription
 from snsfilter.broker.topics.topic import DELIVERED, FAILED, PUBLISHED, LiveTopic
-from snsfilter.server.outcomes import Verdict, summary, verdicts
+from snsfilter.server.outcomes import NamedOutcome, summary, verdicts
 from snsfilter.server.page.markup import Html, Part, joined, link, moment, table, tag
 from snsfilter.server.page.queues import attribute_table
 from snsfilter.sns import FilteredOut, subscribe
@@ -100,7 +100,7 @@ def message_view(publication: Publication) -> Html:
     )
 
 
-def _verdict_row(verdict: Verdict) -> tuple[Part, Part]:
+def _verdict_row(verdict: NamedOutcome) -> tuple[Part, Part]:
     outcome, _, why = verdict.text.partition("\n")
     style = "good" if verdict.is_delivered else "" if verdict.is_filtered else "bad"
     return verdict.name, joined([tag("div", outcome, style=style), why and tag("pre", why)])

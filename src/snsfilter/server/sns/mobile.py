@@ -6,7 +6,7 @@ import re
 from uuid import NAMESPACE_URL, uuid5
 
 from snsfilter.broker.core import Broker
-from snsfilter.broker.topics.mobile import Entry
+from snsfilter.broker.topics.mobile import MobileEntry
 from snsfilter.broker.topics.registry import sns_arn
 from snsfilter.server.calls import Action, Caller, Fields, members, pairs, text, xml
 from snsfilter.server.sns.fields import entries, local_arn, page, required
@@ -162,11 +162,11 @@ def list_opted_out(broker: Broker, caller: Caller, fields: Fields) -> str:
     return xml({"phoneNumbers": {}})
 
 
-def _application(broker: Broker, caller: Caller, fields: Fields) -> Entry:
+def _application(broker: Broker, caller: Caller, fields: Fields) -> MobileEntry:
     return _named(broker, caller, fields, "PlatformApplication")
 
 
-def _named(broker: Broker, caller: Caller, fields: Fields, kind: str) -> Entry:
+def _named(broker: Broker, caller: Caller, fields: Fields, kind: str) -> MobileEntry:
     arn = local_arn(caller._replace(is_signed=False), fields, f"{kind}Arn")
     if arn.resource.count("/") != (3 if kind == "Endpoint" else 2):
         reason = "Wrong number of slashes in relative portion of the ARN."
@@ -182,7 +182,7 @@ def _required_attributes(fields: Fields) -> dict[str, str]:
     raise missing_member("attributes")
 
 
-def _shown(kind: str, entry: Entry) -> Fields:
+def _shown(kind: str, entry: MobileEntry) -> Fields:
     return {f"{kind}Arn": entry.arn, "Attributes": entries(entry.attributes)}
 
 

@@ -150,7 +150,7 @@ def add_permission(broker: Broker, caller: Caller, fields: Fields) -> None:
         raise invalid_parameter("Label", label, "It must be 1 to 80 of A-Z, a-z, 0-9, - and _")
     if any(_label(statement) == label for statement in statements):
         raise invalid_parameter("Label", label, "Already exists")
-    partition = queue.arn.split(":")[1]
+    partition = queue.partition
     statement = {
         "Sid": label,
         "Effect": "Allow",
