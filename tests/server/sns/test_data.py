@@ -7,8 +7,8 @@ import pytest
 from snsfilter.broker.file_store import FileStore
 from snsfilter.server.endpoint import EndpointOptions
 from snsfilter.server.thread import on_thread
+from tests.server.sns.test_fifo import ARCHIVE, replay
 from tests.server.subscriber import verifies
-from tests.server.test_sns_fifo import ARCHIVE, replay
 from tests.server.topics import Topic, eventually, follow
 from tests.server.wire import Client, Refused, tags
 
