@@ -39,7 +39,8 @@ def one_module(policies):
     for n in range(policies * FILES_PER_FOLDER - 1):
         text = QUEUE.format(n=n)
         if n < policies:
-            text += SUBSCRIPTION.format(n=n, topic=n // 100).replace('"events"', f'"events_{n}"')
+            own = SUBSCRIPTION.format(n=n, topic=n // 100).replace('"events"', f'"events_{n}"')
+            text += own.replace("queue_0", f"queue_{n}")
         yield f"queue-{n}.tf", text
 
 

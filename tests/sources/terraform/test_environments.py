@@ -141,3 +141,42 @@ def test_file_of_no_module_is_noted_if_a_subscription_uses_what_it_sets(tmp_path
     files = {"module/main.tf": MAIN, "envs/prod.tfvars": "v = 1", "envs/vpc.tfvars": "cidr = 1"}
     (unread,) = source(tmp_path, files).default.problems.unread
     assert unread.span.file.endswith("prod.tfvars")
+
+
+def test_shared_file_lies_under_each_environment(tmp_path):
+    files = {
+        "main.tf": block("variable a") + block("variable b") + matching("[var.a, var.b]"),
+        "common.tfvars": "a = 1\nb = 1",
+        "envs/prod.tfvars": "b = 2",
+    }
+    assert covered(source(tmp_path, files)) == {"prod": [[1, 2]]}
+
+
+@pytest.mark.parametrize(
+    ("default", "value", "expected"),
+    [
+        ('"dev"', "{ dev = 1, prod = 2 }[var.env]", {"default": 1, "prod": 2}),
+        ('"dev"', 'var.env == "prod" ? 2 : 1', {"default": 1, "prod": 2}),
+        ('"prod"', 'var.env == "prod" ? 2 : 1', {"default": 2, "other": 1}),
+        (None, 'var.env == "prod" ? 2 : 1', {"prod": 2, "other": 1}),
+        ('"dev"', "var.env", {"default": "dev"}),
+    ],
+)
+def test_stages_that_a_variable_is_tested_against(tmp_path, default, value, expected):
+    main = block("variable env", f"default = {default}" if default else "") + matching(f"[{value}]")
+    found = covered(source(tmp_path, {"main.tf": main}))
+    assert found == {name: [[held]] for name, held in expected.items()}
+
+
+@pytest.mark.parametrize(
+    ("folder", "more", "options"),
+    [
+        ("envs/dev", {}, {}),
+        ("app", {"app/terraform.tfvars": 'env = "dev"'}, {}),
+        ("app", {}, {"variables": {"env": "dev"}}),
+    ],
+)
+def test_stage_that_is_settled_is_not_varied(tmp_path, folder, more, options):
+    main = block("variable env", 'default = "dev"') + matching('[var.env == "prod"]')
+    found = source(tmp_path, {f"{folder}/main.tf": main, **more}, **options)
+    assert found.environments == ["default"]

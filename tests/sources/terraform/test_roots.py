@@ -7,6 +7,8 @@ from tests.projects import rules, write
 from tests.sources.terraform.project import block, call, lint, load, matching, source, subscription
 
 EVENTS = block("variable v", 'default = ["test"]') + matching("var.v")
+COMMAND = 'command = "aws sns x --attribute-name FilterPolicy ${jsonencode({ k = @ })}"'
+TEMPLATE = "template_body = jsonencode({ Properties = { FilterPolicy = { k = @ } } })"
 TREE = {
     "a/main.tf": call("../shared"),
     "a/envs/prod.tfvars": "",
@@ -44,6 +46,12 @@ def test_change_to_a_linked_file_affects_the_root_with_the_link(tmp_path):
     ("name", "text", "relation"),
     [
         ("prod.tfvars", "v = @", "narrower"),
+        (
+            "n.tf",
+            block("resource null_resource n", block("provisioner local-exec", COMMAND)),
+            "unknown",
+        ),
+        ("c.tf", block("resource aws_cloudformation_stack c", TEMPLATE), "unknown"),
         ("terragrunt.hcl", "inputs = { v = @ }", "narrower"),
         (
             "w.tf",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from snsfilter.base.text import quoted
 from snsfilter.sources.problems import Misplaced, Unread
 from snsfilter.sources.resources import Kind
 from snsfilter.sources.terraform import budget
@@ -25,7 +26,7 @@ from snsfilter.sources.terraform.unread_modules import (
     UnreadModule,
     may_subscribe,
 )
-from snsfilter.sources.terraform.values import UnknownValue, Value, is_given
+from snsfilter.sources.terraform.values import UnknownValue, Value, is_given, spelled
 
 Finding = Declared | Misplaced | Unread
 
@@ -42,6 +43,10 @@ def declared_in(module: Module, types: Iterable[ResourceType]) -> Iterator[Findi
     if kind is Kind.SUBSCRIPTION:
         for block in folder.neighbours:
             yield from misplaced_in(block, "move it to the `aws_sns_topic_subscription`")
+        for block in folder.other_deployers:
+            cause = f"a filter policy that {quoted(block.labels[0])} sets is not read"
+            for instance in module.expansion(block).instances:
+                yield Unread(cause, block.span, content=spelled(instance.inputs()))
     for each in types:
         for block in folder.blocks(("resource", each.name), each.needs):
             yield from of_block(module, block, each)

@@ -1,4 +1,4 @@
-"""The ways in which a root module is deployed: its `.tfvars` files and its workspaces."""
+"""The ways in which a root module is deployed: its `.tfvars` files, workspaces and stages."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from pathlib import Path
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.problems import Unread
 from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment, Kind
+from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform.deployments import Evaluation
 from snsfilter.sources.terraform.evaluator import INDEX
-from snsfilter.sources.terraform.folders import Folder, Folders
+from snsfilter.sources.terraform.folders import Folder, Folders, literal
+from snsfilter.sources.terraform.remote_state import in_repository
 from snsfilter.sources.terraform.values import (
     Series,
     Table,
@@ -23,6 +25,7 @@ from snsfilter.sources.terraform.values import (
     Value,
     digest,
     known_text,
+    wrap,
 )
 from snsfilter.sources.terraform.variables import WORKSPACE, Inputs
 
@@ -35,6 +38,9 @@ _SAYS_NOTHING = re.compile(
     r"|terraform|main|workspaces|stages",
     re.IGNORECASE,
 )
+_SHARED = re.compile(r"common|shared|globals?|base|defaults|all|secrets?", re.IGNORECASE)
+_STAGE_VARIABLE = re.compile(r"(\w+_)?(env|environment|stage)([-_]name)?", re.IGNORECASE)
+_OTHER_STAGE = "other"
 _TESTS = (
     INDEX,
     "lookup({}, {})",
@@ -51,9 +57,10 @@ def is_values_file(name: str) -> bool:
 
 
 @dataclass
-class Workspaces:
-    """Learns the names of workspaces from what the code tests `terraform.workspace` against."""
+class TestedNames:
+    """Learns the values that `expression` may have from what the code tests it against."""
 
+    expression: str
     names: set[str] = field(default_factory=set)
     has_other_use: bool = False
     """It is tested in a way that shows no names."""
@@ -61,7 +68,7 @@ class Workspaces:
     def note_use(self, pattern: str, operands: Sequence[Value]) -> None:
         tested = [each for each in operands[:2] if not isinstance(each, UnknownValue)]
         is_bare = any(
-            isinstance(e, UnknownValue) and e.expression == WORKSPACE for e in operands[:2]
+            isinstance(e, UnknownValue) and e.expression == self.expression for e in operands[:2]
         )
         if pattern not in _TESTS or not tested or not is_bare:
             self.has_other_use = True
@@ -79,10 +86,11 @@ class Environments:
         self, inputs: Inputs, files: Sequence[Path], evaluate: Callable[[Inputs], Evaluation]
     ) -> None:
         self._inputs, self._evaluate = inputs, evaluate
-        self._workspaces = Workspaces()
+        self._workspaces = TestedNames(WORKSPACE)
         self.default = evaluate(replace(inputs, on_workspace_use=self._workspaces.note_use))
         self.named: dict[str, Evaluation] = {}
         self.is_default_deployed = True
+        self._stage_variable: str | None = None
         folder = inputs.folder
         folders = (folder, *folder.descendants, *inputs.installed.under(""))
         self._has_workspaces = any(each.mentions(WORKSPACE) for each in folders)
@@ -91,9 +99,13 @@ class Environments:
         self._add_files(files)
         if not self._has_required_gap():
             self._add_workspaces()
+        if not self.named and not stage_of_path(in_repository(folder.path, folder)):
+            self._add_stages()
         self._apply_limit()
 
-    def as_workspace(self, name: str) -> Deployment | None:
+    def read_as(self, name: str) -> Deployment | None:
+        if self._stage_variable:
+            return self._staged(self._stage_variable, name).deployment
         return self._in(name).deployment if self._has_workspaces else None
 
     def _in(self, workspace: str | None, *files: Path) -> Evaluation:
@@ -104,11 +116,16 @@ class Environments:
 
     def _add_files(self, files: Sequence[Path]) -> None:
         folder = self._inputs.folder
-        for name, file in _named(files, folder.path):
+        shared = [file for file in files if _SHARED.fullmatch(_SUFFIX.sub("", file.name))]
+        shared = shared if len(shared) < len(files) else []
+        for name, file in _named([file for file in files if file not in shared], folder.path):
             is_workspace = name in self._workspaces.names
-            evaluation = self._in(name if is_workspace else None, file)
+            under = [each for each in shared if each.parent in file.parents]
+            evaluation = self._in(name if is_workspace else None, *under, file)
             loaded, unread = evaluation.inputs.loaded
-            in_file = [key for key, given in loaded.items() if given.span.file == str(file)]
+            in_file = [
+                key for key, given in loaded.items() if Path(given.span.file) in (*under, file)
+            ]
             # A backend's settings are also kept in such files.
             if unread or any(folder.block(("variable",), key) for key in in_file):
                 self.named[name] = evaluation
@@ -132,6 +149,34 @@ class Environments:
         self.is_default_deployed = False
         if DEFAULT not in names and _succeeds(rest := self._in(DEFAULT)):
             self.named[DEFAULT_WORKSPACE] = rest
+
+    def _staged(self, variable: str, value: str | UnknownValue) -> Evaluation:
+        block = self._inputs.folder.block(("variable",), variable)
+        given = wrap(value, block.span if block else Span(str(self._inputs.folder.path)))
+        return self._evaluate(replace(self._inputs, stage={variable: given}))
+
+    def _add_stages(self) -> None:
+        """The values that the code tests a variable such as `env` against, if nothing gives it."""
+        inputs = self._inputs
+        _succeeds(self.default)  # This notes the variables that subscriptions use.
+        for variable in sorted(filter(_STAGE_VARIABLE.fullmatch, self.default.inputs.used)):
+            block = inputs.folder.block(("variable",), variable)
+            if not block or variable in (*inputs.options, *inputs.from_files, *inputs.loaded[0]):
+                continue
+            tested = TestedNames(label := f"var.{variable}")
+            probe = UnknownValue("", block.span, (), label, is_filled=True, on_use=tested.note_use)
+            _succeeds(self._staged(variable, probe))
+            if not tested.names:
+                continue
+            self._stage_variable, own = variable, literal(block, "default")
+            for name in sorted(tested.names - {own, DEFAULT})[: MAX_ENVIRONMENTS + 1]:
+                self.named[name] = self._staged(variable, name)
+            if own in ("", *tested.names) and _succeeds(
+                rest := self._staged(variable, _OTHER_STAGE)
+            ):
+                self.named.setdefault(_OTHER_STAGE, rest)
+            self.is_default_deployed = "default" in block.arguments or tested.has_other_use
+            return
 
     def _apply_limit(self) -> None:
         if len(self.named) <= MAX_ENVIRONMENTS:

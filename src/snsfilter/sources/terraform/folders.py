@@ -23,6 +23,11 @@ UNIT_FILE = "terragrunt.hcl"
 CONFIGURATION_FILE = re.compile(r"[^.#].*\.(tf|tofu)(\.json)?", re.IGNORECASE | re.DOTALL)
 _RELATED = re.compile("|".join([r"ilter[-_]?[pP]olic", *SUBSCRIPTION_TYPES]))
 _FIRST_ARGUMENT = re.compile(r'[\w" -]+\{\s*(\w+) *= *"([^"\\$%\n]*)" *\n')
+_OTHER_TOOL = re.compile(
+    r"null_resource|terraform_data|aws_cloudformation_stack\w*|aws_cloudcontrolapi_resource"
+    r"|(kubernetes|kubectl)_manifest|helm_release"
+)
+_SETS_POLICY = re.compile(r"[fF]ilterPolicy|--filter-policy")
 _NEIGHBOUR_TYPES = ("aws_sns_topic", "aws_sqs_queue")
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.')
 
@@ -218,6 +223,20 @@ class Folder:
             file.blocks(("resource", kind)) for file in self._related for kind in _NEIGHBOUR_TYPES
         )
         return [block for by_name in found for blocks in by_name.values() for block in blocks]
+
+    @cached_property
+    def other_deployers(self) -> list[Block]:
+        """The resources that mention a policy, and run a command or hand a text to another tool."""
+        return [
+            block
+            for file in self._related
+            for header, by_name in file.parse().items()
+            for blocks in by_name.values()
+            for block in blocks
+            if header[0] == "resource"
+            and (_OTHER_TOOL.fullmatch(header[1]) or "local-exec" in block.text)
+            and _SETS_POLICY.search(block.text)
+        ]
 
     def source_of(self, call: Block) -> str:
         if call not in self._sources:

@@ -158,7 +158,7 @@ class Roots:
             found.default.deployment,
             named,
             is_default_deployed=found.is_default_deployed,
-            read_as=found.as_workspace,
+            read_as=found.read_as,
         )
 
     def _state(self, folder: Folder) -> str | None:

@@ -71,6 +71,8 @@ class Inputs:
     """Are loaded after those that Terraform loads by itself."""
     exported: Value | None = None
     """Terragrunt's `inputs`."""
+    stage: Mapping[str, Value] = field(default_factory=dict)
+    """A variable such as `env`, which a deploy script would give."""
     workspace_name: str | None = None
     on_workspace_use: Callable[[str, Sequence[Value]], None] | None = None
     used: set[str] = field(default_factory=set, init=False)
@@ -81,6 +83,8 @@ class Inputs:
         self.used.add(name)
         if name in self.options:
             return self._option(name, kind, span)
+        if name in self.stage:
+            return self.stage[name]
         loaded, unread = self.loaded
         if argument := self.from_files.get(name) or loaded.get(name):
             return Evaluator().evaluate(argument.expression)
