@@ -12,6 +12,7 @@ READABLE = [
     {"topic_arn": TOPIC, "message": GOLD},
     {"TopicARN": TOPIC, "Message": GOLD},
     {"Message": GOLD, "sentAt": 1},
+    {"message": GOLD, "subject": "s"},
     {"message": GOLD, "MessageAttributes": TYPED},
     {"TopicArn": TOPIC, "PublishBatchRequestEntries": [{"Message": GOLD}], "at": 1},
     {"topicArn": TOPIC, "publishBatchRequestEntries": [{"id": "1", "message": GOLD}]},
@@ -57,7 +58,7 @@ def route(run, tmp_path):
 
 @pytest.mark.parametrize("record", READABLE + OTHERS, ids=json.dumps)
 def test_a_lookalike_stops_the_run_even_among_bodies(route, record):
-    result = route(lines(BODIES[1], BODIES[1], record))
+    result = route(lines(BODIES[1], {"message": "hi", "subject": "s"}, record))
     assert (result.exit_code, result.stdout) == (2, "")
     assert "<stdin>:3: this looks like a Publish request" in result.stderr
     assert delivered(route(lines(record), "--input-format", "body")) == {"gold": 0}
@@ -66,6 +67,11 @@ def test_a_lookalike_stops_the_run_even_among_bodies(route, record):
 @pytest.mark.parametrize("record", READABLE, ids=json.dumps)
 def test_the_option_reads_it_as_a_request(route, record):
     assert delivered(route(lines(record, record), "--input-format", "publish")) == {"gold": 2}
+
+
+def test_a_subject_and_a_message_of_plain_text_are_a_body(route):
+    result = route(lines(*[{"subject": "s", "message": "hi"}] * 2))
+    assert "read 2 bare JSON bodies" in result.stderr
 
 
 @pytest.mark.parametrize("body", BODIES, ids=json.dumps)

@@ -25,6 +25,7 @@ from .record cimport (
     MESSAGES,
     METADATA,
     OF_DECLARED_TYPE,
+    OTHER,
     RECEIPT,
     RECORDS,
     RESPONSE,
@@ -345,6 +346,8 @@ cdef inline bint unpack(Unpacker* unpacker, const Fields* fields, Text record) n
             return add_deliveries(unpacker, items, count)
         if is_bare and items[index].seen & (bit(BODY) | bit(LAMBDA_BODY)):
             return False
+    if fields.odd & bit(TELLING) and not fields.seen & bit(OTHER):
+        return False
     return format == AS_ANY and (count or not is_bare) and add_body(unpacker, record)
 
 

@@ -217,7 +217,10 @@ cdef inline uint8_t* read_fields(
             kept[0] = key
         field = <Field>find_entry(&parser.words, OF_RECORD, key.data, key.size).number
         if field == OTHER:
-            fields.seen |= bit(TELLING if is_telling(parser, key) else OTHER)
+            field = TELLING if is_telling(parser, key) else OTHER
+            fields.seen |= bit(field)
+            if field == TELLING and p[0] == c'"' and (p[1] == c'{' or p[1] == c'\\'):
+                fields.odd |= bit(TELLING)  # It may be a `Message`, spelt otherwise.
             p = skip_value(cursor, p, 0)
         elif fields.seen & bit(field):
             return NULL

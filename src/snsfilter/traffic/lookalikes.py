@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -48,9 +47,10 @@ def _folded(key: str) -> str:
 _BY_FOLDED = {_folded(name): name for name in (*PUBLISH_FIELDS, BATCH_FIELD)}
 
 
-def is_lookalike(record: Mapping[str, Any]) -> bool:
+def is_lookalike(record: dict[str, Any]) -> bool:
     """Of a record that has no format's shape."""
-    text = record.get("Message")
+    has_only_its_fields = all(map(_field_for, record))
+    text = (respelt(record) if has_only_its_fields else record).get("Message")
     return has_request_keys(tuple(record), isinstance(text, str) and text.startswith("{"))
 
 
@@ -91,9 +91,8 @@ def respelt(request: dict[str, Any]) -> dict[str, Any]:
     """With Publish's spelling for fields such as `topicArn` and `message_attributes`."""
     if PUBLISH_FIELDS.issuperset(request):
         return request
-    others = {
-        name: value
-        for key, value in request.items()
-        if key[:3].lower() in TELLING_STARTS and (name := _BY_FOLDED.get(_folded(key)))
-    }
-    return others | request
+    return {name: value for key, value in request.items() if (name := _field_for(key))} | request
+
+
+def _field_for(key: str) -> str | None:
+    return _BY_FOLDED.get(_folded(key)) if key[:3].lower() in TELLING_STARTS else None
