@@ -178,6 +178,7 @@ def random_job(rng):
         reader,
         measure=rng.random() < 0.5,
         examples=rng.choice([0, 0, 3]),
+        first_examples=rng.random() < 0.3,
         pairing=Pairing({0: 1, 1: 0, 2: None}, {0: 150}) if is_paired else None,
         allow_lost_facts=rng.random() < 0.4,
     )

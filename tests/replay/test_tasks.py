@@ -2,6 +2,7 @@ import gzip
 import json
 import pickle
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -40,7 +41,7 @@ def in_tasks(job, parts):
 
 def comparable(tally):
     tally.log.line_breaks = 0
-    return tally
+    return tally, [message.place for message in tally.examples.spread]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -48,6 +49,7 @@ def test_tasks_give_the_tally_of_one_job_to_the_line(tmp_path, layout):
     (tmp_path / "a").write_text(LAYOUTS[layout])
     (tmp_path / "b").write_bytes(gzip.compress(LAYOUTS[layout].encode()))
     job = Job(Fanout(SUBSCRIPTIONS), Reader(no_attributes=True, skip_unreadable=True), measure=True)
+    job = replace(job, examples=250, first_examples=True)
     parts = find_parts([tmp_path])
     assert (len(list(parts[0].cut(1000))) > 1) == (layout != "array")
     assert comparable(in_tasks(job, parts)) == comparable(job.run(parts))

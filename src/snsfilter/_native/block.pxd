@@ -140,7 +140,9 @@ cdef inline bint describe(
     fits = fits and add_bytes(context, message.topic.data, message.topic.size)
     for index in range(key_count):
         fits = fits and add_piece(context, 0, keys[index])
-    for index in range(message.attribute_count if message.has_lost_types else 0):
+    if not message.has_lost_types:
+        return fits
+    for index in range(message.attribute_count):
         if named[index].has_lost_type:
             fits = fits and add_piece(context, named[index].has_lost_type, named[index].name)
     return fits

@@ -42,9 +42,10 @@ cdef class Histograms:
         cdef bytearray old_memory = self.memory
         cdef const uint64_t* old = self.cells
         cdef size_t slot, count = self.capacity
-        self.memory = bytearray(max(4 * count, 256) * 2 * sizeof(uint64_t))
+        cdef size_t capacity = 4 * count if count else 256
+        self.memory = bytearray(2 * capacity * sizeof(uint64_t))
+        self.capacity, self.used = capacity, 0
         self.cells = <uint64_t*><char*>self.memory
-        self.capacity, self.used = max(4 * count, 256), 0
         for slot in range(count):
             if old[2 * slot]:
                 self.add(old[2 * slot] >> 32, <uint32_t>old[2 * slot], old[2 * slot + 1])

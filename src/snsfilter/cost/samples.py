@@ -60,7 +60,9 @@ def from_samples(
 
 
 def measuring_job(subscriptions: Iterable[Subscription], topic: Topic, reader: Reader) -> Job:
-    return Job(Fanout(subscriptions, topic), reader, measure=True, examples=EXAMPLES)
+    return Job(
+        Fanout(subscriptions, topic), reader, measure=True, examples=EXAMPLES, first_examples=True
+    )
 
 
 def from_tally(
@@ -104,4 +106,5 @@ def _gaps(tally: Tally) -> Iterator[str]:
     if tally.lost_attributes:
         yield "The messages' format keeps no attributes, so the sizes count none."
     if len(tally.examples.spread) < tally.routed:
-        yield f"The advice was checked against {counted(len(tally.examples.spread), 'message')}."
+        count = counted(len(tally.examples.spread), "message")
+        yield f"The advice was checked against the first {count}."

@@ -23,19 +23,25 @@ class Examples:
     """
 
     most: int = 0
+    takes_first: bool = False
+    """In place of a spread, since only the first messages are the same however work is shared."""
     spread: list[Message] = field(default_factory=list)
     """In the order of the input."""
     rare: dict[int, list[Message]] = field(default_factory=dict)
     """The first messages with each set of the engine's fault flags."""
     stride: int = 1
-    _open_faults: int = _ANY_FAULT
-    _next: int = 0
+    _open_faults: int = field(default=_ANY_FAULT, compare=False)
+    _next: int = field(default=0, compare=False)
     _bytes: int = 0
     _chance: Random = field(default_factory=lambda: Random(0), compare=False, repr=False)
 
     def unwanted(self, routed: int) -> int:
         """How many more messages will pass before the next one for the spread."""
-        return self._next - routed if self.most else sys.maxsize
+        return self._next - routed if self.most and not self._is_closed else sys.maxsize
+
+    @property
+    def _is_closed(self) -> bool:
+        return self.takes_first and (len(self.spread) == self.most or self._bytes > _MOST_BYTES)
 
     @property
     def wanted_faults(self) -> int:
@@ -57,19 +63,20 @@ class Examples:
 
     def merge(self, later: Examples, lines_before: int) -> None:
         self.most = max(self.most, later.most)
+        self.takes_first |= later.takes_first
         for flags, messages in later.rare.items():
             found = self.rare.get(flags, []) + [_moved(each, lines_before) for each in messages]
             self.rare[flags] = found[:MOST_OF_A_FAULT]
         while self.stride < later.stride:
             self._thin()
         for message in later.spread:
-            if self._chance.randrange(self.stride) < later.stride:
+            if not self._is_closed and self._chance.randrange(self.stride) < later.stride:
                 self._add(_moved(message, lines_before))
 
     def _add(self, message: Message) -> None:
         self.spread.append(message)
         self._bytes += _weight(message)
-        if len(self.spread) > self.most or self._bytes > _MOST_BYTES:
+        if not self.takes_first and (len(self.spread) > self.most or self._bytes > _MOST_BYTES):
             self._thin()
 
     def _thin(self) -> None:

@@ -28,6 +28,7 @@ class Job:
     """Also count the messages of each size."""
     examples: int = 0
     """The most messages to keep."""
+    first_examples: bool = False
     pairing: Pairing | None = None
     allow_lost_facts: bool = False
     """Route a message as it was read, even if a verdict depends on what its format has lost."""
@@ -61,7 +62,7 @@ class Job:
         self, messages: Iterable[Message], tally: Tally, output: Output | None = None
     ) -> None:
         """Add messages to a tally. This specifies what the native reader must count."""
-        tally.examples.most = self.examples
+        tally.examples.most, tally.examples.takes_first = self.examples, self.first_examples
         accept: Callable[[Message], int] = self.fanout.accept
         if self.allow_lost_facts:
             accept = partial(publish.check, topic=self.fanout.topic)
