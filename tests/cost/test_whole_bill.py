@@ -190,3 +190,31 @@ def test_a_misspelt_topic_lists_the_names_that_its_option_takes(run, write):
     result = run("cost", write("s.json", TWO_TOPICS), *guess("order=1M", "1KB"))
     assert (result.exit_code, ORDERS in result.stderr) == (2, True)
     assert "--topic" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "unused"),
+    [(("--message-bytes", "1KB"), "no file"), (("--message-topic", "orders"), "--message-topic")],
+)
+def test_nothing_given_for_several_topics_goes_unused(refusal, write, options, unused):
+    samples = write("m.jsonl", [{"Message": "m"}])
+    assert unused in refusal(TWO_TOPICS, samples, "--monthly-messages", "*=1M", *options)
+
+
+def test_a_topic_without_subscriptions_is_not_left_out_in_silence(run, tmp_path):
+    text = ARCHIVED.replace("ARCHIVE", "{}") + "  Idle: {Type: AWS::SNS::Topic}"
+    (path := tmp_path / "template.yaml").write_text(text)
+    assert "left out `Idle`" in run("cost", path, *guess("1M", "1KB")).stderr
+    assert "left out" not in run("cost", path, *guess("*=1M", "1KB")).stderr
+
+
+@pytest.mark.parametrize(("limit", "usd"), [("256KiB", 1), ("1MiB", 0.8)])
+def test_a_batch_holds_what_the_topic_takes(estimate, limit, usd):
+    options = "--batch-size", 10, "--max-message-size", limit
+    assert costs(estimate([plain()], *guess("1M", "100KB", *options)))["Publish requests"] == usd
+
+
+@pytest.mark.parametrize(("size", "is_too_large"), [("256KiB", False), ("300KB", True)])
+def test_a_guess_over_the_size_limit_says_so(estimate, size, is_too_large):
+    assumed = " ".join(estimate([plain()], *guess("1M", size))["assumptions"])
+    assert ("would refuse" in assumed) == is_too_large

@@ -12,13 +12,14 @@ import click
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.extras import require_extra
 from snsfilter.base.files import check_output, replacing
+from snsfilter.base.text import listed
 from snsfilter.cli.cost_options import pricing_options
 from snsfilter.cli.grouped_help import GroupedCommand
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.cli.replaying import jobs_option, spark_option
 from snsfilter.cli.source_options import SourceOptions, source_options
-from snsfilter.cli.traffic_options import TrafficOptions, traffic_options
+from snsfilter.cli.traffic_options import EVERY_TOPIC, TrafficOptions, traffic_options
 from snsfilter.sns import Protocol, Subscription, Topic
 
 if TYPE_CHECKING:
@@ -145,6 +146,11 @@ def _topics(
     )
     if not topics:
         raise InputError("found no subscriptions", Span(source))
+    if not options.topics and (idle := by_topic((), stack.topics).keys() - topics.keys()):
+        remark(
+            f"left out {listed(sorted(str(each.name) for each in idle))}, to which nothing "
+            f"subscribes; `--monthly-messages '{EVERY_TOPIC}=N'` prices every topic"
+        )
     return topics
 
 

@@ -12,6 +12,7 @@ import click
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
 from snsfilter.cli.message_options import MessageOptions
+from snsfilter.cli.output import remark
 from snsfilter.cli.traffic_options import EVERY_TOPIC, TrafficOptions
 from snsfilter.cost.edits import BillChange, Side, TopicEdit, bill_change, topic_edits
 from snsfilter.cost.estimation import Pricing, check_match_rates
@@ -47,6 +48,8 @@ class Meter:
         counts = _for_each_topic(self.traffic.monthly_messages, topics)
         sizes = _for_each_topic(self.traffic.message_bytes, topics)
         wanted = [each for each in topics if each in counts or not self.traffic.names_topics]
+        if len(topics) > 1 and (self.messages or self.metrics) and sizes.keys() >= set(wanted):
+            raise click.UsageError("every topic has --message-bytes, so no file would be read")
         for topic in wanted:
             self.pricing.check(topic)
         found = {}
@@ -56,7 +59,7 @@ class Meter:
                 # Among several, `--fifo` is only for those of which the source does not say.
                 is_standard = len(topics) > 1 and topic.fifo is False
                 pricing = replace(self.pricing, fifo=False) if is_standard else self.pricing
-                found[topic] = pricing.scenario(topic, topics[topic], traffic)
+                found[topic] = pricing.scenario(self._limited(topic), topics[topic], traffic)
         if not found:
             raise InputError("no message is of any of the source's topics")
         return found
@@ -93,7 +96,7 @@ class Meter:
                 raise InputError(f"no traffic was given for {quoted(str(names[0]))}")
             traffic = self.measure(*side, count, size)
             assert traffic, "only one of several topics has none"
-            return self.pricing.scenario(*side, traffic)
+            return self.pricing.scenario(self._limited(side.topic), side.subscriptions, traffic)
 
         return [
             bill_change(name, topic_edits(*(starmap(Side, x.items()) for x in both)), scenario_of)
@@ -141,8 +144,9 @@ class Meter:
         if (self.is_quiet or not is_alone) and any(part.pipe for part in parts):
             raise InputError("the messages must be read more than once; save them to a file")
         if not is_alone:
+            remark(f"for {quoted(str(topic.name))}:")
             reader = replace(reader, topics=topic.names, source_topic=None)
-        job = measuring_job(subscriptions, topic.limited_to(options.max_size), reader)
+        job = measuring_job(subscriptions, self._limited(topic), reader)
         if self.spark:
             tally = replay_on_spark(job, parts, self.spark)
         else:
@@ -157,8 +161,13 @@ class Meter:
             raise InputError("the messages do not all name their topic; choose one with `--topic`")
         return traffic
 
+    def _limited(self, topic: Topic) -> Topic:
+        return topic.limited_to(self.message_options.max_size)
+
     def _check_several(self, topics: Topics) -> None:
-        """One count for several topics could be their total, or that of each."""
+        if self.message_options.reader.topics:
+            raise click.UsageError("--message-topic is for one topic; choose it with --topic")
+        # One count for several topics could be their total, or that of each.
         if not any(self.traffic.monthly_messages) and not (self.messages and self.covers):
             raise InputError(
                 f"the source has {len(topics):,} topics: "

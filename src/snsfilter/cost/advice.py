@@ -86,7 +86,7 @@ class _Adviser:
             if scope_of(each) is Scope.ATTRIBUTES and (not policy or _matches_absence(policy)):
                 self._stirred_by_any.append(each.name)
         self._survey = Survey(scenario.traffic.examples, matchers[Scope.BODY])
-        self._room = scenario.traffic.max_size - self._survey.largest_bytes
+        self._room = scenario.topic.max_size - self._survey.largest_bytes
         chooser = Mirrors(self._survey, matchers[Scope.ATTRIBUTES])
         self._mirrors = {p: chooser.choose(p, found) for p, found in matchers[Scope.BODY].items()}
         self._raw_queues = [

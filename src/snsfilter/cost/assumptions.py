@@ -12,6 +12,11 @@ from snsfilter.cost.scenario import Scenario
 
 def assumptions(scenario: Scenario, payoffs: Sequence[Payoff]) -> Iterator[str]:
     yield from scenario.traffic.assumptions
+    if scenario.traffic.mean_size > (limit := scenario.topic.max_size):
+        yield (
+            f"The topic's `MaximumMessageSize` is taken to be raised: at {limit:,} bytes, Publish "
+            "would refuse these messages."
+        )
     yield from _match_rates(scenario, payoffs)
     yield from _scanning(scenario)
     yield from _publishing(scenario, payoffs)

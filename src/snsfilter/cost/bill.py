@@ -23,7 +23,6 @@ from snsfilter.cost.scenario import Scenario, scope_of
 from snsfilter.cost.settings import chunks
 from snsfilter.policy import Scope
 from snsfilter.sns import Subscription
-from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 
 BODY_FILTERING = "Body filtering"
 PUBLISH_REQUESTS = "Publish requests"
@@ -101,7 +100,7 @@ def transfer_gb(scenario: Scenario) -> dict[str, Decimal]:
 def publish_line(scenario: Scenario) -> Line:
     """Of a standard topic."""
     prices = scenario.prices
-    requests = scenario.published(lambda size: _requests(size, scenario.batch_size))
+    requests = scenario.published(lambda size: _requests(size, scenario))
     free = prices[Item.FREE_REQUESTS] if scenario.settings.free_tier else Decimal(0)
     price = prices[Item.REQUESTS_MILLION]
     return Line(PUBLISH_REQUESTS, requests, "requests", price, free, Item.FREE_REQUESTS)
@@ -131,9 +130,9 @@ def delivery_line(consumer: Consumer) -> str:
     return f"Deliveries to {consumer}"
 
 
-def _requests(size: int, batch_size: Decimal) -> Decimal:
-    """One message's share of a batch of its like, which must fit the limit of one call."""
-    together = min(batch_size, Decimal(max(1, DEFAULT_MAX_SIZE // max(size, 1))))
+def _requests(size: int, scenario: Scenario) -> Decimal:
+    """One message's share of a batch of its like, which must fit the topic's size limit."""
+    together = min(scenario.batch_size, Decimal(max(1, scenario.topic.max_size // max(size, 1))))
     return chunks(ceil(size * together)) / together
 
 

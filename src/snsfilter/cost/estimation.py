@@ -112,6 +112,7 @@ class Pricing:
         is_fifo = bool(self.fifo or topic.fifo or deployed.fifo)
         region = self.region or _region_of(deployed) or DEFAULT_REGION
         prices = load_prices(region, self.file)
+        topic = topic.limited_to(traffic.max_size)
         return Scenario(topic, subscriptions, is_fifo, traffic, prices, self.settings)
 
 

@@ -10,7 +10,7 @@ from snsfilter.base import units
 from snsfilter.base.errors import InputError
 from snsfilter.base.units import Quantity
 from snsfilter.sns import Message
-from snsfilter.sns.topic import DEFAULT_MAX_SIZE, MAX_SIZES
+from snsfilter.sns.topic import MAX_SIZES
 
 LARGEST_MESSAGE = MAX_SIZES[-1]
 
@@ -33,8 +33,8 @@ class Traffic:
     """For samples: the sizes of those that each subscription receives."""
     examples: Sequence[Message] = ()
     """For samples: the first of them, which the advice is checked against."""
-    max_size: int = DEFAULT_MAX_SIZE
-    """For samples: the topic's size limit."""
+    max_size: int | None = None
+    """For samples: the size limit that they were routed under."""
     match_rates: Mapping[str | None, Decimal] = field(default_factory=dict)
     """As given: by subscription, and under None for every other one with a policy."""
     batch_size: Decimal = Decimal(1)
