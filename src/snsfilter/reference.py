@@ -54,6 +54,8 @@ def read(
     scope: Scope, body: str | bytes, attributes: Attributes | None
 ) -> list[Field] | FilteredOut:
     """What a policy of this scope sees, or why no such policy can match."""
+    if not isinstance(body, str | bytes | bytearray | memoryview):
+        raise TypeError(f"a body is the message's text, as str or bytes, not {type(body).__name__}")
     visible = typed_texts(attributes)
     if scope is Scope.BODY:
         try:

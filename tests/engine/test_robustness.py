@@ -14,6 +14,7 @@ from types import MappingProxyType
 import pytest
 
 import snsfilter
+from snsfilter import reference
 from tests.engine.comparison import assert_agreement
 from tests.strategies import random_case
 
@@ -164,3 +165,9 @@ def test_changing_the_reasons_for_one_message_changes_no_others():
     router.filtered_out("{}").clear()
     assert list(router.filtered_out(BODY)) == ["attribute"]
     assert list(router.filtered_out("{}")) == ["attribute", "body"]
+
+
+@pytest.mark.parametrize("policy", POLICIES.values(), ids=POLICIES)
+def test_the_reference_takes_no_message_for_a_body(policy):
+    with pytest.raises(TypeError, match="not Message"):
+        reference.matches(policy, snsfilter.Message(BODY, ATTRIBUTES))
