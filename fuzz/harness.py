@@ -21,10 +21,10 @@ with atheris.instrument_imports(include=INSTRUMENTED):
     from snsfilter._native.engine import Engine
     from snsfilter.filters import PlainLimits
     from snsfilter.tree.lower import build_programs
+    from tests._native.arrays import array_case
+    from tests._native.comparison import SHAPES, assert_agreement, in_shape
     from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
     from tests.corpus import cases
-    from tests.engine.arrays import array_case
-    from tests.engine.comparison import SHAPES, assert_agreement, in_shape
     from tests.strategies import hard_numbers, random_case
 
 SEPARATOR = b"\x1e"

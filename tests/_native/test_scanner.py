@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.engine.comparison import (
+from tests._native.comparison import (
     ANY_OBJECT,
     READERS,
     assert_agreement,

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import snsfilter
-from tests.engine.comparison import ANY_OBJECT, assert_agreement, assert_same_validity, body_policy
+from tests._native.comparison import ANY_OBJECT, assert_agreement, assert_same_validity, body_policy
 from tests.strategies import hard_numbers
 
 

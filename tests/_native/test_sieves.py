@@ -7,8 +7,8 @@ import pytest
 
 from snsfilter import compile
 from snsfilter.tree.lower import build_programs
-from tests.engine.arrays import VALUES, array_case, policies_over
-from tests.engine.comparison import assert_agreement
+from tests._native.arrays import VALUES, array_case, policies_over
+from tests._native.comparison import assert_agreement
 
 
 @pytest.mark.parametrize("oddity", [0, 0.2])

@@ -15,7 +15,7 @@ import pytest
 
 import snsfilter
 from snsfilter import reference
-from tests.engine.comparison import assert_agreement
+from tests._native.comparison import assert_agreement
 from tests.strategies import random_case
 
 POLICIES = {

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from snsfilter import FilteredOut, compile
 from snsfilter.tree import build, indexes, program, sieves
 from snsfilter.tree.guards import guard_of
-from tests.engine.comparison import assert_agreement
+from tests._native.comparison import assert_agreement
 from tests.strategies import mutated, policy_sets_with_messages, random_case
 
 
