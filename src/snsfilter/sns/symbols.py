@@ -81,12 +81,20 @@ def _compare(one: str, other: str, *, wildcards: bool) -> Truth:
     if one == other:
         return True
     if wildcards and ("*" in one or "?" in one):
-        if (is_known(other) or "?" not in one) and fnmatchcase(other, one.replace("[", "[[]")):
-            return True
+        if fnmatchcase(other, one.replace("[", "[[]")):
+            return True if is_known(other) or "?" not in one else None
         if is_known(one + other):
             return False
         one = one.replace("*", _ANY_TEXT)
-    return None if not is_known(one + other) and _may_meet(one, other, wildcards) else False
+    ends = one[-1:] + other[-1:]
+    if is_known(one + other) or (is_known(ends) and one[-1:] not in (other[-1:], "?")):
+        return False
+    return None if _may_meet(_anonymous(one), _anonymous(other), wildcards) else False
+
+
+def _anonymous(text: str) -> str:
+    """Only the sort of each symbol matters from here, so alike texts share one cached answer."""
+    return _SYMBOL.sub(lambda found: _ANY_TEXT if found[0] < _ANY_WORD else _ANY_WORD, text)
 
 
 @lru_cache(maxsize=256)

@@ -100,6 +100,9 @@ class Reach:
         self, subscription: Subscription, compare: Callable[[Route], Obstacle | None]
     ) -> Iterator[tuple[Route, Obstacle]]:
         """Proved or not. `compare` is asked about each queue that its policy leaves open."""
+        is_settled = subscription.is_admitted and subscription.may_use_key
+        if is_settled and not subscription.dead_letter_queue:
+            return
         for route in self.routes(subscription):
             policy, key = self._answers(route)
             is_open = policy is False and isinstance(route.target, Queue)
@@ -170,10 +173,11 @@ class Reach:
     def attached(self, route: Route) -> dict[Grant, bool]:
         """In the roots of the subscription and of its target: whether each surely holds."""
         declared = self._declared(route)
+        arn = self._arn(route)
         return {
             grant: bool(is_sure) and grant.resource.exists is True
             for member in dict.fromkeys((route.member, declared[0] if declared else route.member))
-            for grant, is_sure in self._grants_in(member, route).of(self._arn(route)).items()
+            for grant, is_sure in self._grants_in(member, route).of(arn).items()
         }
 
     def _of_function(self, route: Route) -> Answer:
