@@ -125,6 +125,13 @@ def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
 
 def _renamings(old: Subscription, new: Subscription) -> Iterator[Edit]:
     """Where the source's own name for something stays, while its name in AWS may not."""
+    if _differ(old, new, "StackName"):
+        names = " to ".join(quoted(each.spelled["StackName"].strip('"')) for each in (old, new))
+        yield Edit(
+            Relation.UNKNOWN,
+            f"its stack's name changes from {names}, so a deploy makes a second stack and leaves "
+            "the first as it is",
+        )
     before, after = old.subscribed_to, new.subscribed_to
     if not (before.real_name and after.real_name):
         is_retargeted = _is_one_reference(before, after) and _differ(old, new, "TopicArn")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from snsfilter.analysis.identity import (
 from snsfilter.base.secrets import masked_endpoint
 from snsfilter.sns import Subscription, Topic
 
+_INDEX = re.compile(r"\[\d+\]")
 _Keys = Callable[[Subscription], set[str]]
 
 
@@ -53,19 +55,20 @@ def pair(
         )
 
     endpoint_keys = [_endpoint, _resource_name, _resource_labels]
-    passes: list[_Keys] = [_address, _name, *endpoint_keys, _name_in_arn]
+    passes: list[_Keys] = [_place_in_list, _address, _name, *endpoint_keys, _name_in_arn]
     for keys in passes:
         by_endpoint = keys in endpoint_keys
-        # Many roots may use one address, so the first pass looks in only one.
+        # Many roots may use one address, so the first passes look in only one.
+        is_rooted = keys in (_place_in_list, _address)
         holders: dict[Hashable, list[int]] = defaultdict(list)
         for i, before in unpaired.items():
             for key in keys(before):
-                holders[keys is _address and moved.get(before.root, before.root), key].append(i)
+                holders[is_rooted and moved.get(before.root, before.root), key].append(i)
         links = {
             (i, j)
             for j, after in enumerate(new)
             for key in (() if pairs[j].old else keys(after))
-            for i in holders.get((keys is _address and after.root, key), ())
+            for i in holders.get((is_rooted and after.root, key), ())
             if may_pair(old[i], after, by_endpoint)
         }
         olds, news = Counter(i for i, _ in links), Counter(j for _, j in links)
@@ -105,11 +108,17 @@ def _may_cross(old: Subscription, new: Subscription) -> bool:
     """From one root to another, where the same names may well mean other things."""
     if not old.root or not new.root or is_deployed(old) or is_deployed(new):
         return True
+    if old.span and _is_in(Path(old.span.file), new.root):
+        return False  # A module or an included file that nothing calls any more only looks a root.
     is_exact = bool(real_endpoint(old)) and (whole_arn(old.endpoint) is not None or not old.target)
     topic = old.subscribed_to.arn
     return (
         is_exact and old.endpoint == new.endpoint and bool(topic) and topic == new.subscribed_to.arn
     )
+
+
+def _is_in(file: Path, root: str) -> bool:
+    return any(f"/{each.as_posix()}".endswith(f"/{root}") for each in (file, file.parent))
 
 
 def _is_bare(subscription: Subscription) -> bool:
@@ -128,6 +137,12 @@ def _could_share_endpoint(old: Subscription, new: Subscription) -> bool:
         if is_same is None
         else is_same
     )
+
+
+def _place_in_list(subscription: Subscription) -> set[str]:
+    """An item that is put before it changes its index, and nothing else."""
+    name, count = _INDEX.subn("[]", subscription.address or subscription.name)
+    return {f"{name} {each}" for each in _endpoint(subscription)} if count else set()
 
 
 def _address(subscription: Subscription) -> set[str]:

@@ -139,7 +139,8 @@ def _stacks(old: Version, new: Version, environment: str | None) -> Iterator[tup
     else:
         yield before.default, after.default
         for name in dict.fromkeys([*after.environments[1:], *before.environments[1:]]):
-            yield before.stack_as(name), after.stack_as(name)
+            naming = {*before.naming(name), *after.naming(name)}
+            yield before.stack_as(name, naming), after.stack_as(name, naming)
 
 
 def _holding(listing: Stack, written: Source) -> list[Stack]:
@@ -162,8 +163,20 @@ class _Comparison:
             version.unreads.keyed(each for each in stack.problems.unread if each not in shared)
             for version, stack in ((old, before), (new, after))
         ]
-        self.unread = list(unread_changes(*keyed))
+        self.unread = [*unread_changes(*keyed), *self._watched_changes()]
         self._has_new_unread = bool({name for name, _ in keyed[1]} - {name for name, _ in keyed[0]})
+
+    def _watched_changes(self) -> Iterator[Change]:
+        """Only where both versions depend on the setting: else a subscription is new or gone."""
+        if self._after is self._new.source.default:
+            old, new = self._old.source.roots, self._new.source.roots
+            for label, root in new.items():
+                before = old[label].watched if label in old else {}
+                for name in (name for name in root.watched if name in before):
+                    yield from unread_changes(
+                        self._old.unreads.keyed(before[name]),
+                        self._new.unreads.keyed(root.watched[name]),
+                    )
 
     def on(self, topics: Sequence[str]) -> Compared:
         """Raises `ChoiceError` if neither side has the topic."""
@@ -257,7 +270,7 @@ class _Comparison:
                 is_there = root in other.source.roots or os.path.exists(other.path / root)
                 if other.is_folder and not is_there:
                     for each in (each for each in side if each.root == root):
-                        place = None if real_endpoint(each) else _folder_of_template(each)
+                        place = None if real_endpoint(each) else _place(each)
                         key = each.address, _names(each), stage_in(root), place
                         if place or real_endpoint(each):
                             holders[key][index].add(root)
@@ -291,8 +304,10 @@ class _Comparison:
         )
 
 
-def _folder_of_template(subscription: Subscription) -> PurePosixPath | None:
-    """A template that is only renamed stays beside the same files."""
+def _place(subscription: Subscription) -> object:
+    """A template that moves keeps its stack's name or, if only renamed, its folder."""
     root = PurePosixPath(subscription.root)
     is_template = subscription.span and Path(subscription.span.file).name == root.name
+    if name := subscription.spelled.get("StackName"):
+        return name, subscription.spelled.get("Region")
     return root.parent if is_template else None

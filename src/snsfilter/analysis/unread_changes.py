@@ -6,10 +6,11 @@ import os
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
-from snsfilter.analysis import fingerprints
 from snsfilter.analysis.changes import Change
 from snsfilter.analysis.relation import Relation
+from snsfilter.sources.digests import digest_of
 from snsfilter.sources.problems import Unread, Why
+from snsfilter.sources.repository import Repository
 
 
 class Unreads:
@@ -28,10 +29,8 @@ class Unreads:
 
     def _key(self, unread: Unread) -> Hashable:
         if unread not in self._keys:
-            content = unread.content
-            self._keys[unread] = (
-                fingerprints.of_file(Path(unread.span.file)) if content is None else content
-            )
+            file = Path(unread.span.file)
+            self._keys[unread] = unread.content or digest_of(file, Repository.around(self._source))
         return self._keys[unread]
 
 

@@ -37,7 +37,7 @@ def masked(text: str) -> str:
 def masked_endpoint(endpoint: str, *, query: bool = True) -> str:
     """The same for every password and query value, so it also tells whether only those differ."""
     if "://" not in endpoint:
-        return endpoint
+        return masked_endpoint(f"://{endpoint}", query=query)[3:] if _is_url(endpoint) else endpoint
     endpoint = _PASSWORD.sub(_masked_password, endpoint, count=1)
     start = _query_start(endpoint) if query else len(endpoint)
     return endpoint[:start] + _QUERY_VALUE.sub(_masked_value, endpoint[start:])
@@ -45,6 +45,8 @@ def masked_endpoint(endpoint: str, *, query: bool = True) -> str:
 
 def without_hidden(text: str) -> str:
     """For text in which a URL may be data, as in a policy or a message."""
+    if text in _values:
+        return MASK
     text = _without_url_parts(text)
     present = _present(text)
     return _pattern(present).sub(MASK, text) if present else text
@@ -80,7 +82,7 @@ def hide(value: object) -> None:
 
 def hide_in_endpoint(endpoint: str | None) -> None:
     """Mask this endpoint's password and query values from now on, wherever it is shown."""
-    if endpoint and "://" in endpoint:
+    if endpoint and _is_url(endpoint):
         if password := _PASSWORD.search(endpoint):
             _hide_url_part(f"//{password[0]}", f"//{_masked_password(password)}")
             endpoint = endpoint[password.end() :]
@@ -91,6 +93,11 @@ def hide_in_endpoint(endpoint: str | None) -> None:
 def forget_hidden() -> None:
     _values.clear()
     _url_parts.clear()
+
+
+def _is_url(endpoint: str) -> bool:
+    """Its scheme may be missing, or be in a part that a source does not give."""
+    return bool(re.search(r"://|(?<!\$\{)\?[\w.-]+=|^(?!arn:)[^@/:$]+:[^@]+@.*/", endpoint))
 
 
 def _query_start(endpoint: str) -> int:

@@ -8,6 +8,7 @@ from io import StringIO
 
 from snsfilter.analysis.events import Receivers
 from snsfilter.analysis.overview import Overview
+from snsfilter.base.secrets import without_hidden
 from snsfilter.base.text import printable, quoted
 from snsfilter.report.markup import code_in_table, code_span, csv_cell
 
@@ -31,7 +32,7 @@ def catalogue_text(overview: Overview, short: Mapping[str, str], *, in_full: boo
         lines += _wrapped("(every one)", _phrases(common, short, set()))
     for name, each in events.items():
         nobody = "nobody else" if said else "nobody"
-        lines += _wrapped(name, _phrases(each, short, said) or [nobody])
+        lines += _wrapped(without_hidden(name), _phrases(each, short, said) or [nobody])
     for pattern, names in overview.event_patterns.items():
         lines += _wrapped(f"(named by {pattern})", _listed("", names, short))
     if unchecked := overview.unchecked:

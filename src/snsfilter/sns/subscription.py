@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property, partial
 from typing import Any
 
 from snsfilter.base.errors import InputError, Span
+from snsfilter.base.secrets import masked_endpoint, without_hidden
 from snsfilter.base.text import listed, quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.policy import Checked, Policy, Scope, check
@@ -106,6 +107,12 @@ class Subscription:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "protocol", protocol_of(self.protocol, self.endpoint))
+
+    def __repr__(self) -> str:
+        shown = (each.name for each in fields(self) if each.repr)
+        values = {name: getattr(self, name) for name in shown}
+        values["endpoint"] = self.endpoint and masked_endpoint(self.endpoint)
+        return without_hidden(f"Subscription({', '.join(f'{k}={v!r}' for k, v in values.items())})")
 
     @property
     def topic(self) -> str | None:

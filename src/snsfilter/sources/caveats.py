@@ -34,9 +34,11 @@ def _perhaps_the_same(stack: Stack, used: Sequence[Subscription]) -> Iterator[st
     stages = {None, *(each.stage for each in chosen.values())}
     others = {each.topic: each.subscribed_to for each in stack.written if each.deployed}
     for name, topic in others.items():
-        is_open = name not in chosen and not (topic.root or topic.arn) and topic.stage in stages
-        if name and is_open and topic.local_name in names and not names >= topic.names | {name}:
-            yield f"left out the subscriptions of {quoted(name)}, which may be this topic too"
+        is_open = name not in chosen and not (topic.root or topic.arn)
+        is_alike = topic.local_name in names or topic.real_name in names
+        if name and is_open and is_alike and not names >= topic.names | {name}:
+            text = f"left out the subscriptions of {quoted(name)}, which may be this topic too"
+            yield text if topic.stage in stages else f"{text}, though its path names another stage"
 
 
 def other_environments(source: Source, option: str = "--env") -> Iterator[str]:

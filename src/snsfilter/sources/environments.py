@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from snsfilter.base.text import quoted
 from snsfilter.sources.parameters import GivenVariables
@@ -29,7 +29,7 @@ class Source:
         self._problems = problems
         self._aliases = aliases
         self._variables = variables
-        self._stacks: dict[tuple[str, bool], Stack] = {}
+        self._stacks: dict[tuple[str, bool, frozenset[str]], Stack] = {}
         self._members: dict[tuple[str, Deployment], Member] = {}
         self._others: dict[tuple[str, str], Deployment | None] = {}
         self._naming: defaultdict[str, list[str]] = defaultdict(list)
@@ -63,9 +63,22 @@ class Source:
             return self.default
         return self._stack(self._meant(environment), covers_all=True)
 
-    def stack_as(self, environment: str) -> Stack:
-        """As `stacks` gives it, though only another version of the source may name it."""
-        return self._stack(environment, covers_all=False)
+    def stack_as(self, environment: str, naming: Collection[str] = ()) -> Stack:
+        """As `stacks` gives it, though only another version of the source may name it.
+
+        The roots of `naming` are known to be deployed in it, whatever stage their paths suggest.
+        """
+        stages = {x: self.roots[x].stage for x in naming if x in self.roots}
+        kept = frozenset(
+            x for x, stage in stages.items() if stage not in (None, stage_in(environment))
+        )
+        return self._stack(
+            environment, covers_all=False, kept=kept.difference(self.naming(environment))
+        )
+
+    def naming(self, environment: str) -> Sequence[str]:
+        """The roots whose own files name it."""
+        return self._naming.get(environment, ())
 
     def stacks(self, only: str | None = None) -> Iterator[Stack]:
         """Every environment, or the one that a user asks for."""
@@ -120,25 +133,25 @@ class Source:
         )
         return [given] if in_folders else []
 
-    def _stack(self, name: str, *, covers_all: bool) -> Stack:
-        if (name, covers_all) not in self._stacks:
+    def _stack(self, name: str, *, covers_all: bool, kept: frozenset[str] = frozenset()) -> Stack:
+        if (key := (name, covers_all, kept)) not in self._stacks:
             is_default = name in (self.environments[0], DEFAULT)
             members = [
                 self._member(label, root.default, self._default_names.get(label))
                 if is_default
-                else self._member_in(name, label)
+                else self._member_in(name, label, label in kept)
                 for label, root in self.roots.items()
             ]
             own = self.roots.keys() if covers_all else self._own_roots(name, is_default)
             present = [each for each in members if each]
-            base = self._stacks.get((self.environments[0], False))
+            base = self._stacks.get((self.environments[0], False, frozenset()))
             stack = Stack(name, present, own, self._problems, self._aliases, base)
-            self._stacks[name, covers_all] = stack
-        return self._stacks[name, covers_all]
+            self._stacks[key] = stack
+        return self._stacks[key]
 
-    def _own_roots(self, name: str, is_default: bool) -> list[str]:
+    def _own_roots(self, name: str, is_default: bool) -> Sequence[str]:
         if not is_default:
-            return self._naming.get(name, [])
+            return self.naming(name)
         # A root that is deployed in only one way is covered under that way's name.
         return [
             label
@@ -147,17 +160,18 @@ class Source:
             and (len(root.environments) > 1 or self._default_names.get(label, name) == name)
         ]
 
-    def _member_in(self, name: str, label: str) -> Member | None:
+    def _member_in(self, name: str, label: str, is_kept: bool) -> Member | None:
         """None for a root that belongs to another stage."""
         root = self.roots[label]
         if deployment := root.environments.get(name):
             return self._member(label, deployment, name)
-        if stage_in(name) and self.roots[label].stage not in (None, stage_in(name)):
+        stage = None if is_kept else stage_in(name)
+        if stage and root.stage not in (None, stage):
             return None
         if deployment := self._other(label, name):
             return self._member(label, deployment, name)
         member = self._member(label, root.default, self._default_names.get(label))
-        return member if not stage_in(name) or member.stage in (None, stage_in(name)) else None
+        return member if not stage or member.stage in (None, stage) else None
 
     def _other(self, label: str, name: str) -> Deployment | None:
         if (label, name) not in self._others:

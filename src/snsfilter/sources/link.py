@@ -19,7 +19,10 @@ from snsfilter.sources.references import Member, Mention, References
 from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Resource, unique
 from snsfilter.sources.settings import Settings
 
-_SPELLED = ("TopicArn", "Endpoint", "Protocol", "Region", "RawMessageDelivery", "ProviderRole")
+_SPELLED = (
+    *("TopicArn", "Endpoint", "Protocol", "RawMessageDelivery"),
+    *("Region", "ProviderRole", "StackName"),
+)
 _ENDPOINT_KINDS: dict[str | None, Kind] = {
     Protocol.SQS: Kind.QUEUE,
     Protocol.LAMBDA: Kind.FUNCTION,

@@ -103,6 +103,7 @@ class _Survey:
             options.scope, read_parameters(self.variables, self._var_files)
         )
         self._read: dict[Path, list[Root | Unread]] = {}
+        self._passed_over: list[tuple[Path, Repository]] = []
         self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
         self._named_terraform: set[Path] = set()
         self._terraform_includes: set[Path] = set()
@@ -134,6 +135,8 @@ class _Survey:
                     read = self._data_files.read_found if is_data else find_unread
                     if found := read(path, repository):
                         self._read.setdefault(_real(path), found)
+                    else:
+                        self._passed_over.append((path, repository))
 
     def _cannot_list(self, error: OSError) -> None:
         why = Why.DENIED if isinstance(error, PermissionError) else Why.SKIPPED
@@ -146,7 +149,14 @@ class _Survey:
         )
         found = [each for real, read in self._read.items() if real not in included for each in read]
         self.problems.unread += (each for each in found if isinstance(each, Unread))
-        return [*(each for each in found if isinstance(each, Root)), *modules]
+        roots = [each for each in found if isinstance(each, Root)]
+        if any(each.inputs for each in roots):
+            from snsfilter.sources.outside_values import find_outside_values
+
+            code = ((file, top) for top, files in self._terraform.items() for file in files)
+            others = (x for x in (*self._passed_over, *code) if _real(x[0]) not in included)
+            self.problems.unread += dict.fromkeys(find_outside_values(roots, others))
+        return [*roots, *modules]
 
     def _terraform_roots(self) -> Iterator[Root]:
         # Outside Git each source has its own repository, and one may hold a module of another.

@@ -18,7 +18,7 @@ MAX_SCANNED_BYTES = 2 * 2**20
 _NO_CODE = (
     r"(?i)\.(?:md|mdx|markdown|rst|adoc|txt|html?|pdf|docx?|tex|ipynb|log|jsonl|ndjson|csv|tsv|parquet"
     r"|lock|sum|map|snap|min\.js|d\.[cm]?ts|pyi|pyc|class|jar|so|dll|dylib|exe|o|a|wasm|db|sqlite"
-    r"|png|jpe?g|gif|svg|ico|webp|mp[34]|woff2?|ttf|gz|tgz|zip|zst|bz2|xz|tar|patch|diff|css"
+    r"|png|jpe?g|gif|svg|ico|webp|mp[34]|woff2?|ttf|gz|tgz|zip|zst|bz2|xz|tar|patch|diff|css|graphql|proto"
     r"|tfstate(?:\.backup)?)$|^(?:readme|changelog|license|notice)[^.]*$"
 )
 _PROGRAMS = (".ts", ".js", ".cjs", ".mjs", ".py", ".go", ".java", ".kt", ".cs", ".rb", ".sh")
@@ -69,19 +69,21 @@ def searchable(data: bytes) -> bytes:
 
 def unread_form(path: Path, words: bytes, repository: Repository) -> Unread | None:
     """`words` is the file's `searchable` text."""
-    if b"olicy" not in words or b"filter" not in words or not (line := _setting_line(words)):
+    if b"olicy" not in words or b"filter" not in words or not (line := setting_line(words)):
         return None
     if path.name == "tree.json" and b'"tree-0.' in words:  # The CDK's index of its own templates.
         return None
-    real = Path(os.path.realpath(path))
-    folders = [each for each in real.parents if each.is_relative_to(repository.root)]
-    if not _VENDORED.isdisjoint(each.name.lower() for each in folders[:-1]):
+    if is_vendored(path, repository):
         return None
-    cause, remedy = _form(path, words, folders)
+    cause, remedy = _form(path, words, repository.folders_above(path))
     return Unread(cause, Span(str(path), line), remedy=remedy) if cause else None
 
 
-def _setting_line(words: bytes) -> int | None:
+def is_vendored(path: Path, repository: Repository) -> bool:
+    return any(each.name.lower() in _VENDORED for each in repository.folders_above(path)[:-1])
+
+
+def setting_line(words: bytes) -> int | None:
     for found in re.finditer(_SETS, words):
         start = words.rfind(b"\n", max(found.start() - 500, 0), found.start()) + 1
         if not _COMMENT.match(words, start, found.start()):

@@ -10,13 +10,14 @@ from zlib import crc32
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.unknown import Unknown
-from snsfilter.sources.documents import parse_document
+from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
 from snsfilter.sources.documents.nodes import Entries, Node, child, fields_of
 from snsfilter.sources.parameters import assignments
 from snsfilter.sources.repository import Repository
 
 _FOLDER = re.compile(r"(?i)(?:cfn[-_]?)?(?:param(?:eter)?s?|env(?:ironment)?s?|config|stages)")
 _KEY = re.compile(r'"ParameterKey"\s*:\s*"(\w+)"')
+_RESOURCES = re.compile(r'"Resources"|^Resources:', re.MULTILINE)
 _FILLER = re.compile(r"(?i)[-_.]?(?:param(?:eter)?s?|config(?:uration)?)[-_.]?")
 
 
@@ -46,7 +47,7 @@ def _values(file: Path, repository: Repository) -> dict[str, Node]:
     text = ""
     try:
         text = repository.read_text(file)
-        if '"Resources"' not in text and ('"ParameterKey"' in text or '"Parameters"' in text):
+        if not _RESOURCES.search(text) and ("ParameterKey" in text or '"Parameters"' in text):
             document = parse_document(text, file)
             if not isinstance(document, Entries) or child(document, "Parameters"):
                 return {key: value for key, value in assignments(document) if value}
@@ -62,7 +63,8 @@ def _values(file: Path, repository: Repository) -> dict[str, Node]:
 def _candidates(folder: Path) -> Iterator[Path]:
     for inner in (folder, *(folder / name for name in _names(folder) if _FOLDER.fullmatch(name))):
         names = (name for name in _names(inner) if not name.endswith(".template.json"))
-        yield from (inner / name for name in names if name.lower().endswith(".json"))
+        suffixes = (".json",) if inner is folder else (".json", *YAML_SUFFIXES)
+        yield from (inner / name for name in names if name.lower().endswith(suffixes))
 
 
 def _names(folder: Path) -> list[str]:

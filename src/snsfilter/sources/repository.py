@@ -75,6 +75,10 @@ class Repository:
             return self._holds_real(os.path.realpath(path))  # It may be the root itself.
         return name.lower() != ".git"
 
+    def folders_above(self, path: Path) -> list[Path]:
+        """From its own up to the root."""
+        return [x for x in Path(os.path.realpath(path)).parents if x.is_relative_to(self.root)]
+
     def _holds_real(self, real: str) -> bool:
         top = os.path.join(self.root, "")
         inside = os.path.join(real, "")

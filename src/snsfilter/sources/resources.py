@@ -14,7 +14,7 @@ from pathlib import Path
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents.nodes import Entry, Node, Omitted, Scalar, chosen_arm, text_of
-from snsfilter.sources.problems import Problems
+from snsfilter.sources.problems import Problems, Unread
 
 DEFAULT = "default"
 """The environment of a source's own defaults, when the source has no other name for it."""
@@ -196,6 +196,10 @@ class Root:
     """The one that its path names, such as `prod`."""
     read_as: Callable[[str], Deployment | None] = lambda _: None
     """For an environment that only other files name. None if it would change nothing."""
+    inputs: Mapping[str, bool] = field(default_factory=dict)
+    """The parameters that its subscriptions depend on, and whether a policy is made from each."""
+    watched: dict[str, list[Unread]] = field(default_factory=dict)
+    """Settings that are not read, and that bear on no policy: only an edit of them matters."""
 
     def mapped(self, change: Callable[[Deployment], Deployment]) -> Root:
         changed = {d: change(d) for d in dict.fromkeys((self.default, *self.environments.values()))}

@@ -43,6 +43,7 @@ class Decisions:
     template: Template
     routes: dict[Route, None] = field(default_factory=dict)
     values: dict[str, dict[str, None]] = field(default_factory=dict)
+    parts: list[Node] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for declared in self.template.declarations.values():
@@ -51,12 +52,23 @@ class Decisions:
             guards = self._enter((), condition, True) if condition else ()
             if condition:
                 self._enter((), condition, False)
+            self.parts += parts
             for part in parts:
                 self._walk(part, guards)
             if inner := self.template.nested(declared):
                 self._add_nested(declared, Decisions(inner), guards)
         for part in self._other_parts():
             self._walk(part, ())
+
+    def inputs(self) -> dict[str, bool]:
+        """As `Root.inputs`."""
+        evaluator = self.template.evaluator
+        if not (open_names := [x for x in evaluator.parameters if x not in evaluator.given]):
+            return {}
+        policies = (child(child(x, "Properties") or x, "FilterPolicy") for x in self.parts)
+        in_policies = {name for each in policies for name in references_in(each)}
+        used = {*self.values, *(name for each in self.parts for name in references_in(each))}
+        return {x: x in in_policies and x not in self.values for x in open_names if x in used}
 
     def search(self, route: Route) -> dict[str, str] | None:
         """The values that reach it, with few that are not the present ones. None if none do."""

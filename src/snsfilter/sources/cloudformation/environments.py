@@ -55,6 +55,7 @@ class Environments:
             {name: each.deployment for name, each in self._found.items()},
             is_default_deployed=not (self._found and self._lacks_values()),
             read_as=self._read_as,
+            inputs=self._decisions.inputs(),
         )
 
     def _lacks_values(self) -> bool:

@@ -308,6 +308,7 @@ def _without_dynamic_references(node: Node) -> Node:
 
 
 def _dynamic_reference(text: str, span: Span) -> Unknown:
-    if stored := re.fullmatch(r"\{\{resolve:(ssm:[^:]+)(?::\d+)?\}\}", text):
-        return replace(shared_value(stored[1], quoted(text), span), label=text)
+    if stored := re.fullmatch(r"\{\{resolve:(ssm:[^:]+)(:\d+)?\}\}", text):
+        value = shared_value(stored[1], quoted(text), span)
+        return replace(value, label=text, expression=stored[1] + (stored[2] or ""))
     return Unknown(f"{quoted(text)} is known only at deploy time", span, (), text)

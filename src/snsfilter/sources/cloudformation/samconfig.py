@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from glob import glob
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +14,10 @@ from snsfilter.sources.config import parse_toml
 from snsfilter.sources.documents import parse_document
 from snsfilter.sources.documents.nodes import Node, Scalar, to_python
 from snsfilter.sources.repository import Repository
+from snsfilter.sources.resources import DEFAULT
 
-FILES = ("samconfig.toml", "samconfig.yaml", "samconfig.yml")
-
+_FILE = re.compile(r"samconfig(?:[-_.](.+))?\.(?:toml|ya?ml)")
+_SAMPLES = ("example", "sample", "template", "dist")
 _USUAL_TEMPLATES = ("template.yaml", "template.yml", "template.json")
 _VALUE = r"""(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|((?:\\.|[^\s"\\])*))"""
 _OVERRIDE = re.compile(rf"(?:ParameterKey=(\w+),ParameterValue=|\"?(\w+)\"?=){_VALUE}|(file://\S+)")
@@ -30,17 +32,23 @@ class Target(NamedTuple):
 
 
 def read_samconfig(template: Path, repository: Repository, used: set[Path]) -> dict[str, Target]:
-    """By environment, from the nearest such file that deploys this template."""
+    """By environment, from the nearest such files that deploy this template."""
     real = Path(os.path.realpath(template))
-    for up, folder in enumerate(real.parents):
-        if not folder.is_relative_to(repository.root):
+    found: dict[str, Target] = {}
+    for up, folder in enumerate(repository.folders_above(real)):
+        # One such as `samconfig-prod.toml` is for `--config-file`.
+        for named in filter(
+            None, map(_FILE.fullmatch, sorted(glob("samconfig*", root_dir=folder)))
+        ):
+            file = Path(os.path.normpath(template.parent.joinpath(*[".."] * up, named[0])))
+            if named[1] not in _SAMPLES and os.path.isfile(file):
+                used.add(folder / named[0])
+                for section, target in _targets(file, real, repository, used):
+                    name = (section == DEFAULT and named[1]) or section
+                    found[f"{named[0]}:{section}" if name in found else name] = target
+        if found:
             break
-        for name in (name for name in FILES if os.path.isfile(folder / name)):
-            file = Path(os.path.normpath(template.parent.joinpath(*[".."] * up, name)))
-            used.add(folder / name)
-            if found := dict(_targets(file, real, repository, used)):
-                return found
-    return {}
+    return found
 
 
 def _targets(

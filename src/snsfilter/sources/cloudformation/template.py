@@ -34,6 +34,7 @@ from snsfilter.sources.documents.nodes import (
     outline,
     text_of,
 )
+from snsfilter.sources.other_forms import setting_line
 from snsfilter.sources.problems import Problems, Unread, misplaced_in, mistakes_in
 from snsfilter.sources.resources import Deployment, Kind, Resource, properties, unchecked
 
@@ -42,6 +43,7 @@ NESTED = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Applica
 _ON_A_SUBSCRIPTION = "move it to an `AWS::SNS::Subscription` resource"
 _NEIGHBOURS = (Kind.TOPIC, Kind.QUEUE, "AWS::Lambda::Permission", "AWS::Lambda::EventSourceMapping")
 _OF_SNS = re.compile(r"filter_?polic|topic|sns", re.IGNORECASE)
+_OF_AWS = re.compile(r"AWS::(?!CloudFormation::)")
 _DEEPEST = 20
 
 
@@ -104,10 +106,22 @@ class Template:
                     yield only_if(holds, each)
             elif kind is Kind.SUBSCRIPTION and declaration.kind in _NEIGHBOURS:
                 self.problems.misplaced += misplaced_in(declaration.properties, _ON_A_SUBSCRIPTION)
+            elif kind is Kind.SUBSCRIPTION and not _OF_AWS.match(declaration.kind or "AWS::"):
+                self._note_policy_in(declaration)
         if kind is Kind.SHARED_VALUE:
             yield from self._outputs()
         elif kind in grants.KINDS:
             yield from self._implied_grants(kind)
+
+    def _note_policy_in(self, declared: Declaration) -> None:
+        """A custom resource, a module or a stack set may subscribe in its own way."""
+        written = declared.properties
+        if written and setting_line(outline(written).lower().encode(errors="replace")):
+            cause = f"a resource of type {quoted(declared.kind or '')} sets a filter policy"
+            content = outline(self.evaluator.value(written, declared.bound))
+            self.problems.unread.append(
+                Unread(f"{cause}, and is not read", declared.span, content=content)
+            )
 
     def _implied_grants(self, kind: Kind) -> Iterator[Resource]:
         implied = list(grants.of_macros(self.document, kind))
@@ -160,12 +174,13 @@ class Template:
     def resource(self, kind: Kind, declared: Declaration) -> Resource:
         written = declared.properties
         entries = entries_of(written)
+        place = {"Region": self.target.region, "StackName": self._top.target.stack_name}
 
         def evaluate(name: str) -> Entry | None:
             if entry := entries.get(name):
                 return replace(entry, value=self.evaluator.value(entry.value, declared.bound))
-            if name == "Region":
-                return properties(declared.span, Region=self.target.region).get(name)
+            if name in place:
+                return properties(declared.span, **place).get(name)
             # Only a missing policy is doubted: for the rest, a doubt of it says enough.
             if (
                 written

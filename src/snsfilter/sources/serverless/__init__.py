@@ -14,7 +14,7 @@ from snsfilter.sources.cloudformation.environments import Environments
 from snsfilter.sources.cloudformation.nesting import Children
 from snsfilter.sources.cloudformation.samconfig import Target
 from snsfilter.sources.cloudformation.template import Template
-from snsfilter.sources.documents.nodes import Node, child, outline, unknowns_in
+from snsfilter.sources.documents.nodes import Node, outline, unknowns_in
 from snsfilter.sources.probe import PROBE
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.repository import Repository
@@ -26,7 +26,7 @@ from snsfilter.sources.stages import STAGE_VARIABLE
 
 _PAST_THE_LIMIT = f"it names more than the limit of {MAX_ENVIRONMENTS} stages"
 _OTHER = "other"
-"""A stage that the service does not name, and so gives the values under `default`."""
+"""A stage that the service does not name, and so gives the values under `default` or the like."""
 
 
 def read_service(
@@ -76,6 +76,8 @@ class _Service:
             environments,
             is_default_deployed=is_deployed,
             read_as=self._read_as,
+            inputs={**default.inputs, **{name: False for _, name in sorted(self._built.asked)}},
+            watched=self._built.switches,
         )
 
     def _named(self) -> Iterator[tuple[str, tuple[str, str]]]:
@@ -87,13 +89,13 @@ class _Service:
             with suppress(InputError):
                 values = values_named(self._node, option, self._compiled({option: PROBE}))
                 named = [value for value in values if value != DEFAULT]
-                if named and DEFAULT in values and self._is_default_left_over(option, named):
+                if named and self._is_default_left_over(option, named):
                     named.append(_OTHER)
                 is_bare = STAGE_VARIABLE.fullmatch(option)
                 yield from ((v if is_bare else f"{option}={v}", (option, v)) for v in named)
 
     def _is_default_left_over(self, option: str, named: list[str]) -> bool:
-        """Whether the values under `default` give policies that no named value does."""
+        """Whether a value that is not named gives subscriptions that no named one does."""
         policies = self._policies(self._with(option, _OTHER))
         others = chain([self._default.default], (self._with(option, value) for value in named))
         return policies is not None and policies not in map(self._policies, others)
@@ -101,7 +103,8 @@ class _Service:
     @staticmethod
     def _policies(deployment: Deployment) -> list[str] | None:
         """None if any is not known."""
-        found = [each.value("FilterPolicy") for each in deployment.resources(Kind.SUBSCRIPTION)]
+        deployed = (each for each in deployment.resources(Kind.SUBSCRIPTION) if each.exists)
+        found = [each.value("FilterPolicy") for each in deployed]
         return None if any(any(unknowns_in(x)) for x in found if x) else list(map(outline, found))
 
     def _read_as(self, name: str) -> Deployment | None:
@@ -124,8 +127,8 @@ class _Service:
 
     def _root_of(self, built: Compiled) -> Root:
         """With the environments that its resources' own parameters lead to."""
-        if built.from_environment and child(self._node, "useDotenv"):
-            built.problems.unread += self._includes.dotenv_files(built.from_environment)
+        if names := {name for source, name in built.asked if source == "env"}:
+            built.problems.unread += self._includes.dotenv_files(names)
         target = Target({}, built.stack_name, built.region)
 
         def template(assigned: Mapping[str, str]) -> Template:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from snsfilter.base.errors import Span
@@ -20,6 +20,7 @@ from snsfilter.sources.documents.nodes import (
     concatenate,
     entries_of,
     fields_of,
+    items_of,
     made,
     outline,
     text_of,
@@ -33,6 +34,8 @@ from snsfilter.sources.serverless.variables import Variables
 _SECTIONS = ("Resources", "Conditions", "Mappings", "Parameters", "Outputs", "extensions")
 _UNDER_SNS = "indent it under `sns`"
 _POLICY_KEY = re.compile(r"filter[-_]?policy", re.IGNORECASE)
+_SWITCHES = ("enabled", "stages", "regions")
+_SWITCH = "a plugin decides by this whether a function is deployed"
 _PLUGIN = "a plugin's settings give a filter policy, and only `snsSqs` is read"
 
 
@@ -42,8 +45,10 @@ class Compiled:
         self.problems = Problems()
         self.short_names: dict[str, str] = {}
         """What commands call each event's subscription, by its logical ID."""
-        self.from_environment: set[str] = set()
-        """The environment variables that its events read."""
+        self.asked: set[tuple[str, str]] = set()
+        """The part of `Variables.asked` that its subscriptions read."""
+        self.switches: dict[str, list[Unread]] = {}
+        """As `Root.watched`: what plugins take a subscribing function out of a deploy by."""
         self.stage = text_of(variables.stage())
         self._service = service
         self._resources: dict[str, Entry] = {}
@@ -83,14 +88,37 @@ class Compiled:
                 if entry.key == "sqs":
                     misplaced += misplaced_in(entry.value, "only `sns` events take one")
                 elif entry.key in ("sns", "snsSqs"):
-                    asked = len(variables.from_environment)
-                    settings = variables.deep(entry.value)
-                    self.from_environment.update(variables.from_environment[asked:])
+                    settings = self._resolved(entry.value)
                     misplaced += mistakes_in(settings, "filterPolicy")
                     add = self._add_sns if entry.key == "sns" else self._add_sns_sqs
+                    known = set(self._events)
                     add(function.key, settings, entry.key_span)
+                    self._switch(function, self._events.keys() - known)
                 else:
                     self._note_plugin(entry.value)
+
+    def _resolved(self, node: Node) -> Node:
+        start = len(self.variables.asked)
+        resolved = self.variables.deep(node)
+        self.asked.update(self.variables.asked[start:])
+        return resolved
+
+    def _switch(self, function: Entry, logical_ids: Iterable[str]) -> None:
+        at, span = self.variables.at, function.key_span
+        if condition := at(function.value, "condition"):
+            for each in logical_ids:
+                self._merge(Entry(each, span, made({"Condition": condition}, span)))
+        rules = items_of(at(self._service, "custom", "serverlessIfElse"))
+        settings = (
+            *(child(at(function.value), key) for key in _SWITCHES),
+            *(each for each in rules if f"functions.{function.key}" in outline(each)),
+        )
+        # As written too, since each stage resolves them in its own way.
+        self.switches[f"functions.{function.key}"] = [
+            Unread(_SWITCH, x.span, content=outline(x) + outline(self.variables.deep(x)))
+            for x in settings
+            if x
+        ]
 
     def _add_sns(self, function: str, settings: Node, span: Span) -> None:
         """`settings` are an object, a topic's name or an ARN."""
@@ -162,6 +190,11 @@ class Compiled:
         sections: dict[str, Node] = {}
         for part in self._parts("resources", self.variables.at(self._service, "resources")):
             for name, written in fields_of(part).items():
+                for each in (
+                    fields_of(self.variables.at(written)).values() if name == "Resources" else ()
+                ):
+                    if text_of(child(each, "Type")) == Kind.SUBSCRIPTION:
+                        self._resolved(each)
                 section = self.variables.deep(written) if name in _SECTIONS else None
                 if isinstance(section, Unknown) and name in ("Resources", "extensions"):
                     self._add_unknown(name, section)

@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import re
-import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.budget import Budget
+from snsfilter.sources.digests import digest_of
 from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
 from snsfilter.sources.documents.nodes import (
     Entries,
@@ -74,11 +74,7 @@ class Includes:
         return self._read[path]
 
     def digest(self, name: str) -> str:
-        """Changes with the file."""
-        try:
-            return f"{zlib.crc32(self._repository.read_bytes(self.path(name))):08x}"
-        except InputError:
-            return ""
+        return digest_of(self.path(name), self._repository)[:8]
 
     def dotenv_files(self, names: Collection[str]) -> Iterator[Unread]:
         """Those that set any of the names. They are for secrets, so no value is taken from them."""
@@ -121,8 +117,8 @@ class Variables:
         """The values that stand for files which are not valid, and the fault of each."""
         self.values_seen: set[str] = set()
         """With `PROBE` as an option's value: those that would have found a key or a file."""
-        self.from_environment: list[str] = []
-        """The names that `${env:...}` has asked for and that are not given, in order."""
+        self.asked: list[tuple[str, str]] = []
+        """Each `env`, `opt` and `param` that was looked up and is not given, with its name."""
         self.selectors: set[str] = set()
         """The options, not given, that another variable's key or file name depends on."""
 
@@ -234,11 +230,12 @@ class Variables:
         keys = address.split(".") if address else []
         if reference[0] in self._given:
             return Scalar(self._given[reference[0]], span)
-        if source in ("opt", "env", "param") and address in self._given:
-            return Scalar(self._given[address], span)
+        if source in ("opt", "env", "param"):
+            if address in self._given:
+                return Scalar(self._given[address], span)
+            self.asked.append((source, address))
         if source in ("opt", "env"):
             option = STAGE if address.lower() == STAGE else address
-            self.from_environment += [address] if source == "env" else []
             self.selectors.update([option] if self._selecting else [])
             if option in self._assigned:
                 return Scalar(self._assigned[option], span)
