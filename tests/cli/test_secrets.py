@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+import snsfilter
 from snsfilter.cli.main import cli
+from tests.cli.diffing import subscription
 from tests.projects import write
 from tests.server.process import serve
 from tests.server.wire import tags
@@ -124,3 +126,34 @@ def test_the_endpoint_s_log_and_page_show_no_secret(project):
     assert "filtered out" in str(log)
     assert "orders" in page
     assert SECRET not in f"{served.start_up}{log}{page}"
+
+
+@pytest.mark.parametrize("endpoint", [URL, "${var.a}/x?key=" + SECRET, f"u:{SECRET}@example.com/x"])
+def test_an_endpoint_is_masked_with_or_without_its_scheme(run, tmp_path, endpoint):
+    for side in ("old", "new"):
+        settings = {"protocol": '"https"', "endpoint": f'"{endpoint}{side}"'}
+        write(tmp_path / side, {"main.tf": subscription(more='variable "a" {}', **settings)})
+    old, new = tmp_path / "old", tmp_path / "new"
+    shown = run("diff", old, new).output + run("lint", new).output + repr(snsfilter.load(new))
+    assert "****" in shown
+    assert SECRET not in shown
+
+
+@pytest.mark.parametrize("form", ["text", "csv", "markdown", "json"])
+def test_the_catalogue_masks_a_short_secret(run, tmp_path, form):
+    variable = 'variable "a" {\n sensitive = true\n default = "z7"\n}'
+    write(tmp_path, {"main.tf": subscription("[var.a]", variable)})
+    shown = run("topic", tmp_path, "--format", form).output
+    assert "****" in shown
+    assert "z7" not in shown
+
+
+def test_what_a_secret_is_compared_with_names_no_environment(run, tmp_path):
+    text = f"""
+    Parameters: {{Key: {{NoEcho: true, Default: none}}}}
+    Conditions: {{Live: !Equals [!Ref Key, {SECRET}]}}
+    Resources: {{S: {{Type: AWS::SNS::Subscription, Condition: Live, Properties: {{A: b}}}}}}
+    """
+    shown = run("lint", write(tmp_path, {"t.yaml": text})).output
+    assert "Key=****" in shown
+    assert SECRET not in shown

@@ -5,7 +5,8 @@ import pytest
 
 from snsfilter.analysis import topic as overview_of
 from snsfilter.analysis.overview import MAX_COMPARED
-from snsfilter.sns import Filter, Subscription
+from snsfilter.base.errors import InputError
+from snsfilter.sns import Filter, Subscription, Topic
 
 POLICIES = {
     "orders": {"event": [{"prefix": "order."}]},
@@ -111,3 +112,9 @@ def test_an_unconfirmed_subscription_receives_no_event():
     policy = Filter('{"event": ["paid"]}')
     overview = overview_of([Subscription("a", policy), Subscription("b", policy, confirmed=False)])
     assert (overview.events["paid"].always, overview.never_match) == (["a"], ["b"])
+
+
+def test_python_refuses_subscriptions_of_several_topics():
+    on = [Subscription(name, subscribed_to=Topic(name)) for name in "ab"]
+    with pytest.raises(InputError, match="on 2 topics"):
+        overview_of(on)

@@ -117,6 +117,12 @@ def _endpoint(old: Subscription, new: Subscription, is_rewritten: bool) -> Itera
 def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
     if new.unknown_existence and of_value(old.unknown_existence) != of_value(new.unknown_existence):
         yield Edit(Relation.UNKNOWN, f"it may no longer be deployed: {new.unknown_existence}")
+    if old.is_admitted and not new.is_admitted and new.target and new.target.root is not None:
+        yield Edit(Relation.UNKNOWN, "nothing shows any more that its endpoint lets the topic in")
+    if old.may_use_key and not new.may_use_key and new.target and new.target.root is not None:
+        yield Edit(Relation.UNKNOWN, "nothing shows that SNS may use its queue's new KMS key")
+    if old.role and old.role != new.role:
+        yield Edit(Relation.UNKNOWN, "the role that it delivers with changes")
     for key, what in (("RawMessageDelivery", "raw delivery"), ("Protocol", "its protocol")):
         spellings = {each.spelled.get(key, "") for each in (old, new)}
         if len(spellings) > 1 and any("${" in each for each in spellings):

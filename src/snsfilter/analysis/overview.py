@@ -23,6 +23,7 @@ from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 from snsfilter.policy.matchers import Exists
 from snsfilter.sns import Dropped, Subscription
 from snsfilter.sns.delivery import blockage
+from snsfilter.sns.subscription import topic_of
 
 MAX_COMPARED = 500
 """Subscriptions. Comparing every pair is quadratic, and SNS's own quota is 200 policies."""
@@ -80,6 +81,7 @@ def topic(
     subscriptions are not compared with each other.
     """
     given = list(subscriptions)
+    topic_of(given)
     policies = {each.name: usable_policy(each) for each in given}
     blocked = {each.name: dropped for each in given if (dropped := blockage(each))}
     usable = {n: p for n, p in policies.items() if not isinstance(p, Unusable) and n not in blocked}

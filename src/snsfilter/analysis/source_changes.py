@@ -21,9 +21,9 @@ from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Subscription
 from snsfilter.sources.documents.nodes import unknowns_in
 from snsfilter.sources.environments import Source
-from snsfilter.sources.filters import as_written, filter_of
+from snsfilter.sources.filters import filter_of
 from snsfilter.sources.live import is_arn
-from snsfilter.sources.resources import Reference
+from snsfilter.sources.resources import By, Reference
 from snsfilter.sources.select import ChoiceError, on_topics, topics_called
 from snsfilter.sources.stack import Stack
 from snsfilter.sources.stages import stage_in
@@ -285,23 +285,33 @@ class _Comparison:
             doubted = replace(change, relation=Relation.UNKNOWN, lost=None, lost_values=())
             return doubted.noting("it was not found, but it may be in what was not read")
         if (
-            change.new
+            change.old
+            and change.new
             and not change.may_lose
-            and change.old
-            and (name := self._rewritten_value(change.new))
+            and (note := self._rewritten(change.old, change.new))
         ):
-            doubted = replace(change, relation=Relation.UNKNOWN, may_lose=True)
-            return doubted.noting(f"its policy comes from {quoted(name)}, which changes")
+            return replace(change, relation=Relation.UNKNOWN, may_lose=True).noting(note)
         return change
 
-    def _rewritten_value(self, subscription: Subscription) -> str | None:
-        """An export or SSM parameter that its policy is made from, and that the edit changes."""
-        written = [x for x in as_written(subscription.filter) if not isinstance(x, str | None)]
-        names = (x.name for node in written for x in unknowns_in(node) if isinstance(x, Reference))
-        old, new = self._before, self._after
-        return next(
-            (x for x in names if old.shared_values.get(x) != new.shared_values.get(x)), None
-        )
+    def _rewritten(self, old: Subscription, new: Subscription) -> str | None:
+        """Says so if the edit changes an export or SSM parameter that it is made from."""
+        resource = self._after.resource_of(new)
+        # Where AWS's own names are known on both sides, they have been compared.
+        is_compared = {
+            "TopicArn": all(each.subscribed_to.real_name for each in (old, new)),
+            "Endpoint": all(map(real_endpoint, (old, new))),
+        }
+        for key in ("FilterPolicy", "FilterPolicyScope", *is_compared):
+            value = resource and resource.value(key)
+            for each in unknowns_in(value) if value else ():
+                if isinstance(each, Reference) and each.by is By.SHARED_NAME:
+                    sides = self._before, self._after
+                    was, now = (set(x.shared_values.get(each.name, ())) for x in sides)
+                    if was and not now:
+                        return f"it reads {quoted(each.name)}, which is no longer written"
+                    if (was - now and not is_compared[key]) if key in is_compared else was != now:
+                        return f"it reads {quoted(each.name)}, which changes"
+        return None
 
 
 def _place(subscription: Subscription) -> object:

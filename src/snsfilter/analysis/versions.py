@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +17,11 @@ from snsfilter.base.text import counted, quoted
 from snsfilter.sources import Options, read
 from snsfilter.sources.caveats import assumptions, left_out, unused
 from snsfilter.sources.config import Config, find_config
+from snsfilter.sources.loading import Reader
 from snsfilter.sources.old_files import OldFiles
 from snsfilter.sources.resources import DEFAULT
 from snsfilter.sources.revision import Revision
+from snsfilter.sources.terraform import is_terraform
 from snsfilter.sources.walk import Exclusions
 
 MOST_FILES_READ_WHOLE = 500
@@ -112,8 +115,9 @@ class _Against:
             compared = [] if request.is_whole else diff_sources(before, after)
             if compared and not may_reach_other_roots(before, after, compared):
                 return self._result(compared, [])
+            part = after.source.roots, after.source.unread
             whole = self._new(None)
-            before = Version(whole.source.replacing(after.source, before.source), before.path)
+            before = Version(whole.source.replacing(*part, before.source), before.path)
             after = whole
         compared = diff_sources(before, after, request.environment, request.topics)
         return self._result(compared, _remarks(before, after, compared))
@@ -122,9 +126,15 @@ class _Against:
         """Only the roots that the changed files can affect."""
         changed = self.revision.changed
         after = self._new(changed)
-        folders = {each.parent for each in changed} | {x.path for x in after.source.roots.values()}
-        # Any other file may be included by a template that is anywhere.
-        is_whole = self._check_out(folders if all(x.suffix == ".tf" for x in changed) else None)
+        places = [each.path for each in after.source.roots.values()]
+        places += (Path(each.span.file) for each in after.source.unread)
+        files = [each for each in places if not each.is_dir()]
+        folders = {x if x.is_dir() else x.parent for x in (*places, *changed)}
+        # A template or a program may take in a file that is anywhere.
+        is_near = all(is_terraform(x.name) for x in files) and not any(
+            ".tfvars" in x.name for x in changed
+        )
+        is_whole = self._check_out(folders if is_near else None)
         before = self._old(changed)
         if not is_whole and not before.source.roots.keys() <= after.source.roots.keys():
             self._check_out(None)  # What looks like a root may be a module that another calls.
@@ -156,8 +166,12 @@ class _Against:
         return Version(read([old] if old else [], options), old or self.source)
 
     def _new(self, changed: Collection[Path] | None) -> Version:
-        paths = [self.source] if self.source.exists() else []
-        return Version(read(paths, replace(self.request.options, changed=changed)), self.source)
+        options = replace(self.request.options, changed=changed)
+        return Version(self._reader.read(options), self.source)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader([self.source] if self.source.exists() else [])
 
     def _result(self, compared: Sequence[Compared], remarks: list[str]) -> SourceDiff:
         revision = self.revision

@@ -83,7 +83,9 @@ def hide(value: object) -> None:
 def hide_in_endpoint(endpoint: str | None) -> None:
     """Mask this endpoint's password and query values from now on, wherever it is shown."""
     if endpoint and _is_url(endpoint):
-        if password := _PASSWORD.search(endpoint):
+        if "://" not in endpoint and (bare := _PASSWORD.search(f"://{endpoint}")):
+            hide(bare[0].removeprefix(bare["user"] or "")[:-1])
+        elif password := _PASSWORD.search(endpoint):
             _hide_url_part(f"//{password[0]}", f"//{_masked_password(password)}")
             endpoint = endpoint[password.end() :]
         if query := endpoint[_query_start(endpoint) :]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from snsfilter.base.text import quoted
 from snsfilter.sources.parameters import GivenVariables
-from snsfilter.sources.problems import Problems, Why
+from snsfilter.sources.problems import Problems, Unread, Why
 from snsfilter.sources.references import Member
 from snsfilter.sources.resources import DEFAULT, Deployment, Kind, Root
 from snsfilter.sources.select import ChoiceError
@@ -87,11 +87,17 @@ class Source:
         else:
             yield from map(self.stack_as, self.environments)
 
-    def replacing(self, part: Source, other: Source) -> Source:
+    @property
+    def unread(self) -> list[Unread]:
+        """The files found so far that belong to no root."""
+        return list(self._problems.unread)
+
+    def replacing(
+        self, labels: Collection[str], unread: Collection[Unread], other: Source
+    ) -> Source:
         """With another version of a part of it, as `Options.changed` reads one."""
-        roots = {label: root for label, root in self.roots.items() if label not in part.roots}
-        unread = [each for each in self._problems.unread if each not in part._problems.unread]
-        problems = Problems(unread + other._problems.unread)
+        roots = {label: root for label, root in self.roots.items() if label not in labels}
+        problems = Problems([each for each in self.unread if each not in unread] + other.unread)
         return Source({**roots, **other.roots}, problems, self._aliases, self._variables)
 
     def roots_outside(self, stack: Stack) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snsfilter.base.errors import Span
 from snsfilter.policy.decode import encode
@@ -26,6 +26,9 @@ from snsfilter.sources.resources import Deployment, Kind, Root, unique
 from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform import is_terraform, read_modules, without_planned
 from snsfilter.sources.walk import Exclusions, walk
+
+if TYPE_CHECKING:
+    from snsfilter.sources.terraform.folders import Folders
 
 StrPath = str | os.PathLike[str]
 
@@ -52,9 +55,39 @@ class Options:
 
 def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
     """Raises `InputError` if a source is missing, may not be read, or is itself a broken file."""
-    paths, options = list(map(Path, sources)), options or Options()
+    return Reader(sources).read(options or Options())
+
+
+class Reader:
+    """Reads the same sources several times, and each Terraform file only once."""
+
+    def __init__(self, sources: Sequence[StrPath]) -> None:
+        self._paths = list(map(Path, sources))
+        self._modules = _Modules()
+
+    def read(self, options: Options) -> Source:
+        return _read(self._paths, options, _Survey(options, self._modules))
+
+
+@dataclass
+class _Modules:
+    """The Terraform folders that were read, and what was learnt on the way."""
+
+    named: set[Path] = field(default_factory=set)
+    included: set[Path] = field(default_factory=set)
+    problems: Problems = field(default_factory=Problems)
+    _folders: dict[Path, Folders] = field(default_factory=dict)
+
+    def folders(self, top: Path) -> Folders:
+        from snsfilter.sources.terraform.folders import Folders
+
+        if top not in self._folders:
+            self._folders[top] = Folders(Repository(top), self.named, self.included, self.problems)
+        return self._folders[top]
+
+
+def _read(paths: Sequence[Path], options: Options, survey: _Survey) -> Source:
     config = options.config or find_config(next(iter(paths), Path()))
-    survey = _Survey(options)
     for path in paths if options.changed is None or options.changed else ():
         survey.add(path)
     roots = _without_packaged(without_planned(survey.roots()))
@@ -91,11 +124,11 @@ def _variable_text(name: str, value: object) -> str:
 
 
 class _Survey:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, modules: _Modules) -> None:
+        self._options, self._modules = options, modules
         self._var_files = list(map(Path, options.var_files))
         self._changed = None if options.changed is None else set(map(_real, options.changed))
-        self.problems = Problems()
+        self.problems = modules.problems
         self.variables = GivenVariables(
             {name: _variable_text(name, value) for name, value in options.variables.items()}
         )
@@ -105,8 +138,6 @@ class _Survey:
         self._read: dict[Path, list[Root | Unread]] = {}
         self._passed_over: list[tuple[Path, Repository]] = []
         self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
-        self._named_terraform: set[Path] = set()
-        self._terraform_includes: set[Path] = set()
 
     def add(self, source: Path) -> None:
         if is_arn(source):
@@ -119,7 +150,7 @@ class _Survey:
             elif is_terraform(source.name):
                 read_bytes(source)  # Raises if it is missing.
                 self._terraform[repository].append(source)
-                self._named_terraform.add(source)
+                self._modules.named.add(source)
             else:
                 self._read[_real(source)] = self._data_files.read_named(source, repository)
 
@@ -145,7 +176,7 @@ class _Survey:
     def roots(self) -> list[Root]:
         modules = list(self._terraform_roots())  # They add to the included files.
         included = self._data_files.included.union(
-            self._terraform_includes, map(_real, self._var_files)
+            self._modules.included, map(_real, self._var_files)
         )
         found = [each for real, read in self._read.items() if real not in included for each in read]
         self.problems.unread += (each for each in found if isinstance(each, Unread))
@@ -165,16 +196,8 @@ class _Survey:
             outer = next(filter(merged.__contains__, repository.root.parents), repository.root)
             merged.setdefault(outer, []).extend(self._terraform[repository])
         for root, files in filter(lambda pair: pair[1], merged.items()):
-            yield from read_modules(
-                files,
-                Repository(root),
-                self.variables,
-                self._var_files,
-                self._named_terraform,
-                self._terraform_includes,
-                self.problems,
-                self._changed,
-            )
+            folders = self._modules.folders(root)
+            yield from read_modules(files, folders, self.variables, self._var_files, self._changed)
 
 
 def _without_packaged(roots: list[Root]) -> list[Root]:

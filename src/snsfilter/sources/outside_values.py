@@ -25,8 +25,8 @@ _HOLDS_PARAMETERS = re.compile(r"""(?im)^[\s{]*["']?param(?:eter)?s["']?\s*[:=]"
 _PROJECTS = ("template.yaml", "template.yml", "template.json", "serverless.yml", "serverless.yaml")
 # A value runs on over the lines that are indented further, or that are items of a list.
 _ASSIGNMENT = r"""(?mx)
-    ParameterKey\W+{0}\W+ParameterValue\W+?(?:"[^"\n]*"|\S+)
-  | ^(?P<indent>[ \t-]*)["']?{0}["']?[ \t]*(?::|[ ]=).*(?:\n(?P=indent)[ \t-].*)*
+    ParameterKey\W+{0}\W+ParameterValue(?:=(?:"[^"\n]*"|\S*)|["']?\s*:\s*(?:"[^"\n]*"|.*))
+  | ^(?P<indent>[ \t-]*)["']?{0}["']?[ \t]*[:=].*(?:\n(?P=indent)[ \t-].*)*
   | (?<![\w.-]){0}["']?(?:[ ]?[=:][ ]?)(?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]]*\]|\S*)
   | --{0}[ =]\S+
 """

@@ -35,6 +35,7 @@ class Environments:
         self._found = named
         self._decisions = decisions = Decisions(template({}))
         self._values = decisions.values
+        self._default.evaluator.hide_compared(self._values)
         parameters = [*self._values, *self._default.evaluator.parameters]
         self._stage = next(filter(STAGE_VARIABLE.fullmatch, parameters), None)
         self._now = {name: self._default.evaluator.current(name) for name in self._values}

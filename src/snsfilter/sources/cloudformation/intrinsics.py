@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -95,10 +95,15 @@ class Evaluator:
 
     def hide_secrets(self) -> None:
         for name, declaration in self.parameters.items():
-            if (text_of(child(declaration, "NoEcho")) or "").lower() == "true":
+            if _is_secret(declaration):
                 value = self._reference(name, declaration.span, {})
                 written = parameter_text(child(declaration, "Default"))
                 secrets.hide([written, *map(text_of, items_of(value) or [value])])
+
+    def hide_compared(self, values: Mapping[str, Iterable[str]]) -> None:
+        """What a secret is compared with would name an environment."""
+        for name in (name for name in values if _is_secret(self.parameters.get(name))):
+            secrets.hide([each for each in values[name] if each != ANY_OTHER])
 
     def resource(self, logical_id: str, attribute: str, span: Span) -> Reference:
         """`Ref` gives an ARN, a URL or a name, and `Fn::GetAtt` whichever it asks for."""
@@ -263,6 +268,10 @@ class Evaluator:
             if isinstance(number, Scalar) and number.spelling:
                 return Scalar(_as_java_prints(number.value), value.span, text)
         return text
+
+
+def _is_secret(parameter: Node | None) -> bool:
+    return (text_of(child(parameter, "NoEcho")) or "").lower() == "true"
 
 
 def _retyped(node: Node) -> Node:

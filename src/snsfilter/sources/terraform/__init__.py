@@ -1,7 +1,7 @@
 """Read Terraform and Terragrunt: their source, and Terraform's plans and state.
 
 - `is_terraform(name)` says whether a file is source or variables, `.tf.json` included.
-- `read_modules(files, repository, ...)` takes all such files at once, since only then is it known
+- `read_modules(files, folders, ...)` takes all such files at once, since only then is it known
   which folders are called by others. It gives a `Root` for each root module and Terragrunt unit.
 - `read_plan(document)` takes a JSON document, and gives None unless it is a plan or state.
 - `without_planned(roots)` keeps a plan from repeating the source that lies beside it.
@@ -15,11 +15,13 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from snsfilter.sources.documents.nodes import Node, fields_of, text_of
-from snsfilter.sources.problems import Problems
-from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import Resource, Root
+
+if TYPE_CHECKING:
+    from snsfilter.sources.terraform.folders import Folders
 
 __all__ = ["is_terraform", "read_modules", "read_plan", "without_planned"]
 
@@ -33,23 +35,17 @@ def is_terraform(name: str) -> bool:
 
 def read_modules(
     files: Sequence[Path],
-    repository: Repository,
+    folders: Folders,
     variables: Mapping[str, str],
     var_files: Sequence[Path],
-    named: Collection[Path],
-    included: set[Path],
-    problems: Problems,
     changed: Collection[Path] | None,
 ) -> list[Root]:
     """Each file's whole module is evaluated, and the subscriptions that touch `files` are kept.
 
-    A file in `named` counts as broken even if it mentions no policy. `included` gains each file
-    that is read as a template. Raises `InputError` only if one of `var_files` cannot be read.
+    Raises `InputError` only if one of `var_files` cannot be read.
     """
-    from snsfilter.sources.terraform.folders import Folders
     from snsfilter.sources.terraform.roots import Roots
 
-    folders = Folders(repository, named, included, problems)
     return Roots(files, folders, variables, var_files).read(changed)
 
 

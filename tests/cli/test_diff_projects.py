@@ -1,0 +1,179 @@
+"""Whole projects, as teams lay them out, compared as two folders and as a large Git repository.
+
+`«a¦b»` in a file or its name is `a` in the old version and `b` in the new. No name is no file.
+"""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from snsfilter.analysis import versions
+from tests.cli.diffing import subscription
+from tests.projects import service, template, write
+
+TOPIC = "arn:aws:sns:eu-west-1:111122223333:orders"
+PLACES = f"TopicArn: {TOPIC}\nEndpoint: arn:aws:sqs:eu-west-1:111122223333:billing\n"
+PLAIN = template(f"{PLACES}FilterPolicy: {{k: [a]}}")
+BY_POLICY = {
+    "template.yaml": template("FilterPolicy: {k: [!Ref K]}", "Parameters: {K: {Default: z}}\n")
+}
+BY_TOPIC = {
+    "template.yaml": template("TopicArn: !Ref Topic", "Parameters: {Topic: {}, Size: {}}\n")
+}
+SERVICE = service("filterPolicy: {k: [a]}")
+CDK = {"main.tf": subscription(), "cdk.json": "{}"}
+GRANT = "{FunctionName: !Ref F, Action: 'lambda:InvokeFunction', Principal: sns.amazonaws.com}"
+READER = subscription(
+    more='data "aws_ssm_parameter" "t" { name = "/t" }', topic_arn="data.aws_ssm_parameter.t.value"
+)
+
+
+def function(setting, head=""):
+    text = service("filterPolicy: {k: [a]}", head)
+    return {"serverless.yml": text.replace("  work:\n", f"  work:\n    {setting}\n")}
+
+
+def reading(variable, head=""):
+    return {"serverless.yml": service(f"filterPolicy:\n  k: [\"${{{variable}, 'z'}}\"]", head)}
+
+
+def writer(name="/t", module="a"):
+    modules = (f'module "{x}" {{ source = "git::https://example.com/sns.git" }}\n' for x in "ab")
+    body = f'name = "{name}"\nvalue = module.{module}.topic_arn'
+    return "".join(modules) + f'resource "aws_ssm_parameter" "t" {{\n{body}\n}}'
+
+
+def beside_plain(kind, properties):
+    return {"t.yaml": f"{PLAIN}  X: {{Type: '{kind}', Properties: {properties}}}"}
+
+
+LOSING = {
+    "service renamed": {"serverless.yml": SERVICE.replace("shop", "«shop¦store»")},
+    "stack renamed": {
+        "template.yaml": PLAIN,
+        "samconfig.toml": "[prod.deploy.parameters]\nstack_name = '«a¦b»'",
+    },
+    "function's condition": function(
+        "«¦condition: Dev»", "resources: {Conditions: {Dev: !Equals ['${sls:stage}', dev]}}\n"
+    ),
+    "function switched off": function("enabled: «true¦false»"),
+    "function left out by a rule": function(
+        "", "custom: {serverlessIfElse: [{If: «a¦b», Exclude: [functions.work]}]}\n"
+    ),
+    "what a program imports": reading("file(a.js):k") | {"a.js": "require('./b')", "b.js": "«1¦2»"},
+    "compose": reading("param:k")
+    | {"serverless-compose.yml": "services:\n  a:\n    params:\n      k: «a¦b»"},
+    "dotenv without useDotenv": reading("env:K") | {".env.prod": "K=«a¦b»"},
+    "samconfig by name": BY_POLICY
+    | {"samconfig-prod.toml": "[default.deploy.parameters]\nparameter_overrides = 'K=«a¦b»'"},
+    "YAML parameters": BY_POLICY
+    | {"params/prod.yaml": "- {ParameterKey: K, ParameterValue: «a¦b»}"},
+    "parameters elsewhere": BY_POLICY
+    | {"a/b/prod.json": '[{"ParameterKey": "K",\n "ParameterValue": "«a¦b»"}]'},
+    "a list of values": BY_POLICY | {"prod.yaml": "parameters:\n  K:\n    - a\n    - «a¦b»\n"},
+    "deploy script": BY_POLICY | {"deploy.sh": "sam deploy --parameter-overrides K=«a¦b»"},
+    "topic in a script": BY_TOPIC | {"Makefile": "d:\n\tsam --parameter-overrides Topic=«a¦b»"},
+    "custom resource": beside_plain("Custom::Subscriber", "{FilterPolicy: {k: [«a¦b»]}}"),
+    "stack set": beside_plain(
+        "AWS::CloudFormation::StackSet", "{TemplateBody: 'FilterPolicy: {k: [«a¦b»]}'}"
+    ),
+    "parameter's version": {"t.yaml": template("FilterPolicy: {k: ['{{resolve:ssm:/k:«1¦2»}}']}")},
+    "role": {"t.yaml": template(f"{PLACES}SubscriptionRoleArn: «a¦b»")},
+    "permission removed": {
+        "t.yaml": template(f"TopicArn: {TOPIC}\nProtocol: lambda\nEndpoint: !GetAtt F.Arn")
+        + "  F: {Type: AWS::Lambda::Function}\n"
+        f"«  P: {{Type: AWS::Lambda::Permission, Properties: {GRANT}}}¦»"
+    },
+    "module no longer called": {
+        "modules/s/main.tf": subscription(),
+        "prod/main.tf": '«module "s" { source = "../modules/s" }¦»',
+    },
+    "file no longer included": {
+        "serverless.yml": f"{SERVICE}«resources: ${{file(r.yml)}}¦»",
+        "r.yml": PLAIN,
+    },
+    "CDK context": CDK
+    | {"cdk.json": '{"context": «1¦2»}', "lib/a.ts": "x({filterPolicy: tryGetContext('k')})"},
+    "Python import": CDK
+    | {"lib/a.py": "from config import k\nx(filter_policy=k.K)", "config/k.py": "K = «1¦2»"},
+    "file that a script sends": CDK
+    | {"a.sh": "aws sns x --attribute-name FilterPolicy file://p.json", "p.json": "«1¦2»"},
+    "Helm values": CDK
+    | {"c/t/a.yaml": "apiVersion: sns\nfilterPolicy: {{ .Values.p }}", "c/values.yaml": "p: «1¦2»"},
+    "folder that looks like a stage": {
+        "ab-test/serverless.yml": service(
+            "filterPolicy:\n  k: «[a, b]¦${self:custom.${sls:stage}}»",
+            "custom: {dev: [a, b], prod: [a]}\n",
+        )
+    },
+    "SSM parameter renamed": {"o/main.tf": writer(name="/«t¦u»"), "r/main.tf": READER},
+    "SSM parameter repointed": {"o/main.tf": writer(module="«a¦b»"), "r/main.tf": READER},
+    "template deleted": {"a/main.tf": subscription(), "«b/t.yaml¦»": PLAIN},
+}
+HARMLESS = {
+    "item put first": {
+        "t.yaml": "Resources: {T: {Type: AWS::SNS::Topic, Properties: {Subscription: ["
+        "«¦{Protocol: sms, Endpoint: '+15550100'}, »{Protocol: email, Endpoint: b@example.com}]}}}"
+    },
+    "service moved": {"«a¦services/a»/serverless.yml": SERVICE},
+    "first samconfig": {
+        "template.yaml": PLAIN,
+        "«¦samconfig.toml»": "[default.deploy.parameters]\nstack_name = 'a'",
+    },
+    "other parameter": BY_TOPIC
+    | {"d.sh": "«¦set -e\n»sam --parameter-overrides Topic=a Size=«1¦2»"},
+    "handler": BY_TOPIC | {"src/a.py": "params = {'Topic': «1¦2»}"},
+    "another project's script": BY_TOPIC
+    | {"b/template.yaml": "a: b", "b/d.sh": "sam deploy --parameter-overrides Topic=«a¦b»"},
+    "code beside unread code": CDK | {"a.ts": "x({filterPolicy: {k: 1}})", "b.ts": "«1¦2»"},
+    "SSM parameter's writer added": {"«¦o/main.tf»": writer(), "r/main.tf": READER},
+    "manifest": {"a/main.tf": subscription(), "b/m.yaml": "a: «1¦2»"},
+}
+
+
+def version(folder, files, index):
+    def chosen(text):
+        return re.sub(r"(?s)«(.*?)¦(.*?)»", lambda found: found[index], text)
+
+    return write(
+        folder, {chosen(name): chosen(text) for name, text in files.items() if chosen(name)}
+    )
+
+
+@pytest.mark.parametrize("name", LOSING | HARMLESS)
+def test_only_an_edit_that_may_lose_messages_fails(tmp_path, run, monkeypatch, name):
+    files, status = (LOSING | HARMLESS)[name], int(name in LOSING)
+    old, new = version(tmp_path / "old", files, 1), version(tmp_path / "new", files, 2)
+    assert run("diff", old, new).exit_code == status
+    assert run("diff", new, shutil.copytree(new, tmp_path / "copy")).exit_code == 0
+
+    author = "-c", "user.name=a", "-c", "user.email=a@example.com"
+    for command in (
+        ["init"],
+        ["add", "-f", "."],
+        [*author, "commit", "--no-gpg-sign", "-m", "old"],
+    ):
+        subprocess.run(["git", *command], cwd=old, check=True, capture_output=True)
+    (old / ".git").rename(new / ".git")
+    monkeypatch.setattr(versions, "MOST_FILES_READ_WHOLE", 0)
+    assert run("diff", "--against", "HEAD", new).exit_code == status
+
+
+def test_a_policys_parameter_that_a_script_sets_is_not_checked(tmp_path, run):
+    result = run("lint", version(tmp_path, LOSING["deploy script"], 1), "--require-checked")
+    assert result.exit_code == 1
+    assert "it gives `K` a value" in result.stdout
+    assert run("lint", tmp_path, "--require-checked", "--var", "K=a").exit_code == 0
+
+
+def test_a_subscription_that_its_path_sets_apart_is_not_left_out_in_silence(tmp_path, run):
+    declared = 'resource "aws_sns_topic" "t" { name = "orders" }'
+    looked_up = 'data "aws_sns_topic" "t" { name = "orders" }'
+    files = {
+        "prod/main.tf": subscription(more=declared, topic_arn="aws_sns_topic.t.arn"),
+        "ab-test/main.tf": subscription(more=looked_up, topic_arn="data.aws_sns_topic.t.arn"),
+    }
+    remarks = run("topic", write(tmp_path, files), "--topic", "prod:orders").stderr
+    assert "`ab-test:orders`, which may be this topic too" in remarks
