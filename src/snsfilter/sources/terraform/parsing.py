@@ -131,9 +131,9 @@ def _parse(data: bytes) -> Node:
     data = data.replace(b"$$${", b"_$${").replace(b"%%%{", b"_%%{")
     root = parser.parse(data).root_node
     if root.has_error:
-        mended = _BARE_EXPONENT.sub(lambda found: b"0" * len(found[0]), data)
-        mended = _INDENT_OF_COMPUTED_KEY.sub(b",", mended)
-        if mended != data:
+        rewritten = _BARE_EXPONENT.sub(lambda found: b"0" * len(found[0]), data)
+        rewritten = _INDENT_OF_COMPUTED_KEY.sub(b",", rewritten)
+        if rewritten != data:
             del root
-            return parser.parse(mended).root_node
+            return parser.parse(rewritten).root_node
     return root
