@@ -11,7 +11,7 @@ from snsfilter.linter.finding import Coverage
 from snsfilter.linter.placeholders import json_text, known_text, partial_document
 from snsfilter.linter.spans import SourceLines, string_locator
 from snsfilter.linter.variants import MAX_VARIANTS, Arms, chosen_arms
-from snsfilter.policy import Checked, Policy, check, check_document
+from snsfilter.policy import Checked, Policy, check_document, check_once
 from snsfilter.policy.decode import size_fault
 from snsfilter.policy.matchers import Matcher
 from snsfilter.policy.syntax import Placeholder
@@ -72,7 +72,7 @@ class PolicyVariant:
             return check_document({}, scope)
         self.unresolved += unknowns_in(self.written_scope)
         if isinstance(chosen.text, str):
-            return check(chosen.text, scope)
+            return check_once(chosen.text, scope)
         faults = [fault] if (fault := size_fault(known_text(self.written_policy))) else []
         try:
             document = partial_document(self.written_policy)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from snsfilter.base.errors import PolicyError, Refusal
 from snsfilter.base.spelling import nearest
@@ -16,7 +17,16 @@ from snsfilter.policy.limits import count_combinations, count_keys, limit_faults
 from snsfilter.policy.parser import parse
 from snsfilter.policy.syntax import AllOf, Scope
 
-__all__ = ["Checked", "Clause", "Condition", "Policy", "Scope", "check", "parse_scope"]
+__all__ = [
+    "Checked",
+    "Clause",
+    "Condition",
+    "Policy",
+    "Scope",
+    "check",
+    "check_once",
+    "parse_scope",
+]
 
 # Far past the size limit, finding a policy's other faults is not worth the memory.
 LONGEST_PARSED = 4 * MAX_BYTES
@@ -91,6 +101,16 @@ def check(text: str, scope: str | None) -> Checked:
     except PolicyError as not_json:
         faults.append(not_json)
     return check_document(document, scope, faults, text)
+
+
+_IN_USE: WeakValueDictionary[tuple[str, str | None], Checked] = WeakValueDictionary()
+
+
+def check_once(text: str, scope: str | None) -> Checked:
+    """As `check`. A source's environments and versions repeat its policies, and share these."""
+    if (checked := _IN_USE.get((text, scope))) is None:
+        checked = _IN_USE[text, scope] = check(text, scope)
+    return checked
 
 
 def check_document(

@@ -12,7 +12,7 @@ from snsfilter.base.errors import InputError, Span
 from snsfilter.base.secrets import masked_endpoint, without_hidden
 from snsfilter.base.text import listed, quoted
 from snsfilter.base.unknown import Unknown
-from snsfilter.policy import Checked, Policy, Scope, check
+from snsfilter.policy import Checked, Policy, Scope, check, check_once
 from snsfilter.policy.syntax import SCOPE_OPTION
 from snsfilter.sns.arn import Arn
 from snsfilter.sns.targets import Function, JsonText, Queue
@@ -50,7 +50,7 @@ class Filter:
     def checked(self) -> Checked | None:
         """None when there is no policy, or when it or its scope is not known."""
         if isinstance(self.text, str) and isinstance(self.scope, str):
-            return check(self.text, self.scope)
+            return check_once(self.text, self.scope)
         return None
 
     @classmethod
