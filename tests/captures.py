@@ -7,7 +7,7 @@ from unittest.mock import patch
 from snsfilter import InputError, Subscription
 from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Pairing, Tally
-from snsfilter.replay.folder import Deliveries
+from snsfilter.replay.folder import DeliveryFiles
 from snsfilter.replay.output import Matches
 from snsfilter.sns import Filter, Topic
 from snsfilter.traffic import INPUT_FORMATS, Part, Reader
@@ -149,6 +149,7 @@ class Capture:
             at = self.rng.randrange(len(text))
             broken = [text[:at], text[:at] + text[at + 1 :], "oops", text.replace('"k0"', '"n"')]
             broken += [text.replace("e", "\\u0065", 1), text.replace('"MessageId"', '"Message"')]
+            broken += [text.replace("\\u00", "\\x00"), text.replace("\\n", "\n")]
             records.append(self.pick([text], [text] * 12 + broken))
         between = self.rng.choice(["\n", "\n", "\r\n", "", " \n\n", "\n\ufeff", ",", ",\n "])
         text = between.join(records)
@@ -192,7 +193,7 @@ def result_of(job, output_kind, run):
         "count": None,
         "match": Matches(printed, invert=False, is_live=False),
         "invert": Matches(printed, invert=True, is_live=False),
-        "out": Deliveries([None] * len(subscriptions), subscriptions, as_delivered=False),
+        "out": DeliveryFiles([None] * len(subscriptions), subscriptions, as_delivered=False),
     }[output_kind]
     try:
         tally = run(output)

@@ -11,10 +11,11 @@ import pytest
 import snsfilter
 from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Tally, shortcut, threads
+from snsfilter.sns import Filter
 from snsfilter.traffic import Reader, boundaries, decoding, find_parts, parts, records
 from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
 from tests.corpus import SHOP
-from tests.orders import FORMATS, lines, request, write
+from tests.orders import FORMATS, TOPIC, lines, request, write
 
 
 @pytest.mark.parametrize(("oddity", "least_native"), [(0, 0.5), (0.02, 0.3), (0.15, 0.03)])
@@ -88,3 +89,14 @@ def test_a_block_of_many_windows(oddity, layout):
     job = replace(job, fanout=Fanout(job.fanout.subscriptions), pairing=None, examples=0)
     routed, in_python = assert_readers_agree(job, "invert", piped(data))
     assert in_python < (routed / 5 if oddity else 15)
+
+
+@pytest.mark.parametrize("text", [r"\\", r"\"", r"\\\"", r"\x", r"\ud800", "\\n\n", "\\", "\t"])
+@pytest.mark.parametrize("start", ['"a": ', '"Type": "Notification", "Message": "x", "a": '])
+def test_a_string_that_is_skipped_among_bodies_is_still_checked(start, text):
+    fanout = Fanout([snsfilter.Subscription("a", Filter('{"b": [1]}', "MessageBody"))])
+    envelope = lines({"Type": "Notification", "TopicArn": TOPIC, "Message": "x"})
+    topic = f'"TopicArn": "{TOPIC}", ' if "Type" in start else ""
+    data = envelope + (lines({"b": 1}) * 2 + f'{{{topic}{start}"{text}", "b": 1}}\n') * 2
+    job = Job(fanout, Reader(skip_unreadable=True))
+    assert assert_readers_agree(job, "match", piped(data.encode()))[0] >= 5

@@ -27,7 +27,7 @@ from .lines cimport (
     put_published,
     put_record,
 )
-from .message cimport BINARY_TYPE, AttributeType, Message, Topic
+from .message cimport BINARY_TYPE, INVALID_BODY, AttributeType, Message, Topic
 from .plain cimport is_plain_id, is_plain_subject, kind_of, plain_size
 from .record cimport MESSAGE, Fields, NamedValue, repeats_a_name, text_of
 from .scratch cimport Scratch
@@ -276,6 +276,9 @@ cdef inline bint add_rows(
         faults = route_plain(worker, message.body, named, message.attribute_count, &row.size)
         if context < 0 or faults < 0:
             return False
+        if unpacker.parser.cursor.has_unchecked:
+            if message.kind != BARE_BODY or faults & INVALID_BODY:
+                return False
         row.line = message.line if count > 1 else record.line
         row.body_size, row.context, row.faults = message.body.size, context, faults
         row.first_receiver = results.receivers.size // sizeof(uint32_t)

@@ -9,7 +9,7 @@ from libc.string cimport memcmp
 
 from .numbers cimport read_number
 from .scan cimport read_keyword, skip_space
-from .simd cimport Specials, find_special, likely_false, likely_true
+from .simd cimport Specials, find_pair, find_special, likely_false, likely_true
 from .strings cimport Characters, Unescaped, unescape, unescape_blocks
 
 
@@ -26,6 +26,9 @@ cdef struct Cursor:
     uint8_t* latest_key
     uint32_t line
     uint32_t body_keys  # no fewer than `traffic.reader` would take for the start of a body
+    # Set where the engine will check the text anyway, so that skipped strings need not be.
+    const uint8_t* unchecked_end
+    bint has_unchecked
 
 
 cdef inline bint is_word(Text text, const char* word, size_t size) noexcept nogil:
@@ -108,10 +111,30 @@ cdef inline bint has_next(Cursor* cursor, uint8_t** p, uint8_t closer) noexcept 
     return False
 
 
-cdef inline uint8_t* skip_value(Cursor* cursor, uint8_t* p, int level) noexcept nogil:
+cdef inline uint8_t* skip_text(Cursor* cursor, uint8_t* quote) noexcept nogil:
+    cdef uint8_t* p = find_special(cursor.specials, quote + 1)
+    cdef uint8_t* before
     cdef Text text
     if likely_true(p[0] == c'"'):
-        return read_text(cursor, p, &text)
+        return p + 1
+    if cursor.unchecked_end == NULL:
+        return read_escaped(cursor, quote, &text)
+    cursor.has_unchecked = True
+    while True:
+        p = <uint8_t*>find_pair(p, cursor.unchecked_end, c'"', 0, c'"')
+        if p >= cursor.unchecked_end:
+            return NULL
+        before = p - 1
+        while before[0] == c'\\':
+            before -= 1
+        p += 1
+        if (p - before) % 2 == 0:
+            return p
+
+
+cdef inline uint8_t* skip_value(Cursor* cursor, uint8_t* p, int level) noexcept nogil:
+    if likely_true(p[0] == c'"'):
+        return skip_text(cursor, p)
     if p[0] | 0x20 == c'{':
         return skip_container(cursor, p, level + 1) if level < MOST_LEVELS else NULL
     return read_number(p) if p[0] <= c'9' else read_keyword(p)

@@ -6,7 +6,7 @@ cdef enum:  # as `traffic.records.Within`
     IN_ARRAY
     IN_WRAPPER
 
-cdef enum:  # as `replay.contexts.Verdict`
+cdef enum:  # as `replay.contexts.Handling`
     HAND_OVER
     ROUTE
     LEAVE_OUT

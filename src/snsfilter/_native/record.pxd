@@ -257,3 +257,4 @@ cdef inline void start_record(Parser* parser, uint8_t* free) noexcept nogil:
     parser.keys.size = parser.items.size = parser.inner.size = parser.attributes.size = 0
     parser.cursor.free = free
     parser.cursor.body_keys = 0
+    parser.cursor.unchecked_end, parser.cursor.has_unchecked = NULL, False

@@ -10,7 +10,7 @@ from libc.string cimport memchr, memset
 from .block cimport BLANKS, COMMA, SOMETHING_ELSE, Record, Results, Worker, add_bytes, add_rows
 from .buffer cimport PADDING, reserve
 from .cursor cimport Cursor, Text, skip_blanks
-from .formats cimport unpack
+from .formats cimport BARE_BODY, Published, unpack
 from .message cimport MARGIN
 from .record cimport Fields, read_fields, start_record
 from .simd cimport is_utf8
@@ -63,6 +63,7 @@ cdef inline size_t read_window(
     cdef uint8_t* after
     cdef Fields fields
     cdef Text whole
+    cdef bint expects_body = False
     while not is_full(results):
         if p[0] != c'{':
             record.link = SOMETHING_ELSE
@@ -71,7 +72,10 @@ cdef inline size_t read_window(
                 return window.size
         start_record(&worker.unpacker.parser, worker.unescaped.data)
         record.start, record.line, cursor.latest_key = offset + (p - window.data), cursor.line, p
+        if expects_body and worker.settings.topic.body_program != NULL:
+            cursor.unchecked_end = end
         after = read_fields(&worker.unpacker.parser, p, &fields, 0)
+        cursor.unchecked_end, expects_body = NULL, False
         if not is_last and (after == NULL or end - after < ROOM_FOR_A_LINK):
             cursor.line = record.line
             break
@@ -89,6 +93,7 @@ cdef inline size_t read_window(
             and add_bytes(&results.records, record, sizeof(Record))
         ):
             record.link = BLANKS
+            expects_body = (<Published*>worker.unpacker.messages.data).kind == BARE_BODY
         else:
             record.link = SOMETHING_ELSE
         p = skip_blanks(cursor, after)
@@ -98,6 +103,16 @@ cdef inline size_t read_window(
     return p - window.data
 
 
+cdef inline size_t whole_characters(const uint8_t* source, size_t size) noexcept nogil:
+    """Up to three bytes less, so that valid UTF-8 stays valid. One more byte must follow."""
+    cdef uint8_t ending[4]
+    cdef size_t back = 0
+    if guarded_copy(ending, source + size - 3, 4) != SOURCE_IS_GONE:
+        while back < 3 and ending[3 - back] & 0xC0 == 0x80:
+            back += 1
+    return size - back
+
+
 cdef inline size_t read_block(
     Worker* worker, Results* results, Text block, size_t start
 ) noexcept nogil:
@@ -105,13 +120,15 @@ cdef inline size_t read_block(
     cdef size_t done, size = WINDOW_SIZE
     cdef Text window
     cdef Record record
+    cdef bint is_last
     record.link = SOMETHING_ELSE
     while start < block.size and not is_full(results):
-        window.size = min(size, block.size - start)
+        is_last = block.size - start <= size
+        window.size = block.size - start if is_last else whole_characters(block.data + start, size)
         window.data = take_text(worker, Text(block.data + start, window.size))
         if window.data == NULL:
             return block.size
-        done = read_window(worker, results, window, start, window.size < size, &record)
+        done = read_window(worker, results, window, start, is_last, &record)
         start += done
         # A large record, or one that is not JSON, would be read again and again.
         if done < size - size // 8:

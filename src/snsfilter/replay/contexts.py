@@ -20,7 +20,7 @@ _SEPARATOR = b"\xff"
 _KEY, _KEPT_AS_STRING, _TAKEN_FOR_ARRAY = range(3)
 
 
-class Verdict(IntEnum):
+class Handling(IntEnum):
     """`_native/ledger.pxi` has the same numbers."""
 
     HAND_OVER = 0
@@ -29,12 +29,12 @@ class Verdict(IntEnum):
 
 
 @dataclass(slots=True)
-class Context:
+class SharedFacts:
     kind: RecordKind
     sample: Message
     """Has the topic, the IDs and the lost facts of each such message, and nothing else of them."""
     is_lookalike: bool
-    verdict: Verdict | None = None
+    verdict: Handling | None = None
     """None until Python has read one such message, and logged all that is new about it."""
 
     @classmethod
@@ -65,20 +65,20 @@ class Context:
         if self.kind not in log.kinds:
             return
         if sample.topic in log.left_out:
-            self.verdict = Verdict.LEAVE_OUT
+            self.verdict = Handling.LEAVE_OUT
         elif self.is_lookalike or in_doubt or publish.refusal(sample, fanout.topic):
-            self.verdict = Verdict.HAND_OVER
+            self.verdict = Handling.HAND_OVER
         elif sample.topic is None or sample.topic in log.topics:
             for name in fanout.lost_facts.assumed_arrays(sample):
                 if name not in log.assumed_arrays:
                     return
-            self.verdict = Verdict.ROUTE
+            self.verdict = Handling.ROUTE
 
     def count(self, tally: Tally, count: int) -> None:
         """Add what goes by the context, for messages that were taken natively."""
         log, sample = tally.log, self.sample
         log.kinds[self.kind] += count
-        if self.verdict is Verdict.LEAVE_OUT and sample.topic:
+        if self.verdict is Handling.LEAVE_OUT and sample.topic:
             log.left_out[sample.topic] += count
             return
         if self.kind in REQUESTS and not publish.has_ids(sample):

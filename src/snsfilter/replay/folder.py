@@ -22,7 +22,7 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]|^[.-]")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(?=\.|$)", re.IGNORECASE)
 
 
-class Deliveries(Output):
+class DeliveryFiles(Output):
     """Buffers lines, and opens one file at a time, so that there can be any number of files."""
 
     def __init__(
@@ -65,7 +65,7 @@ class Deliveries(Output):
 @contextmanager
 def writing_deliveries(
     folder: Path, subscriptions: Sequence[Subscription], *, as_delivered: bool
-) -> Iterator[Deliveries]:
+) -> Iterator[DeliveryFiles]:
     """The files appear in `folder` only if the block ends well, and never in another's place."""
     targets = [folder / name for name in file_names(each.name for each in subscriptions)]
     for target in targets:
@@ -79,7 +79,7 @@ def writing_deliveries(
             undo.callback(shutil.rmtree, draft, ignore_errors=True)
             draft.mkdir()
             drafts = [draft / f"{index}.partial" for index in range(len(targets))]
-            deliveries = Deliveries(drafts, subscriptions, as_delivered)
+            deliveries = DeliveryFiles(drafts, subscriptions, as_delivered)
             yield deliveries
             deliveries.flush()
             for source, target in zip(drafts, targets, strict=True):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from snsfilter._native import records as native
 from snsfilter.base.errors import Span
-from snsfilter.replay.contexts import Context, Verdict
+from snsfilter.replay.contexts import SharedFacts, Handling
 from snsfilter.replay.output import Output
 from snsfilter.replay.tally import Tally
 from snsfilter.sns import Message
@@ -47,10 +47,10 @@ class NativeShortcut:
         self._ledger = native.Ledger(
             count, job.measure, counterparts, selection, buffers, job.observer
         )
-        self._context_of = lru_cache(_MOST_CONTEXTS_KEPT)(Context.parse)
+        self._context_of = lru_cache(_MOST_CONTEXTS_KEPT)(SharedFacts.parse)
         self._block = self.read(b"")
-        self._contexts: list[Context] = []
-        self._undecided: list[Context] = []
+        self._contexts: list[SharedFacts] = []
+        self._undecided: list[SharedFacts] = []
         self._verdicts = b""
         self._given, self._is_skipping = 0, True
 
@@ -110,7 +110,7 @@ class NativeShortcut:
             if context.verdict is None:
                 context.judge(job.fanout, self._tally, allow_lost_facts=job.allow_lost_facts)
         self._undecided = [each for each in self._undecided if each.verdict is None]
-        self._verdicts = bytes([each.verdict or Verdict.HAND_OVER for each in self._contexts])
+        self._verdicts = bytes([each.verdict or Handling.HAND_OVER for each in self._contexts])
 
     def _take(self, left: int, line: int, within: records.Within) -> tuple[int, int] | None:
         tally, ledger = self._tally, self._ledger

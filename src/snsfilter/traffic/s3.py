@@ -30,7 +30,7 @@ def list_objects(url: str) -> list[tuple[str, int]]:
                 for page in pages
                 for each in page.get("Contents", ())
                 if (each["Size"] or not each["Key"].endswith("/"))
-                and "/." not in "/" + each["Key"].removeprefix(prefix)
+                and "/." not in f"/{each['Key']}"[len(prefix) :]
             }
 
         if not key or key.endswith("/"):
