@@ -44,8 +44,8 @@ def test_command(command, shown):
 def test_python(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     source = "\n".join(blocks(page, "pycon"))
-    if "snsfilter.moto" in source:
-        pytest.importorskip("moto")
+    for library in re.findall(r"\b(boto3|moto)\b", source):
+        pytest.importorskip(library)
     examples = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), 0)
     assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
 

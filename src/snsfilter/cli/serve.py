@@ -118,10 +118,11 @@ def command(
     source_options: SourceOptions,
     **others: Any,
 ) -> None:
-    """Run a local SNS and SQS endpoint that filters and delivers as AWS does.
+    """Run a local SNS and SQS endpoint.
 
-    Given a SOURCE, first create its topics, queues and subscriptions. No endpoint in SOURCE is
-    called: each gets a local queue, unless --deliver maps it. Stop with Ctrl-C or SIGTERM.
+    It filters and delivers as AWS does. Given a SOURCE, it first creates its topics, queues and
+    subscriptions. No endpoint in SOURCE is called: each gets a local queue, unless --deliver maps
+    it. Stop with Ctrl-C or SIGTERM.
     """
     from snsfilter.broker.topics import TopicOptions
     from snsfilter.server.endpoint import Endpoint, EndpointOptions, default_region

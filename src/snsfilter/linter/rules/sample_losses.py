@@ -49,7 +49,7 @@ def _invalid(samples: Samples, scope: Scope, remedy: str) -> Iterator[Problem]:
 
 @sample_rule("receives-nothing", Severity.WARNING)
 def receives_nothing(samples: Samples) -> Iterator[Problem]:
-    """The subscription gets no sample, and that is no accident.
+    """The subscription gets no sample, and chance does not explain that.
 
     SNS drops them all, or another finding explains it, or the samples are many enough.
     """

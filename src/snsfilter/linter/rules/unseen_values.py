@@ -23,7 +23,7 @@ from snsfilter.policy.syntax import leaves
 
 @sample_rule("unseen-value", Severity.WARNING)
 def unseen_value(samples: Samples) -> Iterator[Problem]:
-    """No sample has a value that the policy names, and it is no rare event; or it is not known."""
+    """A value is not among the known values, or is missing from samples that should have it."""
     for each in samples.sampled:
         for key in each.evidence.conditions.values():
             # A catalogue knows the rare events too, so it has the last word.
