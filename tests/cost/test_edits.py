@@ -124,3 +124,16 @@ def test_an_archive_that_the_price_file_lacks_is_never_free(edited, write):
 def test_a_wrong_region_or_price_file_stops_the_run(run, write, option):
     source = write("s.json", [plain()])
     assert run("diff", source, source, *TRAFFIC, option, source).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("policy", "change"), [({"kind": [{"Ref": "Kind"}]}, 18), ({"Ref": "Kind"}, None)]
+)
+def test_one_more_subscription_with_the_same_unknown_policy_is_not_free(priced, policy, change):
+    settings = {"TopicArn": ORDERS, "Protocol": "sqs", "FilterPolicyScope": "MessageBody"}
+    resource = {"Type": "AWS::SNS::Subscription", "Properties": settings | {"FilterPolicy": policy}}
+    old, new = (
+        {"Parameters": {"Kind": {"Type": "String"}}, "Resources": dict.fromkeys(names, resource)}
+        for names in ("A", "AB")
+    )
+    assert priced(old, new, *TRAFFIC)["monthly_change_usd"] == change
