@@ -137,3 +137,32 @@ def test_one_more_subscription_with_the_same_unknown_policy_is_not_free(priced, 
         for names in ("A", "AB")
     )
     assert priced(old, new, *TRAFFIC)["monthly_change_usd"] == change
+
+
+SUBSCRIBER = """
+variable "given" {}
+resource "aws_sns_topic_subscription" "s" {
+  topic_arn = "arn:aws:sns:us-east-1:123456789012:orders"
+  protocol  = "https"
+  endpoint  = "https://shop.example"
+  # more
+}
+"""
+UNREAD = 'module "q" {\n source = "shop/sns-subscription/aws"\n topic_arn = var.given\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("new", "note"),
+    [
+        (SUBSCRIBER.replace("# more", "for_each = var.given"), "is counted once"),
+        (SUBSCRIBER + UNREAD, "was not read"),
+    ],
+    ids=["instances", "module"],
+)
+def test_an_edit_that_is_not_known_is_never_free(run, tmp_path, new, note):
+    for name, text in (("old", SUBSCRIBER), ("new", new)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "main.tf").write_text(text)
+    result = run("diff", tmp_path / "old", tmp_path / "new", *TRAFFIC, "--format", "json")
+    (change,) = json.loads(result.stdout)["monthly_changes"]
+    assert (change["usd"], note in change["notes"][0]) == (None, True)

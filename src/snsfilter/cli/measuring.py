@@ -65,7 +65,7 @@ class Meter:
         return found
 
     def bill_changes(
-        self, environments: Iterable[Compared], is_one_topic: bool
+        self, environments: Sequence[Compared], is_one_topic: bool
     ) -> list[BillChange]:
         """A count or a size that names no topic holds for each that the edit touches."""
         sides = {
@@ -98,10 +98,12 @@ class Meter:
             assert traffic, "only one of several topics has none"
             return self.pricing.scenario(self._limited(side.topic), side.subscriptions, traffic)
 
-        return [
-            bill_change(name, topic_edits(*(starmap(Side, x.items()) for x in both)), scenario_of)
+        unread = [x.unread.file for each in environments for x in each.changes if x.unread]
+        edits = {
+            name: topic_edits(*(starmap(Side, x.items()) for x in both))
             for name, both in sides.items()
-        ]
+        }
+        return [bill_change(name, each, scenario_of, unread) for name, each in edits.items()]
 
     def measure(
         self,

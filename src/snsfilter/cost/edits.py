@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
@@ -69,7 +69,7 @@ def _settings(side: Side) -> tuple[object, ...]:
 
 def _billed_as(each: Subscription) -> tuple[object, ...]:
     delivery = each.protocol, each.raw_delivery, each.confirmed, bool(each.unreachable)
-    return str(each.filter.text), str(each.filter.scope), *delivery
+    return str(each.filter.text), str(each.filter.scope), bool(each.unknown_existence), *delivery
 
 
 def _priceable(side: Side, other: Side) -> Side:
@@ -88,10 +88,12 @@ def bill_change(
     environment: str,
     edits: Iterable[TopicEdit],
     scenario_of: Callable[[Side, TopicEdit], Scenario],
+    unread_files: Sequence[str] = (),
 ) -> BillChange:
     """`scenario_of` raises `InputError` for a side that cannot be priced."""
     change = Decimal(0)
     notes: list[str] = []
+    gaps = [f"the edit to {listed(unread_files)} was not read"] if unread_files else []
     for edit in edits:
         try:
             old, new = (scenario_of(side, edit) for side in edit)
@@ -99,9 +101,22 @@ def bill_change(
             change += totals(new).total_usd - totals(old).total_usd
         except InputError as error:
             return BillChange(environment, None, (str(error),))
-        notes += _doubts(old, edit.new)
-        notes += _doubts(new, edit.old)
-    return BillChange(environment, change, tuple(dict.fromkeys(notes)))
+        for scenario, other in ((old, edit.new), (new, edit.old)):
+            edited = _edited(scenario, other)
+            notes += _doubts(scenario, {each.name for each in edited})
+            gaps += (
+                f"{quoted(each.name)} is counted once, but {each.unknown_existence}"
+                for each in edited
+                if each.unknown_existence
+            )
+    # With a gap, a sum of 0 would read as an all-clear.
+    usd = change if change or not gaps else None
+    return BillChange(environment, usd, tuple(dict.fromkeys([*gaps, *notes])))
+
+
+def _edited(scenario: Scenario, other: Side) -> list[Subscription]:
+    unchanged = {(each.name, _billed_as(each)) for each in other.subscriptions}
+    return [s for s in scenario.subscriptions if (s.name, _billed_as(s)) not in unchanged]
 
 
 def _check_archives(old: Scenario, new: Scenario) -> None:
@@ -121,10 +136,8 @@ def _archive(topic: Topic) -> str | None:
     return policy.expression or policy.reason if isinstance(policy, Unknown) else policy
 
 
-def _doubts(scenario: Scenario, other: Side) -> Iterator[str]:
-    """What the figure leaves out or assumes about the subscriptions that differ from `other`'s."""
-    unchanged = {(each.name, _billed_as(each)) for each in other.subscriptions}
-    edited = {s.name for s in scenario.subscriptions if (s.name, _billed_as(s)) not in unchanged}
+def _doubts(scenario: Scenario, edited: Container[str]) -> Iterator[str]:
+    """What the figure leaves out or assumes about the `edited` subscriptions."""
     assumed = [
         each.name
         for each in payoffs(scenario, bill.lines(scenario))
