@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from snsfilter._native import records as native
 from snsfilter.base.errors import Span
-from snsfilter.replay.contexts import SharedFacts, Handling
+from snsfilter.replay.contexts import Handling, SharedFacts
 from snsfilter.replay.output import Output
 from snsfilter.replay.tally import Tally
 from snsfilter.sns import Message
