@@ -142,6 +142,12 @@ def version(folder, files, index):
     )
 
 
+def commit(folder):
+    author = "-c", "user.name=a", "-c", "user.email=a@example.com"
+    for command in (["init"], ["add", "-f", "."], [*author, "commit", "--no-gpg-sign", "-m", "a"]):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+
+
 @pytest.mark.parametrize("name", LOSING | HARMLESS)
 def test_only_an_edit_that_may_lose_messages_fails(tmp_path, run, monkeypatch, name):
     files, status = (LOSING | HARMLESS)[name], int(name in LOSING)
@@ -149,13 +155,7 @@ def test_only_an_edit_that_may_lose_messages_fails(tmp_path, run, monkeypatch, n
     assert run("diff", old, new).exit_code == status
     assert run("diff", new, shutil.copytree(new, tmp_path / "copy")).exit_code == 0
 
-    author = "-c", "user.name=a", "-c", "user.email=a@example.com"
-    for command in (
-        ["init"],
-        ["add", "-f", "."],
-        [*author, "commit", "--no-gpg-sign", "-m", "old"],
-    ):
-        subprocess.run(["git", *command], cwd=old, check=True, capture_output=True)
+    commit(old)
     (old / ".git").rename(new / ".git")
     monkeypatch.setattr(versions, "MOST_FILES_READ_WHOLE", 0)
     assert run("diff", "--against", "HEAD", new).exit_code == status
@@ -177,3 +177,13 @@ def test_a_subscription_that_its_path_sets_apart_is_not_left_out_in_silence(tmp_
     }
     remarks = run("topic", write(tmp_path, files), "--topic", "prod:orders").stderr
     assert "`ab-test:orders`, which may be this topic too" in remarks
+
+
+def test_a_source_that_was_moved_is_not_simply_added(tmp_path, run):
+    commit(write(tmp_path, {"a/t.yaml": PLAIN}))
+    write(tmp_path, {"c/t.yaml": PLAIN})
+    assert run("diff", "--against", "HEAD", tmp_path / "c").exit_code == 0
+    (tmp_path / "a").rename(tmp_path / "b")
+    result = run("diff", "--against", "HEAD", tmp_path / "b")
+    assert result.exit_code == 1
+    assert "moved from `a/t.yaml`" in result.stdout

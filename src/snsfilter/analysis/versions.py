@@ -215,18 +215,25 @@ def _in_view_of_git(changes: Sequence[Change], revision: Revision) -> Iterator[C
     """What Git never had only looks added: it may replace a subscription that received more."""
     for change in changes:
         span = change.new.span if change.new else change.unread
-        if change.old or not span or not revision.is_unversioned(span.file):
+        if change.old or not span:
             yield change
-        elif change.new:
-            note = (
-                f"{quoted(span.file)} is ignored by Git or in a submodule that changed, so its old "
-                "version is not known; give both versions as OLD and NEW, or `--exclude` it"
-            )
+        elif change.new and (doubt := _unknown_past(span.file, revision)):
             yield Change(
-                Relation.UNKNOWN, notes=(note,), new=change.new, environment=change.environment
+                Relation.UNKNOWN, notes=(doubt,), new=change.new, environment=change.environment
             )
         elif not revision.is_ignored(span.file):
             yield change
+
+
+def _unknown_past(file: str, revision: Revision) -> str | None:
+    if revision.is_unversioned(file):
+        return (
+            f"{quoted(file)} is ignored by Git or in a submodule that changed, so its old "
+            "version is not known; give both versions as OLD and NEW, or `--exclude` it"
+        )
+    if not revision.size and (gone := revision.deleted_namesake(file)):
+        return f"it may have been moved from {quoted(gone)}; give a SOURCE that holds both"
+    return None
 
 
 def _out_of_sight(file: Path) -> Change:

@@ -84,6 +84,11 @@ class Revision:
             if self._is_needed(x)
         ]
 
+    def deleted_namesake(self, file: str) -> str | None:
+        """Git's name for a file that is gone, and that this one may have been."""
+        alike = (x for x in sorted(self._edited) if x.rpartition("/")[2] == Path(file).name)
+        return next((x for x in alike if not os.path.lexists(self.work_tree / x)), None)
+
     def is_unversioned(self, file: str | Path) -> bool:
         """It is ignored, or in a submodule that changed, so no revision says what it held."""
         edited = (x for x in self._lineage(file) if x in self._edited)
