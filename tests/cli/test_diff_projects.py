@@ -110,6 +110,12 @@ LOSING = {
     },
     "SSM parameter renamed": {"o/main.tf": writer(name="/«t¦u»"), "r/main.tf": READER},
     "SSM parameter repointed": {"o/main.tf": writer(module="«a¦b»"), "r/main.tf": READER},
+    "queue of another root renamed": {
+        "a/main.tf": subscription(),
+        "b/main.tf": 'resource "aws_sqs_queue" "q" { name = "«billing¦other»" }',
+    },
+    "parameter that Terraform gives": BY_POLICY
+    | {"main.tf": 'resource "aws_cloudformation_stack" "s" {\n parameters = { K = "«a¦b»" }\n}'},
     "template deleted": {"a/main.tf": subscription(), "«b/t.yaml¦»": PLAIN},
 }
 HARMLESS = {
@@ -129,6 +135,10 @@ HARMLESS = {
     | {"b/template.yaml": "a: b", "b/d.sh": "sam deploy --parameter-overrides Topic=«a¦b»"},
     "code beside unread code": CDK | {"a.ts": "x({filterPolicy: {k: 1}})", "b.ts": "«1¦2»"},
     "SSM parameter's writer added": {"«¦o/main.tf»": writer(), "r/main.tf": READER},
+    "absolute path for a module": {
+        "main.tf": 'module "m" {\n source = "git::https://example.com/a.git" # «a¦b»\n'
+        ' at = [abspath(path.module)]\n filter_policy = "{}"\n}'
+    },
     "manifest": {"a/main.tf": subscription(), "b/m.yaml": "a: «1¦2»"},
 }
 

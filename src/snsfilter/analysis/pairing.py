@@ -18,6 +18,7 @@ from snsfilter.analysis.identity import (
 )
 from snsfilter.base.secrets import masked_endpoint
 from snsfilter.sns import Subscription, Topic
+from snsfilter.sns.arn import last_element
 
 _INDEX = re.compile(r"\[\d+\]")
 _Keys = Callable[[Subscription], set[str]]
@@ -157,7 +158,7 @@ def _name(subscription: Subscription) -> set[str]:
 def _name_in_arn(subscription: Subscription) -> set[str]:
     """`snsfilter serve` ends a subscription's ARN with its name."""
     name = subscription.name
-    return {name.rpartition(":")[2] if whole_arn(name) else name}
+    return {last_element(name) if whole_arn(name) else name}
 
 
 def _endpoint(subscription: Subscription) -> set[str]:

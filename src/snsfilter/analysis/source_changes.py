@@ -23,7 +23,7 @@ from snsfilter.sources.documents.nodes import unknowns_in
 from snsfilter.sources.environments import Source
 from snsfilter.sources.filters import filter_of
 from snsfilter.sources.live import is_arn
-from snsfilter.sources.resources import By, Reference
+from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference
 from snsfilter.sources.select import ChoiceError, on_topics, topics_called
 from snsfilter.sources.stack import Stack
 from snsfilter.sources.stages import stage_in
@@ -293,8 +293,34 @@ class _Comparison:
             return replace(change, relation=Relation.UNKNOWN, may_lose=True).noting(note)
         return change
 
+    @cached_property
+    def _undeclared(self) -> set[str | None]:
+        """The real names of the queues and functions that only the old version declares."""
+        old, new = self._old.source.roots, self._new.source.roots
+        before, after = (
+            {
+                each.text(NAME_PROPERTIES[kind])
+                for root in stack.roots
+                for kind in (Kind.QUEUE, Kind.FUNCTION)
+                for each in (
+                    stack.resources(kind, root) if old.get(root) is not new.get(root) else ()
+                )
+                if each.exists
+            }
+            for stack in (self._before, self._after)
+        )
+        return before - after
+
     def _rewritten(self, old: Subscription, new: Subscription) -> str | None:
-        """Says so if the edit changes an export or SSM parameter that it is made from."""
+        """Says so if the edit changes what it takes from another root."""
+        target = new.target
+        if (
+            target
+            and target.root is None
+            and target.real_name
+            and target.real_name in self._undeclared
+        ):
+            return f"{quoted(target.name)} is no longer declared, and may be deleted"
         resource = self._after.resource_of(new)
         # Where AWS's own names are known on both sides, they have been compared.
         is_compared = {

@@ -17,7 +17,7 @@ from snsfilter.base.text import counted, quoted
 from snsfilter.sources import Options, read
 from snsfilter.sources.caveats import assumptions, left_out, unused
 from snsfilter.sources.config import Config, find_config
-from snsfilter.sources.loading import Reader
+from snsfilter.sources.loading import SourceReader
 from snsfilter.sources.old_files import OldFiles
 from snsfilter.sources.resources import DEFAULT
 from snsfilter.sources.revision import Revision
@@ -29,7 +29,7 @@ MOST_FILES_READ_WHOLE = 500
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
+class DiffRequest:
     options: Options
     old_scope: str | None = None
     environment: str | None = None
@@ -55,7 +55,7 @@ class SourceDiff(NamedTuple):
         return [change for each in self.environments for change in each.changes]
 
 
-def diff_paths(old: Path, new: Path, request: Request) -> SourceDiff:
+def diff_paths(old: Path, new: Path, request: DiffRequest) -> SourceDiff:
     """The new config holds for both sides, and the old one only if there is no new."""
     given = request.options.config
     configs = [given or find_config(each) for each in (new, old)]
@@ -70,7 +70,7 @@ def diff_paths(old: Path, new: Path, request: Request) -> SourceDiff:
 
 
 @contextmanager
-def diff_against(ref: str, source: Path, request: Request, fetch: bool) -> Iterator[SourceDiff]:
+def diff_against(ref: str, source: Path, request: DiffRequest, fetch: bool) -> Iterator[SourceDiff]:
     """The old files are there until the context ends."""
     config = request.options.config or find_config(source)
     exclusions = _exclusions(request, config, [config.folder], [Path(), source])
@@ -102,7 +102,7 @@ class _Against:
     revision: Revision
     files: OldFiles
     source: Path
-    request: Request
+    request: DiffRequest
     config: Config
 
     def diff(self) -> SourceDiff:
@@ -170,8 +170,8 @@ class _Against:
         return Version(self._reader.read(options), self.source)
 
     @cached_property
-    def _reader(self) -> Reader:
-        return Reader([self.source] if self.source.exists() else [])
+    def _reader(self) -> SourceReader:
+        return SourceReader([self.source] if self.source.exists() else [])
 
     def _result(self, compared: Sequence[Compared], remarks: list[str]) -> SourceDiff:
         revision = self.revision
@@ -185,7 +185,7 @@ class _Against:
 
 
 def _exclusions(
-    request: Request, config: Config, config_folders: Sequence[Path], tops: Sequence[Path]
+    request: DiffRequest, config: Config, config_folders: Sequence[Path], tops: Sequence[Path]
 ) -> Exclusions:
     """A pattern must leave the same files out of both sides, or they would look removed."""
     groups = [(each, config.exclude) for each in config_folders]

@@ -90,7 +90,7 @@ def command(
     Every environment is compared, unless `--env` picks one. The exit status is 1 when messages may
     be lost, which includes every change that could not be settled.
     """
-    from snsfilter.analysis.versions import Request, diff_against, diff_paths
+    from snsfilter.analysis.versions import DiffRequest, diff_against, diff_paths
     from snsfilter.report.changes import DiffReport, diff_json, diff_markdown, diff_text
     from snsfilter.sources.config import read_config
 
@@ -102,7 +102,7 @@ def command(
             "to price the edit, give --monthly-messages with --message-bytes or --samples"
         )
     failing = _relations(fail_on) if fail_on else None
-    request = Request(
+    request = DiffRequest(
         options=source_options.options(config=read_config(config) if config else None),
         old_scope=old_scope,
         environment=source_options.environment,

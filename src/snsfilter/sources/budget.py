@@ -14,7 +14,7 @@ _CHARACTERS_PER_STEP = 100
 _TOO_DEEP = "references form a cycle, or nest deeper than the limit of about 100 levels"
 
 
-class Budget:
+class NodeBudget:
     def __init__(self) -> None:
         self._budget = budget.Budget(MAX_STEPS)
         self._depth = 0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
-from snsfilter.sources.repository import Repository, decode_text, read_text
+from snsfilter.sources.repository import Repository, decode_text, read_text, real_path
 from snsfilter.sources.walk import Exclusions
 
 _FILES = (".snsfilter.toml", "snsfilter.toml", "pyproject.toml")
@@ -35,7 +35,7 @@ class Config(NamedTuple):
 
 def find_config(source: Path) -> Config:
     """The nearest at or above `source`, up to the top of a Git work tree."""
-    start = Path(os.path.realpath(source if os.path.isdir(source) else source.parent))
+    start = real_path(source if os.path.isdir(source) else source.parent)
     for folder in (start, *start.parents):
         for file in (folder / name for name in _FILES):
             if os.path.isfile(file):
@@ -70,7 +70,7 @@ def _parse(text: str, file: Path) -> Config:
         return tuple(value)
 
     return Config(
-        Path(os.path.realpath(file.parent)),
+        real_path(file.parent),
         place,
         strings(table, "ignore"),
         strings(table, "exclude"),

@@ -21,7 +21,7 @@ from snsfilter.sources.live import is_arn, read_topic
 from snsfilter.sources.other_forms import find_unread, may_be_code
 from snsfilter.sources.parameters import GivenVariables, read_parameters
 from snsfilter.sources.problems import Problems, Unread, Why
-from snsfilter.sources.repository import Repository, read_bytes
+from snsfilter.sources.repository import Repository, read_bytes, real_path
 from snsfilter.sources.resources import Deployment, Kind, Root, unique
 from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform import is_terraform, read_modules, without_planned
@@ -55,10 +55,10 @@ class Options:
 
 def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
     """Raises `InputError` if a source is missing, may not be read, or is itself a broken file."""
-    return Reader(sources).read(options or Options())
+    return SourceReader(sources).read(options or Options())
 
 
-class Reader:
+class SourceReader:
     """Reads the same sources several times, and each Terraform file only once."""
 
     def __init__(self, sources: Sequence[StrPath]) -> None:
@@ -127,7 +127,7 @@ class _Survey:
     def __init__(self, options: Options, modules: _Modules) -> None:
         self._options, self._modules = options, modules
         self._var_files = list(map(Path, options.var_files))
-        self._changed = None if options.changed is None else set(map(_real, options.changed))
+        self._changed = None if options.changed is None else set(map(real_path, options.changed))
         self.problems = modules.problems
         self.variables = GivenVariables(
             {name: _variable_text(name, value) for name, value in options.variables.items()}
@@ -152,12 +152,11 @@ class _Survey:
                 self._terraform[repository].append(source)
                 self._modules.named.add(source)
             else:
-                self._read[_real(source)] = self._data_files.read_named(source, repository)
+                self._read[real_path(source)] = self._data_files.read_named(source, repository)
 
     def _add_folder(self, source: Path, repository: Repository) -> None:
         changed = self._changed
-        # No template or service can include a `.tf` file.
-        is_only_terraform = changed is not None and all(each.suffix == ".tf" for each in changed)
+        is_only_terraform = changed is not None and all(map(_leaves_templates_alone, changed))
         for folder, names in walk(source, self._options.exclusions, self._cannot_list):
             self._terraform[repository] += (folder / name for name in names if is_terraform(name))
             for name in () if is_only_terraform else filterfalse(is_terraform, names):
@@ -165,7 +164,7 @@ class _Survey:
                     path = folder / name
                     read = self._data_files.read_found if is_data else find_unread
                     if found := read(path, repository):
-                        self._read.setdefault(_real(path), found)
+                        self._read.setdefault(real_path(path), found)
                     else:
                         self._passed_over.append((path, repository))
 
@@ -176,7 +175,7 @@ class _Survey:
     def roots(self) -> list[Root]:
         modules = list(self._terraform_roots())  # They add to the included files.
         included = self._data_files.included.union(
-            self._modules.included, map(_real, self._var_files)
+            self._modules.included, map(real_path, self._var_files)
         )
         found = [each for real, read in self._read.items() if real not in included for each in read]
         self.problems.unread += (each for each in found if isinstance(each, Unread))
@@ -185,7 +184,7 @@ class _Survey:
             from snsfilter.sources.outside_values import find_outside_values
 
             code = ((file, top) for top, files in self._terraform.items() for file in files)
-            others = (x for x in (*self._passed_over, *code) if _real(x[0]) not in included)
+            others = (x for x in (*self._passed_over, *code) if real_path(x[0]) not in included)
             self.problems.unread += dict.fromkeys(find_outside_values(roots, others))
         return [*roots, *modules]
 
@@ -198,6 +197,13 @@ class _Survey:
         for root, files in filter(lambda pair: pair[1], merged.items()):
             folders = self._modules.folders(root)
             yield from read_modules(files, folders, self.variables, self._var_files, self._changed)
+
+
+def _leaves_templates_alone(file: Path) -> bool:
+    """No template can include a `.tf` file, but one may give a template its parameters."""
+    if file.suffix != ".tf":
+        return False
+    return not os.path.isfile(file) or b"aws_cloudformation_stack" not in read_bytes(file)
 
 
 def _without_packaged(roots: list[Root]) -> list[Root]:
@@ -215,7 +221,3 @@ def _without_packaged(roots: list[Root]) -> list[Root]:
         return copy.without(lambda resource: resource.address in addresses(resource.kind))
 
     return [without_originals(each) if each in copies else each for each in roots]
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.sources.other_forms import may_be_code
+from snsfilter.sources.repository import real_path
 from snsfilter.sources.walk import Exclusions, walk
 
 # Other roots can read an `output`, and a zero byte is of an encoding that would hide the rest.
@@ -67,7 +68,3 @@ def may_refer_outside(folder: Path) -> bool:
             if may_be_code(path.name) and _REFERS_OUTSIDE.search(path.read_bytes()):
                 return True
     return False
-
-
-def real_path(path: str | Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -13,7 +13,7 @@ from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
 from snsfilter.sources.documents.nodes import Entries, Node, child, fields_of
 from snsfilter.sources.parameters import assignments
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, real_path
 
 _FOLDER = re.compile(r"(?i)(?:cfn[-_]?)?(?:param(?:eter)?s?|env(?:ironment)?s?|config|stages)")
 _KEY = re.compile(r'"ParameterKey"\s*:\s*"(\w+)"')
@@ -38,7 +38,7 @@ class ParameterFiles:
             self._in_folder[path.parent] = {file: values for file, values in read if values}
         for file, values in self._in_folder[path.parent].items():
             if values.keys() <= declared:
-                used.add(Path(os.path.realpath(file)))
+                used.add(real_path(file))
                 name = _FILLER.sub("", file.stem.removeprefix(path.stem)).strip("-_.")
                 yield name or file.stem, values
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Arn
+from snsfilter.sns.arn import last_element
 from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, outline, text_of
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Reference, Resource
@@ -119,7 +120,7 @@ class References:
         if (text := text_of(node)) is None:
             return Mention(member, outline(node))
         if "{AWS::" in text and text.startswith("arn:"):
-            return Mention(member, text, real_name=text.rpartition(":")[2])
+            return Mention(member, text, real_name=last_element(text))
         if arn := Arn.parse(text):
             return Mention(member, text, arn=arn, real_name=arn.name)
         is_name = kind in (Kind.TOPIC, Kind.KEY)
@@ -176,5 +177,5 @@ def _after_last_colon(text: Text) -> Text | None:
     """The name at the end of an ARN that is partly known."""
     for index in reversed(range(len(text.parts))) if outline(text).startswith("arn:") else ():
         if isinstance(part := text.parts[index], str) and ":" in part:
-            return Text((part.rpartition(":")[2], *text.parts[index + 1 :]), text.span)
+            return Text((last_element(part), *text.parts[index + 1 :]), text.span)
     return None

@@ -24,6 +24,10 @@ def read_text(path: Path) -> str:
     return decode_text(read_bytes(path), path)
 
 
+def real_path(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 def read_bytes(path: Path) -> bytes:
     """Stops just past the size limit, which `decode_text` enforces."""
     try:
@@ -57,11 +61,11 @@ class Repository:
     @classmethod
     def around(cls, source: Path) -> Self:
         """What holds `source`: a Git work tree, the project being worked in, or its own folder."""
-        folder = Path(os.path.realpath(source if os.path.isdir(source) else source.parent))
+        folder = real_path(source if os.path.isdir(source) else source.parent)
         work_trees = (f for f in (folder, *folder.parents) if os.path.exists(f / ".git"))
         if work_tree := next(work_trees, None):
             return cls(work_tree)
-        here = Path(os.path.realpath(os.curdir))
+        here = real_path(os.curdir)
         return cls(here if here in folder.parents and _is_project(here) else folder)
 
     def holds(self, path: Path) -> bool:
@@ -77,7 +81,7 @@ class Repository:
 
     def folders_above(self, path: Path) -> list[Path]:
         """From its own up to the root."""
-        return [x for x in Path(os.path.realpath(path)).parents if x.is_relative_to(self.root)]
+        return [x for x in real_path(path).parents if x.is_relative_to(self.root)]
 
     def _holds_real(self, real: str) -> bool:
         top = os.path.join(self.root, "")
@@ -105,7 +109,7 @@ class Repository:
 
 def _is_project(folder: Path) -> bool:
     """A folder of downloads or of checkouts is none: there, one must not read its neighbours."""
-    home = Path(os.path.realpath(os.path.expanduser("~")))
+    home = real_path(os.path.expanduser("~"))
     if folder == folder.parent or home.is_relative_to(folder):
         return False
     return any(os.path.exists(folder / name) for name in _PROJECT_MARKS)

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import counted, listed, quoted
 from snsfilter.sources.data_files import is_data_file
-from snsfilter.sources.old_files import OldFiles, may_refer_outside, real_path
+from snsfilter.sources.old_files import OldFiles, may_refer_outside
 from snsfilter.sources.other_forms import may_be_code
+from snsfilter.sources.repository import real_path
 from snsfilter.sources.terraform import is_terraform
 from snsfilter.sources.walk import Exclusions, is_walked, walk
 

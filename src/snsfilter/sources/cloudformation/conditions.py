@@ -12,7 +12,7 @@ from itertools import chain
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown, merge_unknowns
-from snsfilter.sources.budget import Budget
+from snsfilter.sources.budget import NodeBudget
 from snsfilter.sources.documents.nodes import (
     Choice,
     Node,
@@ -47,7 +47,7 @@ class Conditions:
         self,
         template: Node,
         evaluate: Callable[[Node, Bindings], Node],
-        budget: Budget,
+        budget: NodeBudget,
         prefix: str,
     ) -> None:
         self._written = fields_of(child(template, "Conditions"))

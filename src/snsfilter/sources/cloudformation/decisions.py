@@ -29,7 +29,7 @@ _WIRING: dict[str | None, tuple[str, ...]] = {
 }
 
 
-class Route(NamedTuple):
+class Branch(NamedTuple):
     """A part of the template: the outcomes of conditions and the values that lead to it."""
 
     guards: _Guards
@@ -41,7 +41,7 @@ class Decisions:
     """What decides a template's subscriptions, in terms of its own parameters."""
 
     template: Template
-    routes: dict[Route, None] = field(default_factory=dict)
+    branches: dict[Branch, None] = field(default_factory=dict)
     values: dict[str, dict[str, None]] = field(default_factory=dict)
     parts: list[Node] = field(default_factory=list)
 
@@ -70,16 +70,16 @@ class Decisions:
         used = {*self.values, *(name for each in self.parts for name in references_in(each))}
         return {x: x in in_policies and x not in self.values for x in open_names if x in used}
 
-    def search(self, route: Route) -> dict[str, str] | None:
+    def search(self, branch: Branch) -> dict[str, str] | None:
         """The values that reach it, with few that are not the present ones. None if none do."""
         evaluator, span = self.template.evaluator, self.template.document.span
-        conditions, fixed = evaluator.conditions, dict(route.values)
-        inputs = (name for guard, _ in route.guards for name in conditions.inputs.get(guard, ()))
+        conditions, fixed = evaluator.conditions, dict(branch.values)
+        inputs = (name for guard, _ in branch.guards for name in conditions.inputs.get(guard, ()))
         free = [name for name in dict.fromkeys(inputs) if name in self.values and name not in fixed]
 
         def extended(chosen: dict[str, str], rest: list[str]) -> dict[str, str] | None:
             bound: Bindings = {**dict.fromkeys(rest, Unknown("", span)), **chosen}
-            if any(conditions.holds(n, span, bound) is (not wanted) for n, wanted in route.guards):
+            if any(conditions.holds(n, span, bound) is (not wanted) for n, wanted in branch.guards):
                 return None
             if not rest:
                 return chosen
@@ -126,10 +126,10 @@ class Decisions:
             outer = [name] if name.startswith("AWS::") else references_in(passed.get(name))
             for each in outer:
                 self._add_values(each, list(values))
-        for found in filter(None, map(inner.search, inner.routes)):
+        for found in filter(None, map(inner.search, inner.branches)):
             given = ((text_of(child(passed.get(k), "Ref")) or k, v) for k, v in found.items())
             kept = tuple((name, v) for name, v in given if v in self.values.get(name, ()))
-            self.routes[Route(guards, kept)] = None
+            self.branches[Branch(guards, kept)] = None
 
     def _walk(self, node: Node, guards: _Guards) -> None:
         self.template.evaluator.budget.spend(node)
@@ -147,7 +147,7 @@ class Decisions:
                 self._add_values(name, keys)
             names = [name for name in references_in(lookup) if name in self.values]
             for values in islice(product(*(self.values[n] for n in names)), MAX_ENVIRONMENTS + 1):
-                self.routes[Route(guards, tuple(zip(names, values, strict=True)))] = None
+                self.branches[Branch(guards, tuple(zip(names, values, strict=True)))] = None
         for inner in (*items_of(node), *fields_of(node).values()):
             self._walk(inner, guards)
 
@@ -155,7 +155,7 @@ class Decisions:
         conditions = self.template.evaluator.conditions
         for name in conditions.inputs.get(condition, ()):
             self._add_values(name, conditions.values.get(name, []))
-        self.routes[Route(guards := (*guards, (condition, wanted)))] = None
+        self.branches[Branch(guards := (*guards, (condition, wanted)))] = None
         return guards
 
     def _add_values(self, name: str, values: list[str]) -> None:

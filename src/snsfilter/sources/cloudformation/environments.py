@@ -12,7 +12,7 @@ from pathlib import Path
 from snsfilter.base.budget import OutOfBudgetError
 from snsfilter.base.errors import Span
 from snsfilter.sources.cloudformation.conditions import ANY_OTHER
-from snsfilter.sources.cloudformation.decisions import Decisions, Route
+from snsfilter.sources.cloudformation.decisions import Branch, Decisions
 from snsfilter.sources.cloudformation.template import Template
 from snsfilter.sources.problems import Unread
 from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment, Root
@@ -74,11 +74,13 @@ class Environments:
         """False if it stopped at the limit."""
         if self._stage and (stage := self._now.get(self._stage)) and not self._lacking:
             self._found.setdefault(self._name({self._stage: stage}), self._default)
-        singles = (Route((), ((name, v),)) for name, values in self._values.items() for v in values)
-        for route in (*singles, *self._decisions.routes):
+        singles = (
+            Branch((), ((name, v),)) for name, values in self._values.items() for v in values
+        )
+        for branch in (*singles, *self._decisions.branches):
             known = (*([] if self._lacking else [self._default]), *self._found.values())
-            if not any(self._reaches(each, route) for each in known):
-                if (assigned := self._search(route)) is None:
+            if not any(self._reaches(each, branch) for each in known):
+                if (assigned := self._search(branch)) is None:
                     continue
                 if len(self._found) >= MAX_ENVIRONMENTS:
                     return False
@@ -87,19 +89,19 @@ class Environments:
                 self._found.setdefault(name, self._template(assigned))
         return True
 
-    def _reaches(self, template: Template, route: Route) -> bool:
+    def _reaches(self, template: Template, branch: Branch) -> bool:
         evaluator, span = template.evaluator, template.document.span
-        for name, value in route.values:
+        for name, value in branch.values:
             now = evaluator.current(name)
             is_other = value == ANY_OTHER and now is not None and now not in self._values[name]
             if now != value and not is_other:
                 return False
         return all(
-            evaluator.conditions.holds(name, span, {}) is wanted for name, wanted in route.guards
+            evaluator.conditions.holds(name, span, {}) is wanted for name, wanted in branch.guards
         )
 
-    def _search(self, route: Route) -> Assignment | None:
-        if (found := self._decisions.search(route)) is None:
+    def _search(self, branch: Branch) -> Assignment | None:
+        if (found := self._decisions.search(branch)) is None:
             return None
         found = {name: next(iter(self._values[name])) for name in self._lacking} | found
         return {name: value for name, value in found.items() if value != self._now[name]} or None

@@ -11,7 +11,7 @@ from snsfilter.base import secrets
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
-from snsfilter.sources.budget import Budget
+from snsfilter.sources.budget import NodeBudget
 from snsfilter.sources.cloudformation.conditions import ANY_OTHER, AnyOther, Bindings, Conditions
 from snsfilter.sources.cloudformation.samconfig import Target
 from snsfilter.sources.documents.nodes import (
@@ -58,7 +58,7 @@ def function_call(node: Node | None) -> tuple[str, Node] | None:
     return None
 
 
-class Scope(Protocol):
+class TemplateView(Protocol):
     """What the evaluator needs to know of the template's resources."""
 
     prefix: str
@@ -77,7 +77,7 @@ class Evaluator:
         template: Node,
         given: Mapping[str, str],
         assigned: Mapping[str, str],
-        scope: Scope,
+        scope: TemplateView,
     ) -> None:
         self.given = given
         self.assigned = assigned
@@ -85,7 +85,7 @@ class Evaluator:
         self._scope = scope
         self.parameters = fields_of(child(template, "Parameters"))
         self.mappings = child(template, "Mappings")
-        self.budget = Budget()
+        self.budget = NodeBudget()
         self.conditions = Conditions(template, self.value, self.budget, scope.prefix)
 
     def current(self, parameter: str) -> str | None:

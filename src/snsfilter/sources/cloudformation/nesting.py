@@ -20,7 +20,7 @@ from snsfilter.sources.documents.nodes import (
     chosen_arm,
     text_of,
 )
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, real_path
 
 MAX_NESTED_STACKS = 500
 """Under one root, however deep."""
@@ -50,7 +50,7 @@ class Children:
                     document = None
                 self._read[path] = document if document and is_template(document) else None
             if found := self._read[path]:
-                self._used.add(Path(os.path.realpath(path)))
+                self._used.add(real_path(path))
                 return found
         return None
 
@@ -84,7 +84,7 @@ class Children:
         path = Path(os.path.normpath(Path(transform.span.file).parent / location))
         if not (self._repository.holds(path) and os.path.isfile(path)):
             return None
-        self._used.add(Path(os.path.realpath(path)))
+        self._used.add(real_path(path))
         if path not in self._snippets:
             self._snippets[path] = parse_document(self._repository.read_text(path), path)
         return self._snippets[path]

@@ -13,7 +13,7 @@ from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.config import parse_toml
 from snsfilter.sources.documents import parse_document
 from snsfilter.sources.documents.nodes import Node, Scalar, to_python
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, real_path
 from snsfilter.sources.resources import DEFAULT
 
 _FILE = re.compile(r"samconfig(?:[-_.](.+))?\.(?:toml|ya?ml)")
@@ -33,7 +33,7 @@ class Target(NamedTuple):
 
 def read_samconfig(template: Path, repository: Repository, used: set[Path]) -> dict[str, Target]:
     """By environment, from the nearest such files that deploy this template."""
-    real = Path(os.path.realpath(template))
+    real = real_path(template)
     found: dict[str, Target] = {}
     for up, folder in enumerate(repository.folders_above(real)):
         # One such as `samconfig-prod.toml` is for `--config-file`.
@@ -55,7 +55,7 @@ def _targets(
     file: Path, template: Path, repository: Repository, used: set[Path]
 ) -> Iterator[tuple[str, Target]]:
     def read_file(name: str) -> object:
-        used.add(Path(os.path.realpath(path := file.parent / name)))
+        used.add(real_path(path := file.parent / name))
         return _parsed(repository.read_text(path), path)
 
     text = repository.read_text(file)
@@ -72,9 +72,7 @@ def _targets(
         named = [
             c for c in chosen if isinstance(c, str) and not re.search(r"\.aws-sam|packaged", c)
         ]
-        paths = (
-            Path(os.path.realpath(file.parent / each)) for each in named[:1] or _USUAL_TEMPLATES
-        )
+        paths = (real_path(file.parent / each) for each in named[:1] or _USUAL_TEMPLATES)
         if settings and template in paths:
             span = Span(str(file), _line(text, name))
             parameters = dict(_overrides(settings.get("parameter_overrides"), span, read_file))

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
+from snsfilter.sns.arn import last_element
 from snsfilter.sources.cloudformation.grants import queue_policy
 from snsfilter.sources.documents.nodes import (
     Entries,
@@ -254,7 +255,7 @@ def _redrive_policy(written: Node | None) -> dict[str, object] | None:
 def _topic_name(node: Node | None) -> str:
     """The last part of a name or ARN, or else an expression for it."""
     if (text := text_of(node)) is not None:
-        return text.rpartition(":")[2]
+        return last_element(text)
     if isinstance(node, Text):
         return re.sub(r"^(?:\$\{[^}]*\}|[^$])*:", "", outline(node))
     return text_of(child(node, "Ref") or child(node, "Fn::ImportValue")) or outline(node)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from snsfilter.base.unknown import Unknown
+from snsfilter.sns.topic import FIFO_SUFFIX
 from snsfilter.sources.cloudformation.grants import queue_policy
 from snsfilter.sources.documents.nodes import Node, child, concatenate, entries_of, text_of
 from snsfilter.sources.resources import Kind
@@ -27,7 +28,7 @@ def resources(
     def queue(suffix: str) -> dict[str, object]:
         given, is_fifo = child(settings, "prefix"), setting("fifo") == "true"
         prefix = [given] if given else [service_and_stage, "-", capitalised(function)]
-        real_name = concatenate([*prefix, name, suffix, ".fifo" * is_fifo], settings.span)
+        real_name = concatenate([*prefix, name, suffix, FIFO_SUFFIX * is_fifo], settings.span)
         return {
             "QueueName": None if setting("omitPhysicalId") == "true" else real_name,
             "FifoQueue": is_fifo or None,

@@ -15,7 +15,7 @@ from pathlib import Path
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
-from snsfilter.sources.budget import Budget
+from snsfilter.sources.budget import NodeBudget
 from snsfilter.sources.digests import digest_of
 from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
 from snsfilter.sources.documents.nodes import (
@@ -109,7 +109,7 @@ class Variables:
         self._given = given
         self._assigned = assigned
         self._selecting = 0
-        self._budget = Budget()
+        self._budget = NodeBudget()
         self._active: set[int] = set()
         self._fields: dict[int, tuple[Node, dict[str, Node]]] = {}
         self._reached: set[int] = set()

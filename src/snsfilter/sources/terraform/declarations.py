@@ -153,7 +153,10 @@ def _of_unread_call(module: Module, block: Block) -> Iterator[Finding]:
     if not (evident or is_subscriber or (is_suspect and any(map(SNS_INPUT.search, names)))):
         return
     for call in module.expansion(block).instances:
-        unread = UnreadModule(source, call.address, block.span, call.inputs(), call.key_spans())
+        top = module.folder.folders.repository.root
+        unread = UnreadModule(
+            source, call.address, block.span, call.inputs(), call.key_spans(), top
+        )
         found = list(unread.subscriptions(evident))
         yield from found
         if is_subscriber and not found:

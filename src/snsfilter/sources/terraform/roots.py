@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.problems import Unread
+from snsfilter.sources.repository import real_path
 from snsfilter.sources.resources import Deployment, Kind, Root
 from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform.declarations import may_declare
@@ -241,9 +242,9 @@ def _is_affected(changed: Collection[Path] | None, top: Folder, unit: Unit | Non
     if has_other_files and any(each.mentions(word) for each in folders for word in _READING_FILES):
         return True
     linked = (path for each in folders for path in each.configuration_files if path.is_symlink())
-    if any(Path(os.path.realpath(path)) in changed for path in linked):
+    if any(real_path(path) in changed for path in linked):
         return True
-    places = {Path(os.path.realpath(each.path)) for each in folders}
+    places = {real_path(each.path) for each in folders}
     return any(
         path.parent in places
         if path.suffix == ".tf" and ".terraform" not in path.parts

@@ -67,6 +67,7 @@ class Unit:
             span,
             wrap({**inputs, "source": self.source}, span),
             {name: member.key_span for name, member in members.items()},
+            self.folder.folders.repository.root,
         )
 
 

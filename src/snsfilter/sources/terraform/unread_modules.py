@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from snsfilter.base.errors import Span
@@ -26,6 +27,7 @@ from snsfilter.sources.terraform.values import (
     known_text,
     member_of,
     spelled,
+    wrap,
 )
 
 POLICY_INPUT = re.compile(r"filter_?polic(y|ies)(?!_?scope)", re.IGNORECASE)
@@ -62,6 +64,8 @@ class UnreadModule(NamedTuple):
     span: Span
     inputs: Value
     key_spans: Mapping[str, Span]
+    top: Path
+    """Of the repository."""
 
     @property
     def reason(self) -> str:
@@ -74,7 +78,7 @@ class UnreadModule(NamedTuple):
         return f"the module {quoted(_without_key(self.source))} is {where}, so it is not read"
 
     def unread(self) -> Unread:
-        return Unread(self.reason, self.span, content=f"{self.address} {spelled(self.inputs)}")
+        return Unread(self.reason, self.span, content=f"{self.address} {spelled(self._comparable)}")
 
     def subscriptions(self, evident: Sequence[str] = ()) -> Iterator[Declared]:
         """One for each policy in its inputs. The source shows that `evident` ones lead to one."""
@@ -85,7 +89,8 @@ class UnreadModule(NamedTuple):
         for path, member in found:
             span = self.key_spans.get(member.key, member.key_span) if not path else member.key_span
             # Whatever the module does with the policy follows from its inputs.
-            unknown = derived_unknown(UnknownValue(self.reason, span), "module({})", self.inputs)
+            cause = UnknownValue(self.reason, span)
+            unknown = derived_unknown(cause, "module({})", self._comparable)
             is_policy = _FILTER_INPUT.fullmatch(member.key) and _is_json_object(member.value)
             topic = member_of(self.inputs, "topic_arn") or member_of(self.inputs, "sns_topic_arn")
             arguments = {POLICY: member.value, SCOPE: unknown} if is_policy else {POLICY: unknown}
@@ -98,8 +103,24 @@ class UnreadModule(NamedTuple):
             )
 
     @property
+    def _comparable(self) -> Value:
+        """Its inputs, the same wherever the repository is checked out."""
+        return _without_prefix(self.inputs, str(self.top))
+
+    @property
     def _is_subscriber(self) -> bool:
         return may_subscribe(self.source, list(self.key_spans))
+
+
+def _without_prefix(value: Value, prefix: str) -> Value:
+    budget.spend()
+    if isinstance(value, Series):
+        return wrap([_without_prefix(each, prefix) for each in value.items], value.span)
+    if isinstance(value, Table):
+        members = value.members.items()
+        return wrap({key: _without_prefix(x.value, prefix) for key, x in members}, value.span)
+    text = known_text(value) or ""
+    return wrap(text.removeprefix(prefix), value.span) if text.startswith(prefix) else value
 
 
 def _without_key(source: str) -> str:
