@@ -7,20 +7,19 @@ from setuptools import Extension, setup
 
 NATIVE = "src/snsfilter/_native"
 
-matching = [
+extensions = [
     Extension(
         f"snsfilter._native.{name}",
         [f"{NATIVE}/{name}.pyx"],
         include_dirs=[NATIVE],
         depends=glob(f"{NATIVE}/*.h"),
     )
-    for name in ("engine", "records", "counting")
+    for name in ("engine", "records", "counting", "forms", "ids", "quoting")
 ]
-forms = Extension("snsfilter._native.forms", [f"{NATIVE}/forms.pyx"])
 
 setup(
     ext_modules=cythonize(
-        [*matching, forms],
+        extensions,
         build_dir="build",
         include_path=["src"],
         compiler_directives={

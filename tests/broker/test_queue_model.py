@@ -10,6 +10,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
+from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.core import Broker
 from snsfilter.broker.file_store import FileStore
@@ -161,7 +162,8 @@ class Queues(RuleBasedStateMachine):
             len(hidden) - in_flight,
             in_flight,
         )
-        assert self.broker.memory.used == sum(each.size for each in work + dead)
+        ids = len(self.broker.deduplication._by_number) * limits.DEDUPLICATION_BYTES
+        assert self.broker.memory.used == sum(each.size for each in work + dead) + ids
 
 
 class FifoQueues(Queues):

@@ -112,8 +112,11 @@ def decode_form(bytes data not None, /):
                 equals = <const unsigned char*>memchr(at, c"=", stop - at)
                 size = unescape(equals + 1, stop, scratch) if equals else 0
                 value = PyUnicode_DecodeUTF8(scratch, size, NULL)
-                size = unescape(at, equals if equals else stop, scratch)
-                place(&trail, scratch, size, value)
+                size = (equals if equals else stop) - at
+                if memchr(at, c"%", size) or memchr(at, c"+", size):
+                    place(&trail, scratch, unescape(at, at + size, scratch), value)
+                else:
+                    place(&trail, <const char*>at, size, value)
             at = stop + 1
     finally:
         PyMem_Free(scratch)

@@ -37,6 +37,11 @@ class Clock:
     def now(self) -> float:
         return self._source() + self.offset
 
+    def advance(self, seconds: float) -> None:
+        self.offset += seconds
+        self.run_due()
+        self.on_earlier_timer()  # Those that are left have come nearer.
+
     def call_at(self, due: float, action: Callable[[], object]) -> Timer:
         if len(self._timers) >= self._sweep_at:
             self._timers[:] = [entry for entry in self._timers if entry[2].action]

@@ -34,7 +34,7 @@ class Broker:
         self.clock = clock
         self.store = store
         self.memory = Memory(memory_limit)
-        self.deduplication = Deduplication(clock, store)
+        self.deduplication = Deduplication(clock, store, self.memory)
         self.queues = Queues(clock, store, self.memory, self.deduplication)
         self.moves = Moves(self.queues)
         self.topics = Topics(self.queues, options, sender, url)
@@ -46,9 +46,8 @@ class Broker:
             raise invalid_value("advance by a number of seconds, from 0 to a hundred years")
         if self.clock.offset + seconds > limits.CLOCK_SECONDS:
             raise invalid_value("the clock cannot be more than a hundred years ahead")
-        self.clock.offset += seconds
         self.store.save(self)
-        self.clock.run_due()
+        self.clock.advance(seconds)
 
     def record(self) -> Record:
         """How far the clock is ahead, since time must not run backwards after a restart."""

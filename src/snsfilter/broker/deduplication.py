@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from snsfilter.broker import limits
 from snsfilter.broker.clock import Clock, Timer
+from snsfilter.broker.memory import Memory
 from snsfilter.broker.store import Record, Store
 
 _Key = tuple[int, str | None, str]
@@ -30,8 +31,9 @@ class Seen(NamedTuple):
 class Deduplication:
     """One for all owners, each of which is known by its number."""
 
-    def __init__(self, clock: Clock, store: Store) -> None:
+    def __init__(self, clock: Clock, store: Store, memory: Memory) -> None:
         self._clock = clock
+        self._memory = memory
         self._store = store
         self._by_key: dict[_Key, Seen] = {}
         self._by_number: OrderedDict[int, Seen] = OrderedDict()
@@ -64,11 +66,13 @@ class Deduplication:
 
     def _keep(self, seen: Seen) -> None:
         self._by_key[seen.key] = self._by_number[seen.number] = seen
+        self._memory.used += limits.DEDUPLICATION_BYTES
         if self._timer is None:
             self._timer = self._clock.call_at(seen.expires, self._expire)
 
     def _forget(self, seen: Seen) -> None:
         del self._by_number[seen.number]
+        self._memory.used -= limits.DEDUPLICATION_BYTES
         if self._by_key.get(seen.key) is seen:
             del self._by_key[seen.key]
 

@@ -17,8 +17,8 @@ class Memory:
         """Call before accepting a message, so that nothing accepted is ever dropped."""
         if self.used >= self.limit:
             raise RequestError(
-                f"Rate exceeded: waiting messages fill the memory limit of {self.limit:,} bytes. "
-                "Delete or purge some, or raise --memory-limit.",
+                "Rate exceeded: waiting messages, archives and deduplication IDs fill the memory "
+                f"limit of {self.limit:,} bytes. Delete some messages, or raise --memory-limit.",
                 code,
                 status,
             )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from random import Random
 from typing import TYPE_CHECKING, Protocol
 
 from snsfilter.broker.store import Record
@@ -16,23 +15,15 @@ QueueAttributes = Mapping[str, Mapping[str, str]]
 
 READY, DELAYED, IN_FLIGHT, GONE = range(4)
 
-_random_bits = Random().getrandbits  # Our own, since a test may seed the shared one.
-
-
-def new_id() -> str:
-    """A version 4 UUID, in a third of `uuid.uuid4`'s time."""
-    x = _random_bits(128).to_bytes(16).hex()
-    return f"{x[:8]}-{x[8:12]}-4{x[13:16]}-a{x[17:20]}-{x[20:]}"
-
 
 class LateBody(Protocol):
     """A body that is made when it is first read, such as a signed envelope."""
 
     @property
     def is_slow(self) -> bool:
-        """Whether `text` would now take long. If so, it is called on another thread."""
+        """Whether `encode` would now take long. If so, it is called on another thread."""
 
-    def text(self) -> str: ...
+    def encode(self) -> bytes: ...
 
     def record(self) -> Record:
         """What `Queues.restore_body` makes it from again. Not a string."""
@@ -96,10 +87,6 @@ class QueuedMessage:
         self.receives = receives
         self.first_received = first_received
         self.state = state
-
-    def text(self) -> str:
-        body = self.body
-        return body if isinstance(body, str) else body.text()
 
     def record(self) -> Record:
         """The arguments of `__init__`, but for the number."""

@@ -6,9 +6,9 @@ from dataclasses import astuple, dataclass
 from functools import partial
 from typing import ClassVar
 
+from snsfilter._native import ids
 from snsfilter.broker import limits
 from snsfilter.broker.errors import invalid_value
-from snsfilter.broker.messages import new_id
 from snsfilter.broker.queue import Queue
 from snsfilter.broker.queues import Queues, no_such_queue
 from snsfilter.broker.store import Record
@@ -60,7 +60,9 @@ class Moves:
         for task in earlier[limits.MOVE_TASKS_KEPT - 1 :]:
             self._store.delete(self._tasks.pop(task.number))
         number, now, visible = self._store.new_number(), self._clock.now(), source.counts()[0]
-        task = MoveTask(number, new_id(), source_arn, destination_arn or None, rate, now, visible)
+        task = MoveTask(
+            number, ids.new_id(), source_arn, destination_arn or None, rate, now, visible
+        )
         self._keep(task)
         self._store.save(task)
         return task

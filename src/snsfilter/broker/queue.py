@@ -7,6 +7,7 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
+from snsfilter._native import ids
 from snsfilter.broker import limits, queue_settings
 from snsfilter.broker.clock import Timer
 from snsfilter.broker.messages import (
@@ -17,7 +18,6 @@ from snsfilter.broker.messages import (
     LateBody,
     QueueAttributes,
     QueuedMessage,
-    new_id,
 )
 from snsfilter.broker.order import ByGroup, OldestFirst
 from snsfilter.broker.store import Record
@@ -108,7 +108,7 @@ class Queue:
             size += limits.ATTRIBUTE_OVERHEAD * len(attributes)
         number = self._store.new_number()
         message = QueuedMessage(
-            self, number, new_id(), body, size, attributes, sender, now, now + delay, group
+            self, number, ids.new_id(), body, size, attributes, sender, now, now + delay, group
         )
         message.trace = trace
         if delay:
@@ -197,7 +197,7 @@ class Queue:
         moved = QueuedMessage(
             target,
             self._store.new_number(),
-            message.id if is_dead else new_id(),
+            message.id if is_dead else ids.new_id(),
             message.body,
             message.size,
             message.attributes,

@@ -140,6 +140,7 @@ def command(
     with closing(Endpoint(options, declared)) as endpoint:
         log = Log(endpoint.broker.topics, verbose=verbose)
         _print_resources(endpoint)
+        gc.set_threshold(20_000)  # Messages make no cycles, so looking for some seldom pays.
         gc.freeze()  # What has been loaded stays, so no collection need look at it again.
         # Printing from this thread lets a closed pipe or a full disk end the command.
         with suppress(KeyboardInterrupt), serving(endpoint):

@@ -12,6 +12,7 @@ from moto.sns.models import sns_backends
 from moto.sqs.models import sqs_backends
 
 from snsfilter import sns
+from snsfilter._native import quoting
 from snsfilter.broker import limits
 from snsfilter.moto.models import attributes_of
 from snsfilter.sns import Arn, Message, Protocol, delivery_policy, envelopes, retries, subscribe
@@ -139,7 +140,8 @@ class Delivery:
             version = str(topic.signature_version)
             value = _signature(tuple(shared.items()), version)
             signature = envelopes.Signature(version, value, f"{url}/{_CERTIFICATE_NAME}")
-        return envelopes.wrapped(self._protocol, shared, message, signature, subscription.arn, url)
+        json = envelopes.wrapped(self._protocol, shared, message, signature, subscription.arn, url)
+        return quoting.interleaved(*json).decode()
 
 
 @lru_cache(maxsize=4)

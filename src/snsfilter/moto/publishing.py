@@ -15,6 +15,7 @@ from moto.moto_api._internal import mock_random
 from snsfilter.base.attributes import in_envelope_shape, is_binary, typed_attribute
 from snsfilter.broker.clock import Clock
 from snsfilter.broker.deduplication import Deduplication
+from snsfilter.broker.memory import Memory
 from snsfilter.broker.store import Store
 from snsfilter.fanout import Fanout
 from snsfilter.moto import subscribing  # noqa: F401  Importing it adds its hooks.
@@ -41,7 +42,7 @@ class _Fifo:
 
     def __init__(self) -> None:
         self.clock, self.store = Clock(lambda: time.time()), Store()
-        self.deduplication = Deduplication(self.clock, self.store)
+        self.deduplication = Deduplication(self.clock, self.store, Memory())
 
 
 _FIFO: WeakKeyDictionary[Topic, _Fifo] = WeakKeyDictionary()

@@ -94,4 +94,6 @@ def _element(name: str, value: Any) -> str:
         return "".join(_element(name, item) for item in value)
     if isinstance(value, bool):
         value = str(value).lower()
+    elif isinstance(value, bytes):
+        value = value.decode()
     return f"<{name}>{xml(value) if isinstance(value, dict) else escaped(str(value))}</{name}>"

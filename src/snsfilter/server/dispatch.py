@@ -6,11 +6,10 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from snsfilter._native import forms
+from snsfilter._native import forms, ids
 from snsfilter.broker.core import DEFAULT_ACCOUNT, Broker
-from snsfilter.broker.messages import new_id
 from snsfilter.server import sns, sts
 from snsfilter.server.calls import Caller, Fields, QueryService, escaped, malformed, text
 from snsfilter.server.guard import OriginGuard
@@ -20,7 +19,19 @@ from snsfilter.sns import RequestError
 
 QUERY_SERVICES: tuple[QueryService, ...] = (sns.SERVICE, query_protocol.SERVICE, sts.SERVICE)
 
-_JSON_ACTIONS = {f"AmazonSQS.{name}".encode(): action for name, action in ACTIONS.items()}
+
+class _Operation(NamedTuple):
+    """An action, and how its protocol writes a result and an error."""
+
+    action: Callable[[Broker, Caller, Fields], Any]
+    succeed: Callable[[Any], Reply]
+    fail: Callable[[RequestError], Reply]
+
+
+_JSON_OPERATIONS = {
+    f"AmazonSQS.{name}".encode(): _Operation(action, json_protocol.result, json_protocol.error)
+    for name, action in ACTIONS.items()
+}
 _SCOPE = re.compile(rb"([^/=, ]*)/[0-9]{8}/([a-z0-9-]{1,40})/([\w-]{1,40})/aws4_request")
 _QUEUE_PATH = re.compile(rb"(?:/[a-z0-9-]+)?/[0-9]{12}/[A-Za-z0-9_.-]+/?")
 _NOT_OF_A_QUEUE = ("CreateQueue", "ListQueues")
@@ -34,7 +45,6 @@ class Dispatcher:
         self._broker = broker
         self._guard = guard
         self._region = region
-        self._versions = {service.version: service for service in QUERY_SERVICES}
 
     def __call__(self, request: HttpRequest) -> Reply | Awaitable[Reply]:
         if refusal := self._guard.refusal(request.headers):
@@ -52,14 +62,13 @@ class Dispatcher:
 
     def _json(self, request: HttpRequest, target: bytes) -> Reply | Awaitable[Reply]:
         try:
-            action = _JSON_ACTIONS.get(target)
-            if action is None:
+            operation = _JSON_OPERATIONS.get(target)
+            if operation is None:
                 raise _unknown_action(target.decode(errors="replace"))
             fields = json_protocol.read(request.body)
         except RequestError as error:
             return json_protocol.error(error)
-        caller = self._caller(request, fields)
-        return self._run(action, caller, fields, json_protocol.result, json_protocol.error)
+        return self._run(operation, self._caller(request, fields), fields)
 
     def _query(self, request: HttpRequest, path: bytes, query: bytes) -> Reply | Awaitable[Reply]:
         try:
@@ -68,32 +77,15 @@ class Dispatcher:
             name = text(fields, "Action") or ""
             if path != b"/" and _QUEUE_PATH.fullmatch(path):
                 if not name:
-                    return 404, _XML % new_id().encode(), b"<UnknownOperationException/>"
+                    return 404, _XML % ids.new_id().encode(), b"<UnknownOperationException/>"
                 if name in _NOT_OF_A_QUEUE:
                     raise _unknown_action(name)
                 fields.setdefault("QueueUrl", path.decode())
                 caller = caller._replace(service="sqs")
-            service = self._service(caller, fields, name)
+            operation = _operation(name, (text(fields, "Version") or "")[:20], caller.service)
         except RequestError as error:
             return _xml_error(None, error)
-        return self._run(
-            service.actions[name],
-            caller,
-            fields,
-            partial(_xml_result, service, name),
-            partial(_xml_error, service),
-        )
-
-    def _service(self, caller: Caller, fields: Fields, name: str) -> QueryService:
-        service = self._versions.get(text(fields, "Version") or "")
-        if service and name in service.actions:
-            return service
-        if not name:
-            raise RequestError("The request must contain the parameter Action.", "MissingAction")
-        for service in QUERY_SERVICES:
-            if name in service.actions and caller.service in ("", service.name):
-                return service
-        raise _unknown_action(name)
+        return self._run(operation, caller, fields)
 
     def _caller(self, request: HttpRequest, fields: Fields) -> Caller:
         headers = request.headers
@@ -106,38 +98,39 @@ class Dispatcher:
         return caller
 
     def _run(
-        self,
-        action: Callable[[Broker, Caller, Fields], Any],
-        caller: Caller,
-        fields: Fields,
-        succeed: Callable[[Any], Reply],
-        fail: Callable[[RequestError], Reply],
+        self, operation: _Operation, caller: Caller, fields: Fields
     ) -> Reply | Awaitable[Reply]:
         try:
             try:
-                result = action(self._broker, caller, fields)
+                result = operation.action(self._broker, caller, fields)
             finally:
                 self._broker.store.commit()
         except Exception as error:
-            return fail(_request_error(error))
+            return operation.fail(_request_error(error))
         if hasattr(result, "__await__"):
-            return self._finish(result, succeed, fail)
-        return succeed(result)
+            return _finish(operation, result)
+        return operation.succeed(result)
 
-    async def _finish(
-        self,
-        later: Awaitable[Any],
-        succeed: Callable[[Any], Reply],
-        fail: Callable[[RequestError], Reply],
-    ) -> Reply:
-        try:
-            try:
-                result = await later
-            finally:
-                self._broker.store.commit()
-        except Exception as error:
-            return fail(_request_error(error))
-        return succeed(result)
+
+async def _finish(operation: _Operation, later: Awaitable[Any]) -> Reply:
+    """An action that waits commits what it changes itself."""
+    try:
+        return operation.succeed(await later)
+    except Exception as error:
+        return operation.fail(_request_error(error))
+
+
+@lru_cache(maxsize=256)
+def _operation(name: str, version: str, signed_for: str) -> _Operation:
+    """The version picks the service, or else the signature's scope does."""
+    if not name:
+        raise RequestError("The request must contain the parameter Action.", "MissingAction")
+    serving = [each for each in QUERY_SERVICES if name in each.actions]
+    found = [each for each in serving if each.version == version]
+    for service in found or [each for each in serving if signed_for in ("", each.name)]:
+        succeed, fail = partial(_xml_result, service, name), partial(_xml_error, service)
+        return _Operation(service.actions[name], succeed, fail)
+    raise _unknown_action(name)
 
 
 @lru_cache(maxsize=256)
@@ -173,7 +166,7 @@ def _request_error(error: Exception) -> RequestError:
 
 
 def _xml_result(service: QueryService, name: str, result: str | None) -> Reply:
-    id = new_id()
+    id = ids.new_id()
     if result:
         inner = f"<{name}Result>{result}</{name}Result>"
     else:
@@ -186,7 +179,7 @@ def _xml_result(service: QueryService, name: str, result: str | None) -> Reply:
 
 
 def _xml_error(service: QueryService | None, error: RequestError) -> Reply:
-    id = new_id()
+    id = ids.new_id()
     namespace = f' xmlns="{service.namespace}"' if service else ""
     body = (
         f"<ErrorResponse{namespace}><Error>"

@@ -6,9 +6,10 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from http import HTTPStatus
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
@@ -18,7 +19,8 @@ Headers = dict[bytes, bytes]
 """By name in lower case."""
 
 
-class HttpRequest(NamedTuple):
+@dataclass(slots=True)
+class HttpRequest:
     method: bytes
     target: bytes
     headers: Headers
@@ -71,7 +73,7 @@ class Connections:
 
 
 class _Refused(Exception):
-    pass
+    """Stops the parser."""
 
 
 class Connection(asyncio.BufferedProtocol):
@@ -81,13 +83,15 @@ class Connection(asyncio.BufferedProtocol):
         self.waiting_since: float | None = time.monotonic()
         """Since when the client has owed us the rest of a request, or not taken a reply."""
         self._shared = shared
+        self._target, self._body = bytearray(), bytearray()
+        self._headers: dict[bytes, bytes] = {}
+        # The parser calls these for each piece. Limits are checked once for each read.
+        self.on_url, self.on_body = self._target.extend, self._body.extend
+        self.on_header = self._headers.__setitem__
         self._parser = HttpRequestParser(self)
-        self._target = b""
-        self._headers: Headers = {}
-        self._body = bytearray()
-        self._is_reading = self._has_head = self._is_blocked = self._is_refused = False
-        self._has_declined = False
-        self._unfinished_size = 0
+        self._is_reading = self._has_head = self._is_head_seen = False
+        self._is_blocked = self._is_refused = self._has_declined = False
+        self._read_size = self._unfinished_size = self._buffered = 0
         self._backlog: deque[tuple[HttpRequest | Reply, bool]] = deque()
         self._pending: asyncio.Future[Reply] | None = None
 
@@ -100,7 +104,7 @@ class Connection(asyncio.BufferedProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._shared.open.pop(self, None)
-        self._drop_body()
+        self._drop_request()
         self._backlog.clear()
         del self._parser  # It refers back to us.
         if self._pending:
@@ -112,9 +116,10 @@ class Connection(asyncio.BufferedProtocol):
     def buffer_updated(self, nbytes: int) -> None:
         if self._is_refused:
             return
+        self._read_size = nbytes
         self._feed(self._shared.read_buffer[:nbytes])
         if self._is_reading:
-            self._await_rest(nbytes)
+            self._await_rest()
         elif not self._is_refused and not self._is_blocked:
             self.waiting_since = None
         self._answer_backlog()
@@ -130,77 +135,79 @@ class Connection(asyncio.BufferedProtocol):
 
     def _decline_upgrade(self, rest: bytes) -> None:
         """The parser skips the body of such a request, so it gets it again without the offer."""
-        method, target, headers = self._parser.get_method(), self._target, self._headers
+        method, target, headers = self._parser.get_method(), bytes(self._target), self._lowered()
         if self._has_declined or headers.pop(b"upgrade", None) is None:
             self._refuse(400, "only HTTP/1.1 is spoken here")
             return
-        self._parser, self._target, self._headers = HttpRequestParser(self), b"", {}
+        self._parser = HttpRequestParser(self)
+        self._drop_request()
         lines = b"".join(b"%b: %b\r\n" % header for header in headers.items())
         self._has_declined = True
         self._feed(b"%b %b HTTP/1.1\r\n%b\r\n%b" % (method, target, lines, rest))
         self._has_declined = False
 
-    def _await_rest(self, nbytes: int) -> None:
+    def _await_rest(self) -> None:
         if self.waiting_since is None or not self._unfinished_size:
             self.waiting_since = time.monotonic()
         # A read that also ended a request may have held little of this one.
-        self._unfinished_size += nbytes if self._unfinished_size else 1
+        self._unfinished_size += self._read_size if self._unfinished_size else 1
+        self._shared.buffered += len(self._body) - self._buffered
+        self._buffered = len(self._body)
         if not self._has_head and self._unfinished_size > limits.HEAD_BYTES:
             self._refuse(431, _LONG_HEAD)
-        elif self._unfinished_size > 2 * limits.REQUEST_BYTES:  # Trailers are not in the body.
+        elif max(self._buffered, self._unfinished_size // 2) > limits.REQUEST_BYTES:  # Or trailers.
             self._refuse(413, _LONG_BODY)
+        elif self._shared.buffered > limits.BUFFERED_BYTES and self._buffered > _READ_BYTES:
+            self._refuse(503, "too many large requests are unfinished; try again")
+        elif self._has_head and not self._is_head_seen:
+            self._is_head_seen, headers = True, self._lowered()
+            if (
+                self._fits(headers)
+                and b"expect" in headers
+                and not (self._pending or self._backlog)
+            ):
+                self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+    def _fits(self, headers: Headers) -> bool:
+        """Refuses the request if it does not."""
+        if len(self._target) + sum(map(len, chain(*headers.items()))) > limits.HEAD_BYTES:
+            self._refuse(431, _LONG_HEAD)
+        elif int(headers.get(b"content-length", len(self._body))) > limits.REQUEST_BYTES:
+            self._refuse(413, _LONG_BODY)
+        return not self._is_refused
+
+    def _lowered(self) -> Headers:
+        return {name.lower(): value for name, value in self._headers.items()}
 
     def on_message_begin(self) -> None:
         self._is_reading = True
 
-    def on_url(self, url: bytes) -> None:
-        self._target += url
-
-    def on_header(self, name: bytes, value: bytes) -> None:
-        self._headers[name.lower()] = value
-
     def on_headers_complete(self) -> None:
         self._has_head = True
-        if self._parser.should_upgrade():
-            return
-        if len(self._target) + sum(map(len, self._headers.values())) > limits.HEAD_BYTES:
-            self._stop(431, _LONG_HEAD)
-        if int(self._headers.get(b"content-length", 0)) > limits.REQUEST_BYTES:
-            self._stop(413, _LONG_BODY)
-        if b"expect" in self._headers and not self._pending and not self._backlog:
-            self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-
-    def on_body(self, body: bytes) -> None:
-        self._body += body
-        self._shared.buffered += len(body)
-        if len(self._body) > limits.REQUEST_BYTES:
-            self._stop(413, _LONG_BODY)
-        if self._shared.buffered > limits.BUFFERED_BYTES and len(self._body) > _READ_BYTES:
-            self._stop(503, "too many large requests are unfinished; try again")
 
     def on_message_complete(self) -> None:
         parser = self._parser
         if parser.should_upgrade():
             return
-        request = HttpRequest(parser.get_method(), self._target, self._headers, bytes(self._body))
+        headers = self._lowered()
+        is_small = not self._unfinished_size and self._read_size < limits.HEAD_BYTES
+        if not is_small and not self._fits(headers):
+            raise _Refused
+        request = HttpRequest(parser.get_method(), bytes(self._target), headers, bytes(self._body))
         self._backlog.append((request, parser.should_keep_alive()))
-        self._drop_body()
-        self._target, self._headers, self._unfinished_size = b"", {}, 0
-        self._is_reading = self._has_head = False
+        self._drop_request()
 
-    def _drop_body(self) -> None:
-        self._shared.buffered -= len(self._body)
+    def _drop_request(self) -> None:
+        self._target.clear()
+        self._headers.clear()
         self._body.clear()
-
-    def _stop(self, status: int, cause: str) -> None:
-        """Refuse from inside the parser."""
-        self._refuse(status, cause)
-        raise _Refused
+        self._shared.buffered -= self._buffered
+        self._unfinished_size = self._buffered = 0
+        self._is_reading = self._has_head = self._is_head_seen = False
 
     def _refuse(self, status: int, cause: str) -> None:
-        self._is_refused, self._is_reading = True, False
-        self.waiting_since = time.monotonic()
-        self._drop_body()
+        self._is_refused, self.waiting_since = True, time.monotonic()
+        self._drop_request()
         self._backlog.append((plain(status, cause), False))
 
     def time_out(self, seconds: float) -> None:
@@ -229,7 +236,9 @@ class Connection(asyncio.BufferedProtocol):
             self.transport.resume_reading()
 
     def _is_large_backlog(self) -> bool:
-        return sum(len(request[-1]) for request, _ in self._backlog) > _READ_BYTES
+        return (
+            sum(len(r.body) for r, _ in self._backlog if isinstance(r, HttpRequest)) > _READ_BYTES
+        )
 
     def _send_later(self, reply: Awaitable[Reply], keep_alive: bool) -> None:
         def send(done: asyncio.Future[Reply]) -> None:

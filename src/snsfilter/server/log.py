@@ -7,6 +7,7 @@ from collections import deque
 
 from snsfilter.base.text import counted, printable
 from snsfilter.broker.topics import Topics
+from snsfilter.broker.topics.publication import Publication
 from snsfilter.server.outcomes import log_entry
 
 _MOST_CHARACTERS = 16_000_000
@@ -16,12 +17,16 @@ class Log:
     """One thread adds lines and another takes them."""
 
     def __init__(self, topics: Topics, *, verbose: bool) -> None:
-        topics.on_publish = lambda publication: self.add(log_entry(publication, verbose=verbose))
+        self._verbose = verbose
+        topics.on_publish = self._add_entry
         topics.on_notice = lambda text: self.add(printable(text))
         self.has_lines = threading.Event()
         self._lines: deque[str] = deque()
         # Each count is written by one thread alone.
         self._added = self._taken = self._skipped = self._skips_told = 0
+
+    def _add_entry(self, publication: Publication) -> None:
+        self.add(log_entry(publication, self._verbose))
 
     def add(self, line: str) -> None:
         if self._added - self._taken > _MOST_CHARACTERS:

@@ -22,25 +22,29 @@ class NamedOutcome(NamedTuple):
 
 def summary(publication: Publication) -> str:
     """Who has the message, and how many do not."""
-    if publication.is_duplicate:
+    routing, compiled = publication.routing, publication.compiled
+    if routing is None:
         return "nobody; a duplicate"
-    text = ", ".join(publication.receivers()) or "nobody"
-    if filtered_out := publication.filtered_out():
-        text += f"; {filtered_out:,} filtered out"
+    passed = routing.delivered
+    filtered_out = compiled.reachable - len(passed) - len(routing.dropped)
     if failures := publication.failures():
-        text += f"; failed for {', '.join(name for name, _ in failures)}"
+        passed = [index for index in passed if index not in failures]
+    text = ", ".join(map(compiled.names.__getitem__, passed)) or "nobody"
+    if filtered_out:
+        text += f"; {filtered_out:,} filtered out"
+    if failures:
+        text += f"; failed for {', '.join(compiled.names[index] for index in failures)}"
     return text
 
 
-def log_entry(publication: Publication, *, verbose: bool) -> str:
+def log_entry(publication: Publication, verbose: bool) -> str:
     """A failure always has its cause, since nothing else would show it."""
-    entry = printable(
-        f"{publication.topic.name} {publication.message.message_id} -> {summary(publication)}"
-    )
+    entry = f"{publication.topic.name} {publication.message.message_id} -> {summary(publication)}"
     if verbose:
         misses = [f"{v.name}: {v.text}" for v in verdicts(publication) if not v.is_delivered]
     elif failures := publication.failures():
-        misses = [printable(f"{name}: failed: {failure}") for name, failure in failures]
+        names = publication.compiled.names
+        misses = [printable(f"{names[at]}: failed: {each}") for at, each in failures.items()]
     else:
         return entry
     return "\n".join([entry, *(indent(masked(miss), "  ") for miss in misses)])
@@ -54,10 +58,12 @@ def verdicts(publication: Publication) -> Iterator[NamedOutcome]:
     explained = explain_message(
         publication.compiled.fanout, publication.message, publication.routing
     )
-    for subscription, outcome, *_ in publication.fates():
+    compiled = publication.compiled
+    for index, routed in enumerate(compiled.fanout.outcomes(publication.routing)):
+        outcome = publication.unsettled.get(index, routed)
         if isinstance(outcome, Filtered):
-            text = str(explained[subscription.arn])
+            text = str(explained[compiled.subscriptions[index].arn])
         else:
             text = printable(f"failed: {outcome}" if isinstance(outcome, Failure) else str(outcome))
         is_delivered, is_filtered = isinstance(outcome, Delivered), isinstance(outcome, Filtered)
-        yield NamedOutcome(printable(subscription.name), text, is_delivered, is_filtered)
+        yield NamedOutcome(compiled.names[index], text, is_delivered, is_filtered)

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import socket
+import string
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from snsfilter.broker import limits
 from snsfilter.broker.topics.posts import Answer, Outgoing, Unanswered
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
+    from yarl import URL
 
 # Link-local addresses hold most clouds' credentials, and these hold the others'.
 _METADATA = tuple(
@@ -92,11 +94,11 @@ class HttpSender:
         is_named = is_mapped or host in self._allowed
         if not (is_named or self._reaches_private or _is_this_machine(host)):
             raise _NotAllowedError  # Not even its name is looked up.
-        if not isinstance(body, str):
-            body = await asyncio.to_thread(body.text) if body.is_slow else body.text()
+        is_slow = not isinstance(body, str) and body.is_slow
+        data = await asyncio.to_thread(body.encode) if is_slow else body.encode()
         session = await self._session(is_named)
         async with session.post(
-            url, data=body.encode(), headers=headers, allow_redirects=False
+            _as_written(url), data=data, headers=headers, allow_redirects=False
         ) as response:
             return response.status
 
@@ -125,6 +127,13 @@ class HttpSender:
             auto_decompress=False,
             trust_env=False,
         )
+
+
+def _as_written(url: str) -> URL:
+    """aiohttp would respell escapes such as `%2F`, which breaks a URL that is signed."""
+    from yarl import URL
+
+    return URL(quote(url, safe=string.punctuation), encoded=True)
 
 
 def _unanswered(error: Exception) -> Unanswered:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from orjson import dumps
@@ -15,6 +16,9 @@ from snsfilter.sns.subscription import Protocol
 
 Fields = dict[str, Any]
 """An envelope, in SNS's order."""
+Json = tuple[tuple[bytes, ...], list[str]]
+"""Pieces of JSON, and the texts to quote between them, as `quoting.interleaved` takes them."""
+_Attributes = Mapping[str, dict[str, str]]
 
 NOTIFICATION = "Notification"
 SUBSCRIBING, UNSUBSCRIBING = "SubscriptionConfirmation", "UnsubscribeConfirmation"
@@ -27,6 +31,7 @@ class Signature(NamedTuple):
     certificate_url: str
 
 
+@lru_cache(maxsize=16)
 def placeholder_signature(certificate_url: str, version: str = "1") -> Signature:
     """For readers that want the fields and do not verify them. Base64 for `unsigned`."""
     return Signature(version, "dW5zaWduZWQ=", certificate_url)
@@ -79,15 +84,16 @@ def wrapped(
     signature: Signature | None,
     subscription_arn: str,
     url: str,
-) -> str:
+) -> Json:
     """The envelope, Firehose's record or Lambda's event. `url` is SNS's, with no final slash."""
     fields = signed(shared, signature) if signature else dict(shared)
     fields["UnsubscribeURL"] = f"{url}/?Action=Unsubscribe&SubscriptionArn={subscription_arn}"
-    if message.attributes:
-        fields["MessageAttributes"] = in_envelope_shape(message.attributes)
+    attributes = in_envelope_shape(message.attributes)
     if protocol == Protocol.LAMBDA:
-        return dumps(_lambda_event(fields, subscription_arn)).decode()
-    return dumps(fields).decode() if protocol == Protocol.FIREHOSE else envelope_text(fields)
+        return (dumps(_lambda_event(fields, attributes, subscription_arn)),), []
+    if protocol == Protocol.FIREHOSE:
+        return (dumps(fields | {"MessageAttributes": attributes} if attributes else fields),), []
+    return envelope_json(fields, attributes)
 
 
 def signed(fields: Fields, signature: Signature) -> Fields:
@@ -95,34 +101,32 @@ def signed(fields: Fields, signature: Signature) -> Fields:
     return {**fields, "SignatureVersion": version, "Signature": value, "SigningCertURL": url}
 
 
-def envelope_text(fields: Fields) -> str:
+def envelope_json(fields: Fields, attributes: _Attributes = MappingProxyType({})) -> Json:
     """Spaced as SNS spaces it."""
-    parts: list[bytes] = []
-    for name, value in fields.items():
-        parts += _line_start(name, 2), _attributes(value) if type(value) is dict else dumps(value)
-    return (b"{%b\n}" % b"".join(parts)[1:]).decode()
+    values = [*fields.values()]
+    for attribute in attributes.values():
+        values += attribute.values()
+    return _layout(tuple(fields), tuple(attributes)), values
 
 
-def _attributes(attributes: Mapping[str, object]) -> bytes:
-    parts: list[bytes] = []
-    for name, attribute in attributes.items():
-        parts += _line_start(name, 4), dumps(attribute)
-    return b"{%b\n  }" % b"".join(parts)[1:]
+@lru_cache(maxsize=256)
+def _layout(names: tuple[str, ...], attribute_names: tuple[str, ...]) -> tuple[bytes, ...]:
+    """What stands around the values."""
+    lines = [b"  %b : \0" % dumps(name) for name in names]
+    if attribute_names:
+        inner = (b'    %b : {"Type":\0,"Value":\0}' % dumps(name) for name in attribute_names)
+        lines.append(b'  "MessageAttributes" : {\n%b\n  }' % b",\n".join(inner))
+    return tuple((b"{\n%b\n}" % b",\n".join(lines)).split(b"\0"))
 
 
-@lru_cache(maxsize=1024)
-def _line_start(name: str, indent: int) -> bytes:
-    return b",\n%b%b : " % (b" " * indent, dumps(name))
-
-
-def _lambda_event(fields: Fields, subscription_arn: str) -> Fields:
+def _lambda_event(fields: Fields, attributes: _Attributes, subscription_arn: str) -> Fields:
     record = {name.replace("URL", "Url"): value for name, value in fields.items()}
     record["Subject"] = fields.get("Subject")
     # Lambda is told `1` whichever version signed it, and knows neither numbers nor arrays.
     record["SignatureVersion"] = "1"
     record["MessageAttributes"] = {
         name: each | {"Type": "Binary" if each["Type"].startswith("Binary") else "String"}
-        for name, each in fields.get("MessageAttributes", {}).items()
+        for name, each in attributes.items()
     }
     source = {"EventSource": "aws:sns", "EventVersion": "1.0"}
     return {"Records": [{**source, "EventSubscriptionArn": subscription_arn, "Sns": record}]}

@@ -80,7 +80,8 @@ def accepted(
     kept |= existing or {}
     kept |= {key: _spelled(key, text, is_fifo) for key, text in given.items() if key != FIFO}
     kept = {key: text for key, text in kept.items() if text}
-    if existing is None or kept == existing:
+    # SNS was seen to refuse even the archive policy that the topic has.
+    if existing is None or (kept == existing and not given.get(archive.ARCHIVE)):
         return kept
     raise refused(
         "Name",

@@ -13,7 +13,7 @@ FUNCTION = "arn:aws:lambda:us-east-1:123456789012:function:resize"
 
 
 def last_failure(endpoint):
-    [(_, failure)] = endpoint._broker.topics.recent[-1].failures()
+    [failure] = endpoint._broker.topics.recent[-1].failures().values()
     return failure
 
 
@@ -213,3 +213,19 @@ def test_a_malformed_publish_is_the_senders_fault(topic, fields):
     with pytest.raises(Refused) as raised:
         topic.publish(**fields)
     assert raised.value.status == 400
+
+
+def test_subscriptions_with_like_names_do_not_share_a_stand_in(client):
+    topic = Topic(client, "t" * 80)
+    for name in ("resize", "index"):
+        topic.subscribe("lambda", FUNCTION.replace("resize", name))
+    topic.publish()
+    assert [len(client.drain(url)) for url in client.sqs("ListQueues")["QueueUrls"]] == [1, 1]
+
+
+def test_a_queues_size_limit_counts_only_the_text_for_queues(topic):
+    arn = topic.admitting_queue("q", MaximumMessageSize="1024")
+    topic.subscribe("sqs", arn, RawMessageDelivery=True)
+    for texts in ({"default": "x" * 2000, "sqs": "short"}, {"default": "x" * 2000}):
+        topic.publish(json.dumps(texts), MessageStructure="json")
+    assert topic.drain("q") == ["short"]

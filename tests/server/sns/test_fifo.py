@@ -80,5 +80,21 @@ def test_the_archive_keeps_only_its_days(client, endpoint):
     with pytest.raises(Refused, match="InvalidState"):
         topic.call("DeleteTopic")
     topic.call("SetTopicAttributes", AttributeName="ArchivePolicy", AttributeValue="{}")
-    assert endpoint._broker.memory.used == 0
+    assert endpoint._broker.memory.used == limits.DEDUPLICATION_BYTES
     topic.call("DeleteTopic")
+
+
+def test_a_message_that_the_queue_takes_for_a_duplicate_is_explained(client, endpoint):
+    topic = Topic(client, "orders.fifo", FifoThroughputScope="MessageGroup")
+    topic.subscribe_queue("q.fifo", RedrivePolicy=topic.redrive("dead.fifo"))
+    for group in "ab":
+        topic.publish(group, MessageGroupId=group, MessageDeduplicationId="1")
+    assert (topic.drain("q.fifo"), topic.drain("dead.fifo")) == (["a"], [])
+    assert "the queue dropped it" in endpoint.explain()
+
+
+def test_a_topic_with_an_archive_cannot_be_created_twice(client):
+    Topic(client, "orders.fifo", **ARCHIVE)
+    Topic(client, "orders.fifo")
+    with pytest.raises(Refused, match="already exists"):
+        Topic(client, "orders.fifo", **ARCHIVE)

@@ -18,8 +18,8 @@ def retrying(least, most, retries, **others):
 
 
 def unsettled(endpoint):
-    [fate] = endpoint._broker.topics.recent[-1].fates()
-    return getattr(fate.outcome, "failed_attempts", None)
+    [sending] = endpoint._broker.topics.recent[-1].unsettled.values()
+    return sending.failed_attempts
 
 
 def test_confirming_unsubscribing_and_restoring(topic, client, receiver):
@@ -198,3 +198,9 @@ def test_an_allowed_name_is_called(start, connect, receiver, monkeypatch):
     topic.subscribe("http", f"http://ann@hooks.test:{receiver.server_port}/a?b=c")
     asked = receiver.next()
     assert (asked.path, asked.headers["Authorization"]) == ("/a?b=c", "Basic YW5uOg==")
+
+
+def test_a_url_is_called_as_it_was_written(topic, receiver):
+    ending = "/a%2Fb/../%7E?sig=x%2Fy%3d+z"
+    topic.subscribe("http", receiver.url + ending)
+    assert receiver.next().path == "/hook" + ending

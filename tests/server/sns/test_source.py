@@ -166,3 +166,17 @@ def test_a_policy_that_refuses_the_topic_stops_it(tmp_path, connect, queues, che
         (topic,) = topics(connect(endpoint.url), "a")
         topic.publish("hello")
         assert [name for name in ("work", "dead") if topic.drain(name)] == reached
+
+
+def test_a_restart_removes_a_redrive_policy_and_keeps_what_a_client_set(
+    template, connect, tmp_path
+):
+    with running(template, data=tmp_path / "sns.db") as endpoint:
+        client, url = connect(endpoint.url), endpoint.queue_url("work-queue")
+        client.sqs("SetQueueAttributes", QueueUrl=url, Attributes={"DelaySeconds": "5"})
+    kept = [line for line in TEMPLATE.splitlines() if "maxReceiveCount" not in line]
+    template.write_text("\n".join(kept).replace("Timeout: 90", "Timeout: 60"))
+    with running(template, data=tmp_path / "sns.db") as endpoint:
+        shown = connect(endpoint.url).attributes(url)
+    assert (shown["VisibilityTimeout"], shown["DelaySeconds"]) == ("60", "5")
+    assert "RedrivePolicy" not in shown

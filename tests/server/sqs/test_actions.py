@@ -264,3 +264,24 @@ def test_memory_limit_throttles_and_drops_nothing(start, connect):
         fill()
     assert client.drain(queue) == accepted != []
     client.send(queue, "there is room again")
+
+
+def test_deduplication_ids_count_towards_the_memory_limit(start, connect):
+    endpoint = start(memory_limit=10_000)
+    client = connect(endpoint.url)
+    queue = client.queue("work.fifo", ContentBasedDeduplication="true")
+
+    def pass_through():
+        for number in range(100):
+            client.send(queue, str(number), MessageGroupId="g")
+            client.drain(queue)
+
+    with pytest.raises(Refused, match="RequestThrottled"):
+        pass_through()
+    endpoint.advance(301)
+    client.send(queue, "there is room again", MessageGroupId="g")
+
+
+def test_a_receive_attempts_id_is_checked(client):
+    with pytest.raises(Refused, match="1 to 128 in length"):
+        client.receive(client.queue("work.fifo"), ReceiveRequestAttemptId="x" * 129)

@@ -9,11 +9,12 @@ from snsfilter.sns import Arn, Protocol, Queue, Subscription, Topic, subscribe, 
 from snsfilter.sns.setting_values import compact
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 
-QUEUE_DEFAULTS = {
-    **{name: text for name, text in queue_settings.DEFAULTS.items() if text.isdigit()},
-    **dict.fromkeys(("Policy", "KmsMasterKeyId"), ""),
-}
-"""What a queue goes back to when its source no longer sets an attribute."""
+
+def queue_changes(before: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
+    """An attribute that the source no longer sets goes back to its default."""
+    defaults = queue_settings.DEFAULTS | queue_settings.FIFO_DEFAULTS
+    wanted = {name: defaults.get(name, "") for name in before} | dict(now)
+    return {name: text for name, text in wanted.items() if before.get(name) != text}
 
 
 def topic_attributes(topic: Topic) -> dict[str, str]:

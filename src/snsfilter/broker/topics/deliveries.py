@@ -13,8 +13,8 @@ from snsfilter.broker.topics.notifications import Confirmation, Notification
 from snsfilter.broker.topics.publication import Failure, Publication, Sending
 from snsfilter.broker.topics.subscription import LiveSubscription
 from snsfilter.broker.topics.topic import DEAD_LETTERED, FAILED, NOT_DEAD_LETTERED
-from snsfilter.sns import access
-from snsfilter.sns.delivery import queue_ids
+from snsfilter.sns import Message, access, publish
+from snsfilter.sns.delivery import queue_ids, text_for
 from snsfilter.sns.setting_values import compact
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 SENDER_ID = "AROASNSFILTERDELIVERY:AWS-CLOUDCAST"
 _SENDING = Sending()
+_REPEATED = Failure("the queue dropped it, having seen its deduplication ID in the last 5 minutes")
+"""SNS counts this as delivered, so it makes no dead letter."""
 _OR_SKIP = "or pass --no-access-checks"
 
 
@@ -44,10 +46,10 @@ class QueueDeliveries:
         elif not (failure := self._unreachable(subscription)):
             self._owner.posts.add(subscription, notification, publication, index)
             return _SENDING
-        if failure:
+        if failure and failure is not _REPEATED:
             return self.give_up(subscription, notification, failure)
         subscription.topic.delivered += 1
-        return None
+        return failure
 
     def confirm(self, subscription: LiveSubscription, body: Confirmation) -> None:
         if subscription.url is not None:
@@ -87,11 +89,12 @@ class QueueDeliveries:
                 return found
             queue = found
         message, size = notification.message, notification.size
-        if size > queue.max_size:
+        if size > queue.max_size and _size(subscription, message) > queue.max_size:
             return Failure(f"the message is over the MaximumMessageSize of queue {queue.name}")
         group, deduplication_id = queue_ids(message, queue.is_fifo)
         if queue.is_fifo and not deduplication_id:
             return Failure(f"queue {queue.name} is FIFO, and the topic is not")
+        waiting = len(queue.messages)
         queue.put(
             self._body(subscription, notification),
             size + limits.ENVELOPE_BYTES if subscription.is_wrapped else size,
@@ -102,7 +105,7 @@ class QueueDeliveries:
             None,
             notification.trace,
         )
-        return None
+        return _REPEATED if len(queue.messages) == waiting else None
 
     def _open(self, subscription: LiveSubscription, arn: str) -> Queue | Failure:
         """The queue, if SNS may send to it."""
@@ -146,3 +149,8 @@ class QueueDeliveries:
         else:
             remedy = f"add to its Policy the statement {compact(denial.grant)}"
         return Failure(f"queue {queue.name} refused SNS: {denial}", f"{remedy} {_OR_SKIP}")
+
+
+def _size(subscription: LiveSubscription, message: Message) -> int:
+    """Without the texts for other protocols."""
+    return publish.size(text_for(message, subscription.protocol), message.attributes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from snsfilter.broker.messages import new_id
+from snsfilter._native import ids
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics.deliveries import SENDER_ID
 from snsfilter.broker.topics.names import allowed_name
@@ -56,7 +56,7 @@ class Mobile:
         queue = self._owner.queues.create(account, region, allowed_name(protocol.lower()), {})
         attributes = {"Target": {"DataType": "String", "StringValue": target}}
         queue.put(text_for(message, protocol), size, attributes, SENDER_ID)
-        message_id = new_id()
+        message_id = ids.new_id()
         self._owner.notice(f"{target} {message_id} -> queue {queue.name}")
         return message_id
 

@@ -7,7 +7,7 @@ import threading
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from snsfilter.broker.messages import new_id
+from snsfilter._native import ids, quoting
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics.subscription import LiveSubscription
 from snsfilter.sns import Message, envelopes
@@ -104,7 +104,7 @@ class Envelope:
     def _has_signature(self) -> bool:
         return envelopes.is_signed(self._protocol, self._notification.sequence_number is not None)
 
-    def text(self) -> str:
+    def encode(self) -> bytes:
         notification, protocol = self._notification, self._protocol
         message, url = notification.message, notification.url
         message.timestamp = message.timestamp or envelopes.timestamp(notification.time)
@@ -121,7 +121,8 @@ class Envelope:
         else:
             certificate_url = url + self._signer.certificate_path
             signature = envelopes.placeholder_signature(certificate_url, notification.version)
-        return envelopes.wrapped(protocol, shared, message, signature, self._subscription_arn, url)
+        json = envelopes.wrapped(protocol, shared, message, signature, self._subscription_arn, url)
+        return quoting.interleaved(*json)
 
     def record(self) -> Record:
         return self._notification.record(), self._subscription_arn, self._protocol, self._is_signed
@@ -136,9 +137,11 @@ class Confirmation:
         self._version = version
         self._url = url
 
-    def text(self) -> str:
+    def encode(self) -> bytes:
         signature = self._signer.sign(self.fields, self._version, self._url)
-        return envelopes.envelope_text(envelopes.signed(self.fields, signature))
+        return quoting.interleaved(
+            *envelopes.envelope_json(envelopes.signed(self.fields, signature))
+        )
 
     def record(self) -> Record:
         return {"fields": self.fields, "version": self._version}
@@ -217,7 +220,7 @@ class Notifications:
     ) -> Confirmation:
         url = self._owner.options.public_url or url
         sent = envelopes.timestamp(self._owner.clock.now())
-        fields = envelopes.confirmation(kind, subscription.arn, token, new_id(), sent, url)
+        fields = envelopes.confirmation(kind, subscription.arn, token, ids.new_id(), sent, url)
         return Confirmation(self.signer, fields, subscription.topic.signature_version, url)
 
     def restore(self, record: Record) -> Notification:

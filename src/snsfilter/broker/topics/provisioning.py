@@ -110,7 +110,7 @@ class _Run:
     owner: Topics
     account: str
     region: str
-    said: Mapping[str, Any]
+    said: dict[str, Any]
     says: dict[str, Any] = field(default_factory=dict)
     topics: dict[str | None, LiveTopic] = field(default_factory=dict)
     topic_names: set[str] = field(default_factory=set)
@@ -246,13 +246,13 @@ class _Run:
     def apply(self) -> list[Provided]:
         queues = {name: self._make_queue(name, queue) for name, queue in self.queues.items()}
         for name, queue in self.queues.items():
+            redrive = {}
             if queue.dead_letter_queue and queue.max_receive_count:
                 target = self._queue_arn(self.queue_name(queue.dead_letter_queue))
                 policy = {"deadLetterTargetArn": target, "maxReceiveCount": queue.max_receive_count}
-                if self._is_news(f"{queues[name].arn} redrive", policy):
-                    with _as_input_error(name, queue.span):
-                        redrive = {"RedrivePolicy": compact(policy)}
-                        self.owner.queues.set_attributes(queues[name], redrive)
+                redrive["RedrivePolicy"] = compact(policy)
+            with _as_input_error(name, queue.span):
+                self._update(queues[name], f"{queues[name].arn} redrive", redrive)
         subscriptions = self.owner.subscriptions
         wanted = {each.settings.arn for each in self.planned}
         for arn in self.said.keys() - wanted:
@@ -274,9 +274,16 @@ class _Run:
             attributes["Policy"] = compact({"Version": "2012-10-17", "Statement": statements})
         with _as_input_error(name, queue.span):
             live = queues.by_arn.get(arn)
-            if self._is_news(arn, attributes) and live:
-                queues.set_attributes(live, declared.QUEUE_DEFAULTS | attributes)
-            return live or queues.create(self.account, self.region, name, attributes)
+            if live is None:
+                live = queues.create(self.account, self.region, name, attributes)
+                self.said[arn], self.said[f"{arn} redrive"] = attributes, {}
+            self._update(live, arn, attributes)
+        return live
+
+    def _update(self, queue: LiveQueue, key: str, attributes: dict[str, str]) -> None:
+        self.says[key] = attributes
+        if changes := declared.queue_changes(self.said.get(key, {}), attributes):
+            self.owner.queues.set_attributes(queue, changes)
 
     def _subscribe(self, planned: _Planned) -> LiveSubscription:
         source, topic, settings, _ = planned

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from snsfilter.broker.topics.subscription import LiveSubscription
 from snsfilter.broker.topics.topic import CompiledTopic, LiveTopic
 from snsfilter.fanout import Routing
-from snsfilter.policy import Policy
-from snsfilter.sns import Message, Outcome
-from snsfilter.sns.delivery import text_for
+from snsfilter.sns import Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,15 +35,6 @@ class Sending:
         return f"to be tried again; attempt {self.failed_attempts:,} failed: {self.last_cause}"
 
 
-class Fate(NamedTuple):
-    """`explain(policy, body, message.attributes)` says why one was filtered out."""
-
-    subscription: LiveSubscription
-    outcome: Outcome | Failure | Sending
-    policy: Policy | None
-    body: str
-
-
 class Publication:
     __slots__ = ("compiled", "message", "routing", "time", "topic", "unsettled")
 
@@ -73,37 +59,10 @@ class Publication:
     def is_duplicate(self) -> bool:
         return self.routing is None
 
-    def receivers(self) -> list[str]:
-        """The names of those that have it, or to which it is being sent."""
-        subscriptions, unsettled = self.compiled.subscriptions, self.unsettled
-        return [
-            subscriptions[index].name
-            for index in (self.routing.delivered if self.routing else ())
-            if not unsettled or type(unsettled.get(index)) is not Failure
-        ]
-
-    def filtered_out(self) -> int:
-        if self.routing is None:
-            return 0
-        passed = len(self.routing.delivered) + len(self.routing.dropped)
-        return len(self.compiled.subscriptions) - len(self.compiled.fanout.blocked) - passed
-
-    def failures(self) -> list[tuple[str, Failure]]:
-        """By name. Those that get no message at all, such as unconfirmed ones, are not here."""
+    def failures(self) -> dict[int, Failure]:
+        """By index. Those that get no message at all, such as unconfirmed ones, are not here."""
         if self.routing is None or not (self.unsettled or self.routing.dropped):
-            return []
+            return {}
         failed = {index: Failure(each.text) for index, each in self.routing.dropped.items()}
         failed |= {at: each for at, each in self.unsettled.items() if isinstance(each, Failure)}
-        return [(self.compiled.subscriptions[at].name, failed[at]) for at in sorted(failed)]
-
-    def fates(self) -> Iterator[Fate]:
-        """One for each subscription; none for a duplicate."""
-        fanout = self.compiled.fanout
-        for index, outcome in enumerate(fanout.outcomes(self.routing) if self.routing else ()):
-            model = fanout.subscriptions[index]
-            yield Fate(
-                self.compiled.subscriptions[index],
-                self.unsettled.get(index, outcome),
-                model.policy,
-                text_for(self.message, model.protocol),
-            )
+        return dict(sorted(failed.items()))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from snsfilter.broker.messages import new_id
+from snsfilter._native import ids
 from snsfilter.broker.topics.notifications import Notification
 from snsfilter.broker.topics.publication import Publication
 from snsfilter.broker.topics.topic import FAILED, CompiledTopic, LiveTopic
@@ -56,7 +56,7 @@ class Publishing:
         trace: str | None,
     ) -> Receipt:
         now, sequence_number = self._clock.now(), None
-        message_id = message.message_id = new_id()
+        message_id = message.message_id = ids.new_id()
         message.topic = topic.arn
         topic.published += 1
         topic.published_bytes += size

@@ -9,13 +9,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from snsfilter._native import ids
 from snsfilter.broker import limits
-from snsfilter.broker.messages import new_id
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics.names import allowed_name
 from snsfilter.broker.topics.subscription import LiveSubscription, State, SubscriptionSettings
 from snsfilter.broker.topics.topic import LiveTopic
 from snsfilter.sns import Arn, Protocol, RequestError, archive, envelopes, subscribe
+from snsfilter.sns.arn import last_element
 from snsfilter.sns.errors import invalid_parameter, unauthorized
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class LiveSubscriptions:
         kept = subscribe.accepted(subscriber, attributes, existing)
         if subscription is None:
             settings = SubscriptionSettings(
-                f"{topic.arn}:{new_id()}", protocol, endpoint, account, kept
+                f"{topic.arn}:{ids.new_id()}", protocol, endpoint, account, kept
             )
             arn = Arn.parse(endpoint)
             if subscribe.needs_confirmation(protocol, bool(arn and arn.account == account)):
@@ -137,9 +138,12 @@ class LiveSubscriptions:
 
     def _give_stand_in(self, subscription: LiveSubscription) -> None:
         topic = subscription.topic
-        name = allowed_name(
-            f"{topic.name}-{subscription.protocol}-{allowed_name(subscription.name)}"
-        )
+        wanted = f"{topic.name}-{subscription.protocol}-{allowed_name(subscription.name)}"
+        name = allowed_name(wanted)
+        if (topic.account, topic.region, name) in self._owner.queues.by_name:
+            # Names are cut and simplified, and a shared queue would mix two subscribers' messages.
+            taken = {last_element(each.queue_arn) for each in self.by_arn.values()}
+            name = allowed_name(wanted, taken=taken)
         queue = self._owner.queues.create(topic.account, topic.region, name, {})
         self.change(subscription, stand_in=queue.arn)
         if not subscription.is_mapped:

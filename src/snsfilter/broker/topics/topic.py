@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
+from snsfilter.base.text import printable
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics.subscription import LiveSubscription, State
 from snsfilter.fanout import Fanout, Faults, Routing
@@ -24,6 +25,8 @@ class CompiledTopic:
     def __init__(self, topic: Topic, subscriptions: Iterable[LiveSubscription]) -> None:
         self.subscriptions = tuple(subscriptions)
         self.fanout = Fanout([each.model for each in self.subscriptions], topic)
+        self.names = [printable(each.name) for each in self.subscriptions]
+        self.reachable = len(self.subscriptions) - len(self.fanout.blocked)
         # How many messages passed each filter, and last how many there were, so that counting
         # takes no time for a subscription that filters a message out.
         self._passes: dict[Faults, list[int]] = {}

@@ -52,7 +52,7 @@ def _message(message: QueuedMessage) -> Html:
         [
             tag("h3", message.id),
             tag("p", ", ".join(filter(None, facts)), style="quiet"),
-            tag("pre", message.text()),
+            tag("pre", message.body.encode().decode()),
             attribute_table(message.attributes or {}),
         ]
     )

@@ -13,6 +13,7 @@ from snsfilter.server.calls import Caller, Fields, malformed, structure, text
 from snsfilter.sns import RequestError
 
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
+_FIFO_ID = re.compile(r"[!-~]{1,128}")
 _ENTRY_ID = re.compile(r"[A-Za-z0-9_-]{1,80}")
 
 
@@ -33,6 +34,14 @@ def whole_number(fields: Fields, name: str, least: int, most: int, reason: str =
     if not least <= value <= most:
         reason = reason or f"Must be between {least} and {most}, if provided"
         raise invalid_parameter(name, value, reason)
+    return value
+
+
+def fifo_id(fields: Fields, name: str) -> str | None:
+    value = text(fields, name)
+    if value is not None and not _FIFO_ID.fullmatch(value):
+        reason = "can only include alphanumeric and punctuation characters. 1 to 128 in length"
+        raise invalid_parameter(name, value, f"{name} {reason}")
     return value
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import orjson
 
-from snsfilter.broker.messages import new_id
+from snsfilter._native import ids, quoting
 from snsfilter.server.calls import Fields
 from snsfilter.server.http import Reply
 from snsfilter.sns import RequestError
@@ -31,7 +31,12 @@ def read(body: bytes) -> Fields:
 
 
 def result(fields: Fields | None) -> Reply:
-    return 200, _HEADERS % new_id().encode(), orjson.dumps(fields or {})
+    return 200, _HEADERS % ids.new_id().encode(), orjson.dumps(fields or {}, _body)
+
+
+def _body(utf8: bytes) -> orjson.Fragment:
+    """A message's body stays the bytes that its MD5 was taken of."""
+    return orjson.Fragment(quoting.interleaved((b"", b""), [utf8]))
 
 
 def error(error: RequestError) -> Reply:
@@ -39,7 +44,7 @@ def error(error: RequestError) -> Reply:
     name = error.code.rpartition(".")[2]
     fault = "Sender" if error.status < 500 else "Receiver"
     headers = (
-        _HEADERS % new_id().encode() + f"x-amzn-query-error: {error.code};{fault}\r\n".encode()
+        _HEADERS % ids.new_id().encode() + f"x-amzn-query-error: {error.code};{fault}\r\n".encode()
     )
     body = {"__type": f"com.amazonaws.sqs#{_TYPES.get(name, name)}", "message": error.text}
     return error.status, headers, orjson.dumps(body)

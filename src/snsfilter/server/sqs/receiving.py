@@ -14,11 +14,12 @@ from snsfilter.broker.errors import invalid_parameter, missing_parameter
 from snsfilter.broker.messages import LateBody, QueuedMessage
 from snsfilter.broker.queue import Queue, sequence_number
 from snsfilter.broker.queues import no_such_queue
-from snsfilter.server.calls import Caller, Fields, text
+from snsfilter.server.calls import Caller, Fields
 from snsfilter.server.sqs import attributes
 from snsfilter.server.sqs.fields import (
     batch_entries,
     each_entry,
+    fifo_id,
     named_queue,
     required,
     strings,
@@ -41,7 +42,7 @@ def receive(broker: Broker, caller: Caller, fields: Fields) -> Fields | Awaitabl
     most = whole_number(fields, "MaxNumberOfMessages", 1, limits.MESSAGES_PER_RECEIVE) or 1
     visibility = whole_number(fields, "VisibilityTimeout", 0, _LONGEST_HIDING)
     wait = whole_number(fields, "WaitTimeSeconds", 0, _LONGEST_WAIT, _WAIT_RANGE)
-    attempt = text(fields, "ReceiveRequestAttemptId") if queue.is_fifo else None
+    attempt = fifo_id(fields, "ReceiveRequestAttemptId") if queue.is_fifo else None
     system = {*strings(fields, "AttributeNames"), *strings(fields, "MessageSystemAttributeNames")}
     names = frozenset(strings(fields, "MessageAttributeNames"))
 
@@ -97,8 +98,8 @@ async def _reply_off_loop(received: _Received) -> Fields:
 
 def _reply(received: _Received) -> Fields:
     for shown, body in received:
-        shown["Body"] = made = body if isinstance(body, str) else body.text()
-        shown["MD5OfBody"] = md5(made.encode(), usedforsecurity=False).hexdigest()
+        shown["Body"] = made = body.encode()
+        shown["MD5OfBody"] = md5(made, usedforsecurity=False).hexdigest()
     return {"Messages": [shown for shown, _ in received]} if received else {}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from hashlib import md5, sha256
 from typing import NamedTuple
 
@@ -16,13 +15,13 @@ from snsfilter.server.sqs.fields import (
     batch_entries,
     batch_error,
     each_entry,
+    fifo_id,
     named_queue,
     required,
     whole_number,
 )
 from snsfilter.sns import RequestError
 
-_FIFO_ID = re.compile(r"[!-~]{1,128}")
 _NOT_FOR_THIS_TYPE = "The request include parameter that is not valid for this queue type"
 _LONGEST_DELAY = limits.QUEUE_SETTINGS["DelaySeconds"].most
 
@@ -71,7 +70,7 @@ def _entry_size(entry: Fields) -> int:
 
 
 def _order(queue: Queue, fields: Fields) -> _Order:
-    group, given_id = _fifo_id(fields, "MessageGroupId"), _fifo_id(fields, "MessageDeduplicationId")
+    group, given_id = fifo_id(fields, "MessageGroupId"), fifo_id(fields, "MessageDeduplicationId")
     if not queue.is_fifo:
         if given_id:
             raise invalid_parameter("MessageDeduplicationId", given_id, _NOT_FOR_THIS_TYPE)
@@ -85,14 +84,6 @@ def _order(queue: Queue, fields: Fields) -> _Order:
         )
     body = text(fields, "MessageBody") or ""
     return _Order(group, given_id or sha256(body.encode()).hexdigest())
-
-
-def _fifo_id(fields: Fields, name: str) -> str | None:
-    value = text(fields, name)
-    if value is not None and not _FIFO_ID.fullmatch(value):
-        reason = "can only include alphanumeric and punctuation characters. 1 to 128 in length"
-        raise invalid_parameter(name, value, f"{name} {reason}")
-    return value
 
 
 def _send(queue: Queue, caller: Caller, fields: Fields, order: _Order, fault: str) -> Fields:
