@@ -98,12 +98,28 @@ def test_diff_of_a_clean_tree(timed, repository):
     assert not timed("diff, clean tree", "diff", "--against", "HEAD", repository)["may_lose"]
 
 
+def diff_of_edit(timed, repository, row, name, old, new):
+    text = (repository / name).read_text()
+    (repository / name).write_text(text.replace(old, new))
+    found = timed(f"diff, {row}", "diff", "--against", "HEAD", repository)
+    (repository / name).write_text(text)
+    return found["changes"]
+
+
 def test_diff_of_one_edit(timed, repository):
-    text = (repository / EDITED).read_text()
-    (repository / EDITED).write_text(text.replace('"first", ', ""))
-    found = timed("diff, one file edited", "diff", "--against", "HEAD", repository)
-    (repository / EDITED).write_text(text)
-    assert [x["value"] for change in found["changes"] for x in change["lost_values"]] == ["first"]
+    changes = diff_of_edit(timed, repository, "one file edited", EDITED, '"first", ', "")
+    assert [x["value"] for change in changes for x in change["lost_values"]] == ["first"]
+
+
+def test_diff_of_an_edited_manifest(timed, repository):
+    name = "namespaces/team-1-prod/0.yaml"
+    assert not diff_of_edit(timed, repository, "a manifest edited", name, "settings", "other")
+
+
+def test_diff_of_an_edit_that_reaches_every_team(timed, repository):
+    name = "namespaces/events-prod/resources/topic.tf"
+    changes = diff_of_edit(timed, repository, "the topic's owner edited", name, "topic-arn", "arn")
+    assert sum(each["may_lose"] for each in changes) == SUBSCRIBING_TEAMS * SUBSCRIPTIONS_EACH
 
 
 def test_topic(timed, repository):

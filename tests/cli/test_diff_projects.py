@@ -130,6 +130,8 @@ HARMLESS = {
     },
     "other parameter": BY_TOPIC
     | {"d.sh": "«¦set -e\n»sam --parameter-overrides Topic=a Size=«1¦2»"},
+    "one more deployment": BY_TOPIC
+    | {"d.sh": "sam --parameter-overrides Topic=a«¦\nsam --parameter-overrides Topic=b»"},
     "handler": BY_TOPIC | {"src/a.py": "params = {'Topic': «1¦2»}"},
     "another project's script": BY_TOPIC
     | {"b/template.yaml": "a: b", "b/d.sh": "sam deploy --parameter-overrides Topic=«a¦b»"},

@@ -163,20 +163,10 @@ class _Comparison:
             version.unreads.keyed(each for each in stack.problems.unread if each not in shared)
             for version, stack in ((old, before), (new, after))
         ]
-        self.unread = [*unread_changes(*keyed), *self._watched_changes()]
+        self.unread = list(unread_changes(*keyed))
+        if after is new.source.default:
+            self.unread += _watched_changes(old, new)
         self._has_new_unread = bool({name for name, _ in keyed[1]} - {name for name, _ in keyed[0]})
-
-    def _watched_changes(self) -> Iterator[Change]:
-        """Only where both versions depend on the setting: else a subscription is new or gone."""
-        if self._after is self._new.source.default:
-            old, new = self._old.source.roots, self._new.source.roots
-            for label, root in new.items():
-                before = old[label].watched if label in old else {}
-                for name in (name for name in root.watched if name in before):
-                    yield from unread_changes(
-                        self._old.unreads.keyed(before[name]),
-                        self._new.unreads.keyed(root.watched[name]),
-                    )
 
     def on(self, topics: Sequence[str]) -> Compared:
         """Raises `ChoiceError` if neither side has the topic."""
@@ -338,6 +328,17 @@ class _Comparison:
                     if (was - now and not is_compared[key]) if key in is_compared else was != now:
                         return f"it reads {quoted(each.name)}, which changes"
         return None
+
+
+def _watched_changes(old: Version, new: Version) -> Iterator[Change]:
+    """Only where both versions depend on the setting: else a subscription is new or gone."""
+    for label in (label for label in new.source.roots if label in old.source.roots):
+        was, now = old.source.roots[label].watched, new.source.roots[label].watched
+        for name in (name for name in now if name in was):
+            before, after = old.unreads.keyed(was[name]), new.unreads.keyed(now[name])
+            # One more value, beside those that stay, is of a new deployment.
+            if not (before and before.keys() <= after.keys()):
+                yield from unread_changes(before, after)
 
 
 def _place(subscription: Subscription) -> object:

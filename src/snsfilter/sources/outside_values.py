@@ -47,19 +47,23 @@ def find_outside_values(
     for file, repository in files if inputs else ():
         text = _deploying_text(file, repository)
         for root, name, is_of_policy in inputs if text else ():
-            found = name in text and list(re.finditer(_ASSIGNMENT.format(re.escape(name)), text))
-            if found and not _is_of_another_project(file, root):
-                values = " ".join(word for each in found for word in each[0].split())
-                unread = Unread(
-                    f"it gives {quoted(name)} a value, in a form that is not read",
-                    Span(str(file), text.count("\n", 0, found[0].start()) + 1),
-                    remedy="give the value with `--var`",
-                    content=sha256(values.encode(errors="replace")).hexdigest(),
-                )
+            if name in text and not _is_of_another_project(file, root):
+                found = _assignments(name, text, file)
                 if is_of_policy:
-                    yield unread
+                    yield from found
                 else:
-                    root.watched[name].append(unread)
+                    root.watched[name] += found
+
+
+def _assignments(name: str, text: str, file: Path) -> Iterator[Unread]:
+    for found in re.finditer(_ASSIGNMENT.format(re.escape(name)), text):
+        words = " ".join(found[0].split())
+        yield Unread(
+            f"it gives {quoted(name)} a value, in a form that is not read",
+            Span(str(file), text.count("\n", 0, found.start()) + 1),
+            remedy="give the value with `--var`",
+            content=sha256(words.encode(errors="replace")).hexdigest(),
+        )
 
 
 def _deploying_text(file: Path, repository: Repository) -> str:

@@ -110,15 +110,12 @@ class Compiled:
             for each in logical_ids:
                 self._merge(Entry(each, span, made({"Condition": condition}, span)))
         rules = items_of(at(self._service, "custom", "serverlessIfElse"))
-        settings = (
-            *(child(at(function.value), key) for key in _SWITCHES),
-            *(each for each in rules if f"functions.{function.key}" in outline(each)),
-        )
+        settings = [x for key in _SWITCHES if (x := child(at(function.value), key))]
+        settings += (each for each in rules if f"functions.{function.key}" in outline(each))
         # As written too, since each stage resolves them in its own way.
+        content = "".join(outline(x) + outline(self.variables.deep(x)) for x in settings)
         self.switches[f"functions.{function.key}"] = [
-            Unread(_SWITCH, x.span, content=outline(x) + outline(self.variables.deep(x)))
-            for x in settings
-            if x
+            Unread(_SWITCH, first.span, content=content) for first in settings[:1]
         ]
 
     def _add_sns(self, function: str, settings: Node, span: Span) -> None:
