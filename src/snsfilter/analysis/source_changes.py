@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -35,6 +35,12 @@ class Version:
 
     source: Source
     path: Path
+    edited: Collection[str] | None = None
+    """If given, SNS reaches the other roots' endpoints alike in both versions."""
+
+    def deployed(self, stack: Stack) -> list[Subscription]:
+        found = stack.subscriptions if self.edited is None else stack.reached_in(self.edited)
+        return [each for each in found if each.deployed]
 
     @cached_property
     def is_folder(self) -> bool:
@@ -42,7 +48,7 @@ class Version:
 
     @cached_property
     def is_listing(self) -> bool:
-        subscriptions = self.source.default.subscriptions
+        subscriptions = self.source.default.written
         return is_arn(self.path) or (bool(subscriptions) and all(map(is_deployed, subscriptions)))
 
     @cached_property
@@ -202,8 +208,9 @@ class _Comparison:
     def _chosen(self, topics: Sequence[str]) -> tuple[list[Subscription], list[Subscription]]:
         """Each side may know only some of the names, but to know none would hide all its losses."""
         sides, errors = [], {}
-        for which, stack in (("old", self._before), ("new", self._after)):
-            side = [each for each in stack.subscriptions if each.deployed]
+        versions = ("old", self._old, self._before), ("new", self._new, self._after)
+        for which, version, stack in versions:
+            side = version.deployed(stack)
             if topics and any(each.topic for each in side):
                 known = []
                 for name in topics:

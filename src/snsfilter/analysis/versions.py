@@ -115,12 +115,19 @@ class _Against:
             compared = [] if request.is_whole else diff_sources(before, after)
             if compared and not may_reach_other_roots(before, after, compared):
                 return self._result(compared, [])
-            part = after.source.roots, after.source.unread
-            whole = self._new(None)
-            before = Version(whole.source.replacing(*part, before.source), before.path)
-            after = whole
+            before, after = self._widened(before, after)
         compared = diff_sources(before, after, request.environment, request.topics)
         return self._result(compared, _remarks(before, after, compared))
+
+    def _widened(self, before: Version, after: Version) -> tuple[Version, Version]:
+        """From the affected roots to all. The rest are read once, and serve both sides."""
+        part = after.source.roots, after.source.unread
+        stacks = (stack for each in (before, after) for stack in each.source.stacks())
+        needs_all = self.request.is_whole or any(each.bears_on_access for each in stacks)
+        edited = None if needs_all else {*before.source.roots, *after.source.roots}
+        whole = self._new(None).source
+        old = whole.replacing(*part, before.source)
+        return Version(old, before.path, edited), Version(whole, after.path, edited)
 
     def _affected(self) -> tuple[Version, Version]:
         """Only the roots that the changed files can affect."""

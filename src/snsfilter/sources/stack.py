@@ -71,6 +71,16 @@ class Stack:
         """With unique names. Those whose condition does not hold are here too."""
         return list(map(self._with_reach, self.written))
 
+    def reached_in(self, roots: Collection[str]) -> list[Subscription]:
+        """As `subscriptions` for these roots, and as `written` for the rest."""
+        return [self._with_reach(each) if each.root in roots else each for each in self.written]
+
+    @property
+    def bears_on_access(self) -> bool:
+        """Whether it declares anything that could keep SNS from another root's endpoint."""
+        kinds = (*_ACCESS, Kind.KEY_ALIAS, Kind.FUNCTION, Kind.PERMISSION)
+        return any(map(self.resources, kinds))
+
     def _with_reach(self, written: Subscription) -> Subscription:
         """What environments share is worked out once."""
         if id(written) not in self._reached:
