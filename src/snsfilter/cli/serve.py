@@ -196,8 +196,8 @@ def _print_start(endpoint: Endpoint) -> None:
 def _follow(log: Log) -> None:
     while True:
         log.has_lines.wait(1)  # With no time limit, Windows would not pass Ctrl-C on.
+        time.sleep(_SECONDS_BETWEEN_WRITES)  # So that a burst of messages makes one write.
         click.echo(log.take(), nl=False)
-        time.sleep(_SECONDS_BETWEEN_WRITES)
 
 
 def _print_rest(log: Log) -> None:

@@ -71,6 +71,7 @@ class Dispatcher:
         return self._run(operation, self._caller(request, fields), fields)
 
     def _query(self, request: HttpRequest, path: bytes, query: bytes) -> Reply | Awaitable[Reply]:
+        wants_json = request.headers.get(b"accept", b"").startswith(b"application/json")
         try:
             fields = _form(query + b"&" + request.body if query else request.body)
             caller = self._caller(request, fields)
@@ -82,9 +83,10 @@ class Dispatcher:
                     raise _unknown_action(name)
                 fields.setdefault("QueueUrl", path.decode())
                 caller = caller._replace(service="sqs")
-            operation = _operation(name, (text(fields, "Version") or "")[:20], caller.service)
+            version = (text(fields, "Version") or "")[:20]
+            operation = _operation(name, version, caller.service, wants_json)
         except RequestError as error:
-            return _xml_error(None, error)
+            return _writer(partial(_xml_error, None), wants_json)(error)
         return self._run(operation, caller, fields)
 
     def _caller(self, request: HttpRequest, fields: Fields) -> Caller:
@@ -121,7 +123,7 @@ async def _finish(operation: _Operation, later: Awaitable[Any]) -> Reply:
 
 
 @lru_cache(maxsize=256)
-def _operation(name: str, version: str, signed_for: str) -> _Operation:
+def _operation(name: str, version: str, signed_for: str, wants_json: bool) -> _Operation:
     """The version picks the service, or else the signature's scope does."""
     if not name:
         raise RequestError("The request must contain the parameter Action.", "MissingAction")
@@ -129,8 +131,18 @@ def _operation(name: str, version: str, signed_for: str) -> _Operation:
     found = [each for each in serving if each.version == version]
     for service in found or [each for each in serving if signed_for in ("", each.name)]:
         succeed, fail = partial(_xml_result, service, name), partial(_xml_error, service)
-        return _Operation(service.actions[name], succeed, fail)
+        return _Operation(
+            service.actions[name], _writer(succeed, wants_json), _writer(fail, wants_json)
+        )
     raise _unknown_action(name)
+
+
+def _writer(write_xml: Callable[[Any], Reply], wants_json: bool) -> Callable[[Any], Reply]:
+    if not wants_json:
+        return write_xml
+    from snsfilter.server.query_json import as_json
+
+    return partial(as_json, write_xml)
 
 
 @lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from textwrap import indent
 from typing import NamedTuple
 
@@ -25,16 +26,18 @@ def summary(publication: Publication) -> str:
     routing, compiled = publication.routing, publication.compiled
     if routing is None:
         return "nobody; a duplicate"
-    passed = routing.delivered
+    passed, names, failed = routing.delivered, compiled.names, ""
     filtered_out = compiled.reachable - len(passed) - len(routing.dropped)
-    if failures := publication.failures():
+    if (publication.unsettled or routing.dropped) and (failures := publication.failures()):
         passed = [index for index in passed if index not in failures]
-    text = ", ".join(map(compiled.names.__getitem__, passed)) or "nobody"
-    if filtered_out:
-        text += f"; {filtered_out:,} filtered out"
-    if failures:
-        text += f"; failed for {', '.join(compiled.names[index] for index in failures)}"
-    return text
+        failed = f"; failed for {', '.join(names[index] for index in failures)}"
+    receivers = ", ".join(map(names.__getitem__, passed))
+    return f"{receivers or 'nobody'}{_filtered_out(filtered_out)}{failed}"
+
+
+@lru_cache(maxsize=1024)
+def _filtered_out(count: int) -> str:
+    return f"; {count:,} filtered out" if count else ""
 
 
 def log_entry(publication: Publication, verbose: bool) -> str:
