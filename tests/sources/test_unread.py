@@ -133,6 +133,14 @@ def test_source_that_may_not_be_read_is_exit_2(tmp_path, run, deny, command, nam
     assert (result.exit_code, f"{tmp_path / name}: Permission denied" in result.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("name", ["terraform.tfvars", "prod.tfvars"])
+def test_variable_file_that_may_not_be_read_is_exit_2(tmp_path, run, deny, name):
+    write(tmp_path, {"main.tf": 'resource "aws_sns_topic_subscription" "s" {}', name: "a = 1"})
+    deny(tmp_path / name)
+    result = run("lint", tmp_path)
+    assert (result.exit_code, f"{name}: Permission denied" in result.stderr) == (2, True)
+
+
 def test_folder_that_the_config_excludes_need_not_be_readable(tmp_path, run, deny):
     write(tmp_path, {"t.yaml": GOOD, "data/x": "", ".snsfilter.toml": "exclude = ['data']"})
     deny(tmp_path / "data")

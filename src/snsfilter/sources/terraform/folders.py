@@ -132,7 +132,9 @@ class Folder:
     def report(self, error: InputError, path: Path, text: str) -> None:
         if self.unread.setdefault(path, error) is not error:
             return
-        if path in self.folders.named or _RELATED.search(text):
+        if (denied := Unread.of(error)).why is Why.DENIED:
+            self._problems.append(denied)
+        elif path in self.folders.named or _RELATED.search(text):
             self._problems.append(Unread.of(error, Why.BROKEN))
         elif len(text) > MAX_FILE_BYTES:
             self._problems.append(Unread.of(error))
