@@ -68,8 +68,11 @@ def test_other_addresses_are_ours_only_when_we_listen_on_them():
         (POST + b"X: " + b"x" * limits.MIB, 431),
         (POST + b"X: " + b"x" * limits.HEAD_BYTES + b"\r\n\r\n", 431),
         (POST + b"Transfer-Encoding: chunked\r\n\r\n0\r\nX: " + b"x" * 20 * limits.MIB, 413),
+        (POST + b"Transfer-Encoding: chunked\r\n\r\n0\r\nContent-Length: x\r\nX: y\r\n", 400),
+        (POST + b"X" * limits.HEAD_BYTES + b": x\r\n\r\n", 431),
+        (POST + b"Expect: 100-continue\r\nContent-Length: 99999999\r\n\r\n", 413),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_bad_request_is_refused_and_others_go_on(endpoint, client, sent, status):
     with opened(endpoint) as connection:

@@ -4,6 +4,11 @@ from snsfilter.broker import limits
 from snsfilter.sns import RequestError
 
 
+def held_bytes(body: str, size: int) -> int:
+    """Of a message of this size. One emoji makes Python keep four bytes for each character."""
+    return size if body.isascii() else max(size, body.__sizeof__())
+
+
 class Memory:
     """Whoever keeps a message adds its size to `used`, and takes it off again."""
 

@@ -14,7 +14,7 @@ from snsfilter.sns import RequestError
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,80}")
 _FIFO_NAME = re.compile(r"[A-Za-z0-9_-]{1,75}\.fifo")
-_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
+WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _FLAGS = ("FifoQueue", "ContentBasedDeduplication", "SqsManagedSseEnabled")
 _CHOICES = {
     "DeduplicationScope": ("queue", "messageGroup"),
@@ -119,7 +119,7 @@ def _settle_encryption(result: dict[str, str], given: Mapping[str, str]) -> None
 
 def _spelled(name: str, text: str) -> str:
     if setting := limits.QUEUE_SETTINGS.get(name):
-        if not _WHOLE_NUMBER.fullmatch(text) or not setting.least <= int(text) <= setting.most:
+        if not WHOLE_NUMBER.fullmatch(text) or not setting.least <= int(text) <= setting.most:
             raise _invalid(name)
         return str(int(text))
     if name in _FLAGS:
@@ -158,7 +158,7 @@ def _redrive_fault(policy: dict[str, Any]) -> str:
     target, count = policy["deadLetterTargetArn"], str(policy["maxReceiveCount"])
     if not isinstance(target, str) or target.count(":") != 5:
         return "Invalid value for deadLetterTargetArn"
-    if not _WHOLE_NUMBER.fullmatch(count) or not 1 <= int(count) <= limits.MAX_RECEIVE_COUNT:
+    if not WHOLE_NUMBER.fullmatch(count) or not 1 <= int(count) <= limits.MAX_RECEIVE_COUNT:
         return (
             f"Invalid value for maxReceiveCount: {count}, "
             f"valid values are from 1 to {limits.MAX_RECEIVE_COUNT} both inclusive"

@@ -229,3 +229,12 @@ def test_a_queues_size_limit_counts_only_the_text_for_queues(topic):
     for texts in ({"default": "x" * 2000, "sqs": "short"}, {"default": "x" * 2000}):
         topic.publish(json.dumps(texts), MessageStructure="json")
     assert topic.drain("q") == ["short"]
+
+
+def test_the_memory_limit_counts_what_a_text_really_takes(topic, endpoint):
+    topic.subscribe_queue("q")
+    topic.publish("x" * 10_000 + "😀")
+    topic.client.send(topic.url("q"), "x" * 10_000 + "😀")
+    assert endpoint._broker.memory.used > 80_000
+    topic.drain("q")
+    assert endpoint._broker.memory.used == 0

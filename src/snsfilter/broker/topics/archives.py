@@ -38,7 +38,7 @@ class Archived(NamedTuple):
 
     @property
     def size(self) -> int:
-        return self.notification.size + limits.ENVELOPE_BYTES
+        return self.notification.held + limits.ENVELOPE_BYTES
 
     def record(self) -> Record:
         return self.topic_number, self.notification.record()

@@ -88,8 +88,8 @@ class QueueDeliveries:
             if isinstance(found, Failure):
                 return found
             queue = found
-        message, size = notification.message, notification.size
-        if size > queue.max_size and _size(subscription, message) > queue.max_size:
+        message = notification.message
+        if notification.size > queue.max_size and _size(subscription, message) > queue.max_size:
             return Failure(f"the message is over the MaximumMessageSize of queue {queue.name}")
         group, deduplication_id = queue_ids(message, queue.is_fifo)
         if queue.is_fifo and not deduplication_id:
@@ -97,7 +97,7 @@ class QueueDeliveries:
         waiting = len(queue.messages)
         queue.put(
             self._body(subscription, notification),
-            size + limits.ENVELOPE_BYTES if subscription.is_wrapped else size,
+            notification.held + (limits.ENVELOPE_BYTES if subscription.is_wrapped else 0),
             (message.attributes or None) if subscription.is_raw else None,
             SENDER_ID,
             group,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from snsfilter._native import ids, quoting
+from snsfilter.broker.memory import held_bytes
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics.subscription import LiveSubscription
 from snsfilter.sns import Message, envelopes
@@ -24,6 +25,7 @@ class Notification:
 
     __slots__ = (
         "__weakref__",
+        "held",
         "is_replayed",
         "message",
         "sequence_number",
@@ -49,6 +51,7 @@ class Notification:
         self.url = url
         self.message = message
         self.size = size
+        self.held = held_bytes(message.body, size)
         self.time = time
         self.version = version
         self.sequence_number = sequence_number

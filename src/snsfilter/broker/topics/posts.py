@@ -61,7 +61,7 @@ class Post:
 
     @property
     def size(self) -> int:
-        size = self.content.size if isinstance(self.content, Notification) else 0
+        size = self.content.held if isinstance(self.content, Notification) else 0
         return size + limits.ENVELOPE_BYTES
 
     def record(self) -> Record:

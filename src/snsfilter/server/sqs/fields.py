@@ -9,10 +9,10 @@ from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
 from snsfilter.broker.errors import invalid_parameter, missing_parameter
 from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue_settings import WHOLE_NUMBER
 from snsfilter.server.calls import Caller, Fields, malformed, structure, text
 from snsfilter.sns import RequestError
 
-_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _FIFO_ID = re.compile(r"[!-~]{1,128}")
 _ENTRY_ID = re.compile(r"[A-Za-z0-9_-]{1,80}")
 
@@ -27,7 +27,7 @@ def whole_number(fields: Fields, name: str, least: int, most: int, reason: str =
     value = fields.get(name)
     if value is None:
         return None
-    if type(value) is str and _WHOLE_NUMBER.fullmatch(value):
+    if type(value) is str and WHOLE_NUMBER.fullmatch(value):
         value = int(value)
     if type(value) is not int:
         raise malformed(f"{name} must be a whole number")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
 from snsfilter.broker.errors import invalid_parameter, invalid_value, missing_parameter
+from snsfilter.broker.memory import held_bytes
 from snsfilter.broker.queue import Queue
 from snsfilter.server.calls import Caller, Fields, structure, text
 from snsfilter.server.sqs import attributes
@@ -115,8 +116,9 @@ def _send(queue: Queue, caller: Caller, fields: Fields, order: _Order, fault: st
         trace = system["AWSTraceHeader"]["StringValue"]
         result["MD5OfMessageSystemAttributes"] = attributes.digest(system)
     delay = _delay(queue, fields)
+    held = held_bytes(body, size) + len(trace or "")
     result["MessageId"], sequence_number = queue.put(
-        body, size + len(trace or ""), checked, caller.account, *order, delay, trace
+        body, held, checked, caller.account, *order, delay, trace
     )
     if sequence_number:
         result["SequenceNumber"] = sequence_number
