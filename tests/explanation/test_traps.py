@@ -31,6 +31,8 @@ def with_attributes(**values):
     [
         ("a.member.member.moved", "a.member.moved", "has a segment twice", None),
         ("shop.a.shop.a.moved", "shop.a.moved", "has a segment twice", None),
+        ("LOAN_LOAN_DUE", "LOAN_DUE", "has a segment twice", None),
+        ("shop/loan/loan/due", "shop/loan/due", "has a segment twice", None),
         ({"prefix": "loan.loan."}, "loan.due", "has a segment twice", {"prefix": "loan."}),
         ({"prefix": "y=1/a b"}, "y%3D1/a+b.txt", "S3 URL-encodes", {"prefix": "y%3D1/a+b"}),
         ("c++ ü", "c%2B%2B+%C3%BC", "S3 URL-encodes", "c%2B%2B+%C3%BC"),

@@ -3,7 +3,7 @@ import pytest
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Arn, access
-from snsfilter.sns.access import Cause
+from snsfilter.sns.access import DenialCause
 from snsfilter.sns.symbols import equal, like, symbol
 
 TOPIC = "arn:aws:sns:eu-west-1:111111111111:orders"
@@ -86,15 +86,15 @@ def test_a_deny_beats_an_allow(deny, allowed):
 
 def test_a_denial_has_its_cause_and_a_grant_that_lifts_it():
     denial = access.to_queue(None, None, QUEUE, TOPIC).denial
-    assert denial.cause is Cause.NO_POLICY
+    assert denial.cause is DenialCause.NO_POLICY
     assert verdict(denial.grant).allowed
     near = verdict(DENY | {"Action": "x"}, ALLOW | {"Resource": "x"}).denial
-    assert (near.cause, near.statement, near.element) == (Cause.NOT_ALLOWED, 1, "Resource")
+    assert (near.cause, near.statement, near.element) == (DenialCause.NOT_ALLOWED, 1, "Resource")
     assert verdict(ALLOW, DENY).denial.grant is None
 
 
 def test_only_the_managed_key_is_known_to_stop_sns():
-    assert verdict(ALLOW, key="alias/aws/sqs").denial.cause is Cause.MANAGED_KEY
+    assert verdict(ALLOW, key="alias/aws/sqs").denial.cause is DenialCause.MANAGED_KEY
     assert verdict(ALLOW, key="arn:aws:kms:eu-west-1:1:alias/aws/sqs").allowed is False
     assert verdict(ALLOW, key="alias/ours").allowed
 

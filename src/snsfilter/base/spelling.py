@@ -23,6 +23,8 @@ _SHORTEST_WORD = 4
 # In a word this long, a doubled letter may be wrong as well, as in `canceld`.
 _LONG_WORD = 8
 _INDEXED_LETTERS = 16
+_SEPARATORS = "./:_"
+_WORD = re.compile(r"[^\W\d]{3}")
 
 
 def nearest(word: str, choices: Iterable[str], similarity: float = 0.7) -> str | None:
@@ -46,14 +48,15 @@ def outline(name: str) -> str:
 
 
 def without_repeat(name: str) -> str | None:
-    """`a.b.c` for `a.b.b.c` or `a.b.a.b.c`. None unless a dotted segment is written twice."""
-    segments = name[: _LONGEST_NAME + 1].split(".")
-    for size in range(1, len(segments) // 2 + 1) if len(name) <= _LONGEST_NAME else ():
-        for at in range(len(segments) - 2 * size + 1):
-            run = segments[at : at + size]
-            # Numbers repeat on purpose, as in 10.0.0.1.
-            if run == segments[at + size : at + 2 * size] and re.search(r"[^\W\d]{3}", str(run)):
-                return ".".join(segments[:at] + segments[at + size :])
+    """`a.b.c` for `a.b.b.c` or `a.b.a.b.c`. None unless a segment is written twice."""
+    for separator in _SEPARATORS if len(name) <= _LONGEST_NAME else ():
+        segments = name.split(separator)
+        for size in range(1, len(segments) // 2 + 1):
+            for at in range(len(segments) - 2 * size + 1):
+                run = segments[at : at + size]
+                # Numbers repeat on purpose, as in 10.0.0.1.
+                if run == segments[at + size : at + 2 * size] and _WORD.search(str(run)):
+                    return separator.join(segments[:at] + segments[at + size :])
     return None
 
 

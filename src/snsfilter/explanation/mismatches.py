@@ -15,7 +15,7 @@ from snsfilter.explanation.result import Cause, CauseKind
 from snsfilter.explanation.value_types import ValueType, either, tested_types, type_of
 from snsfilter.policy import Condition, Scope, traps
 from snsfilter.policy import matchers as m
-from snsfilter.policy.printer import print_matcher
+from snsfilter.policy.printer import shown_matcher
 from snsfilter.reference import Scalar
 
 MOST_EXAMINED = 200
@@ -84,10 +84,10 @@ def _near_miss(matchers: Sequence[m.Matcher], values: Sequence[Scalar]) -> _Diag
     if (miss := SeenValues(values).surest_miss(*suspects)) is None:
         return None
     kind = CauseKind.LETTER_CASE if miss.how is Difference.CASE else CauseKind.NEAR_SPELLING
-    written = shown(print_matcher(miss.matcher))
+    written = shown_matcher(miss.matcher)
     text = f"has {shown(miss.value)}; the policy has {written}, which {miss.how}"
     if miss.meant != m.Equals(miss.value) or isinstance(miss.how, Misreading):
-        text += f": write {shown(print_matcher(miss.meant))}"
+        text += f": write {shown_matcher(miss.meant)}"
     return CauseKind.OTHER_VALUE if isinstance(miss.how, Misreading) else kind, text
 
 

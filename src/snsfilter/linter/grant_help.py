@@ -9,8 +9,9 @@ from typing import Any
 
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
-from snsfilter.linter.spans import SourceLines
+from snsfilter.linter.spans import line_at
 from snsfilter.sns import access
+from snsfilter.sources.cloudformation.grants import permission
 from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, text_of
 from snsfilter.sources.reach import Barrier, Obstacle, Route
 from snsfilter.sources.resources import By, Kind, Reference, Resource
@@ -67,37 +68,57 @@ def _key_place(key: Resource, place: str) -> str:
 
 def _for_terraform(route: Route, barrier: Barrier, holder: Resource | None, place: str) -> str:
     arn, topic = _expression(route.node), _expression(route.topic)
-    own = _local(route.target.address or "")
-    if passed := re.search(
-        r"topic_arn\s*=\s*(var\.[\w.-]+)\s*$", _line(route.resource, "TopicArn")
-    ):
-        topic = _Code(passed[1])
-    # A queue's own `policy` argument may not refer to the queue.
-    is_inline = holder and _local(holder.address).startswith("aws_sqs_queue.")
-    statement = _statement(barrier, "*" if is_inline else arn, topic)
-    if holder:
-        line = _line(holder, "KeyPolicy" if holder.kind is Kind.KEY else "PolicyDocument")
-        if "aws_iam_policy_document" in line:
-            document = _hcl({"Statement": [statement]})
-            argument = f"source_policy_documents = [jsonencode({document})]"
-            return f"add to the `aws_iam_policy_document` of {place}: `{argument}`"
-        if re.search(r"<<|file\(", line):
-            return f"{_key_place(holder, place)} `{_json(statement)}`"
-        return f"{_key_place(holder, place)} `{_hcl(statement)}`"
+    subscribing, own = _module(route.resource.address), _local(route.target.address or "")
     # A registry module's resources are reached only through its outputs.
     is_output = arn.startswith("module.") and arn.endswith("_arn")
+    is_call = holder and line_at(holder.span).lstrip().startswith("module")
+    home = holder.address if holder else route.target.address
+    module = subscribing if is_call or not home or (is_output and not holder) else _module(home)
+    passed = re.search(r"topic_arn\s*=\s*(var\.[\w.-]+)\s*$", _line(route.resource, "TopicArn"))
+    where, note = "", ""
+    if module != subscribing and not holder:
+        where = f" to {quoted(module.removesuffix('.')) if module else 'the root module'}"
+    if passed and module == subscribing:
+        topic = _Code(passed[1])
+    elif _is_out_of_scope(route.topic, module) and barrier is not Barrier.KEY_POLICY:
+        topic, note = _Code("var.topic_arn"), ", and pass the topic's ARN in as that variable"
+    if holder:
+        # A queue's own `policy` argument may not refer to the queue.
+        is_inline = is_call or _local(holder.address).startswith("aws_sqs_queue.")
+        statement = _statement(barrier, "*" if is_inline else arn, topic)
+        document = f"[jsonencode({_hcl({'Statement': [statement]})})]"
+        line = _line(holder, "KeyPolicy" if holder.kind is Kind.KEY else "PolicyDocument")
+        if is_call and holder.kind is Kind.QUEUE_POLICY:
+            return f"add to the call of {place}: `source_queue_policy_documents = {document}`"
+        if "aws_iam_policy_document" in line:
+            argument = f"source_policy_documents = {document}"
+            return f"add to the `aws_iam_policy_document` of {place}: `{argument}`{note}"
+        if "file(" in line and holder.kind is Kind.QUEUE_POLICY:
+            statement = _statement(barrier, "*", _Code("topic_arn"))
+            note = f" and have `templatefile` pass it `topic_arn = {topic}`{note}"
+        write = _json if re.search(r"<<|file\(", line) else _hcl
+        return f"{_key_place(holder, place)} `{write(statement)}`{note}"
     if barrier is Barrier.NO_PERMISSION:
+        function = f"`function_name = {arn}`"
+        if arn.startswith("aws_lambda_alias."):
+            alias = arn.removesuffix(".arn")
+            function = f"`function_name = {alias}.function_name`, `qualifier = {alias}.name`"
         return (
-            f'add an `aws_lambda_permission` with `action = "{access.INVOKE}"`, '
-            f'`function_name = {arn}`, `principal = "{access.SNS_PRINCIPAL}"` '
-            f"and `source_arn = {topic}`"
+            f'add{where} an `aws_lambda_permission` with `action = "{access.INVOKE}"`, {function}, '
+            f'`principal = "{access.SNS_PRINCIPAL}"` and `source_arn = {topic}`{note}'
         )
     url = f"{arn.removesuffix('arn')}{'url' if own else 'id'}" if is_output else f"{own}.id"
-    policy = _hcl({**_VERSION, "Statement": [statement]})
+    policy = _hcl({**_VERSION, "Statement": [_statement(barrier, arn, topic)]})
     return (
-        f"add an `aws_sqs_queue_policy` with `queue_url = {url}` "
-        f"and `policy = jsonencode({policy})`"
+        f"add{where} an `aws_sqs_queue_policy` with `queue_url = {url}` "
+        f"and `policy = jsonencode({policy})`{note}"
     )
+
+
+def _is_out_of_scope(node: Node | None, module: str) -> bool:
+    """Whether it is a resource of another module, which this one cannot refer to."""
+    found = _TERRAFORM_ADDRESS.match(node.expression) if isinstance(node, Reference) else None
+    return found is not None and found[0] != module
 
 
 def _for_templates(
@@ -108,6 +129,9 @@ def _for_templates(
     write: Callable[[object], str],
 ) -> str:
     arn, topic = _intrinsic(route.node), _intrinsic(route.topic)
+    match topic:
+        case {"Fn::GetAtt": [name, "Arn"]} if route.subscription.subscribed_to.address:
+            topic = {"Ref": name}  # A topic has no `Arn`.
     # It goes in the target's template, which cannot import what it exports.
     root, own = route.target.root, (route.target.address or "").rpartition(".")[2]
     where = ""
@@ -120,9 +144,7 @@ def _for_templates(
         return f"{_key_place(holder, place)} `{write(statement)}`"
     properties: dict[str, object]
     if barrier is Barrier.NO_PERMISSION:
-        kind = Kind.PERMISSION
-        properties = {"Action": access.INVOKE, "FunctionName": arn}
-        properties |= {"Principal": access.SNS_PRINCIPAL, "SourceArn": topic}
+        kind, properties = Kind.PERMISSION, permission(arn, topic)
     else:
         kind, url = Kind.QUEUE_POLICY, {"Ref": own}
         properties = {"Queues": [url], "PolicyDocument": {**_VERSION, "Statement": [statement]}}
@@ -131,14 +153,18 @@ def _for_templates(
 
 def _line(resource: Resource, name: str) -> str:
     """The one on which a property starts."""
-    place = entry.key_span if (entry := resource.entry(name)) else resource.span
-    return SourceLines().line(place.file, place.line or 1) or ""
+    return line_at(entry.key_span if (entry := resource.entry(name)) else resource.span)
+
+
+def _module(address: str) -> str:
+    """With its last dot. Empty for the root."""
+    found = _TERRAFORM_ADDRESS.match(address)
+    return found[0] if found else ""
 
 
 def _local(address: str) -> str:
     """As its own module refers to it."""
-    found = _TERRAFORM_ADDRESS.match(address)
-    return address[found.end() :] if found else address
+    return address.removeprefix(_module(address))
 
 
 def _expression(node: Node | None) -> str:

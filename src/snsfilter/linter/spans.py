@@ -98,3 +98,8 @@ def _moved(inner: Span, outer: Span) -> Span:
 
     start, end = position(inner.line, inner.column), position(inner.end_line, inner.end_column)
     return Span(outer.file, *start, *end)
+
+
+def line_at(place: Span, after: int = 0) -> str:
+    """The line on which it starts, or one below that. Empty if it cannot be read."""
+    return SourceLines().line(place.file, (place.line or 1) + after) or ""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from math import inf
 from typing import Any, assert_never
 
+from snsfilter.base.text import shown
 from snsfilter.policy import matchers as m
 from snsfilter.policy.clauses import Condition
 from snsfilter.policy.syntax import AllOf, AnyOf, Leaf
@@ -96,3 +97,8 @@ def _exclusion(printed: list[Any]) -> Any:
 
 def _one_or_list(operands: list[Any]) -> Any:
     return operands[0] if len(operands) == 1 else operands
+
+
+def shown_matcher(matcher: m.Matcher) -> str:
+    """As a message quotes it."""
+    return shown(print_matcher(matcher))

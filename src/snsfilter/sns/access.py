@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from snsfilter.sns.arn import Arn
+from snsfilter.sns.arn import Arn, last_element
 from snsfilter.sns.symbols import Truth, all_of, any_of, equal, like, negated, symbol
 
 SNS_PRINCIPAL = "sns.amazonaws.com"
@@ -26,14 +26,14 @@ _OPERATOR = re.compile(
 )
 
 
-class Cause(StrEnum):
+class DenialCause(StrEnum):
     NO_POLICY = "no-policy"
     NOT_ALLOWED = "not-allowed"
     EXPLICIT_DENY = "explicit-deny"
     MANAGED_KEY = "managed-key"
 
 
-class Request(NamedTuple):
+class AccessRequest(NamedTuple):
     """By a `service`, or else by someone in an `account`."""
 
     action: str
@@ -45,8 +45,8 @@ class Request(NamedTuple):
 
 
 class Denial(NamedTuple):
-    cause: Cause
-    request: Request
+    cause: DenialCause
+    request: AccessRequest
     statement: int | None = None
     """The index of the `Deny`, or of the `Allow` that came nearest."""
     element: str | None = None
@@ -55,11 +55,11 @@ class Denial(NamedTuple):
     def __str__(self) -> str:
         action = self.request.action
         match self.cause:
-            case Cause.NO_POLICY:
+            case DenialCause.NO_POLICY:
                 return f"it has no policy, so nothing allows {action}"
-            case Cause.MANAGED_KEY:
+            case DenialCause.MANAGED_KEY:
                 return "it is encrypted with `alias/aws/sqs`, a key that SNS may not use"
-            case Cause.EXPLICIT_DENY:
+            case DenialCause.EXPLICIT_DENY:
                 return f"statement {(self.statement or 0) + 1} of its policy denies {action}"
         text = f"its policy does not allow {action}"
         if self.statement is None:
@@ -70,13 +70,13 @@ class Denial(NamedTuple):
     def grant(self) -> dict[str, Any] | None:
         """The statement to add, where one would help."""
         request = self.request
-        if self.cause in (Cause.MANAGED_KEY, Cause.EXPLICIT_DENY):
+        if self.cause in (DenialCause.MANAGED_KEY, DenialCause.EXPLICIT_DENY):
             return None
         allowing = statement(request.action, request.resource, request.context.get("aws:sourcearn"))
         return allowing if request.service else allowing | {"Principal": {"AWS": request.account}}
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     allowed: Truth
     denial: Denial | None = None
     """Given exactly when `allowed` is False."""
@@ -102,7 +102,7 @@ def of_permission(principal: str, action: str, source_arn: str, account: str) ->
     return {"Statement": [allowing]}
 
 
-def from_topic(action: str, resource: str, topic_arn: str) -> Request:
+def from_topic(action: str, resource: str, topic_arn: str) -> AccessRequest:
     """What SNS asks of a queue, a function or a key when it delivers."""
     context: dict[str, str | None] = {
         "aws:sourcearn": topic_arn,
@@ -113,45 +113,45 @@ def from_topic(action: str, resource: str, topic_arn: str) -> Request:
     }
     if arn := Arn.parse(topic_arn):
         context |= dict.fromkeys(("aws:sourceaccount", "aws:sourceowner"), arn.account)
-    return Request(action, resource, context, service=SNS_PRINCIPAL)
+    return AccessRequest(action, resource, context, service=SNS_PRINCIPAL)
 
 
-def from_account(action: str, resource: str, account: str) -> Request:
+def from_account(action: str, resource: str, account: str) -> AccessRequest:
     context = {
         **dict.fromkeys(("aws:principalaccount", "aws:sourceowner"), account),
         "aws:principalisawsservice": "false",
         "aws:sourcearn": None,
     }
-    return Request(action, resource, context, account=account)
+    return AccessRequest(action, resource, context, account=account)
 
 
-def to_queue(policy: object, key: str | None, queue_arn: str, topic_arn: str) -> Verdict:
+def to_queue(policy: object, key: str | None, queue_arn: str, topic_arn: str) -> Decision:
     """Whether a topic can send to a queue. `key` is the queue's `KmsMasterKeyId`."""
     request = from_topic(SEND_MESSAGE, queue_arn, topic_arn)
     verdict = evaluate(policy, request)
     if verdict.allowed is not False and key and is_managed_key(key):
-        return Verdict(False, Denial(Cause.MANAGED_KEY, request))
+        return Decision(False, Denial(DenialCause.MANAGED_KEY, request))
     return verdict
 
 
-def to_topic(policy: object, action: str, topic_arn: Arn, account: str) -> Verdict:
+def to_topic(policy: object, action: str, topic_arn: Arn, account: str) -> Decision:
     """The owner's own IAM policies may allow it, so only a `Deny` stops the owner."""
     verdict = evaluate(policy, from_account(action, str(topic_arn), account))
-    is_denied = verdict.denial and verdict.denial.cause is Cause.EXPLICIT_DENY
-    return verdict if is_denied or account != topic_arn.account else Verdict(True)
+    is_denied = verdict.denial and verdict.denial.cause is DenialCause.EXPLICIT_DENY
+    return verdict if is_denied or account != topic_arn.account else Decision(True)
 
 
 def is_managed_key(key: str) -> bool:
     """The policy of AWS's own key for SQS leaves SNS out, and cannot be changed."""
-    return key.rpartition(":")[2] == "alias/aws/sqs"
+    return last_element(key) == "alias/aws/sqs"
 
 
-def evaluate(policy: object, request: Request) -> Verdict:
+def evaluate(policy: object, request: AccessRequest) -> Decision:
     """`policy` is None where there is none."""
     if policy is None:
-        return Verdict(False, Denial(Cause.NO_POLICY, request))
+        return Decision(False, Denial(DenialCause.NO_POLICY, request))
     if not isinstance(policy, Mapping):
-        return Verdict(None)
+        return Decision(None)
     allows: list[Truth] = []
     denies: list[Truth] = []
     misses = []
@@ -165,18 +165,18 @@ def evaluate(policy: object, request: Request) -> Verdict:
         allows.append(all_of([applies, _text_test(effect, lambda text: equal(text, "Allow"))]))
         denies.append(all_of([applies, _text_test(effect, lambda text: equal(text, "Deny"))]))
         if denies[-1]:
-            return Verdict(False, Denial(Cause.EXPLICIT_DENY, request, index))
+            return Decision(False, Denial(DenialCause.EXPLICIT_DENY, request, index))
         failed = [name for name, truth in elements.items() if truth is False]
         if effect == "Allow" and len(failed) == 1:
             misses.append((index, failed[0]))
     if any_of(allows) is False:
         # A statement for other actions or callers is the less likely to be the one meant.
         nearest = min(misses, key=lambda miss: miss[1] in ("Action", "Principal"), default=())
-        return Verdict(False, Denial(Cause.NOT_ALLOWED, request, *nearest))
-    return Verdict(all_of([any_of(allows), negated(any_of(denies))]))
+        return Decision(False, Denial(DenialCause.NOT_ALLOWED, request, *nearest))
+    return Decision(all_of([any_of(allows), negated(any_of(denies))]))
 
 
-def _elements(statement: Mapping[str, Any], request: Request) -> dict[str, Truth]:
+def _elements(statement: Mapping[str, Any], request: AccessRequest) -> dict[str, Truth]:
     def element(name: str, test: Callable[[object], Truth], absent: Truth) -> Truth:
         if name in statement:
             return test(statement[name])
@@ -198,7 +198,7 @@ def _elements(statement: Mapping[str, Any], request: Request) -> dict[str, Truth
     }
 
 
-def _is_principal(given: object, request: Request) -> Truth:
+def _is_principal(given: object, request: AccessRequest) -> Truth:
     if not isinstance(given, Mapping):
         return _any_text(given, lambda text: equal(text, "*"))
 
@@ -220,7 +220,7 @@ def _is_principal(given: object, request: Request) -> Truth:
     return any_of([_any_text(services, is_service), _any_text(accounts, is_account)])
 
 
-def _holds(conditions: object, request: Request) -> Truth:
+def _holds(conditions: object, request: AccessRequest) -> Truth:
     if not isinstance(conditions, Mapping):
         return None
     truths: list[Truth] = []
@@ -232,7 +232,7 @@ def _holds(conditions: object, request: Request) -> Truth:
     return all_of(truths)
 
 
-def _test(operator: str, key: object, values: object, request: Request) -> Truth:
+def _test(operator: str, key: object, values: object, request: AccessRequest) -> Truth:
     if (key := str(key).lower()) not in request.context:
         return None
     actual = request.context[key]

@@ -61,7 +61,7 @@ def faults(
 ) -> Iterator[SettingError]:
     """All that Subscribe would refuse, SNS's own choice first. An unknown value is None."""
     yield from _endpoint_faults(subscriber)
-    yield from _topic_faults(subscriber)
+    yield from topic_faults(subscriber)
     for name in attributes:
         try:
             _check_attribute(subscriber, attributes, name)
@@ -147,6 +147,11 @@ def check_policy_room(on_topic: int, in_account: int, quota: int) -> None:
             raise RequestError(text, "FilterPolicyLimitExceeded", 403)
 
 
+def topic_arn_faults(text: str) -> Iterator[SettingError]:
+    if _is_not_arn("arn:*:sns:*:*:?*", text):
+        yield refused("TopicArn", "not a topic's ARN", "give the topic's ARN", is_recorded=False)
+
+
 def _endpoint_faults(subscriber: SubscribeRequest) -> Iterator[SettingError]:
     _, protocol, endpoint = subscriber
     if protocol is not None and protocol not in tuple(Protocol):
@@ -198,7 +203,8 @@ def _url_faults(protocol: str, endpoint: str) -> Iterator[SettingError]:
             )
 
 
-def _topic_faults(subscriber: SubscribeRequest) -> Iterator[SettingError]:
+def topic_faults(subscriber: SubscribeRequest) -> Iterator[SettingError]:
+    """Where this sort of topic cannot have this sort of subscriber."""
     topic, protocol, endpoint = subscriber
     if protocol not in tuple(Protocol):
         return

@@ -42,7 +42,7 @@ class Comparisons:
         return [route for route in every if isinstance(route.target, Queue)]
 
     @cached_property
-    def _by_queue(self) -> dict[str, list[access.Request]]:
+    def _by_queue(self) -> dict[str, list[access.AccessRequest]]:
         found = defaultdict(list)
         for request in map(self._reach.request, self._routes):
             found[request.resource].append(request)

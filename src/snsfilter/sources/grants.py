@@ -33,7 +33,16 @@ class Grant:
         names = "Principal", "Action", "SourceArn", "SourceAccount"
         return access.of_permission(*(symbolic.text(member, resource.value(n)) for n in names))
 
-    def refuses(self, request: access.Request) -> bool:
+    @property
+    def is_for_alias(self) -> Truth:
+        """A permission covers the function itself, or else one alias or version."""
+        if self.resource.value("Qualifier") and self.resource.text("Qualifier") != "":
+            return bool(self.resource.text("Qualifier")) or None
+        function = self._symbolic.text(self._member, self.resource.value("FunctionName"))
+        text, tag = untagged(function)
+        return False if tag or (is_known(text) and ":" not in text) else None
+
+    def refuses(self, request: access.AccessRequest) -> bool:
         return access.evaluate(self.document, request).allowed is False
 
 

@@ -11,17 +11,21 @@ from typing import Any, NamedTuple
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import quoted
-from snsfilter.sns import Function, Queue, Subscription, access
-from snsfilter.sns.access import Cause, Denial
+from snsfilter.base.unknown import Unknown
+from snsfilter.sns import Function, Queue, Subscription, access, subscribe
+from snsfilter.sns.access import Denial, DenialCause
+from snsfilter.sns.arn import last_element
 from snsfilter.sns.symbols import all_of, equal, symbol, untagged
-from snsfilter.sources.documents.nodes import Node
+from snsfilter.sns.topic import FIFO_SUFFIX
+from snsfilter.sources.documents.nodes import Node, text_of
 from snsfilter.sources.grants import Grant, Grants
 from snsfilter.sources.references import Member, References
 from snsfilter.sources.resources import Kind, Reference, Resource
 from snsfilter.sources.settings import json_field
 from snsfilter.sources.symbolic import Symbolic
 
-_SOME_ARN = f"arn:{symbol(0xFFFE)}"
+_SOME_TEXT = symbol(0xFFFE)
+_SOME_ARN = f"arn:{_SOME_TEXT}"
 
 
 class Barrier(Enum):
@@ -94,6 +98,8 @@ class Reach:
             else:
                 proved.update(unreachable=proof, is_admitted=policy is True)
                 proved.update(may_use_key=key is True)
+        if refusal := _refusal(subscription):
+            proved["unreachable"] = refusal
         return replace(subscription, **proved) if any(proved.values()) else subscription
 
     def obstacles(
@@ -154,13 +160,13 @@ class Reach:
             return self.symbolic.attribute(*declared, "Arn")
         return self.symbolic.text(route.member, route.node)
 
-    def request(self, route: Route, topic_name: str | None = None) -> access.Request:
+    def request(self, route: Route, topic_name: str | None = None) -> access.AccessRequest:
         """With a name, as if that were all that is known of the topic."""
         topic = self.symbolic.text(route.member, route.topic)
         if topic_name:
             topic = self.symbolic.spelled(None, Kind.TOPIC, topic_name, "Arn")
-        elif not self._may_be_arn(route.member, route.topic):  # A plain name, or none.
-            topic = _SOME_ARN
+        elif not self._may_be_arn(route.member, route.topic):  # A stand-in, or none.
+            topic = _SOME_TEXT
         action = access.SEND_MESSAGE if isinstance(route.target, Queue) else access.INVOKE
         return access.from_topic(action, self._arn(route), topic)
 
@@ -185,29 +191,49 @@ class Reach:
         if route.resource.value("IsGranted"):
             return True
         request = self.request(route)
-        attached = self.attached(route)
+        is_alias = self._is_alias(route)
+        is_bare = bool(untagged(self.symbolic.text(route.member, route.node))[1])
+        attached = {
+            grant: is_sure
+            for grant, is_sure in self.attached(route).items()
+            if not ((is_alias or is_bare) and grant.is_for_alias is is_bare)
+        }
         allowed = {grant: access.evaluate(grant.document, request).allowed for grant in attached}
-        if not self._declared(route) or set(allowed.values()) - {False}:
+        if not (is_alias or self._declared(route)) or set(allowed.values()) - {False}:
             return any(allowed[grant] and is_sure for grant, is_sure in attached.items())
         text = f"no permission was found that lets this topic invoke {route.name}"
         return Obstacle(Barrier.NO_PERMISSION, text)
 
+    def _is_alias(self, route: Route) -> bool:
+        """Whether the target is an alias that the source declares, of a function that it does."""
+        if not (isinstance(route.target, Function) and isinstance(route.node, Unknown)):
+            return False
+        address = route.node.expression.removesuffix(".arn")
+        alias = None if self._declared(route) else route.member.at(Kind.FUNCTION_ALIAS, address)
+        named = alias and alias.exists and alias.value("FunctionName")
+        if isinstance(named, Reference):
+            return bool(route.member.at(Kind.FUNCTION, named.name))
+        return bool(named and route.member.called(Kind.FUNCTION, text_of(named) or ""))
+
     def _of_queue(self, route: Route) -> Answer:
         answer = self._of_policies(route, self.request(route))
         # Another mention of the topic, or the config file, may give the name that this one lacks.
-        if answer is False and (name := route.subscription.subscribed_to.real_name):
+        name = route.subscription.subscribed_to.real_name
+        if answer is False and name and self._may_be_arn(route.member, route.topic):
             named = self._of_policies(route, self.request(route, name))
             return named if isinstance(named, Obstacle) else False
         return answer
 
-    def _of_policies(self, route: Route, request: access.Request) -> Answer:
+    def _of_policies(self, route: Route, request: access.AccessRequest) -> Answer:
         attached = self.attached(route)
         verdicts = {grant: access.evaluate(grant.document, request) for grant in attached}
         if any(each.allowed is not False for each in verdicts.values()):
             return any(attached.values()) and all(each.allowed for each in verdicts.values())
         for grant, is_sure in attached.items():
             if is_sure and (denial := verdicts[grant].denial):
-                barrier = Barrier.DENY if denial.cause is Cause.EXPLICIT_DENY else Barrier.POLICY
+                barrier = (
+                    Barrier.DENY if denial.cause is DenialCause.EXPLICIT_DENY else Barrier.POLICY
+                )
                 text = f"{route.name} refuses this topic: {denial}"
                 return Obstacle(barrier, text, self._holds_unguessed(route), grant.resource)
         # A module that is not read may give its queue a policy.
@@ -225,13 +251,15 @@ class Reach:
         """Unless a third root lets the topic in. Only what would be reported pays for this."""
         if obstacle.barrier not in (Barrier.NO_POLICY, Barrier.POLICY, Barrier.NO_PERMISSION):
             return True
-        if not (route.target.real_name or self._declared(route)):
+        if not (route.target.real_name or self._declared(route) or self._is_alias(route)):
             return True
         request = self.request(route)
         for member in self._members.values():
             with suppress(InputError):
                 grants = self._grants_in(member, route)
                 found = [grant for grant, is_sure in grants.of(request.resource).items() if is_sure]
+                if obstacle.barrier is Barrier.NO_PERMISSION and member is route.member:
+                    found = []  # These were judged, with their qualifiers.
                 found += grants.by_missing_address.get(route.target.address or "", ())
                 if not all(grant.refuses(request) for grant in found):
                     return False
@@ -241,7 +269,7 @@ class Reach:
         if not (declared := self._declared(route)) or queue.key is None:
             return bool(declared)
         if access.is_managed_key(queue.key.real_name or ""):
-            denial = Denial(Cause.MANAGED_KEY, self.request(route))
+            denial = Denial(DenialCause.MANAGED_KEY, self.request(route))
             return Obstacle(Barrier.MANAGED_KEY, f"{route.name} refuses SNS: {denial}", True)
         if not (found := self._key_of(declared[0], declared[1].value("KmsMasterKeyId"))):
             return False
@@ -256,16 +284,19 @@ class Reach:
         for denial in (each.denial for each in verdicts if each.denial):
             why = str(denial) if written else "it has the default policy, which leaves SNS out"
             text = f"SNS may not use {quoted(key.address)}, the key of {route.name}: {why}"
-            barrier = Barrier.DENY if denial.cause is Cause.EXPLICIT_DENY else Barrier.KEY_POLICY
+            barrier = (
+                Barrier.DENY if denial.cause is DenialCause.EXPLICIT_DENY else Barrier.KEY_POLICY
+            )
             unguessed = self._unguessed._of_key(route, queue) if self._guesses else None
-            return Obstacle(barrier, text, not isinstance(unguessed, bool), key)
+            # What the source does not show may give a key its first policy.
+            return Obstacle(barrier, text, bool(written) and not isinstance(unguessed, bool), key)
         return bool(all_of(each.allowed for each in verdicts))
 
     def _key_of(self, member: Member, node: Node | None) -> tuple[Member, Resource] | None:
         """Given as itself or by an alias."""
         mention = self._references.follow(member, node, Kind.KEY)
         if mention and not mention.resource:
-            name = untagged(self.symbolic.text(member, node))[0].rpartition(":")[2]
+            name = last_element(untagged(self.symbolic.text(member, node))[0])
             for alias in member.deployment.resources(Kind.KEY_ALIAS):
                 is_referred = isinstance(node, Reference) and node.name == alias.address
                 called = self.symbolic.text(member, alias.value("AliasName"))
@@ -274,6 +305,17 @@ class Reach:
         if mention and mention.resource and mention.resource.exists:
             return mention.member, mention.resource
         return None
+
+
+def _refusal(subscription: Subscription) -> str | None:
+    """Why it could never be made, if only one of its ends is FIFO."""
+    target, topic = subscription.target, subscription.subscribed_to
+    endpoint = FIFO_SUFFIX if isinstance(target, Queue) and target.fifo else None
+    if subscription.deployed and (endpoint or topic.fifo):
+        subscriber = subscribe.SubscribeRequest(topic, subscription.protocol, endpoint)
+        for fault in subscribe.topic_faults(subscriber):
+            return f"SNS would refuse this subscription: {fault.reason}"
+    return None
 
 
 def _fifo_obstacle(route: Route) -> Obstacle | None:

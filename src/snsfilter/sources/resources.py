@@ -34,6 +34,7 @@ class Kind(StrEnum):
     and `IsListed`, if it only describes a subscription, and may leave settings out."""
     QUEUE = "AWS::SQS::Queue"
     FUNCTION = "AWS::Lambda::Function"
+    FUNCTION_ALIAS = "AWS::Lambda::Alias"
     STREAM = "AWS::KinesisFirehose::DeliveryStream"
     KEY = "AWS::KMS::Key"
     KEY_ALIAS = "AWS::KMS::Alias"

@@ -43,7 +43,10 @@ _TERRAFORM_KINDS = {
 _TERRAFORM_TYPE = re.compile(r"(?:^|\.)aws(?:cc)?_(\w+)\.")
 _TERRAFORM_LABELS = ("module.", "data.", "var.", "local.", "dependency.")
 _OUTPUT = re.compile(r"module\.(?!.*\.data\.).*\.(\w*arn)")
-_OTHER_SERVICE = re.compile(r"(?:module\.[^.]+\.)*aws_(s3|iam|cloudwatch)_\w+\.[^(]+\.arn")
+_OF_ITS_OWN = re.compile(
+    r"(?:module\.[^.]+\.)*aws_((s3|iam|cloudwatch)_\w+|sns_topic_subscription)\.[^(]+\.arn"
+)
+_INVOKE_ARN = re.compile(r"(?:module\.[^.]+\.)*(?:data\.)?aws_lambda_\w+\.[^(]+\.invoke_arn")
 _PSEUDO = re.compile(
     r"(?:module\.[^.]+\.)*data\.aws_(?:(?P<account>caller_identity\.[\w-]+\.account_id)"
     r"|(?P<region>region\.[\w-]+\.(?:name|id|region))|(?P<partition>partition\.[\w-]+\.partition))"
@@ -60,7 +63,8 @@ _MOST_HOPS = 20
 class Symbolic:
     """Of one stack. Its methods may raise `InputError`.
 
-    With `guesses`, one output of two calls of unread modules is of two different things.
+    With `guesses`, one output of two calls of unread modules is of two different things, and an
+    empty string is not a default that a deploy fills in.
     """
 
     def __init__(self, references: References, *, guesses: bool) -> None:
@@ -89,7 +93,7 @@ class Symbolic:
                     if part
                 ]
                 return texts[0] if len(texts) == 1 else "".join(untagged(t)[0] for t in texts)
-            case Scalar():
+            case Scalar() if self._guesses or text_of(node):
                 return self._literal(text_of(node) or "")
         return self._symbol(object())
 
@@ -142,6 +146,8 @@ class Symbolic:
         for each in _SERVICES if is_address else ():
             if (each is kind or is_logical_id) and (resource := member.at(each, name)):
                 return self.attribute(member, resource, attribute, hops)
+        if is_logical_id and member.at(Kind.SUBSCRIPTION, name):
+            return self._own_arn(member, name)
         start = "arn:" if is_logical_id and reference.expression.endswith(".Arn") else ""
         return start + self._unknown(member, reference)
 
@@ -179,9 +185,13 @@ class Symbolic:
         if field := pseudo.lastgroup if pseudo else _PSEUDO_PARAMETERS.get(expression):
             return self._word(field if field == "partition" else (member, field))
         text = self._symbol((member, expression))
-        if _OTHER_SERVICE.fullmatch(expression):
-            return f"arn:{text}{self._tag('declared', (member, expression))}"
-        return text
+        if _INVOKE_ARN.fullmatch(expression):
+            return f"arn:{self._word('partition')}:apigateway:{text}::"
+        return self._own_arn(member, expression) if _OF_ITS_OWN.fullmatch(expression) else text
+
+    def _own_arn(self, member: Member, name: str) -> str:
+        """Of a resource that is no topic, queue or function."""
+        return f"arn:{self._symbol((member, name))}{self._tag('declared', (member, name))}"
 
     def _literal(self, text: str) -> str:
         """A plugin or IAM itself fills in `#{AWS::Region}` and the like."""

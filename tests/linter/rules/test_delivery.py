@@ -91,6 +91,7 @@ def verdict(folder, files):
         (heredoc(from_source("arn:aws:s3:::uploads")), PROVED),
         (heredoc(from_source("${aws_s3_bucket.b.arn}")), PROVED),
         (heredoc(from_source("${aws_sqs_queue.q.arn}")), PROVED),
+        (heredoc(from_source("${aws_sns_topic_subscription.s.arn}")), PROVED),
         (heredoc({"Resource": "${aws_sqs_queue.spare.arn}"}), PROVED),
         (heredoc({"Resource": "${aws_sqs_queue.q.id}"}), PROVED),
         (heredoc({"Action": "sqs:ReceiveMessage"}), PROVED),
@@ -119,10 +120,10 @@ SNS = '{ Service = "sns.amazonaws.com" }'
     [
         ('"alias/aws/sqs"', "null", PROVED),
         ('"alias/someone-elses"', "null", FINE),
-        ("aws_kms_key.k.arn", "null", PROVED),
-        ("aws_kms_alias.a.name", "null", PROVED),
+        ("aws_kms_key.k.arn", "null", OPEN),
+        ("aws_kms_alias.a.name", "null", OPEN),
         ("aws_kms_key.k.id", KEY_FOR % (SNS, '["kms:Decrypt", "kms:GenerateDataKey*"]'), FINE),
-        ("aws_kms_key.k.id", KEY_FOR % (SNS, '"kms:Decrypt"'), PROVED),
+        ("aws_kms_alias.a.name", KEY_FOR % (SNS, '"kms:Decrypt"'), PROVED),
         ("aws_kms_key.k.id", KEY_FOR % ('{ AWS = "arn:aws:iam::1:root" }', '"kms:*"'), PROVED),
     ],
 )
@@ -291,9 +292,21 @@ def test_the_config_file_can_name_the_topic(tmp_path):
     assert verdict(tmp_path, {"snsfilter.toml": config}) == PROVED
 
 
-@pytest.mark.parametrize("text", [TEMPLATE.replace("QUEUE", ""), FUNCTION], ids=["sqs", "lambda"])
+INLINE = """
+Resources:
+  Q: {Type: AWS::SQS::Queue}
+  T:
+    Type: AWS::SNS::Topic
+    Properties: {Subscription: [{Protocol: sqs, Endpoint: !GetAtt Q.Arn}]}
+"""
+
+
+@pytest.mark.parametrize(
+    "text", [TEMPLATE.replace("QUEUE", ""), FUNCTION, INLINE], ids=["sqs", "lambda", "inline"]
+)
 def test_the_help_for_a_template_settles_it(tmp_path, text):
     (found,) = findings(tmp_path, {"t.yaml": text})
+    assert "!Ref T}" in found.help
     assert findings(tmp_path, {"t.yaml": f"{text}  Added: {found.help.split('`')[1]}\n"}) == []
     assert snsfilter.load(tmp_path)[0].is_admitted
 
@@ -335,3 +348,95 @@ def test_explain_lists_only_what_is_not_proved(tmp_path, run, more, is_listed):
     write(tmp_path, {"t.yaml": TEMPLATE.replace("QUEUE", "") + more})
     said = run("explain", tmp_path / "t.yaml", "-a", "kind=paid").stdout
     assert ("access policy admits the topic" in said, "KMS key" in said) == (is_listed, False)
+
+
+@pytest.mark.parametrize(
+    ("default", "topic", "source", "expected"),
+    [
+        ("your-topic", "!Ref Given", "!Ref Given", FINE),
+        ("''", "!Ref T", "!Ref Given", OPEN),
+        ("x", "!Ref T", "!Ref S", PROVED),
+    ],
+)
+def test_a_default_that_a_deploy_replaces_proves_nothing(
+    tmp_path, default, topic, source, expected
+):
+    text = f"Parameters: {{Given: {{Type: String, Default: {default}}}}}"
+    text += TEMPLATE.replace("QUEUE", "").replace("!Ref T,", f"{topic},") + policy(source)
+    assert verdict(tmp_path, {"t.yaml": text}) == expected
+
+
+ALIASED = """
+resource "aws_sns_topic" "t" {}
+resource "aws_lambda_function" "f" { function_name = "f" }
+resource "aws_lambda_alias" "live" {
+  name          = "live"
+  function_name = aws_lambda_function.f.function_name
+}
+resource "aws_sns_topic_subscription" "s" {
+  topic_arn = aws_sns_topic.t.arn
+  protocol  = "lambda"
+  endpoint  = %s.arn
+}
+resource "aws_lambda_permission" "p" {
+  action        = "lambda:InvokeFunction"
+  principal     = "sns.amazonaws.com"
+  function_name = %s
+  qualifier     = %s
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "function", "qualifier", "expected"),
+    [
+        ("aws_lambda_alias.live", '"f"', "aws_lambda_alias.live.name", FINE),
+        ("aws_lambda_alias.live", "aws_lambda_alias.live.arn", "null", FINE),
+        ("aws_lambda_alias.live", '"f:live"', "null", FINE),
+        ("aws_lambda_alias.live", "aws_lambda_function.f.arn", "null", OPEN),
+        ("aws_lambda_function.f", '"f"', '"live"', OPEN),
+        ("aws_lambda_function.f", '"f"', '""', FINE),
+    ],
+)
+def test_a_permission_covers_the_function_or_an_alias(
+    tmp_path, endpoint, function, qualifier, expected
+):
+    assert verdict(tmp_path, {"main.tf": ALIASED % (endpoint, function, qualifier)}) == expected
+
+
+def test_a_sam_events_permission_serves_another_subscription(tmp_path):
+    events = "Properties: {Events: {E: {Type: SNS, Properties: {Topic: !Ref T}}}}"
+    text = FUNCTION.replace("Lambda::Function", f"Serverless::Function, {events}")
+    assert verdict(tmp_path, {"t.yaml": text}) == FINE
+
+
+def test_the_help_says_which_module_takes_the_policy(tmp_path):
+    root = TERRAFORM.replace("QUEUE", "").replace("aws_sqs_queue.q.arn", "module.m.inbox")
+    module = 'resource "aws_sqs_queue" "in" {}\noutput "inbox" { value = aws_sqs_queue.in.arn }'
+    files = {"main.tf": root + 'module "m" { source = "./m" }', "m/main.tf": module}
+    (found,) = findings(tmp_path, files)
+    assert found.help.startswith("add to `module.m` an")
+    assert "aws_sns_topic" not in found.help
+
+
+def test_the_help_for_the_registrys_module_settles_it(tmp_path):
+    text = TERRAFORM.replace("QUEUE", "").replace("aws_sqs_queue.q.arn", "module.m.queue_arn")
+    text += 'module "m" {\n source = "terraform-aws-modules/sqs/aws"\n create_queue_policy = true\n'
+    text += ' queue_policy_statements = { a = { actions = ["sqs:ReceiveMessage"] } }\n%s\n}\n'
+    (found,) = findings(tmp_path, {"main.tf": text % ""})
+    assert findings(tmp_path, {"main.tf": text % found.help.split("`")[-2]}) == []
+    assert snsfilter.load(tmp_path)[0].is_admitted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEMPLATE.replace("QUEUE", "FifoQueue: true") + policy(),
+        FUNCTION.replace("SNS::Topic}", "SNS::Topic, Properties: {FifoTopic: true}}"),
+    ],
+    ids=["queue", "topic"],
+)
+def test_explain_does_not_deliver_where_only_one_end_is_fifo(tmp_path, run, text):
+    said = run("explain", write(tmp_path, {"t.yaml": text}), "-a", "kind=paid").stdout
+    assert "goes to 0 of 1" in said
+    assert "SNS would refuse this subscription" in said

@@ -114,3 +114,31 @@ def test_a_listing_may_leave_settings_out(tmp_path):
         {"Name": "b", "Protocol": "sqs", "Endpoint": "work", "FilterPolicy": {}},
     ]
     assert errors(tmp_path, {"subscriptions.json": listed}) == []
+
+
+@pytest.mark.parametrize(
+    ("topic", "protocol", "endpoint", "refused"),
+    [
+        ("aws_sns_topic.t.id", "sqs", "aws_sqs_queue.q.arn", None),
+        ('"stand-in"', "sqs", "aws_sqs_queue.q.arn", None),
+        ("aws_sns_topic.t.name", "sqs", "aws_sqs_queue.q.arn", "`topic_arn`"),
+        ("aws_sqs_queue.q.arn", "sqs", "aws_sqs_queue.q.arn", "`topic_arn`"),
+        ("aws_sns_topic.t.arn", "sqs", "aws_sqs_queue.q.name", "`endpoint`"),
+        ("aws_sns_topic.t.arn", "lambda", "aws_lambda_function.f.qualified_arn", None),
+        ("aws_sns_topic.t.arn", "lambda", "aws_lambda_function.f.function_name", "`endpoint`"),
+        ("aws_sns_topic.t.arn", "lambda", "aws_lambda_function.f.invoke_arn", "`endpoint`"),
+    ],
+)
+def test_another_attribute_in_place_of_the_arn(tmp_path, topic, protocol, endpoint, refused):
+    text = f"""
+resource "aws_sns_topic" "t" {{ name = "orders" }}
+resource "aws_sqs_queue" "q" {{ name = "work" }}
+resource "aws_lambda_function" "f" {{ function_name = "handle" }}
+resource "aws_sns_topic_subscription" "s" {{
+  topic_arn = {topic}
+  protocol  = "{protocol}"
+  endpoint  = {endpoint}
+}}
+"""
+    found = errors(tmp_path, {"main.tf": text})
+    assert [refused in each.message for each in found] == [True] * bool(refused)

@@ -139,7 +139,7 @@ class QueueDeliveries:
         if cause and queue.arn == subscription.dead_letter_arn:
             return Failure(cause, f"fix the source, {_OR_SKIP}")
         if denial.grant is None:
-            is_key = denial.cause is access.Cause.MANAGED_KEY
+            is_key = denial.cause is access.DenialCause.MANAGED_KEY
             remedy = (
                 "use SqsManagedSseEnabled or a key of your own" if is_key else "narrow the Deny"
             )

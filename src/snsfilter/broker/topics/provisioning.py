@@ -270,7 +270,9 @@ class _Run:
         any_topic = str(sns_arn(self.account, self.region, "*"))
         if senders := self.senders.get(name, [any_topic]):
             grants = [access.from_topic(access.SEND_MESSAGE, arn, topic) for topic in senders]
-            statements = [access.Denial(access.Cause.NO_POLICY, each).grant for each in grants]
+            statements = [
+                access.Denial(access.DenialCause.NO_POLICY, each).grant for each in grants
+            ]
             attributes["Policy"] = compact({"Version": "2012-10-17", "Statement": statements})
         with _as_input_error(name, queue.span):
             live = queues.by_arn.get(arn)

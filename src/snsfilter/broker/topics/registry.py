@@ -87,7 +87,7 @@ class Registry:
         self._owner.notice(f"{topic.name} refused account {account}: {denial}{remedy}")
         cause = (
             "with an explicit deny in a resource-based policy"
-            if denial.cause is access.Cause.EXPLICIT_DENY
+            if denial.cause is access.DenialCause.EXPLICIT_DENY
             else f"because no resource-based policy allows the SNS:{action} action"
         )
         raise unauthorized(

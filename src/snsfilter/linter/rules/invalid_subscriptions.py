@@ -19,7 +19,7 @@ from snsfilter.linter.registry import (
     subscription_rule,
     topic_rule,
 )
-from snsfilter.linter.spans import SourceLines
+from snsfilter.linter.spans import line_at
 from snsfilter.sns import RequestError, Subscription, archive, subscribe, topic_settings
 from snsfilter.sns.delivery_policy import NAME as DELIVERY_POLICY
 from snsfilter.sns.errors import SettingError
@@ -33,11 +33,14 @@ from snsfilter.sources.settings import json_field
 
 _RULE = "invalid-subscription", Severity.ERROR
 _OF_SUBSCRIPTION = subscribe.RAW, subscribe.ROLE, subscribe.REDRIVE, DELIVERY_POLICY, archive.REPLAY
+_FIXED = "TopicArn", "Protocol", "Endpoint", "Name"
 _OF_TOPIC = (
     *(topic_settings.FIFO, topic_settings.BY_CONTENT, topic_settings.THROUGHPUT),
     *(topic_settings.MAX_SIZE, archive.ARCHIVE, DELIVERY_POLICY),
 )
 _WHOLE_ENDPOINT = re.compile(r"arn:aws[a-z-]*:[a-z0-9]+:.*:[0-9]{12}:.+|https?://[\w-]+\.\w.*")
+_RESOURCE_NAME = re.compile(r"=\s*aws_(sns|sqs|lambda)_\w+\.\S+\.(function_)?name\s*$")
+_QUOTED_NAME = re.compile(r"`[A-Z][A-Za-z]+`")
 _DEAD_LETTERS = "deadLetterTargetArn"
 
 
@@ -63,6 +66,10 @@ def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
         )
         for fault in subscribe.faults(subscriber, _attributes(subscription, resource, stack)):
             if not _is_placeholder(resource, fault.setting):
+                yield _problem(fault, resource, "subscription")
+        topic, tag = untagged(stack.symbolic_text(subscription.root, resource.value("TopicArn")))
+        if tag or _names_a_resource(resource, "TopicArn"):  # A plain text may be a stand-in.
+            for fault in subscribe.topic_arn_faults(topic):
                 yield _problem(fault, resource, "subscription")
 
 
@@ -185,9 +192,14 @@ def _is_placeholder(resource: Resource, name: str) -> bool:
     entry = resource.entry(name) if name in ("Endpoint", "TopicName", subscribe.ROLE) else None
     if entry is None or (text := text_of(entry.value)) is None or _WHOLE_ENDPOINT.fullmatch(text):
         return False
-    place, lines = entry.key_span, SourceLines()
-    written = (lines.line(place.file, (place.line or 1) + after) or "" for after in (0, 1))
-    return bool(resource.value("IsListed")) or not any(text in line for line in written)
+    is_written = any(text in line_at(entry.key_span, after) for after in (0, 1))
+    return bool(resource.value("IsListed")) or not (is_written or _names_a_resource(resource, name))
+
+
+def _names_a_resource(resource: Resource, name: str) -> bool:
+    """Terraform knows a resource's name before a deploy, so the value alone does not show this."""
+    is_text = bool(resource.text(name))
+    return is_text and bool(_RESOURCE_NAME.search(line_at(_span(resource, name))))
 
 
 def _span(resource: Resource, name: str) -> Span:
@@ -196,14 +208,15 @@ def _span(resource: Resource, name: str) -> Span:
 
 
 def _problem(fault: SettingError, resource: Resource, noun: str) -> Problem:
-    remedy = fault.remedy
+    remedy, setting = fault.remedy, quoted(fault.setting)
     if resource.span.file.endswith((".tf", ".tf.json", ".tofu", ".hcl")):
-        remedy = re.sub(r"`[A-Z][A-Za-z]+`", _as_in_terraform, remedy)
-    message = f"SNS would refuse this {noun}: {fault.reason}"
+        remedy, setting = (_QUOTED_NAME.sub(_as_in_terraform, each) for each in (remedy, setting))
+    reason = fault.reason.removeprefix(f"{fault.setting}: ")
+    message = f"SNS would refuse the {setting} of this {noun}: {reason}"
     said = fault.text if fault.is_recorded else None
     return Problem(_span(resource, fault.setting), message, remedy, said)
 
 
 def _as_in_terraform(found: re.Match[str]) -> str:
-    is_argument = found[0].strip("`") in (*_OF_SUBSCRIPTION, *_OF_TOPIC)
+    is_argument = found[0].strip("`") in (*_OF_SUBSCRIPTION, *_OF_TOPIC, *_FIXED)
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", found[0]).lower() if is_argument else found[0]

@@ -14,7 +14,7 @@ from snsfilter.linter.registry import rule
 from snsfilter.linter.rules.mistakes import in_rival_branches
 from snsfilter.policy import Scope, traps
 from snsfilter.policy import matchers as m
-from snsfilter.policy.printer import print_matcher
+from snsfilter.policy.printer import shown_matcher
 from snsfilter.policy.syntax import Leaf, leaves
 
 _S3_KEY = "Records.s3.object.key"
@@ -33,10 +33,6 @@ def _span(variant: PolicyVariant, leaf: Leaf, index: int) -> Span:
     return variant.span_of((*leaf.pointer, index))
 
 
-def _shown(matcher: m.Matcher) -> str:
-    return shown(print_matcher(matcher))
-
-
 @rule("keyword-in-attribute", Severity.WARNING)
 def keyword_in_attribute(variant: PolicyVariant) -> Iterator[Problem]:
     """An attribute is compared with `true`, `false` or `null`, which only a String.Array holds.
@@ -52,10 +48,13 @@ def keyword_in_attribute(variant: PolicyVariant) -> Iterator[Problem]:
     ```
     """
     for leaf, value, index in _values(variant) if variant.scope is Scope.ATTRIBUTES else ():
-        if not isinstance(value, m.EqualsKeyword) or m.Equals(_shown(value)) in leaf.matchers:
+        if (
+            not isinstance(value, m.EqualsKeyword)
+            or m.Equals(shown_matcher(value)) in leaf.matchers
+        ):
             continue
         span = _span(variant, leaf, index)
-        text = f"`{_shown(value)}` matches {quoted(leaf.path)} only inside a String.Array"
+        text = f"`{shown_matcher(value)}` matches {quoted(leaf.path)} only inside a String.Array"
         if value == traps.NULL:
             if traps.ABSENT not in leaf.matchers:
                 yield Problem(span, f"{text}, and does not match an absent key", traps.USE_ABSENT)
@@ -81,8 +80,8 @@ def unencoded_s3_key(variant: PolicyVariant) -> Iterator[Problem]:
     for leaf, value, index in _values(variant) if variant.scope is Scope.BODY else ():
         meant = leaf.path == _S3_KEY and not has_hole(value) and traps.url_encoded(value, "+%")
         if meant and not any(meant in m.operands(each) for each in leaf.matchers):
-            text = f"S3 URL-encodes keys, so {_shown(value)} matches none"
-            yield Problem(_span(variant, leaf, index), text, f"write {_shown(meant)}")
+            text = f"S3 URL-encodes keys, so {shown_matcher(value)} matches none"
+            yield Problem(_span(variant, leaf, index), text, f"write {shown_matcher(meant)}")
 
 
 @rule("exists-on-object", Severity.WARNING)
@@ -126,8 +125,8 @@ def plain_star(variant: PolicyVariant) -> Iterator[Problem]:
         if (meant := traps.as_pattern(value)) and not traps.is_broadcast(value, leaf.matchers):
             yield Problem(
                 _span(variant, leaf, index),
-                f"the `*` in {_shown(value)} is a plain character outside a `wildcard`",
-                f"to match any text there, write {_shown(meant)}",
+                f"the `*` in {shown_matcher(value)} is a plain character outside a `wildcard`",
+                f"to match any text there, write {shown_matcher(meant)}",
             )
 
 
@@ -151,7 +150,7 @@ def repeated_segment(variant: PolicyVariant) -> Iterator[Problem]:
     # Several under one key are a way of naming, as in `order.order.paid`.
     for (leaf, value, index, meant), *others in repeats.values():
         if all(other[1] == value for other in others) and m.Equals(meant) not in leaf.matchers:
-            text = f"{_shown(value)} has a segment twice"
+            text = f"{shown_matcher(value)} has a segment twice"
             yield Problem(_span(variant, leaf, index), text, f"did you mean {shown(meant)}?")
 
 

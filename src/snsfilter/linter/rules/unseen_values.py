@@ -17,7 +17,7 @@ from snsfilter.linter.finding import Problem, Severity
 from snsfilter.linter.placeholders import has_hole
 from snsfilter.linter.registry import known_values_rule, sample_rule
 from snsfilter.policy import matchers as m
-from snsfilter.policy.printer import print_matcher
+from snsfilter.policy.printer import shown_matcher
 from snsfilter.policy.syntax import leaves
 
 
@@ -29,7 +29,7 @@ def unseen_value(samples: Samples) -> Iterator[Problem]:
             # A catalogue knows the rare events too, so it has the last word.
             for unseen in () if key.path in samples.known_keys else key.unseen_values:
                 text = (
-                    f"{_shown(unseen.matcher)} matches 0 of "
+                    f"{shown_matcher(unseen.matcher)} matches 0 of "
                     f"{counted(key.profile.messages, 'sample')} with {quoted(key.path)}"
                 )
                 seen, miss = key.profile.values, unseen.near_miss
@@ -40,7 +40,7 @@ def unseen_value(samples: Samples) -> Iterator[Problem]:
 
 
 def _correction(miss: NearMiss) -> str:
-    question = f"did you mean {_shown(miss.meant)}?"
+    question = f"did you mean {shown_matcher(miss.meant)}?"
     is_plain = miss.how in (Difference.CASE, Difference.MARKS, Difference.LETTER)
     return question if is_plain else f"it {miss.how}; {question}"
 
@@ -69,7 +69,7 @@ class _Catalogue:
         if is_known or has_hole(matcher):
             return None
         text = (
-            f"{_shown(matcher)} matches 0 of "
+            f"{shown_matcher(matcher)} matches 0 of "
             f"{counted(len(self._values), 'known value')} of {quoted(self._path)}"
         )
         if miss := self._candidates.surest_miss(matcher):
@@ -88,10 +88,6 @@ def unused_known_values(known: KnownValues) -> Iterator[Problem]:
         if keys and key not in keys:
             text = f"no policy tests {quoted(key)}, so its known values checked nothing"
             yield Problem(known.everywhere[0].span, text, suggestion(key, keys))
-
-
-def _shown(matcher: m.Matcher) -> str:
-    return shown(print_matcher(matcher))
 
 
 def _nearest(matcher: m.Matcher, values: Iterable[object]) -> str | None:

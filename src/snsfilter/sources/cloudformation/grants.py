@@ -34,6 +34,11 @@ def queue_policy(arn: object, topic: object) -> dict[str, object]:
     return {"Queues": [arn], "PolicyDocument": document}
 
 
+def permission(arn: object, topic: object) -> dict[str, object]:
+    """The properties of one that lets a topic invoke a function."""
+    return {"Action": INVOKE, "FunctionName": arn, "Principal": SNS_PRINCIPAL, "SourceArn": topic}
+
+
 def of_macros(document: Node, kind: Kind) -> Iterator[Declaration]:
     """A macro may add any."""
     written = child(document, "Transform")
@@ -83,8 +88,7 @@ def _of_connector(
         elif kind is Kind.QUEUE_POLICY:
             yield _made(holder, name, kind, queue_policy(arn, topic))
         else:
-            permission = {"Action": INVOKE, "Principal": SNS_PRINCIPAL, "SourceArn": topic}
-            yield _made(holder, name, kind, {"FunctionName": arn, **permission})
+            yield _made(holder, name, kind, permission(arn, topic))
 
 
 def _end(written: Node | None, key: str, *, is_attribute: bool = False) -> object:
@@ -99,7 +103,8 @@ def _not_read(declared: Declaration) -> Unknown:
 
 def _unknown(declared: Declaration, kind: Kind, target: Node | None) -> Declaration:
     unknown = _not_read(declared)
-    properties = dict.fromkeys(("PolicyDocument", "Principal", "Action", "SourceArn"), unknown)
+    names = "PolicyDocument", "Principal", "Action", "SourceArn", "Qualifier"
+    properties = dict.fromkeys(names, unknown)
     targets = {"Queues": [target or unknown], "FunctionName": target or unknown}
     return _made(declared, declared.name, kind, {**properties, **targets})
 

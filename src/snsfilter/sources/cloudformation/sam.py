@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.declarations import Declaration
-from snsfilter.sources.cloudformation.grants import queue_policy
+from snsfilter.sources.cloudformation.grants import permission, queue_policy
 from snsfilter.sources.cloudformation.intrinsics import function_call
 from snsfilter.sources.documents.nodes import Entry, child, entries_of, made, outline, text_of
 from snsfilter.sources.problems import Misplaced, Problems, misplaced_in, mistakes_in
@@ -53,6 +53,9 @@ def _of_event(
         if has_queue:
             policy = queue_policy(endpoint, written.get("Topic"))
             yield f"{function}{event.key}QueuePolicy", Kind.QUEUE_POLICY, policy
+        else:
+            allowed = permission(endpoint, written.get("Topic"))
+            yield f"{function}{event.key}Permission", Kind.PERMISSION, allowed
         if computed := function_call(child(event.value, "Properties")):
             reason = "its properties are known only at deploy time"
             why = Unknown(reason, event.key_span, expression=outline(computed[1]))

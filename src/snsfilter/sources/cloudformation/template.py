@@ -294,7 +294,7 @@ class _Passed(Mapping[str, Node]):
 
 def _yielded_by(declared: Declaration) -> tuple[str | None, ...]:
     if declared.kind == sam.FUNCTION:
-        return Kind.FUNCTION, Kind.SUBSCRIPTION, Kind.QUEUE, Kind.QUEUE_POLICY
+        return Kind.FUNCTION, Kind.SUBSCRIPTION, Kind.QUEUE, *grants.KINDS
     if declared.kind == Kind.TOPIC or isinstance(declared.body, Unknown):
         return declared.kind, Kind.SUBSCRIPTION
     return (declared.kind,)

@@ -66,6 +66,7 @@ RESOURCE_TYPES = (
     ResourceType("aws_sqs_queue", Kind.QUEUE_POLICY, {**_POLICY, "Queues": "url"}, "policy"),
     ResourceType("awscc_sqs_queue_inline_policy", Kind.QUEUE_POLICY, {"Queues": "queue"}),
     ResourceType("aws_lambda_function", Kind.FUNCTION),
+    ResourceType("aws_lambda_alias", Kind.FUNCTION_ALIAS),
     ResourceType("awscc_lambda_permission", Kind.PERMISSION),
     ResourceType("aws_kms_key", Kind.KEY, {"KeyPolicy": "policy"}),
     ResourceType("aws_kms_alias", Kind.KEY_ALIAS, {"AliasName": "name"}),
