@@ -16,7 +16,12 @@ from snsfilter.base.text import quoted
 from snsfilter.cli.cost_options import prices_option, region_option
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
-from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.cli.source_options import (
+    SourceOptions,
+    config_option,
+    exclude_option,
+    source_options,
+)
 from snsfilter.cli.traffic_options import TrafficOptions, traffic_options
 from snsfilter.policy import Scope
 
@@ -43,14 +48,8 @@ if TYPE_CHECKING:
     metavar="RELATIONS",
     help="Exit with 1 only for these, such as narrower,different,removed; or for none.",
 )
-@click.option(
-    "--exclude", multiple=True, metavar="PATTERN", help="Leave out matching paths. Can be repeated."
-)
-@click.option(
-    "--config",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Read settings from this file, in place of the nearest .snsfilter.toml.",
-)
+@exclude_option
+@config_option
 @click.option(
     "--samples",
     multiple=True,

@@ -13,7 +13,12 @@ import click
 from snsfilter.base.text import counted
 from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
-from snsfilter.cli.source_options import SourceOptions, source_options
+from snsfilter.cli.source_options import (
+    SourceOptions,
+    config_option,
+    exclude_option,
+    source_options,
+)
 
 if TYPE_CHECKING:
     from snsfilter.linter import Findings
@@ -30,14 +35,8 @@ if TYPE_CHECKING:
     help="Fail if anything was unresolved or skipped, or no policy was found.",
 )
 @click.option("--ignore", multiple=True, metavar="RULE", help="Switch a rule off. Can be repeated.")
-@click.option(
-    "--exclude", multiple=True, metavar="PATTERN", help="Leave out matching paths. Can be repeated."
-)
-@click.option(
-    "--config",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Read settings from this file, in place of the nearest .snsfilter.toml.",
-)
+@exclude_option
+@config_option
 @click.option(
     "--samples",
     multiple=True,

@@ -78,6 +78,16 @@ class SourceOptions:
         return subscriptions
 
 
+exclude_option = click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out matching paths. Can be repeated."
+)
+config_option = click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Read settings from this file, in place of the nearest .snsfilter.toml.",
+)
+
+
 def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     variables = {}
     for assignment in given:
