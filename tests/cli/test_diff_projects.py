@@ -30,6 +30,16 @@ READER = subscription(
 )
 
 
+def by_variable(kinds, default='"z"', more=""):
+    declared = f'variable "k" {{ default = {default} }}\nvariable "size" {{ default = 1 }}\n{more}'
+    policy = f"jsonencode({{k = {kinds}}})"
+    return {"infra/main.tf": subscription(more=declared, filter_policy=policy)}
+
+
+def script(text, name="deploy.sh"):
+    return by_variable("[var.k]") | {name: text}
+
+
 def function(setting, head=""):
     text = service("filterPolicy: {k: [a]}", head)
     return {"serverless.yml": text.replace("  work:\n", f"  work:\n    {setting}\n")}
@@ -116,6 +126,17 @@ LOSING = {
     },
     "parameter that Terraform gives": BY_POLICY
     | {"main.tf": 'resource "aws_cloudformation_stack" "s" {\n parameters = { K = "«a¦b»" }\n}'},
+    "-var": script("terraform apply -var k=«a¦b»"),
+    "-var with spaces": script("d:\n\tterraform apply -var='k=a «a¦b»'", "infra/Makefile"),
+    "-var dropped": script("terraform apply« -var k=a¦»"),
+    "-var added": script("terraform apply«¦ -var k=a»"),
+    "-var of one deployment": script("tofu apply -var k=a\ntofu apply -var k=«a¦b»"),
+    "-var from a variable": script('K ?= «a¦b»\nd:\n\tterraform apply -var "k=$(K)"', "Makefile"),
+    "-var in a list": script('run(["terraform", "-var", "k=«a¦b»"])', "deploy.py"),
+    "TF_VAR exported": script('export TF_VAR_k="a «a¦b»"'),
+    "TF_VAR in a workflow": script("env:\n  TF_VAR_k: «a¦b»", ".github/workflows/d.yml"),
+    "TF_VAR from a matrix": script("kind:\n- «a¦b»\nTF_VAR_k: ${{ matrix.kind }}", "ci.yml"),
+    "TF_VAR by name": script("env:\n  - name: TF_VAR_k\n    value: «a¦b»", "ci.yml"),
     "template deleted": {"a/main.tf": subscription(), "«b/t.yaml¦»": PLAIN},
 }
 HARMLESS = {
@@ -141,6 +162,9 @@ HARMLESS = {
         "main.tf": 'module "m" {\n source = "git::https://example.com/a.git" # «a¦b»\n'
         ' at = [abspath(path.module)]\n filter_policy = "{}"\n}'
     },
+    "other -var": script("«¦set -e\n»TF_VAR_k=a terraform apply -var k=a -var size=«1¦2»"),
+    "-var in a comment": script("# terraform apply -var k=«a¦b»"),
+    "another root's -var": script("terraform apply -var k=«a¦b»", "b/d.sh") | {"b/main.tf": ""},
     "manifest": {"a/main.tf": subscription(), "b/m.yaml": "a: «1¦2»"},
 }
 

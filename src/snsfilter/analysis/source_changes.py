@@ -14,7 +14,7 @@ from snsfilter.analysis.changes import Change, diff_subscriptions
 from snsfilter.analysis.identity import is_deployed, real_endpoint
 from snsfilter.analysis.pairing import possibly_on
 from snsfilter.analysis.relation import Relation
-from snsfilter.analysis.unread_changes import Unreads, unread_changes
+from snsfilter.analysis.unread_changes import Unreads, script_changes, unread_changes
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
@@ -172,6 +172,7 @@ class _Comparison:
         self.unread = list(unread_changes(*keyed))
         if after is new.source.default:
             self.unread += _watched_changes(old, new)
+            self.unread += script_changes(old.source, new.source)
         self._has_new_unread = bool({name for name, _ in keyed[1]} - {name for name, _ in keyed[0]})
 
     def on(self, topics: Sequence[str]) -> Compared:

@@ -19,9 +19,12 @@ from snsfilter.sources.caveats import assumptions, left_out, unused
 from snsfilter.sources.config import Config, find_config
 from snsfilter.sources.loading import SourceReader
 from snsfilter.sources.old_files import OldFiles
+from snsfilter.sources.other_forms import may_be_code
+from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import DEFAULT
 from snsfilter.sources.revision import Revision
 from snsfilter.sources.terraform import is_terraform
+from snsfilter.sources.terraform.script_values import script_values
 from snsfilter.sources.walk import Exclusions
 
 MOST_FILES_READ_WHOLE = 500
@@ -107,7 +110,11 @@ class _Against:
 
     def diff(self) -> SourceDiff:
         revision, request = self.revision, self.request
-        if revision.size <= MOST_FILES_READ_WHOLE or request.old_scope:
+        if (
+            revision.size <= MOST_FILES_READ_WHOLE
+            or request.old_scope
+            or self._edits_script_values()
+        ):
             self._check_out([self.source if self.source.is_dir() else self.source.parent])
             before, after = self._old(None), self._new(None)
         else:
@@ -118,6 +125,19 @@ class _Against:
             before, after = self._widened(before, after)
         compared = diff_sources(before, after, request.environment, request.topics)
         return self._result(compared, _remarks(before, after, compared))
+
+    def _edits_script_values(self) -> bool:
+        """A script may give any root module its variables."""
+        changed = [x for x in self.revision.changed if x.suffix != ".tf" and may_be_code(x.name)]
+        if not changed:
+            return False
+        self._check_out(changed)
+        sides = []
+        for place in (self.files.place_of, Path):
+            repository = Repository.around(place(self.source))
+            values = script_values((place(each), repository) for each in changed)
+            sides.append([each.digest for each in values])
+        return sides[0] != sides[1]
 
     def _widened(self, before: Version, after: Version) -> tuple[Version, Version]:
         """From the affected roots to all. The rest are read once, and serve both sides."""

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from snsfilter.base.text import quoted
 from snsfilter.sources.parameters import GivenVariables
 from snsfilter.sources.problems import Problems, Unread, Why
 from snsfilter.sources.references import Member
+from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import DEFAULT, Deployment, Kind, Root
 from snsfilter.sources.select import ChoiceError
 from snsfilter.sources.stack import Stack
@@ -24,8 +26,11 @@ class Source:
         problems: Problems,
         aliases: Mapping[str, Collection[str]],
         variables: GivenVariables,
+        other_files: Sequence[tuple[Path, Repository]] | None = None,
     ) -> None:
         self.roots = roots
+        self.other_files = other_files
+        """Those that hold no subscription, such as scripts. None if only a part was read."""
         self._problems = problems
         self._aliases = aliases
         self._variables = variables

@@ -104,7 +104,8 @@ def _read(paths: Sequence[Path], options: Options, survey: _Survey) -> Source:
     for root in roots:
         root.stage = stage_of_path(os.path.relpath(root.path, above))
     labelled = {unique(_label(root.path, top), taken): root for root in roots}
-    return Source(labelled, survey.problems, config.topics, survey.variables)
+    others = survey.other_files() if options.changed is None else None
+    return Source(labelled, survey.problems, config.topics, survey.variables, others)
 
 
 def read_policy(policy: Mapping[str, Any], scope: str | None) -> Source:
@@ -187,6 +188,10 @@ class _Survey:
             others = (x for x in (*self._passed_over, *code) if real_path(x[0]) not in included)
             self.problems.unread += dict.fromkeys(find_outside_values(roots, others))
         return [*roots, *modules]
+
+    def other_files(self) -> list[tuple[Path, Repository]]:
+        code = ((file, top) for top, files in self._terraform.items() for file in files)
+        return [*self._passed_over, *(each for each in code if each[0].name.endswith(".hcl"))]
 
     def _terraform_roots(self) -> Iterator[Root]:
         # Outside Git each source has its own repository, and one may hold a module of another.

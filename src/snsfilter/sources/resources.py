@@ -6,7 +6,7 @@ Kinds and properties have CloudFormation's names, whichever tool wrote them.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from pathlib import Path
@@ -201,6 +201,8 @@ class Root:
     """The parameters that its subscriptions depend on, and whether a policy is made from each."""
     watched: dict[str, list[Unread]] = field(default_factory=dict)
     """Settings that are not read, and that bear on no policy: only an edit of them matters."""
+    variables: Callable[[], Collection[str]] = tuple
+    """Those of Terraform that its subscriptions depend on, and that no option gives."""
 
     def mapped(self, change: Callable[[Deployment], Deployment]) -> Root:
         changed = {d: change(d) for d in dict.fromkeys((self.default, *self.environments.values()))}

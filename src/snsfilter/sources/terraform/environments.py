@@ -202,6 +202,15 @@ def _succeeds(evaluation: Evaluation) -> bool:
     return not evaluation.work.has_failure
 
 
+def variables_of(evaluations: Sequence[Evaluation]) -> set[str]:
+    """As `Root.variables`."""
+    found: set[str] = set()
+    for each in evaluations:
+        if not _succeeds(each) or each.subscribing_blocks:
+            found |= each.inputs.used.difference(each.inputs.options)
+    return found
+
+
 def _named(files: Sequence[Path], root: Path) -> Iterator[tuple[str, Path]]:
     """`envs/prod.tfvars` and `prod/terraform.tfvars` are both `prod`."""
     paths = [Path(os.path.relpath(file, root)) for file in files]

@@ -17,7 +17,12 @@ from snsfilter.sources.resources import Deployment, Kind, Root
 from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform.declarations import may_declare
 from snsfilter.sources.terraform.deployments import Evaluation
-from snsfilter.sources.terraform.environments import Environments, is_values_file, owner_of
+from snsfilter.sources.terraform.environments import (
+    Environments,
+    is_values_file,
+    owner_of,
+    variables_of,
+)
 from snsfilter.sources.terraform.folders import CONFIGURATION_FILE, UNIT_FILE, Folder, Folders
 from snsfilter.sources.terraform.installed import Installed
 from snsfilter.sources.terraform.remote_state import in_repository, own_state, unit_state
@@ -150,9 +155,16 @@ class Roots:
 
         found = Environments(inputs, files, evaluate)
         named = {name: each.deployment for name, each in found.named.items()}
+        variables = partial(variables_of, [found.default, *found.named.values()])
         if is_called:
             self._note(inputs, *found.named.values())
-            return Root(folder.path, Deployment.of([]), named, is_default_deployed=False)
+            return Root(
+                folder.path,
+                Deployment.of([]),
+                named,
+                is_default_deployed=False,
+                variables=variables,
+            )
         self._note(inputs, found.default, *found.named.values())
         return Root(
             folder.path,
@@ -160,6 +172,7 @@ class Roots:
             named,
             is_default_deployed=found.is_default_deployed,
             read_as=found.read_as,
+            variables=variables,
         )
 
     def _state(self, folder: Folder) -> str | None:
@@ -173,7 +186,11 @@ class Roots:
         if (deployment := self._deployment_of(unit)) is None:
             return None
         stage = stage_of_path(in_repository(unit.folder.path, unit.folder))
-        return Root(unit.folder.path, deployment, {stage: deployment} if stage else {})
+        own = self._evaluations[unit.module] if unit.module else []
+        variables = partial(variables_of, [each for each in own if each.deployment is deployment])
+        return Root(
+            unit.folder.path, deployment, {stage: deployment} if stage else {}, variables=variables
+        )
 
     def _deployment_of(self, unit: Unit) -> Deployment | None:
         if (module := unit.module) is None:
