@@ -203,10 +203,12 @@ def _is_principal(given: object, request: AccessRequest) -> Truth:
         return _any_text(given, lambda text: equal(text, "*"))
 
     def is_service(text: str) -> Truth:
-        # A Region that is opt-in has a principal of its own, and `*` is not documented here.
-        if request.service and (text == "*" or like("sns.*.amazonaws.com", text)):
-            return None
-        return equal(text, request.service) if request.service else False
+        if not request.service:
+            return False
+        # An opt-in Region has a principal of its own. `*` and other letter case are not documented.
+        is_recased = text != request.service == text.lower()
+        is_unsure = is_recased or text == "*" or like("sns.*.amazonaws.com", text)
+        return None if is_unsure else equal(text, request.service)
 
     def is_account(text: str) -> Truth:
         if request.account is None:

@@ -72,6 +72,8 @@ class Mention:
     via: str | None = None
     """The export or SSM parameter that it was followed through."""
     other_names: tuple[str, ...] = ()
+    is_stand_in: bool = False
+    """A plain text where an ARN is needed, which a deploy must replace."""
 
     @property
     def key(self) -> Hashable:
@@ -123,8 +125,8 @@ class References:
             return Mention(member, text, real_name=last_element(text))
         if arn := Arn.parse(text):
             return Mention(member, text, arn=arn, real_name=arn.name)
-        is_name = kind in (Kind.TOPIC, Kind.KEY)
-        return Mention(member, text, real_name=text if is_name else None) if text else None
+        called = text if kind in (Kind.TOPIC, Kind.KEY) else None
+        return Mention(member, text, real_name=called, is_stand_in=True) if text else None
 
     def _of_reference(self, member: Member, reference: Reference, kind: Kind, hops: int) -> Mention:
         name = reference.name

@@ -47,13 +47,14 @@ class Settings:
     def topic(self, group: Group) -> Topic:
         best = group.best
         real_name = next(filter(None, (each.real_name for each in group.mentions)), None)
+        sure_name = None if all(each.is_stand_in for each in group.mentions) else real_name
         topic = Topic(
             group.name,
             prefix=group.prefix,
             other_names=frozenset(group.names),
             real_name=real_name,
             arn=next(filter(None, (each.arn for each in group.mentions)), None),
-            fifo=_is_fifo(real_name or best.name, real_name, best.resource, "FifoTopic"),
+            fifo=_is_fifo(real_name or best.name, sure_name, best.resource, "FifoTopic"),
             stage=group.stage,
         )
         if (resource := best.resource) is None:

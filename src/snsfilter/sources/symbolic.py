@@ -51,6 +51,7 @@ _PSEUDO = re.compile(
     r"(?:module\.[^.]+\.)*data\.aws_(?:(?P<account>caller_identity\.[\w-]+\.account_id)"
     r"|(?P<region>region\.[\w-]+\.(?:name|id|region))|(?P<partition>partition\.[\w-]+\.partition))"
 )
+_OWN_LOOKUP = re.compile(r"data\.\w+\.(current|this)\.")
 _PSEUDO_PARAMETERS = {
     "AWS::AccountId": "account",
     "AWS::Region": "region",
@@ -183,7 +184,9 @@ class Symbolic:
             return self._symbol(object())
         pseudo = _PSEUDO.fullmatch(expression)
         if field := pseudo.lastgroup if pseudo else _PSEUDO_PARAMETERS.get(expression):
-            return self._word(field if field == "partition" else (member, field))
+            # A lookup by another name may be of a second provider's account or Region.
+            whose = expression if pseudo and not _OWN_LOOKUP.search(expression) else field
+            return self._word(field if field == "partition" else (member, whose))
         text = self._symbol((member, expression))
         if _INVOKE_ARN.fullmatch(expression):
             return f"arn:{self._word('partition')}:apigateway:{text}::"

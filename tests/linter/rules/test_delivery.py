@@ -33,6 +33,7 @@ Resources:
 """
 ALLOW = {"Effect": "Allow", "Principal": "*", "Action": "sqs:SendMessage", "Resource": "*"}
 TOPIC, OTHER = "${aws_sns_topic.t.arn}", "${aws_sns_topic.other.arn}"
+IN_ACCOUNT = "arn:*:sns:*:${data.aws_caller_identity.%s.account_id}:*"
 OPEN, PROVED, FINE = "warned", "proved", "silent"
 
 
@@ -99,6 +100,9 @@ def verdict(folder, files):
         (heredoc({"Principal": {"AWS": "${data.aws_caller_identity.me.account_id}"}}), PROVED),
         (heredoc({}, {"Effect": "Deny"} | from_source(TOPIC, "ArnNotEquals")), FINE),
         (heredoc({}, {"Effect": "Deny"} | from_source(OTHER, "ArnNotEquals")), PROVED),
+        (heredoc({"Principal": {"Service": "SNS.amazonaws.com"}}), FINE),
+        (heredoc({}, {"Effect": "Deny"} | from_source(IN_ACCOUNT % "me", "ArnLike")), FINE),
+        (heredoc({}, {"Effect": "Deny"} | from_source(IN_ACCOUNT % "current", "ArnLike")), PROVED),
         (heredoc({}) + heredoc(from_source(OTHER), name="rival"), FINE),
         ('module "m" {\n source = "acme/grant/aws"\n queue_url = aws_sqs_queue.q.id\n}', FINE),
     ],
@@ -106,7 +110,7 @@ def verdict(folder, files):
 )
 def test_a_queues_policy_in_terraform(tmp_path, more, expected):
     declared = 'variable "any" {}\nresource "aws_s3_bucket" "b" {}\n'
-    declared += 'data "aws_caller_identity" "me" {}\n'
+    declared += 'data "aws_caller_identity" "me" {}\ndata "aws_caller_identity" "current" {}\n'
     files = {"main.tf": declared + TERRAFORM.replace("QUEUE", "") + more}
     assert verdict(tmp_path, files) == expected
 

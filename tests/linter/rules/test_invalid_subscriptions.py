@@ -50,6 +50,7 @@ def dead_letters(value):
         (("T", "email", "!Ref Mail"), None),
         (("T", "email", "nobody"), "Email address"),
         (("T", "sqs", "!GetAtt FifoQ.Arn"), "FIFO SQS Queues can not"),
+        (("Mail", "sqs", "!GetAtt FifoQ.Arn"), None),
         (("Fifo", "sqs", "!GetAtt Q.Arn"), None),
         (("Fifo", "lambda", "!GetAtt F.Arn"), "Invalid protocol type"),
         (("Fifo", "sqs", "!GetAtt FifoQ.Arn", dead_letters("!GetAtt Q2.Arn")), "must use a FIFO"),
