@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import subprocess
 import sys
 from dataclasses import replace
 from random import Random
@@ -75,6 +76,29 @@ def test_a_mapped_file_that_is_emptied_is_an_error_and_no_crash(tmp_path, is_rea
     path.write_bytes(b"")
     with pytest.raises(snsfilter.InputError, match="a: became shorter"):
         list(native.handed_over(stretch, iter([block or native.read(text)])))
+
+
+BUS_ERRORS = """
+import os, signal, sys
+from snsfilter.fanout import Fanout
+from snsfilter.replay import Job, Tally, shortcut
+from snsfilter.traffic import find_parts
+
+(text,) = find_parts(sys.argv[1:])[0].from_byte(1).mapped_text(None)
+read = shortcut.NativeShortcut(Job(Fanout([])), Tally(), None).read
+read(text)
+signal.signal(signal.SIGBUS, lambda *_: print("own"))
+os.truncate(sys.argv[1], 0)
+for _ in range(2):
+    print(read(text).piece(0, 9))
+    signal.raise_signal(signal.SIGBUS)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a mapped file cannot be shortened")
+def test_a_programs_own_bus_error_handler_and_the_guard_both_work(tmp_path):
+    command = [sys.executable, "-c", BUS_ERRORS, write(tmp_path / "a", *[request()] * 9)]
+    assert subprocess.check_output(command, timeout=60).split() == [b"None", b"own"] * 2
 
 
 @pytest.mark.parametrize("oddity", [0, 0.01])

@@ -113,12 +113,12 @@ cdef class Ledger:
         """
         cdef const Record* records = <Record*>block.results.records.data
         cdef size_t count = block.results.records.size // sizeof(Record)
-        cdef size_t first = block.seek(start), at = first, index
+        if not block.seek(start):
+            return None
+        cdef size_t first = block.next_record, at = first, index
         cdef const uint8_t* verdict = <const uint8_t*><char*>verdicts
         cdef const Row* rows
         cdef bint is_wanted
-        if first == count or records[first].start != start:
-            return None
         if <size_t>len(verdicts) < block.results.context_count:
             raise ValueError("each context needs a verdict")
         if block.names != self.delivered.shape[0] - 1:

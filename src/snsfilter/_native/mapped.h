@@ -6,8 +6,10 @@
 
 enum { SOURCE_IS_GONE = -1 };
 
-#if defined(_WIN32) /* which lets nobody shorten a mapped file */
+/* Windows lets nobody shorten a mapped file, and WebAssembly has no signals. */
+#if defined(_WIN32) || defined(__wasm__)
 static inline void guard_mappings(void) {}
+static inline void unguard_mappings(void) {}
 #define GUARDED(work) return work
 #else
 #include <setjmp.h>
@@ -15,6 +17,7 @@ static inline void guard_mappings(void) {}
 
 static _Thread_local sigjmp_buf *volatile landing;
 static struct sigaction earlier_action;
+static size_t guards;
 
 static void on_bus_error(int number) {
     if (landing) siglongjmp(*landing, 1);
@@ -22,11 +25,16 @@ static void on_bus_error(int number) {
     raise(number);
 }
 
-/* Call with the GIL, before a copy. */
+/* Call these with the GIL, around copies. The program has its own handler at all other times. */
 static inline void guard_mappings(void) {
-    static int is_guarded;
     struct sigaction action = {.sa_handler = on_bus_error, .sa_flags = SA_NODEFER};
-    if (!is_guarded) is_guarded = !sigaction(SIGBUS, &action, &earlier_action);
+    if (!guards++) sigaction(SIGBUS, &action, &earlier_action);
+}
+
+static inline void unguard_mappings(void) {
+    struct sigaction current;
+    if (!--guards && !sigaction(SIGBUS, NULL, &current) && current.sa_handler == on_bus_error)
+        sigaction(SIGBUS, &earlier_action, NULL);
 }
 
 #define GUARDED(work) \

@@ -61,6 +61,7 @@ from .windows cimport (
     guarded_copy,
     read_block,
     take_text,
+    unguard_mappings,
 )
 
 from array import array
@@ -151,7 +152,10 @@ cdef class Block:
             return self.text[start:end]
         cdef const uint8_t[::1] view = self.text[start:end]
         cdef bytes copy = PyBytes_FromStringAndSize(NULL, view.shape[0])
-        return None if guarded_copy(<char*>copy, &view[0], len(copy)) == SOURCE_IS_GONE else copy
+        guard_mappings()
+        cdef int outcome = guarded_copy(<char*>copy, &view[0], len(copy))
+        unguard_mappings()
+        return None if outcome == SOURCE_IS_GONE else copy
 
     def contexts(self):
         cdef const uint32_t* ends = self.results.context_ends
@@ -169,13 +173,13 @@ cdef class Block:
             found.append(self.counts[index])
         return found
 
-    cdef size_t seek(self, size_t start) noexcept:
-        """The first record that starts there or later."""
+    cpdef bint seek(self, size_t start) noexcept:
+        """Pass the plain records before this byte, and say whether one starts at it."""
         cdef const Record* records = <Record*>self.results.records.data
         cdef size_t count = self.results.records.size // sizeof(Record)
         while self.next_record < count and records[self.next_record].start < start:
             self.next_record += 1
-        return self.next_record
+        return self.next_record < count and records[self.next_record].start == start
 
     cdef fill_digests(self):
         cdef const Undigested* waiting = <Undigested*>self.results.undigested.data
@@ -274,12 +278,15 @@ cdef class BlockReader:
         cdef Block block = Block()
         cdef Workspace space = self.workspace()
         cdef Text given = Text(<uint8_t*>&view[0], view.shape[0])
+        cdef bint is_mapped = type(text) is not bytes
         block.text, block.stop, block.names = text, given.size, len(self.engine.names)
-        if type(text) is not bytes:
-            guard_mappings()
         if start < given.size <= MOST_BLOCK_BYTES:
+            if is_mapped:
+                guard_mappings()
             with nogil:
                 block.stop = read_block(&space.worker, &block.results, given, start)
+            if is_mapped:
+                unguard_mappings()
         self.spare.append(space)
         block.fill_digests()
         return block

@@ -19,6 +19,7 @@ from .simd cimport is_utf8
 cdef extern from "mapped.h" nogil:
     const int SOURCE_IS_GONE
     void guard_mappings()
+    void unguard_mappings()
     int guarded_take_in(uint8_t* text, const uint8_t* source, size_t size, uint8_t* bitmap)
     int guarded_copy(void* out, const void* source, size_t size)
 

@@ -118,6 +118,8 @@ class NativeShortcut:
             return None
         if start >= self._block.stop:
             self._begin(self.read(self._block.text, start))
+        if not self._block.seek(start):
+            return None
         if self._undecided:
             self._judge()
         taken = ledger.take(
