@@ -38,8 +38,9 @@ def test_a_file_that_is_reached_twice_counts_once(route, folder):
 
 @pytest.mark.parametrize("options", [(), ("--as-delivered",)])
 @pytest.mark.parametrize("out", ["out", "."])
-def test_earlier_output_in_the_input_is_left_out(route, folder, out, options):
-    expected = delivered(route(folder, "--out", folder / out, *options))
+@pytest.mark.parametrize("first_input", [".", "day1.jsonl"])
+def test_earlier_output_in_the_input_is_left_out(route, folder, first_input, out, options):
+    expected = delivered(route(folder / first_input, "--out", folder / out, *options))
     again = route(folder)
     assert delivered(again) == expected
     assert "left out 6 files that `route --out` wrote" in again.stderr
@@ -51,8 +52,18 @@ def test_output_alone_can_be_read(route, folder):
     assert delivered(route(folder / "out"))["email"] == sum(counts.values())
 
 
+@pytest.mark.parametrize("out", ["out", "."])
+def test_output_of_another_source_is_left_out(run, route, folder, tmp_path, out):
+    for name in ("old", "older"):
+        source = write(tmp_path / "other.json", [{"Name": name, "TopicArn": TOPIC}])
+        assert run("route", source, folder, "--out", folder / out).exit_code == 0
+    assert delivered(route(folder))["email"] == 8
+    (folder / out / "old.jsonl").write_text(ORDERS * 2)
+    assert delivered(route(folder))["email"] == 24
+
+
 def test_output_of_other_subscriptions_is_not_counted_in_silence(run, route, folder):
-    route(folder, "--out", folder / "out")
+    route(folder / "day1.jsonl", "--out", folder / "out")
     result = run("match", SOURCE, folder, "-s", "email", "-c")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "out: may be the output of `route --out`" in result.stderr

@@ -69,11 +69,13 @@ def command(
     if out is None:
         tally = replay_on_spark(job, parts, spark) if spark else replay(job, parts, jobs)
     else:
+        from snsfilter.replay.earlier_output import note_output
         from snsfilter.replay.folder import file_names, writing_deliveries
 
         with writing_deliveries(out, subscriptions, as_delivered=as_delivered) as deliveries:
             tally = replay(job, parts, jobs, deliveries)
         files = file_names(subscription.name for subscription in subscriptions)
+        note_output(out, files, messages)
         remark(f"wrote {counted(len(files), 'file')} to {out}")
     if output_format == "json":
         print_json(_document(tally, job.fanout, files))

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import counted, listed
 from snsfilter.replay.folder import SUFFIX, file_names
 from snsfilter.traffic import Part
 
+_NOTE = ".snsfilter-out"
 # How each line of `lines.py` starts, but for a raw body.
 _LINE_STARTS = (
     b'{"TopicArn":"',
@@ -21,13 +23,20 @@ _LINE_STARTS = (
 )
 
 
+def note_output(folder: Path, files: Iterable[str], arguments: Iterable[str]) -> None:
+    """List the files that were written inside an input folder, which will be read again."""
+    if any(folder.resolve().is_relative_to(Path(each).resolve()) for each in arguments):
+        with (folder / _NOTE).open("ab") as note:
+            note.writelines(_entry(name, (folder / name).stat().st_size) + b"\n" for name in files)
+
+
 def without_earlier_output(
     parts: Sequence[Part],
     arguments: Collection[str],
     subscriptions: Sequence[str],
     remark: Callable[[str], object] | None = None,
 ) -> list[Part]:
-    """Output has no mark but its files' names, which are those of the subscriptions.
+    """Output is known by its note, or else by its files' names, which are the subscriptions'.
 
     A file that is named is always read, and so is output when there is nothing else.
     """
@@ -36,9 +45,13 @@ def without_earlier_output(
     for part in parts:
         if not part.pipe:
             folders[os.path.dirname(part.file)].append(part)
-    left_out: list[Part] = []
-    for folder, inside in folders.items():
-        matching = [part for part in inside if os.path.basename(part.file) in expected]
+    left_out = [part for folder, found in folders.items() for part in _noted(folder, found)]
+    if len(noted := {part.file for part in left_out}) == len(parts):
+        return list(parts)
+    for folder, found in folders.items():
+        inside = [part for part in found if part.file not in noted]
+        candidates = (part for part in inside if part.file.endswith(SUFFIX))
+        matching = [part for part in candidates if os.path.basename(part.file) in expected]
         if all(part.file in named for part in matching) or len(matching) == len(parts):
             continue
         if len(matching) == len(expected) > 1:
@@ -61,6 +74,18 @@ def without_earlier_output(
         )
     files = {part.file for part in left_out}
     return [part for part in parts if part.file not in files]
+
+
+def _noted(folder: str, inside: Sequence[Part]) -> list[Part]:
+    if inside[0].is_remote or not os.path.isfile(note := os.path.join(folder, _NOTE)):
+        return []
+    entries = set(Path(note).read_bytes().splitlines())
+    return [part for part in inside if _entry(os.path.basename(part.file), part.size) in entries]
+
+
+def _entry(name: str, size: int) -> bytes:
+    """The size tells the output from a later file of its name."""
+    return os.fsencode(f"{size} {name}")
 
 
 def _starts_as_output(part: Part) -> bool:
