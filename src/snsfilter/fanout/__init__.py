@@ -100,6 +100,8 @@ class Fanout:
             return self.deliver_text(message.body, message.attributes)
         texts, passed, faults = delivery.texts_for(message, self._protocols), [], []
         by_text = {text: self.filters.passing(text, message.attributes) for text in set(texts)}
+        if len(by_text) == 1:
+            return self._routing(*by_text[texts[0]], message.attributes)
         for protocol, text in zip(self._protocols, texts, strict=True):
             indexes, flags = by_text[text]
             passed += [at for at in indexes if self.subscriptions[at].protocol == protocol]

@@ -84,4 +84,5 @@ class SharedFacts:
         if self.kind in REQUESTS and not publish.has_ids(sample):
             log.ungrouped[sample.topic] += count
         tally.lost_attributes += count * sample.lost_attributes
-        tally.lost_types.update(dict.fromkeys(sample.lost_types, count))
+        for name in sample.lost_types:
+            tally.lost_types[name] += count

@@ -60,12 +60,12 @@ class ReadAhead:
         group: list[Part] = []
         room = BLOCK_SIZE // 4
         share = sum(part.size for part in self._parts) // (self._threads * _TASKS_PER_THREAD)
+        local = min(max(share, BLOCK_SIZE), LARGEST_STRETCH), _COST_OF_OPENING
         for part in self._parts:
-            size = min(max(share, BLOCK_SIZE), LARGEST_STRETCH)
-            size = s3.REQUEST_SIZE if part.is_remote else size
-            for stretch in _stretches(part, size):
+            size, cost = (s3.REQUEST_SIZE, s3.REQUEST_SIZE) if part.is_remote else local
+            for stretch in _stretches(part, size) if part.size > size else (part,):
                 group.append(stretch)
-                room -= stretch.size + (size if part.is_remote else _COST_OF_OPENING)
+                room -= stretch.size + cost
                 if room <= 0:
                     yield group
                     group, room = [], BLOCK_SIZE // 4

@@ -39,20 +39,20 @@ def aligned(blocks: Iterator[bytes], *, is_live: bool = False) -> Iterator[bytes
 
     If it `is_live`, a block that may end with a whole line or record is not held back.
     """
-    held: list[bytes | memoryview] = []
+    held: list[bytes] = []
     size, in_array = 0, None
     for block in blocks:
+        if not is_live and size + len(block) < _LEAST_CUT:
+            held.append(block)
+            size += len(block)
+            continue
         if in_array is None:
-            in_array = opening(block) == b"["
+            in_array = opening(held[0] if held else block) == b"["
         # What is too large for one record can only be read as an array.
         in_array = in_array or size > MAX_RECORD_SIZE
         may_pause = is_live and block.endswith((b"\n", b"}"))
         is_due = may_pause or size > 2 * MAX_RECORD_SIZE
-        if not is_live and size + len(block) < _LEAST_CUT:
-            cut = 0
-        else:
-            cut = len(block) if is_due else last_boundary(block, in_array=in_array)
-        if cut:
+        if cut := len(block) if is_due else last_boundary(block, in_array=in_array):
             yield b"".join([*held, memoryview(block)[:cut]]) if held or not is_due else block
             held, size = [], 0
         if rest := block[cut:]:

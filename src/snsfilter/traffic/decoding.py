@@ -6,6 +6,7 @@ import codecs
 import io
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,9 @@ _BOMB_RATIO = 500
 _BOMB_SIZE = 64 << 20
 _PACKED_STEP = 64 << 10
 
+# Thousands of small files start alike.
+_encoding = lru_cache(json.detect_encoding)
+
 
 def utf8_blocks(blocks: Iterator[bytes], file: str) -> Iterator[bytes]:
     """Gzip and the encoding are told by the first bytes, since Firehose's names can be anything."""
@@ -42,7 +46,7 @@ def utf8_blocks(blocks: Iterator[bytes], file: str) -> Iterator[bytes]:
         raise InputError("the gzip data is truncated", Span(file))
     if name := _UNSUPPORTED.get(head):
         raise InputError(f"is a {name} file; unpack it to JSON, which may be gzipped", Span(file))
-    encoding = json.detect_encoding(head)
+    encoding = _encoding(head)
     if encoding.startswith("utf-8"):
         yield from blocks
         return

@@ -12,7 +12,7 @@ import orjson
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
 from snsfilter.sns import Message
-from snsfilter.sns.arn import has_all_elements
+from snsfilter.sns.arn import has_all_elements, last_element
 from snsfilter.sns.envelopes import NOTIFICATION, SUBSCRIBING, UNSUBSCRIBING
 from snsfilter.traffic.lookalikes import BATCH_FIELD, PUBLISH_FIELDS, is_lookalike, respelt
 from snsfilter.traffic.spellings import boto3_attributes
@@ -154,7 +154,7 @@ def _notification(envelope: Json, kind: RecordKind) -> tuple[RecordKind, Message
     topic = _optional(envelope, "TopicArn") or None
     if topic and not has_all_elements(topic):
         # Publish took what was delivered, so this is a test event's `arn:aws:sns:EXAMPLE`.
-        topic = f"arn:aws:sns:::{topic.rpartition(':')[2]}"
+        topic = f"arn:aws:sns:::{last_element(topic)}"
     return kind, Message(
         _text(envelope, "Message"),
         boto3_attributes(envelope.get("MessageAttributes")),

@@ -7,9 +7,8 @@ import json
 import mmap
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.traffic import s3
@@ -41,11 +40,14 @@ class Part:
         self, progress: Progress | None = None, *, looking_ahead: bool = False
     ) -> Iterator[bytes]:
         """The bytes as they are stored."""
-        with naming(self.file):
+        try:
             for block in self.pipe.blocks(looking_ahead) if self.pipe else self._stored():
                 yield block
                 if progress:
                     progress(len(block))
+        except (OSError, ValueError):
+            with naming(self.file):
+                raise
 
     def text(self, progress: Progress | None = None) -> Iterator[bytes]:
         """UTF-8, in blocks that mostly end between two records."""
@@ -80,13 +82,13 @@ class Part:
         """Stretches of about `size` bytes, cut where one record seems to end and another start."""
         start, last = self.start, self.start + self.size - size // 2
         if self.size >= 2 * size:
-            with naming(self.file), self._reading() as read:
-                head = read(start, 1024)
+            with naming(self.file), self._open() as file:
+                head = self._read(file, start, 1024)
                 first = opening(head) if json.detect_encoding(head).startswith("utf-8") else b""
                 can_cut = first == b"{" or (first == b"[" and within_array)
                 for offset in range(start + size, last, size) if can_cut else ():
                     for window in (min(each, size) for each in _BOUNDARY_WINDOWS):
-                        text = read(offset - window, window)
+                        text = self._read(file, offset - window, window)
                         if found := last_boundary(text, in_array=first == b"["):
                             end = offset - window + found
                             yield Part(self.file, end - start, start, is_whole=False)
@@ -108,25 +110,21 @@ class Part:
 
     def _stored(self) -> Iterator[bytes]:
         at, end = self.start, self.start + self.size
-        with self._reading() as read:
+        with self._open() as file:
             while at < end:
-                if not (block := read(at, min(end - at, self._most_read))):
+                if not (block := self._read(file, at, min(end - at, self._most_read))):
                     raise self.shortened()
                 at += len(block)
                 yield block
 
-    @contextmanager
-    def _reading(self) -> Iterator[Callable[[int, int], bytes]]:
-        if self.is_remote:
-            yield partial(s3.read_range, self.file)
-            return
-        with open(self.file, "rb", buffering=0) as file:
+    def _open(self) -> AbstractContextManager[io.FileIO | None]:
+        return nullcontext() if self.is_remote else open(self.file, "rb", buffering=0)
 
-            def read(start: int, size: int) -> bytes:
-                file.seek(start)
-                return file.read(size)
-
-            yield read
+    def _read(self, file: io.FileIO | None, start: int, size: int) -> bytes:
+        if file is None:
+            return s3.read_range(self.file, start, size)
+        file.seek(start)
+        return file.read(size)
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from itertools import accumulate, chain, pairwise
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import listed, quoted
 from snsfilter.sns import Message, Topic, publish
-from snsfilter.sns.arn import has_all_elements
+from snsfilter.sns.arn import has_all_elements, last_element
 from snsfilter.traffic.formats import INPUT_FORMATS, REQUESTS, RecordKind, Unpacked
 from snsfilter.traffic.log import ReadLog, several_topics, some_topics
 from snsfilter.traffic.lost_types import restore_types
@@ -53,25 +53,23 @@ class Reader:
         if self.topics or not topic.names:
             return self
         # A source with several stacks puts the stack's name and a colon before a topic's.
-        names = {
-            name if has_all_elements(name) else name.rpartition(":")[2] for name in topic.names
-        }
+        names = {name if has_all_elements(name) else last_element(name) for name in topic.names}
         if topic.arn:
             names.discard(topic.arn.name)
         return replace(self, topics=names, source_topic=topic)
 
     def wants(self, arn: str) -> bool:
-        return arn in self.topics or arn.rpartition(":")[2] in self.topics
+        return arn in self.topics or last_element(arn) in self.topics
 
     def may_stand_in(self, arn: str) -> bool:
         """Whether nothing in the source says that this is another topic."""
         if topic := self.source_topic:
-            return topic.real_name in (None, arn.rpartition(":")[2])
+            return topic.real_name in (None, last_element(arn))
         return not self.topics
 
     def are_one_topic(self, arns: Collection[str]) -> bool:
         """A source may give a topic several names, but a name is of one topic."""
-        by_name = [arn.rpartition(":")[2] for arn in arns if arn not in self.topics]
+        by_name = [last_element(arn) for arn in arns if arn not in self.topics]
         return len(arns) < 2 or (all(map(self.wants, arns)) and len({*by_name}) == len(by_name))
 
     def require_one_topic(self, log: ReadLog) -> None:

@@ -217,9 +217,12 @@ class Records:
     def _peek(self) -> bytes:
         """Pass blanks, and give the next byte, which is empty at the end."""
         while True:
+            if self._text.startswith(b"{", self._at):
+                return b"{"
             blank = _BLANK.match(self._text, self._at)
             assert blank
-            self._advance(blank.end())
+            if blank.end() > self._at:
+                self._advance(blank.end())
             start = self._text[self._at : self._at + len(_BYTE_ORDER_MARK)]
             if not (_BYTE_ORDER_MARK.startswith(start) and self._read_more()):
                 return start[:1]
