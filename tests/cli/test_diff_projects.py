@@ -25,6 +25,7 @@ BY_TOPIC = {
 SERVICE = service("filterPolicy: {k: [a]}")
 CDK = {"main.tf": subscription(), "cdk.json": "{}"}
 GRANT = "{FunctionName: !Ref F, Action: 'lambda:InvokeFunction', Principal: sns.amazonaws.com}"
+SWITCH = 'variable "j" { default = false }'
 READER = subscription(
     more='data "aws_ssm_parameter" "t" { name = "/t" }', topic_arn="data.aws_ssm_parameter.t.value"
 )
@@ -137,6 +138,18 @@ LOSING = {
     "TF_VAR in a workflow": script("env:\n  TF_VAR_k: «a¦b»", ".github/workflows/d.yml"),
     "TF_VAR from a matrix": script("kind:\n- «a¦b»\nTF_VAR_k: ${{ matrix.kind }}", "ci.yml"),
     "TF_VAR by name": script("env:\n  - name: TF_VAR_k\n    value: «a¦b»", "ci.yml"),
+    "arm that is off": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false"),
+    "arm that is not on": by_variable('var.k ? ["z"] : ["«a¦b»"]', "true"),
+    "arm of a compared value": by_variable('var.k == "x" ? ["«a¦b»"] : ["z"]'),
+    "arm of the other values": by_variable('var.k == "z" ? ["z"] : ["«a¦b»"]'),
+    "arm of two switches": by_variable('var.k && var.j ? ["«a¦b»"] : ["z"]', "false", SWITCH),
+    "arm within an arm": by_variable(
+        'var.k ? (var.j ? ["«a¦b»"] : ["z"]) : ["z"]', "false", SWITCH
+    ),
+    "arm that was alike": by_variable('var.k ? ["«z¦b»"] : ["z"]', "false"),
+    "arm made alike": by_variable('var.k ? ["«a¦z»"] : ["z"]', "false"),
+    "arm beside a file": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
+    | {"infra/prod.tfvars": "size = 2"},
     "template deleted": {"a/main.tf": subscription(), "«b/t.yaml¦»": PLAIN},
 }
 HARMLESS = {
@@ -165,6 +178,9 @@ HARMLESS = {
     "other -var": script("«¦set -e\n»TF_VAR_k=a terraform apply -var k=a -var size=«1¦2»"),
     "-var in a comment": script("# terraform apply -var k=«a¦b»"),
     "another root's -var": script("terraform apply -var k=«a¦b»", "b/d.sh") | {"b/main.tf": ""},
+    "arm widened": by_variable('var.k ? ["a"«¦, "b"»] : ["z"]', "false"),
+    "arm that a file rules out": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
+    | {"infra/terraform.tfvars": "k = false"},
     "manifest": {"a/main.tf": subscription(), "b/m.yaml": "a: «1¦2»"},
 }
 
@@ -223,3 +239,10 @@ def test_a_source_that_was_moved_is_not_simply_added(tmp_path, run):
     result = run("diff", "--against", "HEAD", tmp_path / "b")
     assert result.exit_code == 1
     assert "moved from `a/t.yaml`" in result.stdout
+
+
+def test_an_empty_default_that_only_a_switch_reaches_is_no_error(tmp_path, run):
+    files = by_variable('var.k ? var.kinds : ["z"]', "false", 'variable "kinds" { default = [] }')
+    result = run("lint", write(tmp_path, files))
+    assert result.exit_code == 0
+    assert "`var.kinds` has no value" in result.stdout

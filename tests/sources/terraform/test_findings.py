@@ -84,6 +84,8 @@ def test_misplaced_policy(tmp_path, main):
 )
 def test_policy_that_a_default_switches_off_is_not_passed_in_silence(tmp_path, files):
     files = {**files, "on.tf": 'variable "on" { default = false }'}
+    assert places(lint(tmp_path, files)) == [("invalid-syntax", "main.tf", 2)]
+    files["terraform.tfvars"] = "on = false"
     assert places(lint(tmp_path, files)) == [("no-instances", "main.tf", 2)]
     assert load(tmp_path, files) == []
     assert rules(lint(tmp_path, files, variables={"on": "true"})) == ["invalid-syntax"]

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
+from snsfilter.sources.documents.nodes import outline
+from snsfilter.sources.filters import filter_of
 from snsfilter.sources.problems import Unread
 from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment, Kind
 from snsfilter.sources.stages import stage_of_path
@@ -18,6 +21,7 @@ from snsfilter.sources.terraform.deployments import Evaluation
 from snsfilter.sources.terraform.evaluator import INDEX
 from snsfilter.sources.terraform.folders import Folder, Folders, literal
 from snsfilter.sources.terraform.remote_state import in_repository
+from snsfilter.sources.terraform.switches import other_values, placeholders
 from snsfilter.sources.terraform.values import (
     Series,
     Table,
@@ -101,9 +105,12 @@ class Environments:
             self._add_workspaces()
         if not self.named and not stage_of_path(in_repository(folder.path, folder)):
             self._add_stages()
+        self._add_switches(has_files=bool(files))
         self._apply_limit()
 
     def read_as(self, name: str) -> Deployment | None:
+        if "=" in name:
+            return self._read_switched(name)
         if self._stage_variable:
             return self._staged(self._stage_variable, name).deployment
         return self._in(name).deployment if self._has_workspaces else None
@@ -133,7 +140,7 @@ class Environments:
     def _has_required_gap(self) -> bool:
         """Whether the defaults leave out a variable that a file gives."""
         inputs = self._inputs
-        given = {*inputs.options, *inputs.from_files, *inputs.loaded[0]}
+        given = _given(inputs)
         for name in {key for each in self.named.values() for key in each.inputs.loaded[0]} - given:
             block = inputs.folder.block(("variable",), name)
             if block and "default" not in block.arguments:
@@ -161,7 +168,7 @@ class Environments:
         _succeeds(self.default)  # This notes the variables that subscriptions use.
         for variable in sorted(filter(_STAGE_VARIABLE.fullmatch, self.default.inputs.used)):
             block = inputs.folder.block(("variable",), variable)
-            if not block or variable in (*inputs.options, *inputs.from_files, *inputs.loaded[0]):
+            if not block or variable in _given(inputs):
                 continue
             tested = TestedNames(label := f"var.{variable}")
             probe = UnknownValue("", block.span, (), label, is_filled=True, on_use=tested.note_use)
@@ -177,6 +184,54 @@ class Environments:
                 self.named.setdefault(_OTHER_STAGE, rest)
             self.is_default_deployed = "default" in block.arguments or tested.has_other_use
             return
+
+    def _add_switches(self, *, has_files: bool) -> None:
+        """Each other value of a variable that nothing sets, if it changes a subscription."""
+        waiting = list(self.named.items())
+        if self.is_default_deployed:
+            waiting.insert(len(waiting) if has_files else 0, ("", self.default))
+        outcomes = {_outcome(each) for _, each in waiting}
+        settled = {key for _, each in waiting for key in _given(each.inputs)}
+        for name, base in waiting:
+            fresh = sorted(base.inputs.used - settled)
+            settled.update(fresh)
+            keys = filterfalse(_STAGE_VARIABLE.fullmatch, fresh)
+            tried = [{key: x} for key in keys for x in other_values(self._inputs.folder, key)]
+            # Some arms need several at once, as `a && b` does.
+            together = {key: value for each in tried for key, value in each.items()}
+            for switched in (*tried, together) if len(together) > 1 else tried:
+                evaluation = self._switched(base, switched)
+                parts = (name, *(f"{key}={value}" for key, value in switched.items()))
+                label, outcome = ",".join(filter(None, parts)), _outcome(evaluation)
+                waiting.append((label, evaluation))
+                if outcome and outcome not in outcomes:
+                    outcomes.add(outcome)
+                    self.named[label] = evaluation
+                if len(self.named) > MAX_ENVIRONMENTS:
+                    return
+
+    def _switched(self, base: Evaluation, values: Mapping[str, str]) -> Evaluation:
+        given = dict(base.inputs.stage)
+        for name, text in values.items():
+            if block := self._inputs.folder.block(("variable",), name):
+                given[name] = wrap({"true": True, "false": False}.get(text, text), block.span)
+        inputs = replace(base.inputs, stage=given, on_workspace_use=None)
+        evaluation = self._evaluate(inputs)
+        usual = base.inputs.used if _has_valid_policies(evaluation) else ()
+        if blanks := dict(
+            placeholders(inputs.folder, inputs.used.difference(usual, _given(inputs)))
+        ):
+            return self._evaluate(replace(inputs, stage=given | blanks))
+        return evaluation
+
+    def _read_switched(self, name: str) -> Deployment | None:
+        parts = [part.partition("=") for part in name.split(",")]
+        base = self.named.get(parts[0][0], self.default)
+        values = {key: value for key, sign, value in parts if sign}
+        is_open = _succeeds(base) and values.keys() & (base.inputs.used - _given(base.inputs))
+        if is_open:
+            return self._switched(base, values).deployment
+        return None if base is self.default else base.deployment
 
     def _apply_limit(self) -> None:
         if len(self.named) <= MAX_ENVIRONMENTS:
@@ -200,6 +255,27 @@ def _succeeds(evaluation: Evaluation) -> bool:
             for name in _PROPERTIES:
                 subscription.entry(name)
     return not evaluation.work.has_failure
+
+
+def _given(inputs: Inputs) -> set[str]:
+    return {*inputs.options, *inputs.from_files, *inputs.loaded[0], *inputs.stage}
+
+
+def _has_valid_policies(evaluation: Evaluation) -> bool:
+    found = evaluation.deployment.resources(Kind.SUBSCRIPTION) if _succeeds(evaluation) else ()
+    return all(not (checked := filter_of(each).checked) or checked.policy for each in found)
+
+
+def _outcome(evaluation: Evaluation) -> tuple[object, ...]:
+    """Empty if it has no subscription, or Terraform would fail."""
+    if not _succeeds(evaluation):
+        return ()
+    with suppress(InputError):
+        return tuple(
+            (each.address, *(outline(each.value(name)) for name in _PROPERTIES))
+            for each in evaluation.deployment.resources(Kind.SUBSCRIPTION)
+        )
+    return ()
 
 
 def variables_of(evaluations: Sequence[Evaluation]) -> set[str]:
