@@ -48,10 +48,11 @@ _DEAD_LETTERS = "deadLetterTargetArn"
 def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
     """SNS or the deploy tool would refuse a subscription or its topic, apart from the filter.
 
-    That is: an endpoint that does not fit its protocol, or is on a topic twice with different
-    settings; a FIFO queue on a standard topic; anything but SQS on a FIFO topic; raw delivery
-    where there is none; Firehose with no role; an invalid delivery, redrive, replay or archive
-    policy; a `MaximumMessageSize` that subscribers rule out; and what Terraform's provider refuses.
+    That is: a topic's name in place of its ARN; an endpoint that does not fit its protocol, or is
+    on a topic twice with different settings; a FIFO queue on a standard topic; anything but SQS on
+    a FIFO topic; raw delivery where there is none; Firehose with no role; an invalid delivery,
+    redrive, replay or archive policy; a `MaximumMessageSize` that subscribers rule out; and what
+    Terraform's provider refuses.
     These are the local endpoint's rules, from recordings of SNS and
     [its reference](https://docs.aws.amazon.com/cli/latest/reference/sns/subscribe.html).
     """

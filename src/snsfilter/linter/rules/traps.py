@@ -132,7 +132,7 @@ def plain_star(variant: PolicyVariant) -> Iterator[Problem]:
 
 @rule("repeated-segment", Severity.NOTE)
 def repeated_segment(variant: PolicyVariant) -> Iterator[Problem]:
-    """One dotted value has a segment twice, as a careless paste leaves it.
+    """One value has a segment twice, between `.`, `/`, `:` or `_`, as a careless paste leaves it.
 
     ```yaml
     # Before
