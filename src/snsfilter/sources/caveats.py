@@ -35,7 +35,8 @@ def _perhaps_the_same(stack: Stack, used: Sequence[Subscription]) -> Iterator[st
     others = {each.topic: each.subscribed_to for each in stack.written if each.deployed}
     for name, topic in others.items():
         is_open = name not in chosen and not (topic.root or topic.arn)
-        is_alike = topic.local_name in names or topic.real_name in names
+        written = (each.name in chosen for each in stack.topics_shared_as(topic.local_name))
+        is_alike = topic.local_name in names or topic.real_name in names or any(written)
         if name and is_open and is_alike and not names >= topic.names | {name}:
             text = f"left out the subscriptions of {quoted(name)}, which may be this topic too"
             yield text if topic.stage in stages else f"{text}, though its path names another stage"

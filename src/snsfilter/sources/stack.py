@@ -132,6 +132,13 @@ class Stack:
             for name, writers in self._references.shared_values.items()
         }
 
+    def topics_shared_as(self, name: str) -> Iterator[Topic]:
+        """Those that any root, of any stage, writes to this export or SSM parameter."""
+        for member, writer in self._references.shared_values.get(name, ()):
+            mention = self._references.follow(member, writer.value("Value"), Kind.TOPIC)
+            if mention and (topic := self._topic(mention)):
+                yield topic
+
     @property
     def shared_access(self) -> list[str]:
         """The policies and keys that may bear on a queue which another root refers to."""
