@@ -54,6 +54,8 @@ def test_file_of_any_type_that_sets_a_policy_is_noted(tmp_path, name, text, said
         ("s.py", "# sns: FilterPolicy: see the template"),
         ("s.ts", "interface Subscription { filterPolicy: string }"),
         ("s.py", "print(subscription['FilterPolicy'] == wanted)"),
+        ("topic.cpp", "// One store for each topic.\ntable.filter_policy = shared;"),
+        ("store.py", "import rocksdb\ntopics = Table(filter_policy=bloom)"),
         ("db.cc", "options.filter_policy = NewBloomFilterPolicy(10);"),
         ("s.sh", "aws sns set-subscription-attributes --attribute-name FilterPolicyScope"),
     ],

@@ -35,6 +35,9 @@ _SETS = (
     rb"""|--filter-policy\b|[{,]\s*filterpolicy\s*[,}]""" % _KEY
 )
 _CONTEXT = re.compile(rb"sns|subscri|topic")
+# RocksDB and its kin have a `filter_policy` too, and often store a broker's topics.
+_STORAGE = re.compile(rb"rocksdb|leveldb|pebble\.|bloom_?filter")
+_NATIVE = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp")
 _COMMENT = re.compile(rb"\s*(?:#|//|/?\*|--\s|;|<!--)")
 _SYNTHESIZE = "run `cdk synth`, and lint `cdk.out`"
 
@@ -100,6 +103,8 @@ def _form(path: Path, words: bytes, folders: list[Path]) -> tuple[str | None, st
     if re.search(rb"^apiversion:", words, re.MULTILINE):
         is_of_sns = b"sns" in words
         return "subscriptions in Kubernetes manifests are not read" if is_of_sns else None, None
+    if b"sns" not in words and (path.suffix.lower() in _NATIVE or _STORAGE.search(words)):
+        return None, None
     programs = [f"serverless.{suffix}" for suffix in ("ts", "js", "cjs", "mjs")]
     marks = ("cdk.json", "Pulumi.yaml", "sst.config.ts", *programs)
     if not _CONTEXT.search(words) and not is_beside(*marks):
