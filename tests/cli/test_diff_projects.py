@@ -150,6 +150,11 @@ LOSING = {
     "arm made alike": by_variable('var.k ? ["«a¦z»"] : ["z"]', "false"),
     "arm beside a file": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
     | {"infra/prod.tfvars": "size = 2"},
+    "profile": {"main.tf": subscription(more='provider "aws" { profile = "«a¦b»" }')},
+    "profile dropped": {"main.tf": subscription(more='provider "aws" {« profile = "a" ¦»}')},
+    "endpoint dropped": {
+        "s.yaml": "- {Name: a, FilterPolicy: {k: [a]}«, Endpoint: a@example.com¦»}"
+    },
     "template deleted": {"a/main.tf": subscription(), "«b/t.yaml¦»": PLAIN},
 }
 HARMLESS = {
@@ -181,6 +186,9 @@ HARMLESS = {
     "arm widened": by_variable('var.k ? ["a"«¦, "b"»] : ["z"]', "false"),
     "arm that a file rules out": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
     | {"infra/terraform.tfvars": "k = false"},
+    "endpoint filled in": {
+        "s.yaml": "- {Name: a, FilterPolicy: {k: [a]}«¦, Endpoint: a@example.com»}"
+    },
     "manifest": {"a/main.tf": subscription(), "b/m.yaml": "a: «1¦2»"},
 }
 
@@ -229,6 +237,17 @@ def test_a_subscription_that_its_path_sets_apart_is_not_left_out_in_silence(tmp_
     }
     remarks = run("topic", write(tmp_path, files), "--topic", "prod:orders").stderr
     assert "`ab-test:orders`, which may be this topic too" in remarks
+
+
+def test_nor_is_one_that_reads_the_topic_through_ssm(tmp_path, run):
+    declared = (
+        'resource "aws_sns_topic" "t" { name = "orders" }\n'
+        'resource "aws_ssm_parameter" "t" {\n name = "/t"\n value = aws_sns_topic.t.arn\n}'
+    )
+    owner = subscription(more=declared, topic_arn="aws_sns_topic.t.arn")
+    write(tmp_path, {"prod/main.tf": owner, "ab-test/main.tf": READER})
+    remarks = run("topic", tmp_path, "--topic", "orders").stderr
+    assert "`ssm:/t`, which may be this topic too" in remarks
 
 
 def test_a_source_that_was_moved_is_not_simply_added(tmp_path, run):

@@ -13,6 +13,7 @@ from snsfilter.analysis.identity import (
     real_endpoint,
     same_endpoint,
 )
+from snsfilter.analysis.pairing import is_bare
 from snsfilter.analysis.relation import Relation
 from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import quoted
@@ -98,6 +99,8 @@ def _location(old: Subscription, new: Subscription, is_rewritten: bool) -> Itera
 
 
 def _endpoint(old: Subscription, new: Subscription, is_rewritten: bool) -> Iterator[Edit]:
+    if is_rewritten and old.endpoint and not new.endpoint and not is_bare(new):
+        yield Edit(Relation.UNKNOWN, "its endpoint is no longer given")
     if is_same := same_endpoint(old, new):
         return
     before, after = (masked_endpoint(each.endpoint or "") for each in (old, new))
@@ -121,6 +124,8 @@ def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
         yield Edit(Relation.UNKNOWN, "nothing shows any more that its endpoint lets the topic in")
     if old.may_use_key and not new.may_use_key and new.target and new.target.root is not None:
         yield Edit(Relation.UNKNOWN, "nothing shows that SNS may use its queue's new KMS key")
+    if _differ(old, new, "ProviderProfile"):
+        yield Edit(Relation.UNKNOWN, "its provider's `profile` changes, and so may its account")
     if old.role and old.role != new.role:
         yield Edit(Relation.UNKNOWN, "the role that it delivers with changes")
     for key, what in (("RawMessageDelivery", "raw delivery"), ("Protocol", "its protocol")):

@@ -42,7 +42,7 @@ def pair(
 
     `moved` gives the new path of each root that has another. A root of `""` may be any.
     """
-    if len(old) == len(new) == 1 and (_is_bare(old[0]) or _is_bare(new[0])):
+    if len(old) == len(new) == 1 and (is_bare(old[0]) or is_bare(new[0])):
         return [Pair(old[0], new[0])]
     unpaired = dict(enumerate(old))
     pairs = [Pair(None, each) for each in new]
@@ -122,7 +122,7 @@ def _is_in(file: Path, root: str) -> bool:
     return any(f"/{each.as_posix()}".endswith(f"/{root}") for each in (file, file.parent))
 
 
-def _is_bare(subscription: Subscription) -> bool:
+def is_bare(subscription: Subscription) -> bool:
     """A policy alone in a file has only the file's name."""
     span = subscription.span
     return bool(span and not subscription.topic and subscription.name == Path(span.file).stem)

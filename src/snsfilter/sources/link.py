@@ -21,7 +21,7 @@ from snsfilter.sources.settings import Settings
 
 _SPELLED = (
     *("TopicArn", "Endpoint", "Protocol", "RawMessageDelivery"),
-    *("Region", "ProviderRole", "StackName"),
+    *("Region", "ProviderRole", "ProviderProfile", "StackName"),
 )
 _ENDPOINT_KINDS: dict[str | None, Kind] = {
     Protocol.SQS: Kind.QUEUE,

@@ -68,6 +68,7 @@ def of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Findi
         budget.spend(_STEPS_PER_RESOURCE)
         found = Declared(kind, each.address, block.span, each.argument, each.key_spans)
         found = found.overridden("region", partial(module.region, each))
+        found = found.overridden("provider_profile", partial(module.provider_profile, each))
         found = found.overridden("provider_role", partial(module.provider_role, each))
         if kind.needs:
             if not is_given(each.argument(kind.needs)):

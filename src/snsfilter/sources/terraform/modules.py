@@ -31,6 +31,7 @@ from snsfilter.sources.terraform.values import (
     Series,
     UnknownValue,
     Value,
+    is_given,
     is_null,
     is_off,
     is_on,
@@ -101,6 +102,11 @@ class Module:
         """Of a resource: its own, or else its provider's."""
         provider = self._provider_of(instance)
         return instance.argument("region") or (provider.argument("region") if provider else None)
+
+    def provider_profile(self, instance: Instance) -> Value:
+        provider = self._provider_of(instance)
+        profile = provider.argument("profile") if provider else None
+        return profile if profile and is_given(profile) else wrap("default", instance.block.span)
 
     def provider_role(self, instance: Instance) -> Value | None:
         """The role that its provider assumes, whose ARN tells the account."""
