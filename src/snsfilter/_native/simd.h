@@ -11,7 +11,6 @@
 #include <intrin.h>
 #define ALWAYS_INLINE __forceinline
 #define prefetch(p, offset)
-#define KEEP_IN_MEMORY(a, b)
 #define high_product(a, b) __umulh(a, b)
 #define likely_true(x) (x)
 #define likely_false(x) (x)
@@ -28,8 +27,6 @@ static inline unsigned leading_zeros(uint64_t bits) {
 #else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define prefetch(p, offset) __builtin_prefetch((const void *)((uintptr_t)(p) + (offset)))
-/* Loading a vector's lanes from memory is faster than moving each to a register. */
-#define KEEP_IN_MEMORY(a, b) __asm__("" : "+m"(a), "+m"(b))
 #define high_product(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
 #define likely_true(x) __builtin_expect(!!(x), 1)
 #define likely_false(x) __builtin_expect(!!(x), 0)
@@ -39,8 +36,9 @@ static inline unsigned leading_zeros(uint64_t bits) { return (unsigned)__builtin
 
 /* Cython cannot say whether to inline a function, and a compiler's own choice moves the engine's
    speed by a fifth with any edit. It does pass on these two conventions of 32-bit Windows, which
-   mean nothing elsewhere. Here `__fastcall` is always inlined, and `__stdcall` never. */
-#if defined(__GNUC__) && !defined(_WIN32)
+   mean nothing elsewhere. Here `__fastcall` is always inlined, and `__stdcall` never. Wherever
+   Windows headers may be in use, both keep their own meaning, and the compiler chooses. */
+#if defined(__GNUC__) && !defined(_WIN32) && !defined(__CYGWIN__)
 #pragma GCC diagnostic ignored "-Wattributes"
 #undef __fastcall
 #undef __stdcall
@@ -78,8 +76,6 @@ static inline void store_word(uint8_t *p, uint64_t word) {
 #endif
 typedef uint8_t Bytes LANES;
 typedef int8_t SignedBytes LANES;
-typedef uint32_t Codes LANES;
-typedef int32_t SignedCodes LANES;
 typedef uint64_t Words LANES;
 
 static inline Bytes bytes_at(const uint8_t *p) {
@@ -100,7 +96,7 @@ static inline uint32_t unit_at(const void *units, size_t index, size_t width) {
                         : ((const uint32_t *)units)[index];
 }
 
-/* Each variant defines five functions:
+/* Each variant defines six functions:
 
    special_bits(p)   A bit for each of 64 bytes that is a quote, a backslash or a control
                      character. Flipping bit 1 puts the quote next to the control characters.
@@ -108,6 +104,7 @@ static inline uint32_t unit_at(const void *units, size_t index, size_t width) {
    mark_pair(...)    Marks the places in a block where `p` holds `first` and `q` holds `last`.
    mark_non_digits(p) One bit in the mark of each place in a block that holds no digit.
    narrow_block(...) Copies a block of 1-, 2- or 4-byte units as bytes, and marks those not ASCII.
+   interleave(...)   Writes the first byte of each of four blocks, then the second, and so on.
 
    A block has BLOCK places, and a mark has MARK_BITS bits. */
 #if !defined(SNSFILTER_PORTABLE) && (defined(__AARCH64EL__) || defined(_M_ARM64))

@@ -60,3 +60,9 @@ static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width
     vst1q_u8(out, block);
     return marks(vcgtq_u8(block, vdupq_n_u8(0x7F)));
 }
+
+static inline void interleave(uint8_t *out, uint8_t blocks[4][BLOCK]) {
+    uint8x16x4_t all = {
+        {vld1q_u8(blocks[0]), vld1q_u8(blocks[1]), vld1q_u8(blocks[2]), vld1q_u8(blocks[3])}};
+    vst4q_u8(out, all);
+}

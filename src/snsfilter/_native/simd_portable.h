@@ -42,3 +42,7 @@ static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width
     }
     return load_word(out) & EACH_BYTE(0x80);
 }
+
+static inline void interleave(uint8_t *out, uint8_t blocks[4][BLOCK]) {
+    for (size_t at = 0; at < 4 * BLOCK; at++) out[at] = blocks[at % 4][at / 4];
+}

@@ -49,3 +49,14 @@ static inline uint64_t narrow_block(uint8_t *out, const uint8_t *p, size_t width
     _mm_storeu_si128((__m128i *)out, block);
     return marks(block);
 }
+
+static inline void interleave(uint8_t *out, uint8_t blocks[4][BLOCK]) {
+    __m128i a = load_block(blocks[0]), b = load_block(blocks[1]);
+    __m128i c = load_block(blocks[2]), d = load_block(blocks[3]);
+    __m128i ab[] = {_mm_unpacklo_epi8(a, b), _mm_unpackhi_epi8(a, b)};
+    __m128i cd[] = {_mm_unpacklo_epi8(c, d), _mm_unpackhi_epi8(c, d)};
+    for (int half = 0; half < 2; half++, out += 32) {
+        _mm_storeu_si128((__m128i *)out, _mm_unpacklo_epi16(ab[half], cd[half]));
+        _mm_storeu_si128((__m128i *)(out + 16), _mm_unpackhi_epi16(ab[half], cd[half]));
+    }
+}
