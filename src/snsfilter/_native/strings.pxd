@@ -10,6 +10,7 @@ from .simd cimport (
     Specials,
     likely_false,
     likely_true,
+    load_word,
     lowest_bit,
     put_character,
     put_units,
@@ -58,17 +59,26 @@ cdef inline void copy_32(uint8_t* out, const uint8_t* p) noexcept nogil:
 cdef inline Unescaped unescape_codes(uint8_t* p, uint8_t* out) noexcept nogil:
     """Decode the run of six-byte escapes that starts at `p`. A lone surrogate is invalid."""
     cdef uint32_t code, second
+    cdef uint64_t first_half
     while True:
         code = code_unit(p + 2)
         p += 6
         if code < 0xD800 or code - 0xE000 < 0x2000:
             out = put_character(out, code)
         else:
-            second = code_unit(p + 2) - 0xDC00
-            if code >= 0xDC00 or second >= 0x400 or not starts_code(p):
+            if code >= 0xDC00 or not starts_code(p):
                 return Unescaped(NULL, NULL)
-            out = put_character(out, 0x10000 + (code & 0x3FF) * 0x400 + second)
-            p += 6
+            # Neighbours, such as emoji, mostly share their first half.
+            first_half = load_word(p - 6)
+            while True:
+                second = code_unit(p + 2) - 0xDC00
+                if second >= 0x400:
+                    return Unescaped(NULL, NULL)
+                out = put_character(out, 0x10000 + (code & 0x3FF) * 0x400 + second)
+                p += 6
+                if load_word(p) != first_half:
+                    break
+                p += 6
         if not starts_code(p):
             return Unescaped(p, out)
 
