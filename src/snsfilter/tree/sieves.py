@@ -46,6 +46,7 @@ class Sieves:
         self._parts_by_condition: dict[int, range] = {}
         self._confirmers: dict[m.Matcher, int] = {}
         self._masks: dict[int, int] = {}
+        self._hits: dict[tuple[int, int, int], int] = {}
         self._mask(0)
 
     def add(self, checks: Iterable[Check]) -> None:
@@ -139,8 +140,11 @@ class Sieves:
                 ranges[lookup].append((operand, mask))
             else:
                 targets = edges[lookup]
-                program.hits.extend((self._mask(mask), confirmer, targets.get(operand, NONE)))
-                targets[operand] = len(program.hits) // 3 - 1
+                hit = mask, confirmer, targets.get(operand, NONE)
+                if hit not in self._hits:
+                    self._hits[hit] = len(self._hits)
+                    program.hits.extend((self._mask(mask), *hit[1:]))
+                targets[operand] = self._hits[hit]
         for lookup, targets in edges.items():
             lower_switch(program, path, lookup, list(targets.items()))
         for lookup, masked in ranges.items():
