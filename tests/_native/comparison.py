@@ -13,6 +13,7 @@ SHAPES = {
         "build._FEWEST_SIEVED": 10**9,
         "indexes._MOST_SEARCHED_ALONE": 0,
         "indexes._LONGEST_RUN_BY_SYMBOL": 0,
+        "indexes._FEWEST_SCREENED": 0,
         "lower._MOST_STEPPED": 0,
         "lower._MOST_JOINED_ALONE": 10**9,
     },
@@ -23,6 +24,7 @@ SHAPES = {
         "build.MOST_SIEVED": 3,
         "sieves.MOST_SIEVED": 3,
         "indexes._LONGEST_RUN_BY_SYMBOL": 1,
+        "indexes._FEWEST_SCREENED": 0,
         "indexes._MOST_SEARCHED_ALONE": 0,
     },
 }

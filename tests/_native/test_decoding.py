@@ -95,3 +95,59 @@ def test_many_inner_literals_are_found_at_every_place(shortest):
     for literal, before, after in itertools.product(literals, range(0, 90, 7), (0, 1, 70)):
         text = "".join([*rng.choices("abя-", k=before), literal, *rng.choices("ab-", k=after)])
         assert set(router.route(json.dumps({"k": text}))) == {x for x in literals if x in text}
+
+
+def test_every_pair_of_bytes_is_judged_as_python_judges_it():
+    for lead, byte in itertools.product(range(0x7F, 0x100), [0x20, *range(0x7F, 0x100)]):
+        for rest in (b"", b"\x80", b"\xbf\x80"):
+            text = bytes([lead, byte]) + rest
+            is_valid = text.decode(errors="ignore").encode() == text
+            assert ANY_OBJECT.matches(b'{"k":"%s"}' % text) is is_valid, text
+
+
+@pytest.mark.parametrize("last", [0xFF, 0xFFFF, 0x10FFFF])
+def test_a_long_str_of_each_width_is_encoded_as_python_encodes_it(last):
+    rng = Random(last)
+    codes = [*range(0x80, 0x900), *(rng.randint(0x80, last) for _ in range(4000)), last]
+    characters = [chr(code) for code in codes if code <= last and code >> 11 != 0xD800 >> 11]
+    for run in (1, 15, 16, 255, 256, 257, 600):
+        text = "".join("".join(rng.choices(characters, k=run)) + "a" * gap for gap in (0, 9, 40))
+        text += characters[-1]
+        assert body_policy({"k": [text]}).matches(f'{{"k":"{text}"}}')
+
+
+def test_runs_of_escaped_pairs_with_a_fault_or_another_first_half():
+    units = [b"\\ud83d\\ude00", b"\\ud83e\\udd14", b"\\ud83d", b"\\ude00", b"\\u00e9", b"\\udeg0"]
+    policies = {text: body_policy({"k": [text]}) for text in ("😀😀🤔", "😀😀😀", "🤔😀é")}
+    bodies = [(b'{"k":"%s"}' % b"".join(run), None) for run in itertools.product(units, repeat=3)]
+    assert sum(len(missed) == 2 for missed in assert_agreement(policies, bodies)) == 3
+
+
+def test_anything_may_follow_a_run_of_integers():
+    items = [b"0", b"7", b"00", b"012", b"-5", b"1234567", b"12345678", b"1.5", b"1e2", b"1.", b""]
+    items += [b" 34", b"34 ", b"null", b'"34"', b"[34,56,0]", b"3a", b"3\xc3\xa9"]
+    pairs = list(itertools.product(items, repeat=2))
+    assert_same_validity([b"[12,%s,%s]" % pair for pair in pairs] + [b"[12,34,", b'{"a":12,34,5}'])
+    policies = {n: body_policy({"k": [n]}) for n in (0, 7, 12, 34, 56, 100, 1234567, 12345678)}
+    assert_agreement(policies, [(b'{"k":[12,%s,%s,9]}' % pair, None) for pair in pairs])
+
+
+def test_an_integer_is_one_number_however_either_side_writes_it():
+    numbers = [0, *(int("1234567890123456"[:size]) for size in range(1, 17)), 10**15 - 1, 10**15]
+    policies = {
+        repr(x): body_policy({"k": [x]}) for n in numbers for x in (n, float(n), -n, str(n))
+    }
+    forms = ["{}", "{}.0", "{}e0", "{}0E-1", "-{}", '"{}"', "{}.5"]
+    assert_agreement(policies, [(f'{{"k":{f.format(n)}}}', None) for n in numbers for f in forms])
+
+
+def test_addresses_in_arrays_with_octets_of_every_size():
+    rng = Random(1)
+    octets = ["0", "9", "10", "099", "200", "255"] * 6 + ["", "256", "999", "0001", '1"', "1a"]
+    texts = [".".join(rng.choices(octets, k=rng.choice([3, 4, 4, 4, 5]))) for _ in range(600)]
+    blocks = [f"{a}.{b}.{b}.{a}/{n}" for a in (9, 255) for b in (0, 200) for n in (8, 16, 24, 31)]
+    policies = {block: body_policy({"k": [{"cidr": block}]}) for block in blocks}
+    bodies = [json.dumps({"k": [text, 1, rng.choice(texts), "::1"]}) for text in texts]
+    bodies += [body.replace(".", "\\u002e") for body in bodies[:200]]
+    reasons = assert_agreement(policies, [(body, None) for body in bodies])
+    assert len({len(missed) for missed in reasons}) > 3

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from snsfilter import compile
+from snsfilter.tree.guards import Lookup
 from snsfilter.tree.lower import build_programs
 from tests._native.arrays import VALUES, array_case, policies_over
 from tests._native.comparison import assert_agreement
@@ -47,3 +48,16 @@ def test_exclusions_are_indexed_and_never_compared_one_by_one():
     (program,) = build_programs([policy]).values()
     assert program.sieves
     assert not program.matchers
+
+
+@pytest.mark.parametrize("shortest", [2, 5, 8, 11])
+def test_prefixes_that_start_in_many_ways_are_screened(shortest):
+    rng = Random(shortest)
+    prefixes = ["".join(rng.choices("abcdefghi", k=shortest + n % 3)) for n in range(80)]
+    policies = {x: compile({"k": [{"prefix": x}]}, "MessageBody") for x in prefixes}
+    (program,) = build_programs(policies.values()).values()
+    assert Lookup.SCREENED_PREFIX in program.switches[1::3]
+    bodies = [
+        json.dumps({"k": [x[:-1], "", 1, "a" + x, x + "a"][:n]}) for x in prefixes for n in (1, 5)
+    ]
+    assert_agreement(policies, [(body, None) for body in bodies])

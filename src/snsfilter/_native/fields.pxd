@@ -1,6 +1,7 @@
 """Collect the values that policies test, by path and with their places in arrays."""
 
 from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memset
 
 from .buffer cimport PADDING, append, reserve
 from .program cimport Program
@@ -136,8 +137,11 @@ cdef inline size_t link_values(Scratch* scratch) noexcept nogil:
     return repeats
 
 
-cdef inline void unlink_values(Scratch* scratch) noexcept nogil:
+cdef inline void unlink_values(const Program* program, Scratch* scratch) noexcept nogil:
     cdef const Value* values = <Value*>scratch.values.data
-    cdef size_t index
-    for index in range(scratch.values.size // sizeof(Value)):
-        scratch.first_value[values[index].path] = NULL
+    cdef size_t index, count = scratch.values.size // sizeof(Value)
+    if count > 4 * program.path_count:
+        memset(scratch.first_value, 0, program.path_count * sizeof(Value*))
+    else:
+        for index in range(count):
+            scratch.first_value[values[index].path] = NULL

@@ -39,6 +39,7 @@ cdef class LoadedProgram:
         program.masks = <Mask*>self.copy(source.masks)
         self.fill_dictionary(&program.segments, bytes(source.paths))
         self.fill_dictionary(&program.symbols, bytes(source.symbols))
+        self.fill_dictionary(&program.integers, bytes(source.integers))
         self.fill_transitions(bytes(source.transitions))
         self.fill_paths(bytes(source.paths), len(source.conditions) // 4)
 

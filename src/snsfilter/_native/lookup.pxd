@@ -13,6 +13,7 @@ from .program cimport (
     BY_NUMBER_STEPS,
     BY_ONE_CONTAINED,
     BY_PREFIX,
+    BY_SCREENED_PREFIX,
     BY_SUFFIX,
     BY_SYMBOL_RUN,
     NUMBER,
@@ -29,9 +30,15 @@ from .program cimport (
     is_below,
 )
 from .scratch cimport Reached, Value
-from .simd cimport EACH_BYTE, likely_false, load_word, lowest_bit
+from .simd cimport EACH_BYTE, leading_zeros, likely_false, load_word, lowest_bit
 from .tables cimport NONE, find_transition, mix
 from .values cimport is_address, is_number, symbol_of
+
+
+cdef struct Screen:  # the table of a search, and how to hash a piece of text for it
+    const uint8_t* table
+    uint64_t factor
+    uint32_t shift
 
 
 cdef inline void reach(Reached* reached, uint32_t target) noexcept nogil:
@@ -79,12 +86,15 @@ cdef inline const Step* __fastcall step_at(
     if last != NULL and key - last.start < last[1].start - last.start:
         return last
     cdef const Step* step = program.steps + switch.start
-    cdef size_t half, count = step.start
-    step += 1
-    while count > 1:
-        half = count // 2
-        step += half if step[half].start <= key else 0
-        count -= half
+    cdef size_t count = step.start, half = <size_t>1 << 63 - leading_zeros(count)
+    # After the first comparison, a power of two of steps is left.
+    cdef const Step* middle = step + 1 + count - half
+    step = middle if middle.start <= key else step + 1
+    half *= sizeof(Step)
+    while half > sizeof(Step):
+        half //= 2
+        middle = <const Step*>(<const uint8_t*>step + half)
+        step = middle if middle.start <= key else step
     return step
 
 
@@ -119,11 +129,16 @@ cdef inline void __stdcall follow(
 ) noexcept nogil:
     cdef uint32_t lookup = switch.lookup
     cdef const Literal* literal
+    cdef const Search* search
     if lookup == BY_NUMBER or lookup == BY_ADDRESS:
         if is_number(value) if lookup == BY_NUMBER else is_address(value):
             follow_intervals(program, reached, switch.start, value.key)
     elif value.kind != STRING:
         return
+    elif lookup == BY_SCREENED_PREFIX:
+        search = &program.searches[switch.start]
+        if offsets_at(screen_of(program, search), value.text):
+            follow_trie(program, reached, search.root, value.text, value.size, False, False)
     elif lookup == BY_CONTAINED:
         follow_contained(program, reached, &program.searches[switch.start], value)
     elif lookup == BY_ONE_CONTAINED:
@@ -186,22 +201,40 @@ cdef inline void __fastcall follow_trie(
         number = child_of(program, state, folded(text[size - 1 if is_backwards else 0], is_folded))
 
 
+cdef inline Screen screen_of(const Program* program, const Search* search) noexcept nogil:
+    # This factor moves the bytes after a piece out of the product.
+    cdef uint64_t factor = mix(<uint64_t>1 << 64 - 8 * search.piece_size)
+    return Screen(program.text + search.table_offset, factor, search.shift)
+
+
+cdef inline uint32_t offsets_at(Screen screen, const uint8_t* piece) noexcept nogil:
+    return screen.table[load_word(piece) * screen.factor >> screen.shift]
+
+
 cdef inline void __stdcall follow_contained(
     const Program* program, Reached* reached, const Search* search, const Value* value
 ) noexcept nogil:
     """Start down the trie wherever a piece of the text says that a literal may."""
-    cdef const uint8_t* table = program.text + search.table_offset
+    cdef Screen screen = screen_of(program, search)
     cdef const uint8_t* text = value.text
-    cdef uint64_t mask = ~<uint64_t>0 >> 64 - 8 * search.piece_size
-    cdef uint32_t offsets, shift = search.shift
-    cdef size_t size = value.size, stride = search.stride, place = stride - 1, start
+    cdef uint32_t offsets
+    cdef size_t size = value.size, stride = search.stride, place = stride - 1, start, index, end
     while place < size:
-        offsets = table[mix(load_word(text + place) & mask) >> shift]
-        while likely_false(offsets):
-            start = place - lowest_bit(offsets)
-            follow_trie(program, reached, search.root, text + start, size - start, False, False)
-            offsets &= offsets - 1
-        place += stride
+        while place + 3 * stride < size:
+            offsets = 0
+            for index in range(4):
+                offsets |= offsets_at(screen, text + index * stride + place)
+            if offsets:
+                break
+            place += 4 * stride
+        end = min(size, place + 4 * stride)
+        while place < end:
+            offsets = offsets_at(screen, text + place)
+            while likely_false(offsets):
+                start = place - lowest_bit(offsets)
+                follow_trie(program, reached, search.root, text + start, size - start, False, False)
+                offsets &= offsets - 1
+            place += stride
 
 
 cdef inline void follow_intervals(

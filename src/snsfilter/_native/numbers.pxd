@@ -90,11 +90,14 @@ cdef inline uint8_t* __fastcall read_number(uint8_t* start) noexcept nogil:
     return NULL if likely_false(p - start > SAFE_SIZE) and isinf(to_double(start, p)) else p
 
 
-cdef inline uint64_t eight_digits(uint64_t word) noexcept nogil:
-    """Join neighbours into pairs, then fours, then the whole. The first digit is the low byte."""
+cdef inline uint64_t __fastcall four_digits_twice(uint64_t word) noexcept nogil:
+    """Join neighbours into pairs, then into each half's number. The first digit is the low byte."""
     word = (word & EACH_BYTE(15)) * (10 << 8 | 1) >> 8
-    word = (word & 0x00FF00FF00FF00FFULL) * (100 << 16 | 1) >> 16
-    return (word & 0x0000FFFF0000FFFFULL) * (10_000ULL << 32 | 1) >> 32
+    return (word & 0x00FF00FF00FF00FFULL) * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFFULL
+
+
+cdef inline uint64_t eight_digits(uint64_t word) noexcept nogil:
+    return four_digits_twice(word) * (10_000ULL << 32 | 1) >> 32
 
 
 cdef inline int64_t small_integer(const uint8_t* text, size_t size) noexcept nogil:
@@ -104,6 +107,15 @@ cdef inline int64_t small_integer(const uint8_t* text, size_t size) noexcept nog
     cdef uint64_t word = (load_word(text) ^ EACH_BYTE(c'0')) << 64 - 8 * size
     # Of the bytes of a number, only digits share their high half with the zero.
     return -1 if word & EACH_BYTE(0xF0) else <int64_t>eight_digits(word)
+
+
+cdef inline bint __fastcall is_short_integer(const uint8_t* text, size_t size) noexcept nogil:
+    """Whether a number is only digits, and so few that a double holds them."""
+    # No other byte of a number has this bit.
+    cdef uint64_t others = ~load_word(text) & EACH_BYTE(0x10)
+    if size <= 8:
+        return not others << 64 - 8 * size
+    return size <= EXACT_DIGITS and not (others | ~load_word(text + size - 8) & EACH_BYTE(0x10))
 
 
 cdef inline size_t digit_count(uint64_t word) noexcept nogil:

@@ -26,6 +26,7 @@ cdef enum:  # tree.guards.Lookup, and what Switch.start is
     BY_NUMBER  # for these two, a pivot
     BY_ADDRESS
     BY_ONE_CONTAINED  # a literal
+    BY_SCREENED_PREFIX  # a search, of the start alone
     BY_NUMBER_STEPS  # for these two, a step that holds the number of steps after it
     BY_ADDRESS_STEPS
     BY_PRESENCE  # for these two, a node
@@ -160,6 +161,7 @@ cdef struct Program:
     Path* paths
     Dictionary segments
     Dictionary symbols
+    Dictionary integers  # some symbols again, by path and digits, which saves converting those
     Transitions transitions
     const Node* nodes
     const Switch* switches

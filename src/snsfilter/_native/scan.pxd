@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from .fields cimport add_container, add_member, add_value, drop_members, member_count, path_of_key
-from .numbers cimport read_number
+from .numbers cimport digit_count, is_short_integer, read_number
 from .program cimport KEYWORD, NUMBER, STRING, Program
 from .scratch cimport INVALID, MAX_DEPTH, OK, OUT_OF_MEMORY, Frame, Scratch, Status
 from .simd cimport (
@@ -36,12 +36,15 @@ cdef inline uint8_t* __fastcall read_string(
     """Validate the string at `text`, which is moved to an unescaped copy if it has escapes.
 
     `special` is its first special byte. Returns the place after its closing quote, or NULL.
+    A copy is followed by a quote too.
     """
     if likely_true(special[0] == c'"'):
         size[0] = special - text[0]
         return special + 1
     cdef uint8_t* copy = <uint8_t*>(<size_t>text[0] + scratch.to_unescaped)
     cdef Unescaped found = unescape(scratch.specials, text[0], copy)
+    if found.after != NULL:
+        found.end[0] = c'"'
     text[0] = copy
     size[0] = <size_t>found.end - <size_t>copy
     return found.after
@@ -51,6 +54,27 @@ cdef inline uint8_t* read_keyword(uint8_t* p) noexcept nogil:
     if memcmp(p, b"true", 4) == 0 or memcmp(p, b"null", 4) == 0:
         return p + 4
     return p + 5 if memcmp(p, b"false", 5) == 0 else NULL
+
+
+cdef inline uint8_t* __stdcall read_integers(
+    Scratch* scratch, uint8_t* p, uint32_t path, uint32_t element
+) noexcept nogil:
+    """Go on through an array while it has integers of under eight digits, each before a comma.
+
+    Each waits for the end of the one before, and a word gives that sooner than a vector.
+    `p` and the result are places after a value. `path` is NONE unless it is tested.
+    """
+    cdef uint8_t* start
+    cdef size_t size
+    while p[0] == c',':
+        start = skip_space(p + 1)
+        size = digit_count(load_word(start))
+        if size == 0 or start[size] != c',' or ((start[0] == c'0') & (size > 1)):
+            break
+        if path != NONE and not add_value(scratch, path, element, NUMBER, start, size):
+            break
+        p = start + size
+    return p
 
 
 cdef inline bint __fastcall open_frame(
@@ -144,9 +168,13 @@ cdef inline Status __stdcall scan_value(
             if p[0] != frame.closer:
                 continue
             is_tested = False
+        elif p[0] <= c'9':
+            kind, p = NUMBER, read_number(p)
+            size = <size_t>p - <size_t>start
+            if size - 2 < 6 and frame.closer == c']' and is_short_integer(start, size):
+                p = read_integers(scratch, p, path if is_tested else NONE, frame.element)
         else:
-            kind = NUMBER if p[0] <= c'9' else KEYWORD
-            p = read_number(p) if kind == NUMBER else read_keyword(p)
+            kind, p = KEYWORD, read_keyword(p)
             size = <size_t>p - <size_t>start
         if p == NULL:
             return INVALID

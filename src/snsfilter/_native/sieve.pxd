@@ -21,6 +21,7 @@ from .masks cimport (
     word_of,
 )
 from .program cimport (
+    BY_ADDRESS_STEPS,
     BY_NUMBER_STEPS,
     BY_SYMBOL_RUN,
     Column,
@@ -33,6 +34,7 @@ from .program cimport (
 from .scratch cimport Container, Reached, Scratch, Tally, Value
 from .simd cimport lowest_bit
 from .tables cimport NONE
+from .values cimport read_addresses
 
 
 cdef enum:
@@ -176,20 +178,36 @@ cdef inline bint sift_arrays(
     return True
 
 
+cdef inline Mask __fastcall unmet_by(
+    const Program* program, Switch switch, Value* value, Mask unmet, Mask flipped
+) noexcept nogil:
+    """The rows that none of a path's values meets. `switch` is a copy, which no store changes."""
+    cdef LastStep last = LastStep(NULL, NULL)
+    cdef const Mask* masks = program.masks
+    while value != NULL:
+        unmet = without(unmet, differing(masks[mask_of(program, &switch, value, &last)], flipped))
+        value = value.next
+    return unmet
+
+
 cdef inline void __stdcall sift_values(
     const Program* program, Sifting* sifting, const Column* column, Value* value
 ) noexcept nogil:
     cdef Mask unmet = sifting.alive
     cdef const Switch* only = only_switch(program, column)
-    cdef LastStep last = LastStep(NULL, NULL)
-    cdef const Mask* masks = program.masks
-    cdef const Mask* flipped = &masks[column.flipped]
-    while value != NULL and only != NULL:
-        unmet = without(unmet, differing(masks[mask_of(program, only, value, &last)], flipped[0]))
-        value = value.next
-    while value != NULL and has_rows(unmet):
-        unmet = without(unmet, accepting(program, sifting, column, value))
-        value = value.next
+    cdef Mask flipped = program.masks[column.flipped]
+    # The same loop three times, so that each is compiled for its own lookups alone.
+    if only != NULL and only.lookup <= BY_SYMBOL_RUN:
+        unmet = unmet_by(program, only[0], value, unmet, flipped)
+    elif only != NULL and only.lookup == BY_NUMBER_STEPS:
+        unmet = unmet_by(program, Switch(0, BY_NUMBER_STEPS, only.start), value, unmet, flipped)
+    elif only != NULL:
+        read_addresses(value)
+        unmet = unmet_by(program, Switch(0, BY_ADDRESS_STEPS, only.start), value, unmet, flipped)
+    else:
+        while value != NULL and has_rows(unmet):
+            unmet = without(unmet, accepting(program, sifting, column, value))
+            value = value.next
     sifting.alive = without(sifting.alive, unmet)
 
 

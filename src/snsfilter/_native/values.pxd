@@ -2,9 +2,9 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from .addresses cimport read_address
+from .addresses cimport read_address, read_ipv4
 from .keys cimport integer_key, number_key
-from .numbers cimport is_long_integer, small_integer, to_double
+from .numbers cimport is_long_integer, is_short_integer, small_integer, to_double
 from .program cimport LONG_INTEGER, NUMBER, STRING, Key, Program
 from .scratch cimport Value
 from .tables cimport NONE, find_entry
@@ -34,6 +34,15 @@ cdef inline bint is_address(Value* value) noexcept nogil:
     return value.ip_version != 0
 
 
+cdef inline void __stdcall read_addresses(Value* value) noexcept nogil:
+    """Of a whole path. The processor overlaps more searches when no reading comes between them."""
+    while value != NULL:
+        if value.kind == STRING and not value.has_key:
+            if read_ipv4(value.text, value.text + value.size, &value.key):
+                value.has_key, value.ip_version = True, 4
+        value = value.next
+
+
 cdef inline uint32_t __fastcall symbol_of(const Program* program, Value* value) noexcept nogil:
     if value.symbol == NONE:
         value.symbol = find_symbol(program, value)
@@ -42,6 +51,8 @@ cdef inline uint32_t __fastcall symbol_of(const Program* program, Value* value) 
 
 cdef inline uint32_t __fastcall find_symbol(const Program* program, Value* value) noexcept nogil:
     cdef uint32_t owner = value.path << 2
+    if value.kind == NUMBER and is_short_integer(value.text, value.size):
+        return find_entry(&program.integers, value.path, value.text, value.size).number
     if is_number(value):
         return find_entry(&program.symbols, owner | NUMBER, <uint8_t*>&value.key.high, 8).number
     if value.size > program.symbols.longest:

@@ -29,7 +29,7 @@ cdef inline Status walk(const Program* program, Scratch* scratch) noexcept nogil
             sift(program, scratch, &program.sieves[index])
     else:
         walk_tree(program, scratch)
-    unlink_values(scratch)
+    unlink_values(program, scratch)
     return OK
 
 

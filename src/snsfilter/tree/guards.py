@@ -30,13 +30,14 @@ class Lookup(IntEnum):
     CONTAINS = 6
     NUMBER = 7
     ADDRESS = 8
-    PRESENT = 12
-    ABSENT = 13
+    PRESENT = 13
+    ABSENT = 14
     # No guard has these. Lowering chooses them where they are faster.
     EQUALS_IN_RUN = 1
     CONTAINS_ONE = 9
-    NUMBER_STEPS = 10
-    ADDRESS_STEPS = 11
+    SCREENED_PREFIX = 10
+    NUMBER_STEPS = 11
+    ADDRESS_STEPS = 12
 
 
 class Kind(IntEnum):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from operator import itemgetter
 from typing import Any
 
@@ -18,6 +18,8 @@ STEPS = {Lookup.NUMBER: Lookup.NUMBER_STEPS, Lookup.ADDRESS: Lookup.ADDRESS_STEP
 _LONGEST_RUN_BY_SYMBOL = 16
 # A vector search for each of a few literals beats one pass that looks for them all.
 _MOST_SEARCHED_ALONE = 6
+# So many starts make the walk of a trie hard to predict, so one hash first turns most values away.
+_FEWEST_SCREENED = 32
 _PIECE_FACTOR = 0x9E3779B97F4A7C15  # as in `mix` of `_native/tables.pxd`
 
 
@@ -35,7 +37,7 @@ def lower_switch(program: Program, path: int, lookup: Lookup, edges: list[tuple[
             literal = program.add_literal(utf8(text), is_sought=True, target=target)
             program.switches.extend((path, Lookup.CONTAINS_ONE, literal))
     else:
-        program.switches.extend((path, lookup, _index(program, lookup, edges)))
+        program.switches.extend((path, *_index(program, lookup, edges)))
 
 
 def lower_steps(
@@ -66,16 +68,24 @@ def lower_steps(
     program.steps.extend((2**64 - 1, 0))
 
 
-def _index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> int:
+def _index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> tuple[Lookup, int]:
     if lookup in (Lookup.NUMBER, Lookup.ADDRESS):
         # A range between two neighbouring doubles is empty, so its edge is never followed.
-        return _interval_tree(program, sorted(each for each in edges if each[0][0] <= each[0][1]))
+        intervals = sorted(each for each in edges if each[0][0] <= each[0][1])
+        return lookup, _interval_tree(program, intervals)
     if lookup in (Lookup.PRESENT, Lookup.ABSENT):
-        return edges[0][1]
+        return lookup, edges[0][1]
     step = -1 if lookup in BACKWARDS else 1
     targets = {utf8(text)[::step]: target for text, target in edges}
-    root = _trie(program, targets, step)
-    return _search(program, list(targets), root) if lookup is Lookup.CONTAINS else root
+    root, shortest = _trie(program, targets, step), min(map(len, targets))
+    if lookup is Lookup.CONTAINS:
+        size = min(shortest, max(4, shortest - 3), 8)
+        return lookup, _search(program, targets, root, size, min(shortest - size + 1, 8))
+    if lookup is Lookup.PREFIX and shortest > 1:
+        size = min(shortest, 8)
+        if len(starts := {literal[:size] for literal in targets}) >= _FEWEST_SCREENED:
+            return Lookup.SCREENED_PREFIX, _search(program, starts, root, size, 1)
+    return lookup, root
 
 
 def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
@@ -86,7 +96,7 @@ def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
     for start, end, depth in queue:
         first, last = literals[start], literals[end - 1]
         if first is last:
-            program.add_state(first[depth:][::step], targets[first], {})
+            program.add_leaf(first[depth:][::step], targets[first])
             continue
         size = depth
         while size < len(first) and first[size] == last[size]:
@@ -103,19 +113,18 @@ def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
     return root
 
 
-def _search(program: Program, literals: list[bytes], root: int) -> int:
+def _search(
+    program: Program, literals: Collection[bytes], root: int, size: int, stride: int
+) -> int:
     """A table that says, for a short piece of text, how far before it a literal may start.
 
     Every literal has a piece at each offset below `stride`, so one place in so many is tried.
     """
-    shortest = min(map(len, literals))
-    size = min(shortest, max(4, shortest - 3), 8)
-    stride = min(shortest - size + 1, 8)
     shift = 64 - min((128 * stride * len(literals)).bit_length(), 16)
     table = bytearray(1 << 64 - shift)
     for literal in literals:
         for offset in range(stride):
-            piece = int.from_bytes(literal[offset : offset + size], "little")
+            piece = int.from_bytes(literal[offset : offset + size], "little") << 64 - 8 * size
             table[piece * _PIECE_FACTOR % 2**64 >> shift] |= 1 << offset
     program.searches.extend((root, program.add_text(bytes(table))[0], shift, size, stride))
     return len(program.searches) // 5 - 1

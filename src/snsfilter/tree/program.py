@@ -13,6 +13,7 @@ from itertools import repeat
 from snsfilter.tree.guards import Kind, number_key
 
 NONE = 2**32 - 1
+_EXACT_DIGITS = 15  # as in `_native/numbers.pxd`
 _SURROGATE_LEAD = re.compile(rb"\xed(?=[\xa0-\xbf])")
 
 
@@ -30,6 +31,7 @@ class Program:
     text: bytearray = field(default_factory=bytearray)
     paths: array[int] = field(default_factory=_words)
     symbols: array[int] = field(default_factory=_words)
+    integers: array[int] = field(default_factory=_words)
     # The tree.
     nodes: array[int] = field(default_factory=_words)
     switches: array[int] = field(default_factory=_words)
@@ -79,7 +81,7 @@ class Program:
 
     def add_targets(self, targets: Iterable[int]) -> int:
         first = len(self.targets)
-        self.targets.extend((*targets, NONE))
+        self.targets.fromlist([*targets, NONE])
         return first
 
     def add_transitions(self, targets: Iterable[tuple[int, int]]) -> int:
@@ -91,13 +93,15 @@ class Program:
 
     def add_state(self, label: bytes, target: int, children: dict[int, int]) -> int:
         """`children` has a place for each number from its lowest to its highest."""
-        run = 0, 0, 0
-        if children:
-            labels = range(min(children), max(children) + 1)
-            run = self.add_targets(map(children.get, labels, repeat(NONE))), labels[0], len(labels)
-        self.states.extend((len(self.text), len(label), target, *run))
+        labels = range(min(children), max(children) + 1)
+        run = self.add_targets(map(children.get, labels, repeat(NONE))), labels[0], len(labels)
+        self.states.fromlist([len(self.text), len(label), target, *run])
         self.text += label
         return len(self.states) // 6 - 1
+
+    def add_leaf(self, label: bytes, target: int) -> None:
+        self.states.fromlist([len(self.text), len(label), target, 0, 0, 0])
+        self.text += label
 
     def path_id(self, path: str) -> int:
         """Paths form a trie of their dot-separated segments, whose root is 0."""
@@ -117,10 +121,13 @@ class Program:
         if symbol not in numbers:
             numbers[symbol] = len(numbers) + 1
             kind, value = symbol
-            is_number = kind is Kind.NUMBER
-            text = (
-                array("Q", [number_key(float(value))]).tobytes() if is_number else utf8(str(value))
-            )
+            if kind is Kind.NUMBER:
+                number = float(value)
+                text = array("Q", [number_key(number)]).tobytes()
+                if number.is_integer() and 0 <= number < 10**_EXACT_DIGITS:
+                    self.integers.extend((path, *self.add_text(b"%d" % number), len(numbers)))
+            else:
+                text = utf8(str(value))
             self.symbols.extend((path << 2 | kind, *self.add_text(text), len(numbers)))
         return numbers[symbol]
 
