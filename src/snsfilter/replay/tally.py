@@ -12,7 +12,7 @@ from snsfilter.replay.examples import Examples
 from snsfilter.sns import FilteredOut, Message
 from snsfilter.sns.errors import RequestError, TooLongError
 from snsfilter.sns.publish import text_size
-from snsfilter.traffic.log import MOST_LISTED, Listing, ReadLog, moved
+from snsfilter.traffic.log import Listing, ReadLog, moved
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +103,10 @@ class Tally:
         if routing.dropped:
             self.dropped.update(routing.dropped.keys())
         if not routing.delivered:
-            self.unrouted.add(message.place if self.unrouted.count < MOST_LISTED else None)
+            self.unrouted.add(message.place if self.unrouted.is_open else None)
 
     def add_refusal(self, message: Message, error: RequestError) -> None:
-        self.refused.add(message.place, error.text)
+        self.refused.add(message.place if self.refused.is_open else None, error.text)
         self.too_long += isinstance(error, TooLongError)
 
     def dropped_by(self, fanout: Fanout, index: int) -> int:

@@ -6,17 +6,19 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from snsfilter._native import records as native
 from snsfilter.base.errors import InputError
 from snsfilter.traffic import Part, s3
 from snsfilter.traffic.decoding import BLOCK_SIZE
 from snsfilter.traffic.parts import LARGEST_STRETCH, Progress
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Result = TypeVar("Result")
 _Head = tuple[Part, list[native.Block], Iterator[bytes | memoryview] | None]
@@ -26,6 +28,7 @@ _TASKS_PER_THREAD = 16
 _MOST_IN_A_HEAD = 6 << 20
 # Handing a task to a thread takes about as long as reading a small file.
 _COST_OF_OPENING = 32 << 10
+_SMALL_FILE = 4 << 10
 # Requests mostly wait, so they need more threads than there are cores.
 _THREADS_FOR_S3 = 8
 
@@ -41,14 +44,17 @@ class ReadAhead:
         progress: Progress | None,
     ) -> None:
         self._parts, self._read, self._progress = parts, read, progress
-        least = _THREADS_FOR_S3 if any(part.is_remote for part in parts) else 1
-        self._threads = threads or max(_cores(), least)
-        self._pool = ThreadPoolExecutor(self._threads)
+        self._threads = threads or _useful_threads(parts)
         self._is_closed = False
+        if self._threads > 1:
+            from concurrent.futures import ThreadPoolExecutor  # Slow to import.
+
+            self._pool = ThreadPoolExecutor(self._threads)
 
     def close(self) -> None:
         self._is_closed = True
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        if self._threads > 1:
+            self._pool.shutdown(wait=False, cancel_futures=True)
 
     def __iter__(self) -> Iterator[tuple[Part, Iterator[native.Block]]]:
         tasks = (partial(self._heads, group) for group in self._groups())
@@ -102,10 +108,12 @@ class ReadAhead:
         if self._threads == 1:
             yield from (task() for task in tasks)
             return
-        waiting: queue.Queue[Future[Result] | None] = queue.Queue(self._threads + 2)
+        waiting: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(self._threads + 2)
         threading.Thread(target=self._draw, args=(tasks, waiting), daemon=True).start()
         try:
             while future := waiting.get():
+                if isinstance(future, BaseException):
+                    raise future
                 yield future.result()
         finally:
             with suppress(queue.Empty):
@@ -117,9 +125,7 @@ class ReadAhead:
             for task in tasks:
                 waiting.put(self._pool.submit(task))
         except BaseException as error:
-            failed: Future[Any] = Future()
-            failed.set_exception(error)
-            waiting.put(failed)
+            waiting.put(error)
         else:
             waiting.put(None)
 
@@ -138,6 +144,14 @@ def _stretches(part: Part, size: int) -> Iterator[Part]:
 def _failing(error: InputError) -> Iterator[bytes]:
     raise error
     yield
+
+
+def _useful_threads(parts: Sequence[Part]) -> int:
+    if any(part.is_remote for part in parts):
+        return max(_cores(), _THREADS_FOR_S3)
+    # Python's share of a small file is most of the work, and threads only fight over that.
+    are_small = sum(part.size for part in parts) < _SMALL_FILE * len(parts)
+    return 1 if are_small and not any(part.pipe for part in parts) else _cores()
 
 
 def _cores() -> int:

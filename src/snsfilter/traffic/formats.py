@@ -41,6 +41,12 @@ Unpacked = list[tuple[RecordKind, Message | None]]
 REQUESTS = frozenset({RecordKind.PUBLISH, RecordKind.BATCH})
 
 _CONFIRMATIONS = (SUBSCRIBING, UNSUBSCRIBING)
+_OPTIONAL_FIELDS = (
+    ("Subject", "subject"),
+    ("MessageStructure", "structure"),
+    ("MessageGroupId", "group_id"),
+    ("MessageDeduplicationId", "deduplication_id"),
+)
 _RESPONSE_METADATA = frozenset({"ResponseMetadata", "$metadata"})
 _WRAPPER_FIELDS = _RESPONSE_METADATA | {"Messages", "Records"}
 
@@ -133,11 +139,12 @@ def _request(request: Json, body: str) -> Message:
     message = Message(body, boto3_attributes(request.get("MessageAttributes")))
     # Most requests have no other field, and this runs for each of millions.
     if len(request) > 1 + ("MessageAttributes" in request):
-        message.topic = _optional(request, "TopicArn") or _optional(request, "TargetArn") or None
-        message.subject = _optional(request, "Subject")
-        message.structure = _optional(request, "MessageStructure")
-        message.group_id = _optional(request, "MessageGroupId")
-        message.deduplication_id = _optional(request, "MessageDeduplicationId")
+        if "TopicArn" in request or "TargetArn" in request:
+            topic = _optional(request, "TopicArn") or _optional(request, "TargetArn")
+            message.topic = topic or None
+        for name, member in _OPTIONAL_FIELDS:
+            if name in request:
+                setattr(message, member, _optional(request, name))
     return message
 
 

@@ -29,6 +29,11 @@ class Listing:
     report: Callable[[str], object] | None = field(default=None, compare=False)
     """Is told of every line as it is added, in place of `remarks`."""
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the next line's place is wanted, which takes time to make."""
+        return self.count < MOST_LISTED or self.report is not None
+
     def add(self, place: Span | None, cause: str = "") -> None:
         self.count += 1
         if len(cause) > _LONGEST_CAUSE:
