@@ -265,3 +265,22 @@ def test_an_empty_default_that_only_a_switch_reaches_is_no_error(tmp_path, run):
     result = run("lint", write(tmp_path, files))
     assert result.exit_code == 0
     assert "`var.kinds` has no value" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("deploy script", "template.yaml"),
+        ("topic in a script", "template.yaml"),
+        ("other parameter", "template.yaml"),
+        ("-var", "infra/main.tf"),
+        ("TF_VAR in a workflow", "infra"),
+        ("other -var", "infra"),
+    ],
+)
+def test_git_shows_an_edit_of_a_script_outside_the_source(tmp_path, run, name, source):
+    files = (LOSING | HARMLESS)[name]
+    commit(version(tmp_path, files, 1))
+    against = "diff", "--against", "HEAD", version(tmp_path, files, 2) / source
+    assert run(*against).exit_code == int(name in LOSING)
+    assert run(*against, "--exclude", list(files)[-1].split("/")[-1]).exit_code == 0

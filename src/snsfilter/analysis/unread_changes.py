@@ -62,15 +62,16 @@ def unread_changes(
 
 def script_changes(old: Source, new: Source) -> Iterator[Change]:
     """Edits of what scripts give the Terraform variables that subscriptions depend on."""
-    shared = [label for label in new.roots if label in old.roots]
+    shared = [(old.roots[label], root) for label, root in new.roots.items() if label in old.roots]
+    if len(old.roots) == len(new.roots) == 1:  # A single file's module goes by its whole path.
+        shared = list(zip(old.roots.values(), new.roots.values(), strict=True))
     if old.other_files is None or new.other_files is None or not shared:
         return
     sides = [list(script_values(each)) for each in (old.other_files, new.other_files)]
     if [each.digest for each in sides[0]] == [each.digest for each in sides[1]]:
         return
     edited: dict[ScriptValue, None] = {}
-    for label in shared:
-        roots = old.roots[label], new.roots[label]
+    for roots in shared:
         for name in sorted({*roots[0].variables(), *roots[1].variables()}):
             before, after = (
                 [each for each in side if each.variable == name and each.may_reach(root.path)]

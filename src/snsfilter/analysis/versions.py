@@ -20,7 +20,7 @@ from snsfilter.sources.config import Config, find_config
 from snsfilter.sources.loading import SourceReader
 from snsfilter.sources.old_files import OldFiles
 from snsfilter.sources.other_forms import may_be_code
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, real_path
 from snsfilter.sources.resources import DEFAULT
 from snsfilter.sources.revision import Revision
 from snsfilter.sources.terraform import is_terraform
@@ -115,7 +115,8 @@ class _Against:
             or request.old_scope
             or self._edits_script_values()
         ):
-            self._check_out([self.source if self.source.is_dir() else self.source.parent])
+            folder = self.source if self.source.is_dir() else self.source.parent
+            self._check_out([folder, *self._scripts_outside])
             before, after = self._old(None), self._new(None)
         else:
             before, after = self._affected()
@@ -126,10 +127,21 @@ class _Against:
         compared = diff_sources(before, after, request.environment, request.topics)
         return self._result(compared, _remarks(before, after, compared))
 
+    @cached_property
+    def _scripts(self) -> list[Path]:
+        """The changed files that may be such, anywhere in the repository."""
+        excluded = self.request.options.exclusions
+        files = (x for x in self.revision.changed if x.suffix != ".tf" and may_be_code(x.name))
+        return sorted(x for x in files if x not in excluded)
+
+    @cached_property
+    def _scripts_outside(self) -> list[Path]:
+        source = real_path(self.source)
+        return [x for x in self._scripts if not x.is_relative_to(source)]
+
     def _edits_script_values(self) -> bool:
         """A script may give any root module its variables."""
-        changed = [x for x in self.revision.changed if x.suffix != ".tf" and may_be_code(x.name)]
-        if not changed:
+        if not (changed := self._scripts):
             return False
         self._check_out(changed)
         sides = []
@@ -187,13 +199,14 @@ class _Against:
             exclusions=_exclusions(
                 self.request, self.config, [files.place_of(self.config.folder)], here
             ),
+            scripts=[files.place_of(each) for each in self._scripts_outside],
             changed=changed and [files.place_of(each) for each in changed],
         )
         old = files.find(self.source)
         return Version(read([old] if old else [], options), old or self.source)
 
     def _new(self, changed: Collection[Path] | None) -> Version:
-        options = replace(self.request.options, changed=changed)
+        options = replace(self.request.options, changed=changed, scripts=self._scripts_outside)
         return Version(self._reader.read(options), self.source)
 
     @cached_property

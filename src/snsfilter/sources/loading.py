@@ -51,6 +51,8 @@ class Options:
     exclusions: Exclusions = field(default_factory=Exclusions)
     changed: Collection[Path] | None = None
     """Lets roots be left out that none of these files can affect. They need not exist."""
+    scripts: Sequence[Path] = ()
+    """Files outside the sources, which may give their parameters values."""
 
 
 def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
@@ -90,6 +92,7 @@ def _read(paths: Sequence[Path], options: Options, survey: _Survey) -> Source:
     config = options.config or find_config(next(iter(paths), Path()))
     for path in paths if options.changed is None or options.changed else ():
         survey.add(path)
+    survey.add_scripts(options.scripts)
     roots = _without_packaged(without_planned(survey.roots()))
     for each in survey.problems.unread:
         if each.why is Why.DENIED and Path(each.span.file) not in config.exclusions():
@@ -154,6 +157,9 @@ class _Survey:
                 self._modules.named.add(source)
             else:
                 self._read[real_path(source)] = self._data_files.read_named(source, repository)
+
+    def add_scripts(self, files: Sequence[Path]) -> None:
+        self._passed_over += ((x, Repository.around(x)) for x in files if os.path.isfile(x))
 
     def _add_folder(self, source: Path, repository: Repository) -> None:
         changed = self._changed
