@@ -65,7 +65,6 @@ from .windows cimport (
 )
 
 from array import array
-from hashlib import md5
 
 from snsfilter.sns import Message
 from snsfilter.sns.arn import has_all_elements
@@ -187,6 +186,9 @@ cdef class Block:
         cdef size_t index
         cdef Undigested each
         cdef bytes digest
+        if not self.results.undigested.size:
+            return
+        from hashlib import md5  # Slow to import.
         for index in range(self.results.undigested.size // sizeof(Undigested)):
             each = waiting[index]
             body = output[each.body_start:each.body_start + each.body_size]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -67,6 +65,8 @@ def writing_deliveries(
     folder: Path, subscriptions: Sequence[Subscription], *, as_delivered: bool
 ) -> Iterator[DeliveryFiles]:
     """The files appear in `folder` only if the block ends well, and never in another's place."""
+    import shutil  # Slow to import.
+
     targets = [folder / name for name in file_names(each.name for each in subscriptions)]
     for target in targets:
         check_output(target)
@@ -102,15 +102,20 @@ def file_names(names: Iterable[str]) -> list[str]:
         stem = _UNSAFE.sub("_", name[-_LONGEST_STEM:])
         if _WINDOWS_DEVICE.match(stem):
             stem = f"_{stem}"
-        digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:8]
         if stem != name or not stem:
-            stem += f"_{digest}"
+            stem += f"_{_digest(name)}"
         # Many file systems ignore letter case.
         while stem.lower() in taken:
-            stem += f"_{digest}"
+            stem += f"_{_digest(name)}"
         taken.add(stem.lower())
         files.append(stem + SUFFIX)
     return files
+
+
+def _digest(name: str) -> str:
+    import hashlib  # Slow to import.
+
+    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:8]
 
 
 def _remove_if_empty(folder: Path) -> None:

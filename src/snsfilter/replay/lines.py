@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import time
-import uuid
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +43,8 @@ def stamped(message: Message) -> Message:
     """With the ID and the time that all its subscribers see: its own, if it has them."""
     if message.message_id and message.timestamp:
         return message
+    import uuid  # Slow to import.
+
     message_id = message.message_id or str(uuid.uuid4())
     timestamp = message.timestamp or envelopes.timestamp(time.time())
     return replace(message, message_id=message_id, timestamp=timestamp)
@@ -74,6 +74,8 @@ def _envelope(message: Message, text: str, topic: str | None) -> dict[str, Any]:
 
 
 def _sqs_message(body: str) -> dict[str, Any]:
+    import hashlib  # Slow to import.
+
     digest = hashlib.md5(body.encode(), usedforsecurity=False).hexdigest()
     return {"MD5OfBody": digest, "Body": body}
 
