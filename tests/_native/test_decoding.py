@@ -151,3 +151,11 @@ def test_addresses_in_arrays_with_octets_of_every_size():
     bodies += [body.replace(".", "\\u002e") for body in bodies[:200]]
     reasons = assert_agreement(policies, [(body, None) for body in bodies])
     assert len({len(missed) for missed in reasons}) > 3
+
+
+def test_each_bit_of_a_character_in_each_plane_is_decoded():
+    for plane, bit in itertools.product(range(17), range(17)):
+        text = chr(plane << 16 | (1 << bit & 0xFFFF))
+        policy = body_policy({"k": [text]})
+        assert policy.matches(json.dumps({"k": text})), ascii(text)
+        assert policy.matches(json.dumps({"k": text}, ensure_ascii=False)), ascii(text)

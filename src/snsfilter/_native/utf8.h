@@ -121,7 +121,7 @@ static inline int take_in(uint8_t *text, const uint8_t *source, size_t size, uin
 #define SPREAD(code) ((code) >> 12 | ((code) << 2 & 0x3F00) | ((code) & 63) << 16)
 #define TWO_BYTES(code) (SPREAD(code) >> 8 | 0x80C0)
 #define THREE_BYTES(code) (SPREAD(code) | 0x8080E0)
-#define FOUR_BYTES(code) ((code) >> 18 | (SPREAD(code) & 0x3F3F3F) << 8 | 0x808080F0)
+#define FOUR_BYTES(code) ((code) >> 18 | SPREAD((code) & 0x3FFFF) << 8 | 0x808080F0)
 
 static inline void store_bytes(uint8_t *out, uint32_t bytes) {
     uint64_t word = little_endian((uint64_t)bytes);
