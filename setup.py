@@ -18,6 +18,7 @@ extensions = [
 ]
 
 setup(
+    options={"build_ext": {"parallel": True}},
     ext_modules=cythonize(
         extensions,
         build_dir="build",
@@ -29,5 +30,5 @@ setup(
             "cdivision": True,
             "wraparound": False,
         },
-    )
+    ),
 )
