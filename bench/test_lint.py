@@ -75,7 +75,10 @@ def test_terraform_tree(benchmark, record, tmp_path, files):
     result = benchmark.pedantic(lint, [tmp_path], rounds=3)
     record(TITLE, f"small modules, {files:,} files", seconds=benchmark.stats["median"])
     assert result["policies"]["checked"] == files // FILES_PER_FOLDER
-    assert result["findings"] == []
+    # No queue has a policy, so each subscription is followed to its queue and reported.
+    assert [each["rule"] for each in result["findings"]] == ["cannot-deliver"] * (
+        files // FILES_PER_FOLDER
+    )
 
 
 def test_load_subscriptions_file(benchmark, record, tmp_path):

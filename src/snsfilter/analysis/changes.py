@@ -111,10 +111,15 @@ def _compare(old: Policy | None, new: Policy | None, budget: int) -> Change:
     ]
     relation = combined(relations)
     notes = (*_policy_notes(old, new), *_open("lost", lost), *_open("gained", gained))
-    change = Change(relation, lost.witness, gained.witness, relation not in _SAFE, notes)
-    if old and new and lost.witness:
+    return Change(relation, lost.witness, gained.witness, relation not in _SAFE, notes)
+
+
+def _with_values(change: Change, old: Policy | None, new: Policy | None, budget: int) -> Change:
+    """Each value takes a proof of its own, and only a subscription's report lists them."""
+    prover = Prover()
+    if old and new and change.lost:
         change = replace(change, lost_values=values_only_in(old, new, prover, Budget(budget)))
-    if old and new and gained.witness:
+    if old and new and change.gained:
         change = replace(change, gained_values=values_only_in(new, old, prover, Budget(budget)))
     return change
 
@@ -177,7 +182,7 @@ def _compare_filters(old: Subscription, new: Subscription, budget: int) -> Chang
     before, after = usable_policy(old), _deployable(new)
     if not isinstance(after, Unusable):
         if not isinstance(before, Unusable):
-            return _compare(before, after, budget)
+            return _with_values(_compare(before, after, budget), before, after, budget)
         if before.as_written:
             return _rewrite(_compare(before.as_written, after, budget))
     sides = {"old": before, "new": after}.items()

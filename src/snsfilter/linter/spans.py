@@ -6,6 +6,7 @@ import os
 import re
 from bisect import bisect_left
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
@@ -102,4 +103,15 @@ def _moved(inner: Span, outer: Span) -> Span:
 
 def line_at(place: Span, after: int = 0) -> str:
     """The line on which it starts, or one below that. Empty if it cannot be read."""
-    return SourceLines().line(place.file, (place.line or 1) + after) or ""
+    try:
+        status = os.stat(place.file)
+    except (OSError, ValueError):
+        return ""
+    lines = _recent_lines(place.file, status.st_ino, status.st_mtime_ns, status.st_size)
+    return lines.line(place.file, (place.line or 1) + after) or ""
+
+
+@lru_cache(maxsize=4)
+def _recent_lines(*_version: object) -> SourceLines:
+    """One file may declare thousands of subscriptions, and each asks for a line."""
+    return SourceLines()

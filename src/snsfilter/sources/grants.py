@@ -71,6 +71,9 @@ class Grants:
                     if isinstance(node, Reference) and node.by is By.ADDRESS:
                         self.by_missing_address[node.name].append(grant)
 
+    def __bool__(self) -> bool:
+        return bool(self._tagged or self._by_name or self._loose)
+
     def of(self, arn: str) -> dict[Grant, Truth]:
         """Each that may be on this queue or function: True if it surely is."""
         text, tag = untagged(arn)

@@ -84,6 +84,7 @@ class Reach:
         self._references = references
         self._guesses = guesses
         self._grants: dict[tuple[Member, Kind], Grants] = {}
+        self._granting: dict[bool, list[Member]] = {}
         self._answered: dict[tuple[str, str, bool], tuple[Answer, Answer]] = {}
 
     def applied(self, subscription: Subscription) -> Subscription:
@@ -254,7 +255,7 @@ class Reach:
         if not (route.target.real_name or self._declared(route) or self._is_alias(route)):
             return True
         request = self.request(route)
-        for member in self._members.values():
+        for member in self._granting_members(route):
             with suppress(InputError):
                 grants = self._grants_in(member, route)
                 found = [grant for grant, is_sure in grants.of(request.resource).items() if is_sure]
@@ -264,6 +265,18 @@ class Reach:
                 if not all(grant.refuses(request) for grant in found):
                     return False
         return True
+
+    def _granting_members(self, route: Route) -> list[Member]:
+        """The roots that grant anything on a target of this kind."""
+        is_queue = isinstance(route.target, Queue)
+        if is_queue not in self._granting:
+            found = []
+            for member in self._members.values():
+                with suppress(InputError):
+                    if self._grants_in(member, route):
+                        found.append(member)
+            self._granting[is_queue] = found
+        return self._granting[is_queue]
 
     def _of_key(self, route: Route, queue: Queue) -> Answer:
         if not (declared := self._declared(route)) or queue.key is None:
