@@ -73,7 +73,7 @@ class MessageOptions:
         from snsfilter.traffic import ReadLog
 
         reader, parts = self.open(arguments, subscriptions)
-        usable = [s for s in subscriptions if s.filter.checked and s.filter.checked.policy]
+        usable = [s for s in subscriptions if s.filter.is_usable]
         log, guard = ReadLog(), LostFactGuard(usable)
         if any(part.pipe for part in parts):
             log.report = log.skipped.report = remark

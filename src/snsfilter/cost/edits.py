@@ -76,8 +76,7 @@ def _priceable(side: Side, other: Side) -> Side:
     """A policy that cannot be priced costs the same on both sides while it stays as it is."""
     unchanged, kept = Counter(map(_billed_as, other.subscriptions)), []
     for each in side.subscriptions:
-        is_known = each.filter.text is None or (each.filter.checked and each.filter.checked.policy)
-        if is_known or not unchanged[_billed_as(each)]:
+        if each.filter.is_usable or not unchanged[_billed_as(each)]:
             kept.append(each)
         else:
             unchanged[_billed_as(each)] -= 1

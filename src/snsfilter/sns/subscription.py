@@ -53,6 +53,11 @@ class Filter:
             return check_once(self.text, self.scope)
         return None
 
+    @property
+    def is_usable(self) -> bool:
+        """There is no policy, or one that is fully known and that SNS accepts."""
+        return self.text is None or bool(self.checked and self.checked.policy)
+
     @classmethod
     def of(cls, policy: Policy | None) -> Filter:
         """Of a policy that is already parsed."""

@@ -84,7 +84,7 @@ def take_samples(
     filtering = [variant.subscription for variant in variants] or subscriptions
     require_one_topic(filtering)
     topic = topic_of(filtering)
-    usable = [each for each in subscriptions if each.topic == topic.name and _is_usable(each)]
+    usable = [each for each in subscriptions if each.topic == topic.name and each.filter.is_usable]
     run = given if callable(given) else partial(_replay, given, message_topic)
     census = Census(Fanout(usable, topic.limited_to(max_size)), run)
     known = [(each, each.policy) for each in variants if each.current and each.policy]
@@ -101,11 +101,6 @@ def take_samples(
     return Samples(
         variants, census, [SampledPolicy(each, of_policy(policy)) for each, policy in known]
     )
-
-
-def _is_usable(subscription: Subscription) -> bool:
-    checked = subscription.filter.checked
-    return subscription.filter.text is None or bool(checked and checked.policy)
 
 
 def _replay(given: _Given, message_topic: str | None, job: Job) -> Tally:
