@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from snsfilter.broker.store import Record
 
 if TYPE_CHECKING:
-    from snsfilter.broker.queue import Queue
+    from snsfilter.broker.queue import LiveQueue
 
 QueueAttributes = Mapping[str, Mapping[str, str]]
 """By name: `DataType`, and `StringValue` or `BinaryValue` in base64. Never changed once sent."""
@@ -52,7 +52,7 @@ class QueuedMessage:
 
     def __init__(
         self,
-        queue: Queue,
+        queue: LiveQueue,
         number: int,
         id: str,
         body: str | LateBody,

@@ -9,7 +9,7 @@ from typing import ClassVar
 from snsfilter._native import ids
 from snsfilter.broker import limits
 from snsfilter.broker.errors import invalid_value
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.broker.queues import Queues, no_such_queue
 from snsfilter.broker.store import Record
 from snsfilter.sns import RequestError
@@ -83,7 +83,7 @@ class Moves:
         self._store.save(task)
         return task
 
-    def _queue(self, arn: str, parameter: str) -> Queue:
+    def _queue(self, arn: str, parameter: str) -> LiveQueue:
         if queue := self._queues.by_arn.get(arn):
             return queue
         text = f"The resource that you specified for the {parameter} parameter doesn't exist."

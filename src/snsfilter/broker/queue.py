@@ -35,7 +35,7 @@ def sequence_number(message: QueuedMessage) -> str:
     return str(_FIRST_SEQUENCE_NUMBER + message.number)
 
 
-class Queue:
+class LiveQueue:
     kind = "queue"
 
     def __init__(self, owner: Queues, number: int, arn: str, created: int) -> None:
@@ -190,7 +190,7 @@ class Queue:
         if self.is_fifo:
             self._owner.deduplication.clear(self.number)
 
-    def move(self, message: QueuedMessage, target: Queue, *, is_dead: bool) -> None:
+    def move(self, message: QueuedMessage, target: LiveQueue, *, is_dead: bool) -> None:
         """A dead letter keeps its ID and its count; a message that is sent back starts anew."""
         self.delete(message)
         now = self._clock.now()

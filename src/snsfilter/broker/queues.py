@@ -10,7 +10,7 @@ from snsfilter.broker.deduplication import Deduplication
 from snsfilter.broker.errors import invalid_parameter
 from snsfilter.broker.memory import Memory
 from snsfilter.broker.messages import LateBody, QueuedMessage
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.broker.store import Record, Store
 from snsfilter.sns import RequestError
 
@@ -42,13 +42,13 @@ class Queues:
         self.store = store
         self.memory = memory
         self.deduplication = deduplication
-        self.by_arn: dict[str, Queue] = {}
-        self.by_name: dict[tuple[str, str, str], Queue] = {}
+        self.by_arn: dict[str, LiveQueue] = {}
+        self.by_name: dict[tuple[str, str, str], LiveQueue] = {}
         """By account, Region and name."""
-        self._by_number: dict[int, Queue] = {}
+        self._by_number: dict[int, LiveQueue] = {}
         store.restorers |= {"queue": self._restore_queue, "message": self._restore_message}
 
-    def get(self, account: str, region: str, name: str) -> Queue:
+    def get(self, account: str, region: str, name: str) -> LiveQueue:
         if queue := self.by_name.get((account, region, name)):
             return queue
         raise no_such_queue()
@@ -60,7 +60,7 @@ class Queues:
         name: str,
         attributes: Mapping[str, str],
         tags: Mapping[str, str] | None = None,
-    ) -> Queue:
+    ) -> LiveQueue:
         """CreateQueue: a queue that exists is returned, if it has the given attributes."""
         settings = queue_settings.initial(name, attributes)
         if queue := self.by_name.get((account, region, name)):
@@ -73,7 +73,7 @@ class Queues:
                     )
             return queue
         arn = queue_arn(account, region, name)
-        queue = Queue(self, self.store.new_number(), arn, int(self.clock.now()))
+        queue = LiveQueue(self, self.store.new_number(), arn, int(self.clock.now()))
         self._check_redrive(queue, attributes, settings)
         queue.configure(settings)
         queue.tags = dict(tags or {})
@@ -81,23 +81,23 @@ class Queues:
         self.store.save(queue)
         return queue
 
-    def set_attributes(self, queue: Queue, attributes: Mapping[str, str]) -> None:
+    def set_attributes(self, queue: LiveQueue, attributes: Mapping[str, str]) -> None:
         settings = queue_settings.updated(queue.attributes, attributes)
         self._check_redrive(queue, attributes, settings)
         queue.configure(settings)
         queue.modified = int(self.clock.now())
         self.store.save(queue)
 
-    def delete(self, queue: Queue) -> None:
+    def delete(self, queue: LiveQueue) -> None:
         queue.purge()
         self._remove(queue)
         self.store.delete(queue)
 
-    def dead_letter_sources(self, queue: Queue) -> list[Queue]:
+    def dead_letter_sources(self, queue: LiveQueue) -> list[LiveQueue]:
         return [q for q in self.by_arn.values() if q.redrive and q.redrive.target == queue.arn]
 
     def _check_redrive(
-        self, queue: Queue, given: Mapping[str, str], settings: Mapping[str, str]
+        self, queue: LiveQueue, given: Mapping[str, str], settings: Mapping[str, str]
     ) -> None:
         redrive = queue_settings.redrive(settings)
         if redrive is None or "RedrivePolicy" not in given:
@@ -115,11 +115,11 @@ class Queues:
             return
         raise invalid_parameter("RedrivePolicy", given["RedrivePolicy"], fault)
 
-    def _add(self, queue: Queue) -> None:
+    def _add(self, queue: LiveQueue) -> None:
         self._by_number[queue.number] = self.by_arn[queue.arn] = queue
         self.by_name[queue.account, queue.region, queue.name] = queue
 
-    def _remove(self, queue: Queue) -> None:
+    def _remove(self, queue: LiveQueue) -> None:
         del self._by_number[queue.number], self.by_arn[queue.arn]
         del self.by_name[queue.account, queue.region, queue.name]
         queue.wake_at(self.clock.now())
@@ -133,7 +133,7 @@ class Queues:
                 self._remove(queue)
             return
         arn, created, modified, attributes, tags = record
-        queue = queue or Queue(self, number, arn, created)
+        queue = queue or LiveQueue(self, number, arn, created)
         queue.modified, queue.tags = modified, tags
         queue.configure(attributes)
         self._add(queue)

@@ -12,7 +12,7 @@ import click
 from snsfilter.base.secrets import masked
 from snsfilter.base.text import printable
 from snsfilter.cli.output import print_table
-from snsfilter.report.blocks import Block, Bullets, Code, Section, Table
+from snsfilter.report.blocks import Block, Bullets, Code, Section, TableBlock
 
 _WIDEST_PROSE = 100
 
@@ -29,7 +29,7 @@ def print_blocks(blocks: Iterable[Block], *, unfold: bool) -> None:
             case Section(title, inner):
                 click.secho(_wrapped(title), bold=True)
                 print_blocks(inner, unfold=unfold)
-            case Table(headings, rows, numbers):
+            case TableBlock(headings, rows, numbers):
                 print_table(headings, rows, right=numbers)
             case Bullets(items):
                 for item in items:

@@ -20,7 +20,7 @@ from snsfilter.cli.source_options import SourceOptions, source_options
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 
 if TYPE_CHECKING:
-    from snsfilter.broker.queue import Queue
+    from snsfilter.broker.queue import LiveQueue
     from snsfilter.server.endpoint import DeclaredResources, Endpoint
     from snsfilter.server.log import Log
 
@@ -163,7 +163,7 @@ def _declared(source: str, options: SourceOptions) -> DeclaredResources:
 def _print_resources(endpoint: Endpoint) -> None:
     from snsfilter.server.sqs.fields import queue_url
 
-    def url(queue: Queue) -> str:
+    def url(queue: LiveQueue) -> str:
         return queue_url(endpoint.url, endpoint.options.region, queue)
 
     if endpoint.provided is None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TableBlock:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     numbers: Sequence[str] = ()
@@ -33,4 +33,4 @@ class Section:
     is_folded: bool = False
 
 
-Block = str | Table | Bullets | Code | Section
+Block = str | TableBlock | Bullets | Code | Section

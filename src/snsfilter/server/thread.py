@@ -12,14 +12,14 @@ from snsfilter.base.errors import InputError
 from snsfilter.base.spelling import suggestion
 from snsfilter.base.text import quoted
 from snsfilter.broker.core import Broker
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.broker.topics.topic import LiveTopic
 from snsfilter.server.endpoint import DeclaredResources, Endpoint, EndpointOptions
 from snsfilter.server.outcomes import log_entry
 from snsfilter.server.sqs.fields import queue_url
 
 _Result = TypeVar("_Result")
-_Named = TypeVar("_Named", Queue, LiveTopic)
+_Named = TypeVar("_Named", LiveQueue, LiveTopic)
 _MOST_EXPLAINED = 20
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from snsfilter.base.text import quoted
 from snsfilter.sources.parameters import GivenVariables
 from snsfilter.sources.problems import Problems, Unread, Why
-from snsfilter.sources.references import Member
+from snsfilter.sources.references import StackMember
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import DEFAULT, Deployment, Kind, Root
 from snsfilter.sources.select import ChoiceError
@@ -35,7 +35,7 @@ class Source:
         self._aliases = aliases
         self._variables = variables
         self._stacks: dict[tuple[str, bool, frozenset[str]], Stack] = {}
-        self._members: dict[tuple[str, Deployment], Member] = {}
+        self._members: dict[tuple[str, Deployment], StackMember] = {}
         self._others: dict[tuple[str, str], Deployment | None] = {}
         self._naming: defaultdict[str, list[str]] = defaultdict(list)
         self._default_names: dict[str, str] = {}
@@ -171,7 +171,7 @@ class Source:
             and (len(root.environments) > 1 or self._default_names.get(label, name) == name)
         ]
 
-    def _member_in(self, name: str, label: str, is_kept: bool) -> Member | None:
+    def _member_in(self, name: str, label: str, is_kept: bool) -> StackMember | None:
         """None for a root that belongs to another stage."""
         root = self.roots[label]
         if deployment := root.environments.get(name):
@@ -189,8 +189,8 @@ class Source:
             self._others[label, name] = self.roots[label].read_as(name)
         return self._others[label, name]
 
-    def _member(self, label: str, deployment: Deployment, name: str | None) -> Member:
+    def _member(self, label: str, deployment: Deployment, name: str | None) -> StackMember:
         if (label, deployment) not in self._members:
             stage = stage_in(name or "") or self.roots[label].stage
-            self._members[label, deployment] = Member(label, stage, deployment)
+            self._members[label, deployment] = StackMember(label, stage, deployment)
         return self._members[label, deployment]

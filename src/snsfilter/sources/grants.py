@@ -10,7 +10,7 @@ from functools import cached_property
 from snsfilter.sns import access
 from snsfilter.sns.symbols import Truth, any_of, equal, is_known, untagged
 from snsfilter.sources.documents.nodes import Items, Node
-from snsfilter.sources.references import Member
+from snsfilter.sources.references import StackMember
 from snsfilter.sources.resources import By, Kind, Reference, Resource
 from snsfilter.sources.symbolic import Symbolic
 
@@ -20,7 +20,7 @@ _NAME = re.compile(r"function:([^:]*)|^([^:/]*):[^:/]*$|([^:/]*)/?$")
 class Grant:
     """A queue's policy, or one permission of a function."""
 
-    def __init__(self, member: Member, resource: Resource, symbolic: Symbolic) -> None:
+    def __init__(self, member: StackMember, resource: Resource, symbolic: Symbolic) -> None:
         self.resource = resource
         self._member = member
         self._symbolic = symbolic
@@ -49,7 +49,7 @@ class Grant:
 class Grants:
     """Those of one kind in one root. Raises `InputError` if they cannot be listed."""
 
-    def __init__(self, member: Member, kind: Kind, symbolic: Symbolic) -> None:
+    def __init__(self, member: StackMember, kind: Kind, symbolic: Symbolic) -> None:
         self._by_tag: defaultdict[str, list[Grant]] = defaultdict(list)
         self._by_name: defaultdict[str, list[tuple[Grant, str]]] = defaultdict(list)
         self._loose: list[tuple[Grant, str]] = []

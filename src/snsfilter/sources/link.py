@@ -15,9 +15,9 @@ from snsfilter.sns.subscription import protocol_of
 from snsfilter.sources.documents.nodes import Text, json_text, outline, text_of, unknowns_in
 from snsfilter.sources.filters import filter_of
 from snsfilter.sources.identity import Group, group
-from snsfilter.sources.references import Member, Mention, References
+from snsfilter.sources.references import Mention, References, StackMember
 from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Resource, unique
-from snsfilter.sources.settings import Settings
+from snsfilter.sources.settings import SettingsReader
 
 _SPELLED = (
     *("TopicArn", "Endpoint", "Protocol", "RawMessageDelivery"),
@@ -31,7 +31,7 @@ _ENDPOINT_KINDS: dict[str | None, Kind] = {
 
 
 class Linked(NamedTuple):
-    members: dict[str, Member]
+    members: dict[str, StackMember]
     subscriptions: dict[str, list[Subscription]]
     """By root."""
     topics: list[Topic]
@@ -45,9 +45,9 @@ class _Unlinked(NamedTuple):
 
 
 def link(
-    members: Sequence[Member],
+    members: Sequence[StackMember],
     references: References,
-    settings: Settings,
+    settings: SettingsReader,
     aliases: Mapping[str, Collection[str]],
 ) -> Linked:
     found = _without_repeats([x for m in members for x in _unlinked_in(m, references, settings)])
@@ -73,7 +73,7 @@ def link(
 
 
 def relink(
-    base: Linked, members: Sequence[Member], references: References, settings: Settings
+    base: Linked, members: Sequence[StackMember], references: References, settings: SettingsReader
 ) -> Linked | None:
     """As `link`, from another environment, with work only for the roots that differ from it.
 
@@ -97,7 +97,7 @@ def relink(
     return base._replace(members={m.root: m for m in members}, subscriptions=subscriptions)
 
 
-def _outside(member: Member, settings: Settings) -> list[object] | None:
+def _outside(member: StackMember, settings: SettingsReader) -> list[object] | None:
     """All that bears on topics and names. None if it shares a value, which may lead anywhere."""
     if member.resources(Kind.SHARED_VALUE):
         return None
@@ -112,7 +112,9 @@ def _outside(member: Member, settings: Settings) -> list[object] | None:
     ]
 
 
-def _unlinked_in(member: Member, references: References, settings: Settings) -> list[_Unlinked]:
+def _unlinked_in(
+    member: StackMember, references: References, settings: SettingsReader
+) -> list[_Unlinked]:
     read = (
         member.attempt(partial(_unlinked, member, resource, references, settings))
         for resource in member.resources(Kind.SUBSCRIPTION)
@@ -121,7 +123,7 @@ def _unlinked_in(member: Member, references: References, settings: Settings) -> 
 
 
 def _unlinked(
-    member: Member, resource: Resource, references: References, settings: Settings
+    member: StackMember, resource: Resource, references: References, settings: SettingsReader
 ) -> _Unlinked:
     raw, redrive = resource.value("RawMessageDelivery"), resource.value("RedrivePolicy")
     role = resource.value("SubscriptionRoleArn")
@@ -161,7 +163,7 @@ def _unlinked(
 
 
 def _endpoint(
-    member: Member, subscription: Resource, settings: Settings
+    member: StackMember, subscription: Resource, settings: SettingsReader
 ) -> tuple[str | None, Queue | Function | None, Resource | None]:
     """As it is spelled, what it is, and where that is declared."""
     value = subscription.value("Endpoint")

@@ -19,7 +19,7 @@ from snsfilter.sns.symbols import all_of, equal, symbol, untagged
 from snsfilter.sns.topic import FIFO_SUFFIX
 from snsfilter.sources.documents.nodes import Node, text_of
 from snsfilter.sources.grants import Grant, Grants
-from snsfilter.sources.references import Member, References
+from snsfilter.sources.references import References, StackMember
 from snsfilter.sources.resources import Kind, Reference, Resource
 from snsfilter.sources.settings import json_field
 from snsfilter.sources.symbolic import Symbolic
@@ -52,7 +52,7 @@ class Route(NamedTuple):
     """From a subscription's topic to its endpoint, or to its dead-letter queue."""
 
     subscription: Subscription
-    member: Member
+    member: StackMember
     resource: Resource
     node: Node | None
     """What gives the target."""
@@ -77,14 +77,14 @@ class Reach:
     """Of one stack. `guesses` is as in `Symbolic`: what needs a guess is no proof."""
 
     def __init__(
-        self, members: Mapping[str, Member], references: References, *, guesses: bool = True
+        self, members: Mapping[str, StackMember], references: References, *, guesses: bool = True
     ) -> None:
         self.symbolic = Symbolic(references, guesses=guesses)
         self._members = members
         self._references = references
         self._guesses = guesses
-        self._grants: dict[tuple[Member, Kind], Grants] = {}
-        self._granting: dict[bool, list[Member]] = {}
+        self._grants: dict[tuple[StackMember, Kind], Grants] = {}
+        self._granting: dict[bool, list[StackMember]] = {}
         self._answered: dict[tuple[str, str, bool], tuple[Answer, Answer]] = {}
 
     def applied(self, subscription: Subscription) -> Subscription:
@@ -129,7 +129,7 @@ class Reach:
             if dead_letters and self._may_be_arn(member, node):
                 yield Route(*start, node, dead_letters, is_for_dead_letters=True)
 
-    def _may_be_arn(self, member: Member, node: Node | None) -> bool:
+    def _may_be_arn(self, member: StackMember, node: Node | None) -> bool:
         """Subscribe refuses an endpoint that is none, which is a fault of its own."""
         with suppress(InputError):
             text = self.symbolic.text(member, node)
@@ -150,7 +150,7 @@ class Reach:
             self._answered[place] = policy, key
         return self._answered[place]
 
-    def _declared(self, route: Route) -> tuple[Member, Resource] | None:
+    def _declared(self, route: Route) -> tuple[StackMember, Resource] | None:
         member = None if route.target.root is None else self._members.get(route.target.root)
         kind = Kind.QUEUE if isinstance(route.target, Queue) else Kind.FUNCTION
         resource = member and member.at(kind, route.target.address or "")
@@ -171,7 +171,7 @@ class Reach:
         action = access.SEND_MESSAGE if isinstance(route.target, Queue) else access.INVOKE
         return access.from_topic(action, self._arn(route), topic)
 
-    def _grants_in(self, member: Member, route: Route) -> Grants:
+    def _grants_in(self, member: StackMember, route: Route) -> Grants:
         kind = Kind.QUEUE_POLICY if isinstance(route.target, Queue) else Kind.PERMISSION
         if (member, kind) not in self._grants:
             self._grants[member, kind] = Grants(member, kind, self.symbolic)
@@ -266,7 +266,7 @@ class Reach:
                     return False
         return True
 
-    def _granting_members(self, route: Route) -> list[Member]:
+    def _granting_members(self, route: Route) -> list[StackMember]:
         """The roots that grant anything on a target of this kind."""
         is_queue = isinstance(route.target, Queue)
         if is_queue not in self._granting:
@@ -305,7 +305,9 @@ class Reach:
             return Obstacle(barrier, text, bool(written) and not isinstance(unguessed, bool), key)
         return bool(all_of(each.allowed for each in verdicts))
 
-    def _key_of(self, member: Member, node: Node | None) -> tuple[Member, Resource] | None:
+    def _key_of(
+        self, member: StackMember, node: Node | None
+    ) -> tuple[StackMember, Resource] | None:
         """Given as itself or by an alias."""
         mention = self._references.follow(member, node, Kind.KEY)
         if mention and not mention.resource:

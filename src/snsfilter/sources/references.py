@@ -22,7 +22,7 @@ _Found = TypeVar("_Found")
 
 
 @dataclass(eq=False)
-class Member:
+class StackMember:
     """The deployment that a root adds to a stack."""
 
     root: str
@@ -61,7 +61,7 @@ class Member:
 class Mention:
     """All that one value says of what it stands for."""
 
-    member: Member
+    member: StackMember
     name: str
     _: KW_ONLY
     resource: Resource | None = None
@@ -83,7 +83,7 @@ class Mention:
         return self.member.root, self.name, self.shared_name, self.real_name
 
     @classmethod
-    def of(cls, member: Member, resource: Resource) -> Mention:
+    def of(cls, member: StackMember, resource: Resource) -> Mention:
         arn = Arn.parse(resource.text("Arn"))
         key = NAME_PROPERTIES.get(resource.kind)
         real_name = (key and resource.text(key)) or (arn.name if arn else None)
@@ -99,11 +99,11 @@ class Mention:
 
 
 class References:
-    def __init__(self, members: Sequence[Member]) -> None:
+    def __init__(self, members: Sequence[StackMember]) -> None:
         self._members = members
 
     def follow(
-        self, member: Member, node: Node | None, kind: Kind, hops: int = 0
+        self, member: StackMember, node: Node | None, kind: Kind, hops: int = 0
     ) -> Mention | None:
         match node := _bare(node):
             case None:
@@ -128,7 +128,9 @@ class References:
         called = text if kind in (Kind.TOPIC, Kind.KEY) else None
         return Mention(member, text, real_name=called, is_stand_in=True) if text else None
 
-    def _of_reference(self, member: Member, reference: Reference, kind: Kind, hops: int) -> Mention:
+    def _of_reference(
+        self, member: StackMember, reference: Reference, kind: Kind, hops: int
+    ) -> Mention:
         name = reference.name
         if reference.by is By.REAL_NAME:
             return Mention(member, name, real_name=name)
@@ -142,7 +144,7 @@ class References:
                 return replace(found, via=name, other_names=(*found.other_names, name))
         return Mention(member, name, shared_name=name, other_names=(name,))
 
-    def writer(self, reader: Member, name: str) -> tuple[Member, Resource] | None:
+    def writer(self, reader: StackMember, name: str) -> tuple[StackMember, Resource] | None:
         """None unless it is plain which one the reader means."""
         writers = self.shared_values.get(name, [])
         if reader.stage and may_recur(name):
@@ -155,14 +157,14 @@ class References:
         return next((each[0] for each in choices if len(each) == 1), None)
 
     @cached_property
-    def shared_values(self) -> dict[str, list[tuple[Member, Resource]]]:
+    def shared_values(self) -> dict[str, list[tuple[StackMember, Resource]]]:
         found = defaultdict(list)
         for member, resource in self.deployed(Kind.SHARED_VALUE):
             if name := member.attempt(lambda: resource.text("Name")):  # noqa: B023
                 found[name].append((member, resource))
         return dict(found)
 
-    def deployed(self, kind: Kind) -> Iterator[tuple[Member, Resource]]:
+    def deployed(self, kind: Kind) -> Iterator[tuple[StackMember, Resource]]:
         for member in self._members:
             yield from ((member, each) for each in member.resources(kind) if each.exists)
 

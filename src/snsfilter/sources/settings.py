@@ -25,7 +25,7 @@ from snsfilter.sources.documents.nodes import (
     text_of,
 )
 from snsfilter.sources.identity import Group
-from snsfilter.sources.references import Member, Mention, References
+from snsfilter.sources.references import Mention, References, StackMember
 from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Resource
 
 _HOLE = re.compile(r"-0\.(\d+)e-0")
@@ -39,7 +39,7 @@ _QUEUE_NUMBERS = {
 }
 
 
-class Settings:
+class SettingsReader:
     def __init__(self, references: References) -> None:
         self._references = references
         self._queues: dict[Resource, Queue] = {}
@@ -75,7 +75,7 @@ class Settings:
             span=resource.span,
         )
 
-    def _access_policy(self, member: Member, topic: Resource) -> JsonText:
+    def _access_policy(self, member: StackMember, topic: Resource) -> JsonText:
         for policy in member.resources(Kind.TOPIC_POLICY):
             for each in items_of(policy.value("Topics")) if policy.exists else ():
                 mention = self._references.follow(member, each, Kind.TOPIC)
@@ -83,12 +83,12 @@ class Settings:
                     return json_text(policy.value("PolicyDocument"))
         return json_text(topic.value("Policy"))
 
-    def key(self, member: Member, node: Node | None) -> Key | None:
+    def key(self, member: StackMember, node: Node | None) -> Key | None:
         if (mention := self._references.follow(member, node, Kind.KEY)) is None:
             return None
         return Key(**_identity(mention))
 
-    def mention(self, member: Member, node: Node | None, kind: Kind) -> Mention | None:
+    def mention(self, member: StackMember, node: Node | None, kind: Kind) -> Mention | None:
         """As `References.follow`, and a name or ARN also finds what the same root declares."""
         mention = self._references.follow(member, node, kind)
         if mention and mention.real_name and not mention.resource and kind in NAME_PROPERTIES:
@@ -121,7 +121,7 @@ class Settings:
             )
         return self._queues[resource]
 
-    def dead_letter_queue(self, member: Member, redrive_policy: Node | None) -> Queue | None:
+    def dead_letter_queue(self, member: StackMember, redrive_policy: Node | None) -> Queue | None:
         arn = json_field(redrive_policy, "deadLetterTargetArn")
         mention = self.mention(member, arn, Kind.QUEUE)
         return self.queue(mention) if mention else None

@@ -12,10 +12,10 @@ from snsfilter.sources.documents.nodes import Node, outline
 from snsfilter.sources.link import Linked, link, relink
 from snsfilter.sources.problems import Problems, Why
 from snsfilter.sources.reach import Obstacle, Reach, Route
-from snsfilter.sources.references import Member, Mention, References
+from snsfilter.sources.references import Mention, References, StackMember
 from snsfilter.sources.resources import Kind, Resource
 from snsfilter.sources.select import on_topics
-from snsfilter.sources.settings import Settings
+from snsfilter.sources.settings import SettingsReader
 
 Part = Topic | Queue | Function | Key
 
@@ -31,7 +31,7 @@ class Stack:
     def __init__(
         self,
         environment: str,
-        members: Sequence[Member],
+        members: Sequence[StackMember],
         own_roots: Collection[str],
         problems: Problems,
         aliases: Mapping[str, Collection[str]],
@@ -42,10 +42,10 @@ class Stack:
         """Those that lint and diff cover here. The others are covered in another environment."""
         self._members = {each.root: each for each in members}
         self.roots = self._members.keys()
-        self._holders: dict[Resource, Member] = {}
+        self._holders: dict[Resource, StackMember] = {}
         self._source_problems = problems
         self._references = References(members)
-        self._settings = Settings(self._references)
+        self._settings = SettingsReader(self._references)
         given = members, self._references, self._settings
         self._linked: Linked = (base and relink(base._linked, *given)) or link(*given, aliases)
         self.written = list(chain.from_iterable(self._linked.subscriptions.values()))
@@ -187,7 +187,7 @@ class Stack:
         """A value of that root, for the rules in `sns`. May raise `InputError`."""
         return self._reach.symbolic.text(self._members[root], node)
 
-    def _holder(self, resource: Resource) -> Member:
+    def _holder(self, resource: Resource) -> StackMember:
         if resource not in self._holders:
             for member in self._members.values():
                 self._holders |= dict.fromkeys(member.deployment.found(resource.kind), member)

@@ -24,7 +24,7 @@ from snsfilter.sources.documents.nodes import (
     fields_of,
     text_of,
 )
-from snsfilter.sources.references import Member, References
+from snsfilter.sources.references import References, StackMember
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Resource
 
 _SERVICES = {
@@ -75,7 +75,7 @@ class Symbolic:
         self._names: dict[Resource, str] = {}
         self._texts: dict[Hashable, str] = {}
 
-    def text(self, member: Member, node: Node | None, hops: int = 0) -> str:
+    def text(self, member: StackMember, node: Node | None, hops: int = 0) -> str:
         """A value that is the ARN, URL or name of a resource has that resource's tag."""
         match node := chosen_arm(node):
             case None | Omitted():
@@ -98,7 +98,7 @@ class Symbolic:
                 return self._literal(text_of(node) or "")
         return self._symbol(object())
 
-    def document(self, member: Member, node: Node | None) -> object:
+    def document(self, member: StackMember, node: Node | None) -> object:
         """JSON that is written as an object or as a text, decoded."""
         node = chosen_arm(node)
         if isinstance(node, Encoded):
@@ -110,7 +110,7 @@ class Symbolic:
                 return Unknown("this is not JSON, as far as it is known", node.span)
         return self._data(member, node)
 
-    def _data(self, member: Member, node: Node | None) -> object:
+    def _data(self, member: StackMember, node: Node | None) -> object:
         match node := chosen_arm(node):
             case Entries():
                 fields = fields_of(node).items()
@@ -119,14 +119,14 @@ class Symbolic:
                 return [self._data(member, each) for each in node.items if _is_set(each)]
         return self.text(member, node)
 
-    def attribute(self, member: Member, resource: Resource, name: str, hops: int = 0) -> str:
+    def attribute(self, member: StackMember, resource: Resource, name: str, hops: int = 0) -> str:
         """`Arn`, `Url` or `Name`."""
         text = name == "Arn" and resource.text("Arn")
         called = self._name(member, resource, hops)
         text = text or self.spelled(member, resource.kind, called, name)
         return text + self._tag("declared", (member, resource.address))
 
-    def _referred(self, member: Member, reference: Reference, hops: int) -> str:
+    def _referred(self, member: StackMember, reference: Reference, hops: int) -> str:
         name, attribute = reference.name, reference.attribute
         if reference.by is By.SHARED_NAME:
             if written := self._references.writer(member, name):
@@ -152,7 +152,7 @@ class Symbolic:
         start = "arn:" if is_logical_id and reference.expression.endswith(".Arn") else ""
         return start + self._unknown(member, reference)
 
-    def spelled(self, member: Member | None, kind: Kind, name: str, attribute: str) -> str:
+    def spelled(self, member: StackMember | None, kind: Kind, name: str, attribute: str) -> str:
         """Of what has this name in the account and Region of a root, or in some other."""
         service, prefix = _SERVICES[kind]
         region, account = self._word((member, "region")), self._word((member, "account"))
@@ -162,7 +162,7 @@ class Symbolic:
             return f"https://sqs.{region}.{self._symbol('domain')}/{account}/{name}"
         return name if attribute == "Name" else self._symbol(object())
 
-    def _name(self, member: Member, resource: Resource, hops: int) -> str:
+    def _name(self, member: StackMember, resource: Resource, hops: int) -> str:
         """It shows whether the resource is FIFO, if that is known."""
         if resource in self._names:
             return self._names[resource]
@@ -179,7 +179,7 @@ class Symbolic:
         self._names[resource] = name
         return name
 
-    def _unknown(self, member: Member, unknown: Unknown) -> str:
+    def _unknown(self, member: StackMember, unknown: Unknown) -> str:
         if not (expression := unknown.expression):
             return self._symbol(object())
         pseudo = _PSEUDO.fullmatch(expression)
@@ -192,7 +192,7 @@ class Symbolic:
             return f"arn:{self._word('partition')}:apigateway:{text}::"
         return self._own_arn(member, expression) if _OF_ITS_OWN.fullmatch(expression) else text
 
-    def _own_arn(self, member: Member, name: str) -> str:
+    def _own_arn(self, member: StackMember, name: str) -> str:
         """Of a resource that is no topic, queue or function."""
         return f"arn:{self._symbol((member, name))}{self._tag('declared', (member, name))}"
 

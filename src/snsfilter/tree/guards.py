@@ -40,7 +40,7 @@ class Lookup(IntEnum):
     ADDRESS_STEPS = 12
 
 
-class Kind(IntEnum):
+class ValueKind(IntEnum):
     """The types of value that can never equal each other. Mirrored in `_native/program.pxd`."""
 
     STRING = 0
@@ -65,7 +65,7 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
     """The matcher's guard, and whether it is exact."""
     match matcher:
         case m.Equals(text) | m.Wildcard((text,)):
-            return Guard(Lookup.EQUALS, (Kind.STRING, text)), True
+            return Guard(Lookup.EQUALS, (ValueKind.STRING, text)), True
         case m.Prefix(text, ignore_case):
             return _affix(Lookup.FOLDED_PREFIX if ignore_case else Lookup.PREFIX, text)
         case m.Suffix(text, ignore_case):
@@ -75,11 +75,11 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
                 abs(number) < 2**64 and float(number) == number
             )
             return Guard(
-                Lookup.EQUALS, (Kind.NUMBER if is_double else Kind.LONG_INTEGER, number)
+                Lookup.EQUALS, (ValueKind.NUMBER if is_double else ValueKind.LONG_INTEGER, number)
             ), True
         case m.EqualsKeyword(keyword):
             spelling = {True: "true", False: "false", None: "null"}[keyword]
-            return Guard(Lookup.EQUALS, (Kind.KEYWORD, spelling)), True
+            return Guard(Lookup.EQUALS, (ValueKind.KEYWORD, spelling)), True
         case m.EqualsAddress(_, address):
             return Guard(Lookup.ADDRESS, (address.number, address.number)), False
         case m.Cidr(network):

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from snsfilter.base.addresses import Address
 from snsfilter.policy.printer import print_conditions
-from snsfilter.tree.guards import Guard, Kind, Lookup, key_number
+from snsfilter.tree.guards import Guard, Lookup, ValueKind, key_number
 from snsfilter.tree.nodes import Node, Tree
 
 
@@ -70,7 +70,9 @@ def _label(guard: Guard) -> str:
     lookup, operand = guard
     if lookup is Lookup.EQUALS:
         kind, value = operand
-        return "= " + (value if kind is Kind.KEYWORD else json.dumps(value, ensure_ascii=False))
+        return "= " + (
+            value if kind is ValueKind.KEYWORD else json.dumps(value, ensure_ascii=False)
+        )
     if lookup is Lookup.NUMBER:
         return _number_range(*(key_number(key >> 64) for key in operand))
     if lookup is Lookup.ADDRESS:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import repeat
 
-from snsfilter.tree.guards import Kind, number_key
+from snsfilter.tree.guards import ValueKind, number_key
 
 NONE = 2**32 - 1
 _EXACT_DIGITS = 15  # as in `_native/numbers.pxd`
@@ -62,7 +62,7 @@ class Program:
 
     _path_ids: dict[str, int] = field(default_factory=dict)
     _children: dict[tuple[int, str], int] = field(default_factory=dict)
-    _symbol_ids: defaultdict[int, dict[tuple[Kind, str | float], int]] = field(
+    _symbol_ids: defaultdict[int, dict[tuple[ValueKind, str | float], int]] = field(
         default_factory=lambda: defaultdict(dict)
     )
 
@@ -115,13 +115,13 @@ class Program:
             self._path_ids[path] = parent
         return self._path_ids[path]
 
-    def symbol_id(self, path: int, symbol: tuple[Kind, str | float]) -> int:
+    def symbol_id(self, path: int, symbol: tuple[ValueKind, str | float]) -> int:
         """A path's literals are numbered from 1, so a value is hashed once for all its tests."""
         numbers = self._symbol_ids[path]
         if symbol not in numbers:
             numbers[symbol] = len(numbers) + 1
             kind, value = symbol
-            if kind is Kind.NUMBER:
+            if kind is ValueKind.NUMBER:
                 number = float(value)
                 text = array("Q", [number_key(number)]).tobytes()
                 if number.is_integer() and 0 <= number < 10**_EXACT_DIGITS:

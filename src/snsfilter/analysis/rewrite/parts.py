@@ -18,7 +18,7 @@ Keys = tuple[str, ...]
 """The keys that lead through nested objects."""
 
 
-class Part(NamedTuple):
+class PolicyPart(NamedTuple):
     """An object holds only one `$or`, so each part keeps the `place` that its own came from."""
 
     branches: list[Branch]
@@ -41,7 +41,7 @@ def _expanded_size(syntax: Syntax) -> tuple[int, int]:
     return product, sum(product // clauses * total for clauses, total in sizes)
 
 
-def split(syntax: AllOf) -> list[Part] | None:
+def split(syntax: AllOf) -> list[PolicyPart] | None:
     """None when even the parts are too large to multiply out."""
     groups = _groups(list(_members(syntax)))
     if not can_expand(*groups):
@@ -50,7 +50,7 @@ def split(syntax: AllOf) -> list[Part] | None:
     for group in groups:
         places = [_keys(each.pointer) for each in group.members if isinstance(each, AnyOf)]
         outermost = min(places, key=lambda keys: len(_prefix(keys)), default=())
-        parts.append(Part(as_branches(expand(group)), outermost))
+        parts.append(PolicyPart(as_branches(expand(group)), outermost))
     return parts
 
 
@@ -85,7 +85,7 @@ def spellings(syntax: AllOf) -> dict[str, Keys]:
     return {leaf.path: _keys(leaf.pointer) for leaf in deepest_first}
 
 
-def write(parts: Sequence[Part], spelled: Mapping[str, Keys] | None) -> dict[str, Any]:
+def write(parts: Sequence[PolicyPart], spelled: Mapping[str, Keys] | None) -> dict[str, Any]:
     """Without `spelled`, keys are joined with dots. Keys may collide, so ask `holds_just`."""
     document: dict[str, Any] = {}
     has_one_choice = sum(len(part.branches) > 1 for part in parts) == 1
@@ -118,7 +118,7 @@ def _put(document: dict[str, Any], keys: Keys, value: object) -> None:
     document[keys[-1]] = value
 
 
-def holds_just(syntax: AllOf, parts: Sequence[Part]) -> bool:
+def holds_just(syntax: AllOf, parts: Sequence[PolicyPart]) -> bool:
     """Whether a policy, read back by the parser, expands to exactly the branches of the parts."""
     owners = {t.path: i for i, part in enumerate(parts) for branch in part.branches for t in branch}
     groups: dict[int | None, list[Syntax]] = {index: [] for index in range(len(parts))}

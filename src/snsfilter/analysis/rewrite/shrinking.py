@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from snsfilter.analysis.rewrite.branches import Branch, Term, drop_covered, merge
-from snsfilter.analysis.rewrite.parts import Keys, Part, holds_just, spellings, split, write
+from snsfilter.analysis.rewrite.parts import Keys, PolicyPart, holds_just, spellings, split, write
 from snsfilter.analysis.rewrite.value_lists import accepts_every_value, shorten
 from snsfilter.analysis.solver.prover import DEFAULT_STEPS
 from snsfilter.analysis.solver.search import root_of
@@ -136,7 +136,7 @@ class _Rewriter:
         members = (_as_one_key(member, taken) or member for member in syntax.members)
         return replace(syntax, members=tuple(map(self._with_short_lists, members)))
 
-    def _stages(self, parts: list[Part]) -> Iterator[list[Part]]:
+    def _stages(self, parts: list[PolicyPart]) -> Iterator[list[PolicyPart]]:
         """Dropping single values can spoil a shared condition, so both results compete."""
         parts = [self._simplified(part, values=False) for part in parts]
         yield parts
@@ -148,14 +148,14 @@ class _Rewriter:
         if parts := [self._simplified(part, values=True) for part in parts if all(part.branches)]:
             yield parts
 
-    def _simplified(self, part: Part, *, values: bool) -> Part:
+    def _simplified(self, part: PolicyPart, *, values: bool) -> PolicyPart:
         branches, count = part.branches, None
         while 1 < len(branches) != count:
             branches = merge(branches, self.merges, self.proofs)
             count = len(branches)
             fewer = drop_covered(branches, self.proofs, values=values)
             branches = merge(fewer, self.merges, self.proofs) if fewer != branches else branches
-        return Part(branches, part.place)
+        return PolicyPart(branches, part.place)
 
     def _always_holds(self, term: Term, roots: Counter[str]) -> bool:
         """Beside another path of its root, even this asks for both to be in one element."""
@@ -165,7 +165,7 @@ class _Rewriter:
         return False
 
     def _written(
-        self, stages: Sequence[list[Part]], spelled: Mapping[str, Keys] | None
+        self, stages: Sequence[list[PolicyPart]], spelled: Mapping[str, Keys] | None
     ) -> Iterator[Shrunk]:
         for parts in stages:
             document = write(parts, spelled)
@@ -208,8 +208,8 @@ def _improves(rewrite: Shrunk, original: Shrunk) -> bool:
     return min(savings) >= 0 and any(savings)
 
 
-def _each_branch(parts: list[Part], change: Callable[[Branch], Branch]) -> list[Part]:
-    return [Part(list(map(change, branches)), place) for branches, place in parts]
+def _each_branch(parts: list[PolicyPart], change: Callable[[Branch], Branch]) -> list[PolicyPart]:
+    return [PolicyPart(list(map(change, branches)), place) for branches, place in parts]
 
 
 def _with_affixes(branch: Branch) -> Branch:

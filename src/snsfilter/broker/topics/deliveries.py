@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from snsfilter.broker import limits
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.broker.topics.notifications import Confirmation, Notification
 from snsfilter.broker.topics.publication import Failure, Publication, Sending
 from snsfilter.broker.topics.subscription import LiveSubscription
@@ -107,7 +107,7 @@ class QueueDeliveries:
         )
         return _REPEATED if len(queue.messages) == waiting else None
 
-    def _open(self, subscription: LiveSubscription, arn: str) -> Queue | Failure:
+    def _open(self, subscription: LiveSubscription, arn: str) -> LiveQueue | Failure:
         """The queue, if SNS may send to it."""
         queue = self._queues.get(arn)
         if queue is None:
@@ -125,7 +125,7 @@ class QueueDeliveries:
         cause = self._owner.options.access_checks and subscription.settings.unreachable
         return Failure(cause, f"fix the source, {_OR_SKIP}") if cause else None
 
-    def _denied(self, subscription: LiveSubscription, queue: Queue) -> Failure | None:
+    def _denied(self, subscription: LiveSubscription, queue: LiveQueue) -> Failure | None:
         if not self._owner.options.access_checks:
             return None
         text, key = queue.attributes.get("Policy"), queue.attributes.get("KmsMasterKeyId")

@@ -12,7 +12,7 @@ from snsfilter.base.errors import InputError, Span
 from snsfilter.base.secrets import masked
 from snsfilter.base.spelling import suggestion
 from snsfilter.base.text import quoted
-from snsfilter.broker.queue import Queue as LiveQueue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics import declared
 from snsfilter.broker.topics.names import LONGEST_TOPIC_NAME, allowed_name

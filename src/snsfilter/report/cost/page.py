@@ -14,7 +14,7 @@ from snsfilter.base.secrets import masked
 from snsfilter.base.text import printable
 from snsfilter.cost import Estimate
 from snsfilter.cost.topics import WholeBill
-from snsfilter.report.blocks import Block, Bullets, Code, Section, Table
+from snsfilter.report.blocks import Block, Bullets, Code, Section, TableBlock
 from snsfilter.report.cost.charts import Chart, charts
 from snsfilter.report.cost.sections import of_topic, of_topics, short_name
 
@@ -45,7 +45,7 @@ def _block(block: Block) -> str:
     match block:
         case str():
             return f"<p>{_prose(block)}</p>"
-        case Table():
+        case TableBlock():
             return _table(block)
         case Bullets(items):
             return "\n".join(["<ul>", *(f"<li>{_prose(item)}</li>" for item in items), "</ul>"])
@@ -59,7 +59,7 @@ def _block(block: Block) -> str:
             assert_never(block)
 
 
-def _table(table: Table) -> str:
+def _table(table: TableBlock) -> str:
     """On a narrow screen a row becomes a card, in which each cell shows its `data-label`."""
     attributes = [
         f' data-label="{_text(heading)}"' + (' class="number"' if heading in table.numbers else "")

@@ -14,7 +14,7 @@ from snsfilter.cost.bill import Line, Omission, total
 from snsfilter.cost.payoff import Basis, MatchRate
 from snsfilter.cost.topics import WholeBill
 from snsfilter.policy import Scope
-from snsfilter.report.blocks import Block, Bullets, Code, Section, Table
+from snsfilter.report.blocks import Block, Bullets, Code, Section, TableBlock
 from snsfilter.report.numbers import dollars, figure, percent
 
 _UNPRICED = "not priced"
@@ -28,7 +28,7 @@ _Item = TypeVar("_Item")
 
 def of_topic(estimate: Estimate) -> list[Block]:
     figures = (estimate, estimate.low, estimate.high)
-    headline = Table(
+    headline = TableBlock(
         (f"A month in {estimate.scenario.prices.region}", *_FIGURES),
         [
             ("SNS bill", *(dollars(each.total_usd) for each in figures)),
@@ -72,7 +72,7 @@ def of_topics(bill: WholeBill) -> list[Block]:
             for e in estimates
         ),
     ]
-    headline = Table(("A month of SNS", *numbers), rows, numbers)
+    headline = TableBlock(("A month of SNS", *numbers), rows, numbers)
     return [headline, *(section for section in sections if section.blocks)]
 
 
@@ -109,7 +109,9 @@ def _what_to_do(savings: Iterable[tuple[Decimal, str]], bill_usd: Decimal) -> Se
     blocks = _first_few(
         ranked,
         _SAVINGS_SHOWN,
-        lambda some: [Table(("Saves", "Change"), [(dollars(a), c) for a, c in some], ("Saves",))],
+        lambda some: [
+            TableBlock(("Saves", "Change"), [(dollars(a), c) for a, c in some], ("Saves",))
+        ],
         lambda rest: f"{counted(len(rest), 'more change')}: {dollars(total(a for a, _ in rest))}",
     )
     avoidable = dollars(total(amount for amount, _ in ranked))
@@ -123,7 +125,9 @@ def _subscriptions(payoffs: Sequence[Payoff]) -> Iterator[Block]:
     yield from _first_few(
         payoffs,
         _ROWS_SHOWN,
-        lambda some: [Table(("Name", "Protocol", "Filter", *costs), [*map(_row, some)], costs)],
+        lambda some: [
+            TableBlock(("Name", "Protocol", "Filter", *costs), [*map(_row, some)], costs)
+        ],
         lambda rest: (
             f"{counted(len(rest), 'more subscription')}: "
             f"{dollars(total(each.total_usd for each in rest))}"
@@ -136,7 +140,9 @@ def _subscriptions(payoffs: Sequence[Payoff]) -> Iterator[Block]:
     yield from _first_few(
         filters,
         _ROWS_SHOWN,
-        lambda some: [Table(("Body filter", *scans, "Verdict"), [*map(_body_row, some)], scans)],
+        lambda some: [
+            TableBlock(("Body filter", *scans, "Verdict"), [*map(_body_row, some)], scans)
+        ],
         lambda rest: (
             f"{counted(len(rest), 'more body filter')}, "
             f"of which {sum(each.pays is True for each in rest):,} pay"
@@ -188,10 +194,10 @@ def _verdict(payoff: Payoff) -> str:
     return words + (" (too few samples to be sure)" if payoff.is_close else "")
 
 
-def _bill(estimate: Estimate) -> Table:
+def _bill(estimate: Estimate) -> TableBlock:
     rows = [*map(_line, estimate.lines), ("Total", "", "", "", dollars(estimate.total_usd))]
     numbers = ("Quantity", "Free", "Price", "Cost")
-    return Table(("Line", *numbers), rows, numbers)
+    return TableBlock(("Line", *numbers), rows, numbers)
 
 
 def _line(line: Line) -> tuple[str, ...]:
@@ -239,7 +245,7 @@ def _advice(advice: Advice) -> Iterator[Block]:
         f"with this attribute policy{provided}:"
     )
     yield Code(json_line(advice.policy))
-    yield Table(
+    yield TableBlock(
         ("Attribute to send", "Type", "Body field", "In the samples"),
         [(each.name, each.data_type, each.path, each.evidence) for each in advice.attributes],
     )

@@ -10,7 +10,7 @@ from itertools import islice
 from snsfilter.base.text import counted
 from snsfilter.broker.core import Broker
 from snsfilter.broker.messages import DELAYED, IN_FLIGHT, READY, QueuedMessage
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.server.page.markup import Html, joined, link, moment, table, tag
 
 _MOST_SHOWN = 20
@@ -25,7 +25,7 @@ def depths(broker: Broker) -> Html:
     return table(("Queue", "Where", "Visible", "Delayed", "In flight"), rows, "There is no queue.")
 
 
-async def contents(queue: Queue) -> Html:
+async def contents(queue: LiveQueue) -> Html:
     total = sum(queue.counts())
     oldest = [copy(message) for message in islice(queue.messages.values(), _MOST_SHOWN)]
     some = f"; these are the oldest {len(oldest)}" if total > len(oldest) else ""

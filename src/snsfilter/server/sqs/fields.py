@@ -8,7 +8,7 @@ from collections.abc import Callable
 from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
 from snsfilter.broker.errors import invalid_parameter, missing_parameter
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.broker.queue_settings import WHOLE_NUMBER
 from snsfilter.server.calls import Caller, Fields, malformed, structure, text
 from snsfilter.sns import RequestError
@@ -59,13 +59,13 @@ def string_map(fields: Fields, name: str) -> dict[str, str]:
     return values
 
 
-def queue_url(base: str, home_region: str, queue: Queue) -> str:
+def queue_url(base: str, home_region: str, queue: LiveQueue) -> str:
     """Only a queue outside the endpoint's own Region has its Region in its URL."""
     region = "" if queue.region == home_region else f"/{queue.region}"
     return f"{base}{region}/{queue.account}/{queue.name}"
 
 
-def named_queue(broker: Broker, caller: Caller, fields: Fields) -> Queue:
+def named_queue(broker: Broker, caller: Caller, fields: Fields) -> LiveQueue:
     """The URL's host does not matter, and a bare name will do."""
     start, _, name = required(fields, "QueueUrl").rstrip("/").rpartition("/")
     start, _, account = start.rpartition("/")

@@ -12,7 +12,7 @@ import orjson
 from snsfilter.broker import limits, queue_settings
 from snsfilter.broker.core import Broker
 from snsfilter.broker.errors import invalid_parameter, invalid_value, missing_parameter
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.server.calls import Caller, Fields, text
 from snsfilter.server.sqs.fields import (
     named_queue,
@@ -65,7 +65,7 @@ def list_dead_letter_sources(broker: Broker, caller: Caller, fields: Fields) -> 
     return _page("queueUrls", sources, caller, fields)
 
 
-def _page(key: str, queues: Iterable[Queue], caller: Caller, fields: Fields) -> Fields:
+def _page(key: str, queues: Iterable[LiveQueue], caller: Caller, fields: Fields) -> Fields:
     """SQS gives a token only to those who set `MaxResults`."""
     most = whole_number(fields, "MaxResults", 1, limits.QUEUES_PER_PAGE)
     try:
@@ -170,7 +170,7 @@ def remove_permission(broker: Broker, caller: Caller, fields: Fields) -> None:
     _set_policy(broker, queue, policy, rest)
 
 
-def _policy(queue: Queue) -> tuple[Fields, list[Any]]:
+def _policy(queue: LiveQueue) -> tuple[Fields, list[Any]]:
     if "Policy" not in queue.attributes:
         return {"Version": "2008-10-17", "Id": f"{queue.arn}/SQSDefaultPolicy"}, []
     policy = orjson.loads(queue.attributes["Policy"])
@@ -178,7 +178,7 @@ def _policy(queue: Queue) -> tuple[Fields, list[Any]]:
     return policy, statements if isinstance(statements, list) else [statements]
 
 
-def _set_policy(broker: Broker, queue: Queue, policy: Fields, statements: list[Any]) -> None:
+def _set_policy(broker: Broker, queue: LiveQueue, policy: Fields, statements: list[Any]) -> None:
     written = orjson.dumps(policy | {"Statement": statements}).decode() if statements else ""
     broker.queues.set_attributes(queue, {"Policy": written})
 

@@ -12,7 +12,7 @@ from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
 from snsfilter.broker.errors import invalid_parameter, missing_parameter
 from snsfilter.broker.messages import LateBody, QueuedMessage
-from snsfilter.broker.queue import Queue, sequence_number
+from snsfilter.broker.queue import LiveQueue, sequence_number
 from snsfilter.broker.queues import no_such_queue
 from snsfilter.server.calls import Caller, Fields
 from snsfilter.server.sqs import attributes
@@ -58,7 +58,7 @@ def receive(broker: Broker, caller: Caller, fields: Fields) -> Fields | Awaitabl
 
 
 async def _long_poll(
-    broker: Broker, queue: Queue, deadline: float, take: Callable[[], _Received]
+    broker: Broker, queue: LiveQueue, deadline: float, take: Callable[[], _Received]
 ) -> Fields:
     result: asyncio.Future[_Received] = asyncio.get_running_loop().create_future()
 
@@ -155,12 +155,12 @@ def change_visibility_batch(broker: Broker, caller: Caller, fields: Fields) -> F
     return each_entry(batch_entries(fields, "ChangeMessageVisibilityBatch"), action)
 
 
-def _delete(queue: Queue, now: float, fields: Fields) -> None:
+def _delete(queue: LiveQueue, now: float, fields: Fields) -> None:
     if message := _held(queue, now, fields)[0]:
         queue.delete(message)
 
 
-def _change_visibility(queue: Queue, now: float, fields: Fields) -> None:
+def _change_visibility(queue: LiveQueue, now: float, fields: Fields) -> None:
     message, handle = _held(queue, now, fields)
     seconds = whole_number(fields, "VisibilityTimeout", 0, _LONGEST_HIDING)
     if seconds is None:
@@ -176,7 +176,9 @@ def _change_visibility(queue: Queue, now: float, fields: Fields) -> None:
     queue.hide(message, now + seconds)
 
 
-def _held(queue: Queue, now: float, fields: Fields) -> tuple[QueuedMessage | None, re.Match[str]]:
+def _held(
+    queue: LiveQueue, now: float, fields: Fields
+) -> tuple[QueuedMessage | None, re.Match[str]]:
     """The message that a handle names. Only a FIFO queue minds that the handle is old."""
     given = required(fields, "ReceiptHandle")
     handle = _HANDLE.fullmatch(given)

@@ -9,7 +9,7 @@ from snsfilter.broker import limits
 from snsfilter.broker.core import Broker
 from snsfilter.broker.errors import invalid_parameter, invalid_value, missing_parameter
 from snsfilter.broker.memory import held_bytes
-from snsfilter.broker.queue import Queue
+from snsfilter.broker.queue import LiveQueue
 from snsfilter.server.calls import Caller, Fields, structure, text
 from snsfilter.server.sqs import attributes
 from snsfilter.server.sqs.fields import (
@@ -70,7 +70,7 @@ def _entry_size(entry: Fields) -> int:
         return size  # The entry will fail by itself.
 
 
-def _order(queue: Queue, fields: Fields) -> _Order:
+def _order(queue: LiveQueue, fields: Fields) -> _Order:
     group, given_id = fifo_id(fields, "MessageGroupId"), fifo_id(fields, "MessageDeduplicationId")
     if not queue.is_fifo:
         if given_id:
@@ -87,7 +87,7 @@ def _order(queue: Queue, fields: Fields) -> _Order:
     return _Order(group, given_id or sha256(body.encode()).hexdigest())
 
 
-def _send(queue: Queue, caller: Caller, fields: Fields, order: _Order, fault: str) -> Fields:
+def _send(queue: LiveQueue, caller: Caller, fields: Fields, order: _Order, fault: str) -> Fields:
     body = required(fields, "MessageBody")
     encoded = body.encode()
     result = {"MD5OfMessageBody": md5(encoded, usedforsecurity=False).hexdigest()}
@@ -125,7 +125,7 @@ def _send(queue: Queue, caller: Caller, fields: Fields, order: _Order, fault: st
     return result
 
 
-def _delay(queue: Queue, fields: Fields) -> int | None:
+def _delay(queue: LiveQueue, fields: Fields) -> int | None:
     reason = f"DelaySeconds must be >= 0 and <= {_LONGEST_DELAY}"
     delay = whole_number(fields, "DelaySeconds", 0, _LONGEST_DELAY, reason)
     if queue.is_fifo and delay:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from snsfilter.sources.cloudformation.environments import Assignment, Environments
+from snsfilter.sources.cloudformation.environments import Assignment, TemplateEnvironments
 from snsfilter.sources.cloudformation.nesting import Children
-from snsfilter.sources.cloudformation.samconfig import Target, read_samconfig
+from snsfilter.sources.cloudformation.samconfig import DeployTarget, read_samconfig
 from snsfilter.sources.cloudformation.template import Template
 from snsfilter.sources.documents.nodes import Node
 from snsfilter.sources.parameter_files import ParameterFiles
@@ -30,13 +30,13 @@ def read_template(
     document = children.with_includes(document, text)
     targets = read_samconfig(path, repository, used)
     for name, parameters in parameter_files.of(document, path, repository, used):
-        targets.setdefault(name, Target(parameters))
+        targets.setdefault(name, DeployTarget(parameters))
     if path.name.endswith(".template.json"):  # As the CDK names a stack's file.
-        targets.setdefault(DEFAULT, Target({}, path.name.removesuffix(".template.json")))
+        targets.setdefault(DEFAULT, DeployTarget({}, path.name.removesuffix(".template.json")))
 
-    def template(target: Target, assigned: Assignment) -> Template:
+    def template(target: DeployTarget, assigned: Assignment) -> Template:
         return Template(document, given, children, assigned, target)
 
-    default = partial(template, targets.pop(DEFAULT, Target({})))
+    default = partial(template, targets.pop(DEFAULT, DeployTarget({})))
     named = {name: template(target, {}) for name, target in targets.items()}
-    return Environments(default, named).root(path)
+    return TemplateEnvironments(default, named).root(path)

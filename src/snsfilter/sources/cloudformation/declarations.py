@@ -11,7 +11,7 @@ from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.conditions import Bindings
-from snsfilter.sources.cloudformation.intrinsics import Evaluator
+from snsfilter.sources.cloudformation.intrinsics import Intrinsics
 from snsfilter.sources.detect import LOOP
 from snsfilter.sources.documents.nodes import (
     Items,
@@ -46,7 +46,7 @@ class Declaration:
 
 
 def declarations_in(
-    section: Node | None, evaluator: Evaluator, bound: Bindings
+    section: Node | None, evaluator: Intrinsics, bound: Bindings
 ) -> Iterator[Declaration]:
     """A loop over values that are not known runs once."""
     for name, entry in entries_of(section).items():

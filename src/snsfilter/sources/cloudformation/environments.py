@@ -24,7 +24,7 @@ _OTHER = "other"
 _PAST_THE_LIMIT = f"its parameters lead to more than the limit of {MAX_ENVIRONMENTS} environments"
 
 
-class Environments:
+class TemplateEnvironments:
     """`named` holds those that a file gives whole. `template` is the default, with more values."""
 
     def __init__(

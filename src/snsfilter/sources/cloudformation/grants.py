@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns.access import INVOKE, SEND_MESSAGE, SNS_PRINCIPAL, statement
 from snsfilter.sources.cloudformation.declarations import Declaration
-from snsfilter.sources.cloudformation.intrinsics import Evaluator, function_call
+from snsfilter.sources.cloudformation.intrinsics import Intrinsics, function_call
 from snsfilter.sources.documents.nodes import (
     Node,
     child,
@@ -48,7 +48,7 @@ def of_macros(document: Node, kind: Kind) -> Iterator[Declaration]:
 
 
 def implied_by(
-    declared: Declaration, kind: Kind, evaluator: Evaluator, is_unread: bool
+    declared: Declaration, kind: Kind, evaluator: Intrinsics, is_unread: bool
 ) -> Iterator[Declaration]:
     """`is_unread` is for a nested stack whose template is not at hand."""
     written, its_type = declared.properties, declared.kind or ""

@@ -13,7 +13,7 @@ from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.budget import NodeBudget
 from snsfilter.sources.cloudformation.conditions import ANY_OTHER, AnyOther, Bindings, Conditions
-from snsfilter.sources.cloudformation.samconfig import Target
+from snsfilter.sources.cloudformation.samconfig import DeployTarget
 from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
@@ -63,13 +63,13 @@ class TemplateView(Protocol):
 
     prefix: str
     is_nested: bool
-    target: Target
+    target: DeployTarget
 
     def type_of(self, logical_id: str) -> str | None: ...
     def output(self, stack: str, name: str) -> Node | None: ...
 
 
-class Evaluator:
+class Intrinsics:
     """`bound` gives names their values within a loop, a `Fn::Sub` or one arm of a condition."""
 
     def __init__(

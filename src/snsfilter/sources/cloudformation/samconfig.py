@@ -23,7 +23,7 @@ _VALUE = r"""(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|((?:\\.|[^\s"\\])*))"""
 _OVERRIDE = re.compile(rf"(?:ParameterKey=(\w+),ParameterValue=|\"?(\w+)\"?=){_VALUE}|(file://\S+)")
 
 
-class Target(NamedTuple):
+class DeployTarget(NamedTuple):
     """Where a template is deployed, and the values that replace its defaults there."""
 
     parameters: Mapping[str, Node]
@@ -31,10 +31,12 @@ class Target(NamedTuple):
     region: str | None = None
 
 
-def read_samconfig(template: Path, repository: Repository, used: set[Path]) -> dict[str, Target]:
+def read_samconfig(
+    template: Path, repository: Repository, used: set[Path]
+) -> dict[str, DeployTarget]:
     """By environment, from the nearest such files that deploy this template."""
     real = real_path(template)
-    found: dict[str, Target] = {}
+    found: dict[str, DeployTarget] = {}
     for up, folder in enumerate(repository.folders_above(real)):
         # One such as `samconfig-prod.toml` is for `--config-file`.
         for named in filter(
@@ -53,7 +55,7 @@ def read_samconfig(template: Path, repository: Repository, used: set[Path]) -> d
 
 def _targets(
     file: Path, template: Path, repository: Repository, used: set[Path]
-) -> Iterator[tuple[str, Target]]:
+) -> Iterator[tuple[str, DeployTarget]]:
     def read_file(name: str) -> object:
         used.add(real_path(path := file.parent / name))
         return _parsed(repository.read_text(path), path)
@@ -77,7 +79,10 @@ def _targets(
             span = Span(str(file), _line(text, name))
             parameters = dict(_overrides(settings.get("parameter_overrides"), span, read_file))
             place = (settings.get(key) for key in ("stack_name", "region"))
-            yield name, Target(parameters, *(p if isinstance(p, str) else None for p in place))
+            yield (
+                name,
+                DeployTarget(parameters, *(p if isinstance(p, str) else None for p in place)),
+            )
 
 
 def _parsed(text: str, file: Path) -> object:

@@ -14,9 +14,9 @@ from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation import grants, sam
 from snsfilter.sources.cloudformation.conditions import Bindings
 from snsfilter.sources.cloudformation.declarations import Declaration, declarations_in
-from snsfilter.sources.cloudformation.intrinsics import Evaluator, function_call
+from snsfilter.sources.cloudformation.intrinsics import Intrinsics, function_call
 from snsfilter.sources.cloudformation.nesting import MAX_NESTED_STACKS, Children
-from snsfilter.sources.cloudformation.samconfig import Target
+from snsfilter.sources.cloudformation.samconfig import DeployTarget
 from snsfilter.sources.documents.nodes import (
     Choice,
     Entries,
@@ -56,7 +56,7 @@ class Template:
         given: Mapping[str, str],
         children: Children,
         assigned: Mapping[str, str],
-        target: Target,
+        target: DeployTarget,
         parent: tuple[Template, Declaration] | None = None,
     ) -> None:
         self.document = document
@@ -70,7 +70,7 @@ class Template:
         self.problems: Problems = parent[0].problems if parent else Problems()
         self.prefix: str = f"{parent[0].prefix}{parent[1].name}." if parent else ""
         """Comes before each logical ID, to make an address."""
-        self.evaluator = Evaluator(document, given, assigned, self)
+        self.evaluator = Intrinsics(document, given, assigned, self)
 
     @cached_property
     def declarations(self) -> dict[str, Declaration]:
@@ -266,7 +266,7 @@ class Template:
             given,
             self._children,
             pseudo,
-            Target(passed, region=self.target.region),
+            DeployTarget(passed, region=self.target.region),
             (self, declared),
         )
 
@@ -274,7 +274,7 @@ class Template:
 class _Passed(Mapping[str, Node]):
     """A nested stack's parameters. Each is evaluated alone, as stacks may feed each other."""
 
-    def __init__(self, written: Node | None, evaluator: Evaluator, bound: Bindings) -> None:
+    def __init__(self, written: Node | None, evaluator: Intrinsics, bound: Bindings) -> None:
         self._written = fields_of(written)
         self._evaluator = evaluator
         self._bound = bound

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.sources.cloudformation.environments import Environments
+from snsfilter.sources.cloudformation.environments import TemplateEnvironments
 from snsfilter.sources.cloudformation.nesting import Children
-from snsfilter.sources.cloudformation.samconfig import Target
+from snsfilter.sources.cloudformation.samconfig import DeployTarget
 from snsfilter.sources.cloudformation.template import Template
 from snsfilter.sources.documents.nodes import Node, outline, unknowns_in
 from snsfilter.sources.probe import PROBE
@@ -129,12 +129,14 @@ class _Service:
         """With the environments that its resources' own parameters lead to."""
         if names := {name for source, name in built.asked if source == "env"}:
             built.problems.unread += self._includes.dotenv_files(names)
-        target = Target({}, built.stack_name, built.region)
+        target = DeployTarget({}, built.stack_name, built.region)
 
         def template(assigned: Mapping[str, str]) -> Template:
             return Template(built.document, self._given, self._children, assigned, target)
 
-        return Environments(template, {}).root(self._path).mapped(partial(_deployment, built))
+        return (
+            TemplateEnvironments(template, {}).root(self._path).mapped(partial(_deployment, built))
+        )
 
 
 def _deployment(built: Compiled, of_template: Deployment) -> Deployment:

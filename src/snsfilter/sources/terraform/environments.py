@@ -83,7 +83,7 @@ class TestedNames:
             self.names.update(filter(None, map(known_text, items)))
 
 
-class Environments:
+class RootEnvironments:
     """`files` are those of values that Terraform does not load by itself."""
 
     def __init__(

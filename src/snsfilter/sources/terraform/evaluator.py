@@ -34,7 +34,7 @@ from snsfilter.sources.terraform.expressions import (
     Object,
     Operation,
     Splat,
-    Template,
+    StringTemplate,
     Tuple,
     names_in,
     parts_of,
@@ -121,7 +121,7 @@ class Evaluator:
                     return table([self.member(*pair) for pair in expression.pairs], expression.span)
                 case Call():
                     return self.call(expression)
-                case Template():
+                case StringTemplate():
                     return concatenate(items(self.evaluate(expression.parts)), expression.span)
                 case Conditional():
                     return self.conditional(expression)

@@ -32,7 +32,7 @@ class Object(NamedTuple):
     span: Span
 
 
-class Template(NamedTuple):
+class StringTemplate(NamedTuple):
     """A string made of the items of `parts`, which is a `Tuple` or a `For`."""
 
     parts: Expression
@@ -90,7 +90,7 @@ Expression = (
     | Name
     | Tuple
     | Object
-    | Template
+    | StringTemplate
     | Index
     | Splat
     | Call
@@ -127,7 +127,7 @@ def parts_of(expression: Expression) -> Sequence[Expression]:
             return expression.items
         case Object():
             return [part for pair in expression.pairs for part in pair]
-        case Template():
+        case StringTemplate():
             return (expression.parts,)
         case Index():
             return expression.collection, expression.key

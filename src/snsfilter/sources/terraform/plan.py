@@ -26,7 +26,7 @@ from snsfilter.sources.documents.nodes import (
     to_python,
 )
 from snsfilter.sources.resources import By, Kind, Reference, Resource, Root
-from snsfilter.sources.terraform.plan_references import Configuration, Place, keyless
+from snsfilter.sources.terraform.plan_references import Place, PlanConfiguration, keyless
 from snsfilter.sources.terraform.resource_types import (
     ATTACHMENTS,
     DOCUMENTS,
@@ -109,9 +109,9 @@ class _Plan:
                 secrets.hide(to_python(value))
 
     @cached_property
-    def _configuration(self) -> Configuration:
+    def _configuration(self) -> PlanConfiguration:
         root_module = child(self._top.get("configuration"), "root_module")
-        return Configuration(root_module, (each.place for each in self._instances.values()))
+        return PlanConfiguration(root_module, (each.place for each in self._instances.values()))
 
     def resources(self) -> Iterator[Resource]:
         types: dict[str, list[ResourceType]] = {}

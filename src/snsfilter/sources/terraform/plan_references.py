@@ -46,7 +46,7 @@ class Place(NamedTuple):
         return call and Place(self.prefix[: call.start()], call[0][:-1])
 
 
-class Target(NamedTuple):
+class Referent(NamedTuple):
     """Where a reference ends. `address` is None unless that is a resource of the plan."""
 
     label: str
@@ -54,7 +54,7 @@ class Target(NamedTuple):
     attribute: str = ""
 
 
-class Configuration:
+class PlanConfiguration:
     def __init__(self, root_module: Node | None, places: Iterable[Place]) -> None:
         self._blocks = dict(_blocks(root_module, ""))
         self._instances: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -98,7 +98,7 @@ class Configuration:
                 return False
         return True
 
-    def target(self, place: Place, name: str) -> Target | None:
+    def target(self, place: Place, name: str) -> Referent | None:
         """Follows a lone reference through inputs, outputs and `each`."""
         key = attribute = ""
         for _ in range(_MOST_HOPS):
@@ -125,7 +125,7 @@ class Configuration:
                 return self._resource(place.prefix, reference, key, attribute)
         return None
 
-    def _resource(self, prefix: str, reference: str, key: str, attribute: str) -> Target:
+    def _resource(self, prefix: str, reference: str, key: str, attribute: str) -> Referent:
         label = prefix + reference + key
         block, _, last = reference.rpartition(".")
         for name, wanted in ((reference, attribute), (block, last)):
@@ -133,8 +133,8 @@ class Configuration:
             own_key = Place(prefix, name).key or key
             only = next(iter(instances.values())) if len(instances) == 1 and not own_key else None
             if address := instances.get(own_key, only):
-                return Target(label, address, wanted)
-        return Target(label)
+                return Referent(label, address, wanted)
+        return Referent(label)
 
 
 def _blocks(module: Node | None, prefix: str) -> Iterator[tuple[str, Node]]:

@@ -18,7 +18,7 @@ from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform.declarations import may_declare
 from snsfilter.sources.terraform.deployments import Evaluation
 from snsfilter.sources.terraform.environments import (
-    Environments,
+    RootEnvironments,
     is_values_file,
     owner_of,
     variables_of,
@@ -153,7 +153,7 @@ class Roots:
                 given, None if is_named else self._wanted, partial(self._state, folder)
             )
 
-        found = Environments(inputs, files, evaluate)
+        found = RootEnvironments(inputs, files, evaluate)
         named = {name: each.deployment for name, each in found.named.items()}
         variables = partial(variables_of, [found.default, *found.named.values()])
         if is_called:

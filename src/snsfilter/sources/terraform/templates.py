@@ -14,7 +14,7 @@ from snsfilter.sources.terraform.expressions import (
     Constant,
     Expression,
     For,
-    Template,
+    StringTemplate,
     Tuple,
 )
 from snsfilter.sources.terraform.parsing import Parsed, significant
@@ -104,7 +104,7 @@ class TemplateReader:
                 tokens.popleft()
             parts.append(Constant(wrap("".join(texts), span), span))
             if not tokens or isinstance(tag := tokens[0], str) or tag.type in _CLOSING:
-                return parts[0] if len(parts) == 1 else Template(Tuple(parts, span), span)
+                return parts[0] if len(parts) == 1 else StringTemplate(Tuple(parts, span), span)
             tokens.popleft()
             parts.append(self.tagged(tag, tokens, span))
 
@@ -116,7 +116,7 @@ class TemplateReader:
         closing = tokens.popleft()
         if tag.type == "template_for_start":
             names = [self.parsed.text(name) for name in tag.children if name.type == "identifier"]
-            return Template(For(names, inside, body, span), span)
+            return StringTemplate(For(names, inside, body, span), span)
         otherwise: Expression = Constant(wrap("", span), span)
         if not isinstance(closing, str) and closing.type == "template_else_intro":
             otherwise = self.sequence(tokens, span)

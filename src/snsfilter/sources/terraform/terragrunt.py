@@ -48,12 +48,12 @@ _FUNCTIONS = (
 
 
 @dataclass(eq=False)
-class Configuration:
+class TerragruntFile:
     """One file, as `unit` sees it. Raises `InputError` where the file cannot be read."""
 
     path: Path
     unit: Folder
-    includer: Configuration | None = None
+    includer: TerragruntFile | None = None
     depth: int = 0
     _unread: list[UnknownValue] = field(default_factory=list)
     _memo: Memo = field(default_factory=Memo)
@@ -74,7 +74,7 @@ class Configuration:
         return [Instance(".".join((kind, *b.labels)), b, Evaluator(self)) for b in blocks]
 
     @cached_property
-    def _includes(self) -> list[tuple[Instance, Configuration]]:
+    def _includes(self) -> list[tuple[Instance, TerragruntFile]]:
         found = []
         for each in self._blocks("include"):
             try:
@@ -86,7 +86,7 @@ class Configuration:
                 )
         return found
 
-    def _included(self, block: Instance) -> Configuration:
+    def _included(self, block: Instance) -> TerragruntFile:
         if self.includer:
             raise InputError("an included file cannot include another")
         given = block.argument("path")
@@ -96,11 +96,11 @@ class Configuration:
             )
         if os.path.realpath(self._at(path)) == os.path.realpath(self.path):
             raise InputError("a file cannot include itself")
-        included = Configuration(self._at(path), self.unit, self, self.depth + 1)
+        included = TerragruntFile(self._at(path), self.unit, self, self.depth + 1)
         included._blocks("include")  # Raises if it cannot be read.
         return included
 
-    def _merged(self) -> Iterator[tuple[str | None, Configuration]]:
+    def _merged(self) -> Iterator[tuple[str | None, TerragruntFile]]:
         """What it includes, the strongest first, and how."""
         for block, included in reversed(self._includes):
             if (strategy := known_text(block.argument("merge_strategy"))) != "no_merge":
@@ -226,7 +226,7 @@ class Configuration:
             if fallback:
                 return fallback
             raise InvalidError(f"there is no file {quoted(string(path))}")
-        return Configuration(file, self.unit, None, self.depth + 1)._as_value(span)
+        return TerragruntFile(file, self.unit, None, self.depth + 1)._as_value(span)
 
     def get_terragrunt_dir(self, span: Span) -> str:
         return os.path.abspath((self.includer or self).path.parent)

@@ -12,7 +12,7 @@ from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.resources import Deployment
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.folders import Folder, Folders
-from snsfilter.sources.terraform.terragrunt import Configuration
+from snsfilter.sources.terraform.terragrunt import TerragruntFile
 from snsfilter.sources.terraform.unread_modules import POLICY_INPUT, UnreadModule, may_subscribe
 from snsfilter.sources.terraform.values import (
     InvalidError,
@@ -82,7 +82,7 @@ def read_units(files: Sequence[Path], folders: Folders) -> tuple[list[Unit], lis
 
 
 def _read(file: Path, folder: Folder) -> Iterator[Unit | Unread]:
-    configuration = Configuration(file, folder)
+    configuration = TerragruntFile(file, folder)
     try:
         with Work().resumed(Span(str(file))):
             source, inputs = configuration.source(), configuration.inputs()
