@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from snsfilter.base.attributes import Attributes
 from snsfilter.base.text import quoted
 from snsfilter.fanout.lost_facts import LostFactGuard
 from snsfilter.filters import FilterSet, PlainLimits, reason
-from snsfilter.policy import Policy
+from snsfilter.policy import Policy, Scope
 from snsfilter.sns import (
     DELIVERED,
     Dropped,
@@ -132,10 +132,15 @@ class Fanout:
         subscription = self.subscriptions[index]
         flags = faults if isinstance(faults, int) else dict(faults)[subscription.protocol]
         assert subscription.policy, "only a policy filters"
-        return Filtered(reason(subscription.policy.scope, flags))
+        return _filtered(subscription.policy.scope, flags)
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.subscriptions, self.topic)
+
+
+@cache
+def _filtered(scope: Scope, flags: int) -> Filtered:
+    return Filtered(reason(scope, flags))
 
 
 def _by_name(subscriptions: Iterable[Subscription]) -> dict[str, Policy | None]:

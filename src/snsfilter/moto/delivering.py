@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import threading
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from moto.sns.exceptions import InvalidParameterValue
 
@@ -16,68 +16,79 @@ from snsfilter.fanout import Fanout
 from snsfilter.moto.endpoints import Delivery
 from snsfilter.moto.hooks import LOCK, POSTS, USERS, User
 from snsfilter.moto.models import attributes_of, for_xml, topic_of
-from snsfilter.moto.outcomes import Miss, RecordedPublication, Subscriber
+from snsfilter.moto.outcomes import RecordedPublication, Subscriber, as_sent
 from snsfilter.sns import Message, subscribe
-from snsfilter.sns.delivery import text_for
 
 if TYPE_CHECKING:
     from moto.sns.models import Subscription, Topic
 
 _PATIENCE_SECONDS = 0.25
 
-_Settings = tuple[str, str, bool, tuple[tuple[str, str], ...]]
+
+class CompiledTopic:
+    """A topic of moto's, with copies of the settings that it was compiled from."""
+
+    def __init__(self, topic: sns.Topic, subscriptions: list[Subscription]) -> None:
+        self.fanout = Fanout(map(_model, subscriptions), topic)
+        self.subscribers = [Subscriber(each.arn, each.endpoint or "") for each in subscriptions]
+        self._attributes = [dict(each.attributes) for each in subscriptions]
+
+    def fits(self, topic: sns.Topic, subscriptions: list[Subscription]) -> bool:
+        """moto changes its objects in place, and in too many ways to hook them all."""
+        return (
+            topic == self.fanout.topic
+            and [each.arn for each in self.subscribers] == [each.arn for each in subscriptions]
+            and self._attributes == [each.attributes for each in subscriptions]
+        )
 
 
-def fanout_of(topic: Topic) -> tuple[Fanout, list[Subscription]]:
+_COMPILED: WeakKeyDictionary[Topic, CompiledTopic] = WeakKeyDictionary()
+
+
+def compile_topic(topic: Topic) -> tuple[CompiledTopic, list[Subscription]]:
     with LOCK:
         # All of them: moto itself publishes only to the first page of 100.
-        subscriptions = topic.sns_backend._get_topic_subscriptions(topic)
-        return _fanout(topic_of(topic), tuple(map(_settings, subscriptions))), subscriptions
+        current = topic_of(topic), topic.sns_backend._get_topic_subscriptions(topic)
+        if topic not in _COMPILED or not _COMPILED[topic].fits(*current):
+            _COMPILED[topic] = CompiledTopic(*current)
+        return _COMPILED[topic], current[1]
 
 
 def fan_out(
-    fanout: Fanout, subscriptions: list[Subscription], message: Message, sequence_number: str | None
+    topic: CompiledTopic,
+    subscriptions: list[Subscription],
+    message: Message,
+    sequence_number: str | None,
 ) -> None:
-    @cache
-    def sent_by(protocol: str | None) -> Message:
-        return replace(message, body=text_for(message, protocol), structure=None)
-
-    users, publication, posts = list(dict.fromkeys(USERS)), RecordedPublication(message, [], []), []
-    outcomes = fanout.outcomes(fanout.deliver(message))
-    for subscription, model, outcome in zip(
-        subscriptions, fanout.subscriptions, outcomes, strict=True
-    ):
-        subscriber = Subscriber(subscription.arn, subscription.endpoint or "")
-        miss = Miss(subscriber, sent_by(model.protocol), model.policy, "")
-        if isinstance(outcome, sns.Delivered):
-            delivery = Delivery(subscription, fanout.topic, miss.message, sequence_number)
-            if model.protocol in subscribe.HTTP_PROTOCOLS:
-                posts.append((delivery, miss))
-            else:
-                _deliver(delivery, miss, publication)
+    fanout, users, posts = topic.fanout, list(dict.fromkeys(USERS)), []
+    routing, sent = fanout.deliver(message), cache(partial(as_sent, message))
+    subscribers, models = list(topic.subscribers), list(fanout.subscriptions)
+    outcomes: list[sns.Outcome | str] = [*fanout.outcomes(routing)]
+    for index in routing.delivered:
+        protocol = models[index].protocol
+        delivery = Delivery(subscriptions[index], fanout.topic, sent(protocol), sequence_number)
+        if protocol in subscribe.HTTP_PROTOCOLS:
+            posts.append((index, delivery))
         else:
-            reason = outcome.metric if isinstance(outcome, sns.Filtered) else outcome.text
-            publication.misses.append(miss._replace(reason=reason))
+            outcomes[index] = delivery.attempt() or sns.DELIVERED
+    late = []
+    for index, delivery in reversed(posts):
+        del outcomes[index]
+        offered = [subscribers.pop(index)], [models.pop(index)]
+        late.append((delivery, RecordedPublication(message, *offered, is_continued=True)))
     for user in users:
-        user.record(publication)
-    _post(posts, users)
+        user.record(RecordedPublication(message, subscribers, models, outcomes))
+    if late:
+        _post(late[::-1], users)
 
 
-def _deliver(delivery: Delivery, miss: Miss, publication: RecordedPublication) -> None:
-    if reason := delivery.attempt():
-        publication.misses.append(miss._replace(reason=reason))
-    else:
-        publication.received_by.append(miss.subscriber)
-
-
-def _post(posts: list[tuple[Delivery, Miss]], users: list[User]) -> None:
+def _post(posts: list[tuple[Delivery, RecordedPublication]], users: list[User]) -> None:
     """Publish does not wait for a slow endpoint, but a test may count on a prompt one."""
     answered = threading.Barrier(len(posts) + 1)
 
-    def post(delivery: Delivery, miss: Miss) -> None:
+    def post(delivery: Delivery, unanswered: RecordedPublication) -> None:
         try:
-            late = RecordedPublication(miss.message, [], [], is_continued=True)
-            _deliver(delivery, miss, late)
+            late = unanswered._replace(outcomes=[delivery.attempt() or sns.DELIVERED])
             for user in users:
                 user.record(late)
         finally:
@@ -94,31 +105,19 @@ def _post(posts: list[tuple[Delivery, Miss]], users: list[User]) -> None:
         answered.wait(_PATIENCE_SECONDS)
 
 
-def _settings(subscription: Subscription) -> _Settings:
-    is_pending = str(subscription.attributes.get("PendingConfirmation")).lower() == "true"
-    attributes = tuple(attributes_of(subscription).items())
-    return subscription.arn, subscription.protocol, is_pending, attributes
-
-
-@lru_cache(maxsize=64)
-def _fanout(topic: sns.Topic, settings: tuple[_Settings, ...]) -> Fanout:
-    subscriptions = []
-    for arn, protocol, is_pending, pairs in settings:
-        attributes = dict(pairs)
-        try:
-            policy = subscribe.filter_of(attributes) if subscribe.POLICY in attributes else None
-        except PolicyError as error:
-            raise InvalidParameterValue(
-                f"snsfilter: {arn} was given its policy before the patch, and SNS would have "
-                f"refused it: {for_xml(error.api_message())}"
-            ) from error
-        subscriptions.append(
-            sns.Subscription(
-                arn,
-                sns.Filter.of(policy),
-                protocol=protocol,
-                raw_delivery=subscribe.RAW in attributes,
-                confirmed=not is_pending,
-            )
-        )
-    return Fanout(subscriptions, topic)
+def _model(subscription: Subscription) -> sns.Subscription:
+    attributes = attributes_of(subscription)
+    try:
+        policy = subscribe.filter_of(attributes) if subscribe.POLICY in attributes else None
+    except PolicyError as error:
+        raise InvalidParameterValue(
+            f"snsfilter: {subscription.arn} was given its policy before the patch, and SNS would "
+            f"have refused it: {for_xml(error.api_message())}"
+        ) from error
+    return sns.Subscription(
+        subscription.arn,
+        sns.Filter.of(policy),
+        protocol=subscription.protocol,
+        raw_delivery=subscribe.RAW in attributes,
+        confirmed=str(subscription.attributes.get("PendingConfirmation")).lower() != "true",
+    )

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from snsfilter.base.secrets import masked_endpoint
 from snsfilter.base.text import printable
 from snsfilter.explanation import Explanation, explain
 from snsfilter.policy import Policy
-from snsfilter.sns import Arn, FilteredOut, Message
+from snsfilter.sns import (
+    DELIVERED,
+    Arn,
+    Dropped,
+    Filtered,
+    FilteredOut,
+    Message,
+    Outcome,
+    Subscription,
+)
+from snsfilter.sns.delivery import text_for
 
 
 class Subscriber(NamedTuple):
@@ -54,9 +67,33 @@ class Miss(NamedTuple):
 
 
 class RecordedPublication(NamedTuple):
+    """The subscribers that a message was offered to, each with its model and what it got."""
+
     message: Message
-    received_by: list[Subscriber]
-    misses: list[Miss]
+    subscribers: Sequence[Subscriber] = ()
+    models: Sequence[Subscription] = ()
+    outcomes: Sequence[Outcome | str] = ()
+    """Text says why the endpoint failed."""
     is_duplicate: bool = False
     is_continued: bool = False
     """This only adds an HTTP endpoint's answer to a message that is already recorded."""
+
+    @property
+    def received_by(self) -> list[Subscriber]:
+        outcomes = zip(self.subscribers, self.outcomes, strict=True)
+        return [subscriber for subscriber, outcome in outcomes if outcome is DELIVERED]
+
+    def misses(self) -> Iterator[Miss]:
+        """Made on demand, since a message misses most subscribers and few are asked about."""
+        sent = cache(partial(as_sent, self.message))
+        for subscriber, model, outcome in zip(
+            self.subscribers, self.models, self.outcomes, strict=True
+        ):
+            match outcome:
+                case Filtered(metric=reason) | Dropped(text=reason) | str(reason):
+                    yield Miss(subscriber, sent(model.protocol), model.policy, reason)
+
+
+def as_sent(message: Message, protocol: str | None) -> Message:
+    """With the text that was chosen for the protocol."""
+    return replace(message, body=text_for(message, protocol), structure=None)

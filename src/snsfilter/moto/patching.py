@@ -27,9 +27,9 @@ class Patch:
 
     def __init__(self, keep: int, policy_quota: int) -> None:
         self.policy_quota = policy_quota
-        self._misses: deque[list[Miss]] = deque(maxlen=keep)
+        self._with_misses: deque[RecordedPublication] = deque(maxlen=keep)
         self._received: Counter[Subscriber] = Counter()
-        self._missed: Counter[Subscriber] = Counter()
+        self._offered: Counter[Subscriber] = Counter()
         self._published = self._duplicates = 0
 
     def start(self) -> Self:
@@ -72,28 +72,29 @@ class Patch:
             yield
 
     def record(self, publication: RecordedPublication) -> None:
+        received_by = publication.received_by
         with hooks.LOCK:
             self._published += not publication.is_continued
             self._duplicates += publication.is_duplicate
-            self._received.update(publication.received_by)
-            self._missed.update(miss.subscriber for miss in publication.misses)
-            if publication.misses:
-                self._misses.append(publication.misses)
+            self._received.update(received_by)
+            self._offered.update(publication.subscribers)
+            if len(received_by) < len(publication.subscribers):
+                self._with_misses.append(publication)
 
     def clear(self) -> None:
         """Forget the messages that were published so far."""
         hooks.wait_for_posts()
         with hooks.LOCK:
-            self._misses.clear()
+            self._with_misses.clear()
             self._received.clear()
-            self._missed.clear()
+            self._offered.clear()
             self._published = self._duplicates = 0
 
     def misses(self, subscriber: str | None = None) -> list[Miss]:
         """Oldest first. `subscriber` is an ARN, an endpoint, or a queue's URL or name."""
         hooks.wait_for_posts()
         with hooks.LOCK:
-            misses = [miss for of_message in self._misses for miss in of_message]
+            misses = [miss for each in self._with_misses for miss in each.misses()]
         return [miss for miss in misses if miss.subscriber.answers_to(subscriber)]
 
     def explain(self, subscriber: str | None = None) -> str:
@@ -113,12 +114,12 @@ class Patch:
             return "no message was published to a topic while moto was patched"
         published = f"of {counted(self._published, 'message')} published"
         with hooks.LOCK:
-            received, missed = (
+            received, offered = (
                 sum(count for each, count in counts.items() if each.answers_to(subscriber))
-                for counts in (self._received, self._missed)
+                for counts in (self._received, self._offered)
             )
         name = printable(masked_endpoint(subscriber or "subscriptions"))
-        if missed:
+        if missed := offered - received:
             return f"{published}, {name} missed {missed:,}, too long ago to be kept"
         hint = "" if received else "; check what is subscribed to the topic"
         if self._duplicates:

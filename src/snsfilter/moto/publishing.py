@@ -17,9 +17,8 @@ from snsfilter.broker.clock import Clock
 from snsfilter.broker.deduplication import Deduplication
 from snsfilter.broker.memory import Memory
 from snsfilter.broker.store import Store
-from snsfilter.fanout import Fanout
 from snsfilter.moto import subscribing  # noqa: F401  Importing it adds its hooks.
-from snsfilter.moto.delivering import fan_out, fanout_of
+from snsfilter.moto.delivering import CompiledTopic, compile_topic, fan_out
 from snsfilter.moto.hooks import LOCK, USERS, Original, hook
 from snsfilter.moto.models import as_moto_error, find_topic, for_xml, topic_of
 from snsfilter.moto.outcomes import RecordedPublication
@@ -87,10 +86,10 @@ def publish(
     body = json.dumps(message) if isinstance(message, dict) else message or ""
     given = (subject, message_structure, group_id, deduplication_id)
     published = Message(body, _from_moto(message_attributes), topic.arn, *given)
-    fanout, subscriptions = fanout_of(topic)
+    compiled, subscriptions = compile_topic(topic)
     with as_moto_error():
-        fanout.accept(published, is_request=True)
-    return _send(topic, fanout, subscriptions, published)
+        compiled.fanout.accept(published, is_request=True)
+    return _send(topic, compiled, subscriptions, published)
 
 
 @hook("sns.models:SNSBackend.publish_batch")
@@ -102,7 +101,8 @@ def publish_batch(
 ) -> Any:
     topic = find_topic(backend, topic_arn)
     entries = [(entry["Id"], _entry(topic, entry)) for entry in publish_batch_request_entries]
-    fanout, subscriptions = fanout_of(topic)
+    compiled, subscriptions = compile_topic(topic)
+    fanout = compiled.fanout
     with as_moto_error():
         results = rules.accept_batch(entries, fanout.topic, partial(fanout.accept, is_request=True))
     sent, failed = [], []
@@ -111,7 +111,7 @@ def publish_batch(
             fault = {"Code": result.code, "Message": for_xml(result.text), "SenderFault": True}
             failed.append({"Id": entry_id, **fault})
         else:
-            message_id = _send(topic, fanout, subscriptions, message)
+            message_id = _send(topic, compiled, subscriptions, message)
             number = message_id.sequence_number
             sent.append({"Id": entry_id, "MessageId": message_id, "SequenceNumber": number})
     return sent, failed
@@ -151,15 +151,15 @@ def _from_moto(attributes: Mapping[str, Any] | None) -> dict[str, dict[str, Any]
 
 
 def _send(
-    topic: Topic, fanout: Fanout, subscriptions: list[Subscription], message: Message
+    topic: Topic, compiled: CompiledTopic, subscriptions: list[Subscription], message: Message
 ) -> _MessageId:
     message_id = _MessageId(mock_random.uuid4())
     message.message_id, message.timestamp = str(message_id), envelopes.timestamp(time.time())
     if topic.fifo_topic and (first := _first_of(topic, message, message_id)) is not message_id:
         for user in dict.fromkeys(USERS):
-            user.record(RecordedPublication(message, [], [], is_duplicate=True))
+            user.record(RecordedPublication(message, is_duplicate=True))
         return first
-    fan_out(fanout, subscriptions, message, message_id.sequence_number)
+    fan_out(compiled, subscriptions, message, message_id.sequence_number)
     attributes = in_envelope_shape(message.attributes)
     topic.sent_notifications.append(
         (str(message_id), message.body, message.subject, attributes, message.group_id)
