@@ -201,7 +201,7 @@ def test_stack_has_the_settings_of_every_topic_and_queue(tmp_path):
     assert (work.fifo, work.visibility_seconds, work.delay_seconds) == (True, 90, 5)
     assert (work.dead_letter_queue.name, work.max_receive_count) == ("Dead", 3)
     assert (work.key.real_name, by_arn.target) == ("alias/aws/sqs", work)
-    assert (sub.dead_letter_queue.root, sub.replay_policy) == (None, '{"PointType":"Timestamp"}')
+    assert sub.dead_letter_queue.root is None
     assert sorted(each.name for each in stack.queues) == ["Dead", "Spare", "far", "work.fifo"]
     assert stack.resource_of(work).entry("VisibilityTimeout").key_span.line == 26
     [access] = stack.resources(Kind.TOPIC_POLICY)

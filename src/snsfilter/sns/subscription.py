@@ -93,7 +93,6 @@ class Subscription:
     redrive_policy: JsonText = field(default=None, repr=False)
     dead_letter_queue: Queue | None = field(default=None, repr=False)
     """The one that `redrive_policy` refers to, even if its ARN is not known."""
-    replay_policy: JsonText = field(default=None, repr=False)
     role: str | None = field(default=None, repr=False)
     span: Span | None = None
     """Where the subscription is declared."""

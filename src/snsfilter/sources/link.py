@@ -145,7 +145,6 @@ def _unlinked(
         delivery_policy=json_text(resource.value("DeliveryPolicy")),
         redrive_policy=json_text(redrive),
         dead_letter_queue=settings.dead_letter_queue(member, redrive),
-        replay_policy=json_text(resource.value("ReplayPolicy")),
         role=text_of(role) or (outline(role) if role else None),
         span=resource.span,
         root=member.root,
