@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ def pair(
         return [Pair(old[0], new[0])]
     unpaired = dict(enumerate(old))
     pairs = [Pair(None, each) for each in new]
-    topics = _Topics(old, new)
+    topics = _Topics(*((each.subscribed_to for each in side) for side in (old, new)))
 
     def may_pair(before: Subscription, after: Subscription, by_endpoint: bool) -> bool:
         return (
@@ -79,16 +79,34 @@ def pair(
     return pairs + [Pair(each, None) for each in unpaired.values()]
 
 
+def pair_topics(old: Collection[Topic], new: Collection[Topic]) -> list[tuple[Topic, Topic]]:
+    """By listed name, then as subscriptions' topics are. One with no partner pairs with itself."""
+    topics, gone, fresh = _Topics(old, new), list(old), list(new)
+    passes: list[Callable[[Topic, Topic], bool]] = [
+        lambda before, after: before.name == after.name,
+        lambda before, after: not topics.differ(before, after),
+        lambda *_: len(gone) == len(fresh) == 1,
+    ]
+    pairs = []
+    for are_one in passes:
+        for after in list(fresh):
+            if before := next((each for each in gone if are_one(each, after)), None):
+                pairs.append((before, after))
+                gone.remove(before)
+                fresh.remove(after)
+    return pairs + [(each, each) for each in (*gone, *fresh)]
+
+
 def possibly_on(topic_arn: str, subscriptions: Sequence[Subscription]) -> list[Subscription]:
     """Those of a repository's subscriptions that could be paired with a deployed topic's."""
     deployed = Topic.called(topic_arn)
-    topics = _Topics([Subscription(topic_arn, subscribed_to=deployed)], subscriptions)
+    topics = _Topics([deployed], (each.subscribed_to for each in subscriptions))
     return [each for each in subscriptions if not topics.differ(deployed, each.subscribed_to)]
 
 
 class _Topics:
-    def __init__(self, old: Sequence[Subscription], new: Sequence[Subscription]) -> None:
-        sides = [{s.topic: s.subscribed_to for s in side if s.topic} for side in (old, new)]
+    def __init__(self, old: Iterable[Topic], new: Iterable[Topic]) -> None:
+        sides = [{each.name: each for each in side if each.name} for side in (old, new)]
         self._labels = {name: labels(t.local_name) for side in sides for name, t in side.items()}
         old_labels, new_labels = (
             {x for name in side for x in self._labels[name]} for side in sides

@@ -277,5 +277,5 @@ def _unknown_past(file: str, revision: Revision) -> str | None:
 
 
 def _out_of_sight(file: Path) -> Change:
-    note = "this has changed, but the sparse checkout leaves it out"
+    note = "this has changed, but the sparse checkout leaves it out; add it, or `--exclude` it"
     return Change(Relation.UNKNOWN, notes=(note,), environment=DEFAULT, unread=Span(str(file)))

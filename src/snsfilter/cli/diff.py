@@ -18,7 +18,6 @@ from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.cli.source_options import (
     SourceOptions,
-    config_option,
     exclude_option,
     source_options,
 )
@@ -49,7 +48,6 @@ if TYPE_CHECKING:
     help="Exit with 1 only for these, such as narrower,different,removed; or for none.",
 )
 @exclude_option
-@config_option
 @click.option(
     "--samples",
     multiple=True,
@@ -74,7 +72,6 @@ def command(
     fetch: bool,
     fail_on: tuple[str, ...],
     exclude: tuple[str, ...],
-    config: Path | None,
     samples: tuple[str, ...],
     old_scope: str | None,
     traffic_options: TrafficOptions,
@@ -91,7 +88,6 @@ def command(
     """
     from snsfilter.analysis.versions import DiffRequest, diff_against, diff_paths
     from snsfilter.report.changes import DiffReport, diff_json, diff_markdown, diff_text
-    from snsfilter.sources.config import read_config
 
     if len(sources) not in ((2,) if ref is None else (0, 1)):
         raise click.UsageError("give OLD and NEW, or `--against GIT_REF` and one SOURCE")
@@ -102,7 +98,7 @@ def command(
         )
     failing = _relations(fail_on) if fail_on else None
     request = DiffRequest(
-        options=source_options.options(config=read_config(config) if config else None),
+        options=source_options.options(),
         old_scope=old_scope,
         environment=source_options.environment,
         topics=source_options.topics,

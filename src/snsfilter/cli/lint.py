@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -15,7 +14,6 @@ from snsfilter.cli.message_options import MessageOptions, message_options
 from snsfilter.cli.output import format_option, print_json, remark
 from snsfilter.cli.source_options import (
     SourceOptions,
-    config_option,
     exclude_option,
     source_options,
 )
@@ -36,7 +34,6 @@ if TYPE_CHECKING:
 )
 @click.option("--ignore", multiple=True, metavar="RULE", help="Switch a rule off. Can be repeated.")
 @exclude_option
-@config_option
 @click.option(
     "--samples",
     multiple=True,
@@ -58,7 +55,6 @@ def command(
     require_checked: bool,
     ignore: tuple[str, ...],
     exclude: tuple[str, ...],
-    config: Path | None,
     samples: tuple[str, ...],
     known_values: tuple[str, ...],
     message_options: MessageOptions,
@@ -82,7 +78,7 @@ def command(
         environment=source_options.environment,
         ignore=ignore,
         exclude=exclude,
-        config=config,
+        config=source_options.config,
         endpoint_url=source_options.endpoint_url,
         samples=partial(_replay, samples, message_options) if samples else None,
         known_values=_known_values(known_values) if known_values else None,

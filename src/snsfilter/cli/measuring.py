@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, starmap
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -68,6 +68,8 @@ class Meter:
         self, environments: Sequence[Compared], is_one_topic: bool
     ) -> list[BillChange]:
         """A count or a size that names no topic holds for each that the edit touches."""
+        from snsfilter.analysis.pairing import pair_topics
+
         sides = {
             each.environment: (
                 by_topic(each.old, () if is_one_topic else each.old_stack.topics),
@@ -99,10 +101,7 @@ class Meter:
             return self.pricing.scenario(self._limited(side.topic), side.subscriptions, traffic)
 
         unread = [x.unread.file for each in environments for x in each.changes if x.unread]
-        edits = {
-            name: topic_edits(*(starmap(Side, x.items()) for x in both))
-            for name, both in sides.items()
-        }
+        edits = {name: topic_edits(*both, pair_topics(*both)) for name, both in sides.items()}
         return [bill_change(name, each, scenario_of, unread) for name, each in edits.items()]
 
     def measure(

@@ -27,12 +27,15 @@ class SourceOptions:
     topics: tuple[str, ...] = ()
     endpoint_url: str | None = None
     environment: str | None = None
+    config: Path | None = None
 
     def options(self, **more: Any) -> Options:
         """`more` has the other fields of `Options`."""
         from snsfilter.sources import Options
+        from snsfilter.sources.config import read_config
 
-        return Options(self.scope, self.variables, self.var_files, self.endpoint_url, **more)
+        given = self.scope, self.variables, self.var_files, self.endpoint_url
+        return Options(*given, config=read_config(self.config) if self.config else None, **more)
 
     def read(self, *sources: str | Path, **more: Any) -> Source:
         from snsfilter.sources import read
@@ -138,6 +141,7 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
         metavar="NAME",
         help="Read this environment: a stage, a .tfvars file's name and so on.",
     )
+    @config_option
     @wraps(command)
     def with_options(
         *arguments: Any,
@@ -147,9 +151,10 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
         topics: tuple[str, ...],
         endpoint_url: str | None,
         environment: str | None,
+        config: Path | None,
         **others: Any,
     ) -> Any:
-        options = SourceOptions(scope, variables, var_files, topics, endpoint_url, environment)
-        return command(*arguments, source_options=options, **others)
+        given = scope, variables, var_files, topics, endpoint_url, environment, config
+        return command(*arguments, source_options=SourceOptions(*given), **others)
 
     return with_options

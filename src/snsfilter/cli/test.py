@@ -9,6 +9,7 @@ import click
 
 from snsfilter.base.files import check_output, replacing
 from snsfilter.cli.output import format_option, print_json, remark
+from snsfilter.cli.source_options import config_option
 
 
 @click.command()
@@ -21,9 +22,14 @@ from snsfilter.cli.output import format_option, print_json, remark
     help="Also write the results to this file, as JUnit XML.",
 )
 @click.option("--env", "environment", metavar="NAME", help="Test this environment of each source.")
+@config_option
 @format_option("json")
 def command(
-    files: tuple[Path, ...], junit: Path | None, environment: str | None, output_format: str
+    files: tuple[Path, ...],
+    junit: Path | None,
+    environment: str | None,
+    config: Path | None,
+    output_format: str,
 ) -> None:
     """Run routing tests kept beside the infrastructure code.
 
@@ -40,10 +46,12 @@ def command(
     """
     from snsfilter.report.routing_tests import results_json, results_junit, results_text
     from snsfilter.routing_tests import run_file
+    from snsfilter.sources.config import read_config
 
     if junit:
         check_output(junit, files)
-    results = [result for file in files for result in run_file(file, remark, environment)]
+    settings = read_config(config) if config else None
+    results = [result for file in files for result in run_file(file, remark, environment, settings)]
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)
         with replacing(junit) as report:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
@@ -39,23 +39,14 @@ class BillChange:
     notes: tuple[str, ...] = ()
 
 
-def topic_edits(old: Iterable[Side], new: Iterable[Side]) -> Iterator[TopicEdit]:
+def topic_edits(
+    old: Mapping[Topic, Sequence[Subscription]],
+    new: Mapping[Topic, Sequence[Subscription]],
+    pairs: Iterable[tuple[Topic, Topic]],
+) -> Iterator[TopicEdit]:
     """The topics whose bill may differ. Publishers go on publishing to one that only a side has."""
-    before, pairs, added = list(old), [], []
-    for side in new:
-        same = [x for x in before if x.topic.name == side.topic.name] or [
-            x for x in before if x.topic.is_same(side.topic)
-        ]
-        if same:
-            before.remove(same[0])
-            pairs.append((same[0], side))
-        else:
-            added.append(side)
-    if len(before) == len(added) == 1:
-        pairs.append((before.pop(), added.pop()))
-    pairs += [(side, Side(side.topic, ())) for side in before]
-    pairs += [(Side(side.topic, ()), side) for side in added]
-    for was, now in pairs:
+    for before, after in pairs:
+        was, now = Side(before, old.get(before, ())), Side(after, new.get(after, ()))
         if _settings(was) != _settings(now):
             yield TopicEdit(_priceable(was, now), _priceable(now, was))
 

@@ -12,6 +12,7 @@ from snsfilter.base.errors import InputError
 from snsfilter.fanout import Fanout
 from snsfilter.routing_tests.suite import RoutingTest, TestedTopic, read_suite
 from snsfilter.sns.errors import RequestError, TooLongError
+from snsfilter.sources.config import Config
 
 if TYPE_CHECKING:
     from snsfilter.explanation import Explanation
@@ -28,13 +29,16 @@ class Result:
 
 
 def run_file(
-    path: Path, remark: Callable[[str], None], environment: str | None = None
+    path: Path,
+    remark: Callable[[str], None],
+    environment: str | None = None,
+    config: Config | None = None,
 ) -> list[Result]:
     """Raises `InputError` if the file, its source or a policy that it tests cannot be used.
 
     `remark` is told what the source leaves in doubt. `environment` replaces the file's.
     """
-    tests = read_suite(path, remark, environment)
+    tests = read_suite(path, remark, environment, config)
     # Only the policies under test need be known and valid.
     tested: defaultdict[TestedTopic, dict[str, bool]] = defaultdict(dict)
     for test in tests:

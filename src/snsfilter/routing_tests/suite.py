@@ -15,6 +15,7 @@ from snsfilter.sns import Message, Subscription, Topic, topic_of
 from snsfilter.sns.topic import size_limit
 from snsfilter.sources import Options, Stack, read
 from snsfilter.sources.caveats import caveats, other_environments
+from snsfilter.sources.config import Config
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import Items, Node, Scalar
 from snsfilter.sources.documents.yaml_reader import read_yaml
@@ -57,7 +58,10 @@ class RoutingTest:
 
 
 def read_suite(
-    path: Path, remark: Callable[[str], None], environment: str | None = None
+    path: Path,
+    remark: Callable[[str], None],
+    environment: str | None = None,
+    config: Config | None = None,
 ) -> list[RoutingTest]:
     read_document = read_json if path.suffix.lower() == ".json" else read_yaml
     document = read_document(read_text(path), str(path))
@@ -70,7 +74,7 @@ def read_suite(
         raise InputError("`source` is missing; name what holds the subscriptions", document.span)
     max_size = _max_size(fields.get("max_message_size"))
     topics = _TopicLookup(
-        _load(fields, path.parent, remark, environment), fields.get("topic"), max_size
+        _load(fields, path.parent, remark, environment, config), fields.get("topic"), max_size
     )
     return [_read_test(node, f"test {n}", topics) for n, node in enumerate(tests.items, 1)]
 
@@ -86,7 +90,11 @@ def _max_size(node: Node | None) -> int | None:
 
 
 def _load(
-    fields: Mapping[str, Node], folder: Path, remark: Callable[[str], None], environment: str | None
+    fields: Mapping[str, Node],
+    folder: Path,
+    remark: Callable[[str], None],
+    environment: str | None,
+    config: Config | None,
 ) -> Stack:
     variables = mapping(fields["variables"], "`variables`") if "variables" in fields else {}
     written = text(fields["source"], "`source`")
@@ -97,6 +105,7 @@ def _load(
         var_files=[
             _path(node, "a variable file", folder) for node in one_or_more(fields.get("var_files"))
         ],
+        config=config,
     )
     whole = read([source], options)
     if environment is None and (node := fields.get("environment")):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from snsfilter.sources.walk import Exclusions, walk
 _REFERS_OUTSIDE = re.compile(
     rb"""\.\.[/\\]|[/"']\.\.["']|dirname|path\.cwd|(?:^|\n)\s*output\s|\0"""
 )
+_PATH = re.compile(r"(?:(get_repo_root\(\)\}/)|(?=\.\./))([\w./-]+)")
 
 
 class OldFiles(NamedTuple):
@@ -61,10 +63,29 @@ class OldFiles(NamedTuple):
 
 
 def may_refer_outside(folder: Path) -> bool:
+    return any(
+        path.is_symlink()
+        or path.name.lower() == "terragrunt.hcl"
+        or (may_be_code(path.name) and _REFERS_OUTSIDE.search(path.read_bytes()))
+        for path in _files_in(folder)
+    )
+
+
+def paths_named_in(source: Path, top: Path) -> Iterator[Path]:
+    """Where the files of a source lead out of their folders, and where those lead."""
+    waiting, seen = [source], {source}
+    for place in waiting:
+        for file in _files_in(place if place.is_dir() else place.parent):
+            is_read = may_be_code(file.name) and file.is_file() and os.access(file, os.R_OK)
+            text = file.read_text("latin-1") if is_read and not file.is_symlink() else ""
+            paths = [(top if at_top else file.parent) / x for at_top, x in _PATH.findall(text)]
+            for path in map(real_path, [file] if file.is_symlink() else paths):
+                if path not in seen and path.is_relative_to(top):
+                    seen.add(path)
+                    waiting += [path] if path.exists() else ()
+                    yield path
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
     for each, names in walk(folder, Exclusions(), lambda _: None):
-        for path in (each / name for name in names):
-            if path.is_symlink() or path.name.lower() == "terragrunt.hcl":
-                return True
-            if may_be_code(path.name) and _REFERS_OUTSIDE.search(path.read_bytes()):
-                return True
-    return False
+        yield from (each / name for name in names)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import counted, listed, quoted
+from snsfilter.base.text import counted, listed, printable, quoted
 from snsfilter.sources.data_files import is_data_file
-from snsfilter.sources.old_files import OldFiles, may_refer_outside
+from snsfilter.sources.old_files import OldFiles, may_refer_outside, paths_named_in
 from snsfilter.sources.other_forms import may_be_code
 from snsfilter.sources.repository import real_path
 from snsfilter.sources.terraform import is_terraform
@@ -26,6 +28,8 @@ _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
 # Git sets these for a hook, and they hold only in the hook's own folder.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _UNTRACKED = ("--others", "--exclude-standard")
+_PASS_FETCH = "pass `--fetch` to let Git download from its remote"
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 _SUBMODULE = "160000"
 _PLAIN_FILE = "100"
 _VARIABLES = (".tfvars", ".tfvars.json")
@@ -50,10 +54,30 @@ class Revision:
         try:
             self._tree = self._git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{tree}}")
         except InputError:
-            cause = "is not a revision of this repository; a shallow clone must fetch it"
-            raise InputError(f"{quoted(ref)} {cause}") from None
+            raise InputError(self._why_not_found()) from None
         inside = self._source.relative_to(self.work_tree).as_posix()
         self._prefix = "" if inside == "." else f"{inside}/"
+
+    def _why_not_found(self) -> str:
+        ref, start = self.ref, re.split("[~^]", self.ref)[0]
+        with suppress(InputError):
+            self._git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+            return f"this partial clone lacks the files of {quoted(ref)}; {_PASS_FETCH}"
+        remotes = self._git("remote").split()
+        remote, _, branch = start.partition("/")
+        is_shallow = self._git("rev-parse", "--is-shallow-repository") == "true"
+        command = ["git", "fetch"]
+        if is_shallow:
+            command.append("--depth=1" if start == ref else "--unshallow")
+        if branch and remote in remotes:
+            command += remote, f"{branch}:refs/remotes/{start}"
+        elif not (is_shallow and remotes):
+            return f"{quoted(ref)} is not a revision of this repository"
+        elif start == ref:
+            command += remotes[0], ref if _COMMIT.fullmatch(ref) else f"{ref}:{ref}"
+        is_partial = ".promisor=true" in self._git("config", "--list")
+        more = ", and pass `--fetch`" if is_partial and not self._fetch else ""
+        return f"{quoted(ref)} is not in this clone; run `{printable(shlex.join(command))}`{more}"
 
     @cached_property
     def size(self) -> int:
@@ -76,14 +100,21 @@ class Revision:
                 changed.add(path)
         return changed
 
-    @property
+    @cached_property
     def out_of_sight(self) -> list[Path]:
-        """The source's files that have changed, but that a sparse checkout leaves out."""
-        return [
-            self.work_tree / x
-            for x in sorted(self._edited & self._not_checked_out)
-            if self._is_needed(x)
-        ]
+        """The files that have changed and may matter, but that a sparse checkout leaves out."""
+        edited = sorted(filter(self._is_needed, self._edited & self._not_checked_out))
+        if not all(map(self._is_in_source, edited)) and not self._refers_out_of_sight():
+            edited = list(filter(self._is_in_source, edited))
+        return [self.work_tree / each for each in edited]
+
+    def _refers_out_of_sight(self) -> bool:
+        """What it refers to may in turn refer to anything."""
+        hidden = {str(x) for name in self._not_checked_out for x in (name, *Path(name).parents)}
+        return any(
+            os.path.relpath(each, self.work_tree) in hidden and not os.path.lexists(each)
+            for each in paths_named_in(self._source, self.work_tree)
+        )
 
     def deleted_namesake(self, file: str) -> str | None:
         """Git's name for a file that is gone, and that this one may have been."""
@@ -157,15 +188,13 @@ class Revision:
         if needed := sorted(filter(self._is_needed, missing)):
             raise InputError(
                 f"this partial clone lacks {counted(len(needed), 'file')} of {quoted(self.ref)}, "
-                f"{listed(needed, 3)}; pass `--fetch` to let Git download from its remote"
+                f"{listed(needed, 3)}; {_PASS_FETCH}"
             )
         return missing
 
     def _is_needed(self, name: str) -> bool:
         path = self.work_tree / name
-        if self._is_in_source(name):
-            return may_be_code(path.name) and path not in self._exclusions
-        return path.suffix in (".tf", ".tfvars", ".hcl") and path.parent.is_dir()
+        return may_be_code(path.name) and path not in self._exclusions
 
     def _is_in_source(self, name: str) -> bool:
         return f"{name}/".startswith(self._prefix)
