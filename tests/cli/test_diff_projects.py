@@ -25,6 +25,10 @@ BY_TOPIC = {
 SERVICE = service("filterPolicy: {k: [a]}")
 CDK = {"main.tf": subscription(), "cdk.json": "{}"}
 GRANT = "{FunctionName: !Ref F, Action: 'lambda:InvokeFunction', Principal: sns.amazonaws.com}"
+UNIT = 'terraform { source = "../../infra" }\n'
+NAMELESS = subscription(
+    topic_arn="var.topic", endpoint="aws_sqs_queue.q.arn", more='resource "aws_sqs_queue" "q" {}'
+)
 SWITCH = 'variable "j" { default = false }'
 READER = subscription(
     more='data "aws_ssm_parameter" "t" { name = "/t" }', topic_arn="data.aws_ssm_parameter.t.value"
@@ -39,6 +43,21 @@ def by_variable(kinds, default='"z"', more=""):
 
 def script(text, name="deploy.sh"):
     return by_variable("[var.k]") | {name: text}
+
+
+def backend(key, more=""):
+    return f'{more}terraform {{\n backend "s3" {{\n bucket = "b"\n key = "{key}"\n }}\n}}'
+
+
+def under_root(text, unit="prod/app"):
+    included = 'include "root" { path = find_in_parent_folders("root.hcl") }'
+    files = {".gitignore": "", "root.hcl": text, f"{unit}/terragrunt.hcl": UNIT + included}
+    return files | {"infra/main.tf": NAMELESS}
+
+
+def in_child(kinds, passed="var.k"):
+    root = f'variable "k" {{ default = "z" }}\nmodule "m" {{\n source = "./m"\n k = {passed}\n}}'
+    return {"main.tf": root, "m/main.tf": subscription(kinds, 'variable "k" {}')}
 
 
 def function(setting, head=""):
@@ -150,6 +169,95 @@ LOSING = {
     "arm made alike": by_variable('var.k ? ["«a¦z»"] : ["z"]', "false"),
     "arm beside a file": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
     | {"infra/prod.tfvars": "size = 2"},
+    "arm in a unit": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
+    | {"prod/app/terragrunt.hcl": UNIT},
+    "arm that takes a unit's input": by_variable('var.j ? [var.k] : ["z"]', more=SWITCH)
+    | {"prod/app/terragrunt.hcl": UNIT + 'inputs = { k = "«a¦b»" }'},
+    "arm under a later file": by_variable('var.j ? [var.k] : ["z"]', more=SWITCH)
+    | {"infra/a.tfvars": 'k = "a"', "infra/b.tfvars": 'k = "b"', "infra/c.tfvars": 'k = "«a¦b»"'},
+    "arm that only one file rules out": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
+    | {"infra/dev.tfvars": "k = false", "infra/prod.tfvars": "size = 2"},
+    "arm of a stage that no file gives": by_variable(
+        'var.env == "prod" ? ["«a¦b»"] : ["z"]', more='variable "env" { default = "dev" }'
+    )
+    | {"infra/big.tfvars": "size = 2"},
+    "arm in a folder that looks like a stage": {
+        "ab-test/main.tf": subscription(
+            'var.env == "prod" ? ["«a¦b»"] : ["z"]', 'variable "env" { default = "dev" }'
+        )
+    },
+    "arm compared in a local": by_variable(
+        'local.k == "x y" ? ["«a¦b»"] : ["z"]', more="locals { k = lower(var.k) }"
+    ),
+    "arm compared in a child": in_child('var.k == "x" ? ["«a¦b»"] : ["z"]', '"${var.k}"'),
+    "arm that is looked up": in_child('{ z = ["z"], x = ["«a¦b»"] }[var.k]'),
+    "fallback of a lookup": by_variable('lookup({ z = ["z"] }, var.k, ["«a¦b»"])'),
+    "arm of a list of names": by_variable('contains(["x", "y"], var.k) ? ["«a¦b»"] : ["z"]'),
+    "arm of a filled value": by_variable('var.k != "" ? [var.k, "«a¦b»"] : ["z"]', '""'),
+    "arm of a list that is given": by_variable(
+        'var.k != null ? concat(var.k, ["«a¦b»"]) : ["z"]', "null"
+    ),
+    "unused switch put to use": by_variable('«["z"]¦var.k ? ["a"] : ["z"]»', "false")
+    | {"infra/prod.tfvars": "size = 2"},
+    "-var from a sourced file": script(". ./settings.sh\nterraform apply -var k=$K")
+    | {"settings.sh": "K=«a¦b»"},
+    "-var from a stage's file": script('source "conf/$1.sh"\nterraform apply -var k=$K')
+    | {"conf/prod.sh": "J=«a¦b»\nK=$J"},
+    "-var from dotenv": script("terraform apply -var k=${K}") | {".env": "K=«a¦b»"},
+    "-var from the caller": script('d:\n\tterraform apply -var "k=$(K)"', "Makefile")
+    | {".github/workflows/d.yml": "env:\n  K: «a¦b»\nsteps:\n- run: make d"},
+    "-var from an argument": script('terraform apply -var "k=$1"')
+    | {"ci.yml": "- run: ./deploy.sh «a¦b»"},
+    "-var from a file's text": script('terraform apply -var "k=$(cat k.txt)"') | {"k.txt": "«a¦b»"},
+    "-var from an import": script('from conf import K\nrun(["-var", f"k={K}"])', "deploy.py")
+    | {"conf.py": "K = '«a¦b»'"},
+    "TF_VAR from a workflow's input": script("TF_VAR_k: ${{ inputs.event-kind }}", "ci/d.yml")
+    | {"ci/prod.yml": "uses: ./ci/d.yml\nwith:\n  event-kind: «a¦b»"},
+    "parameter from another file": BY_POLICY
+    | {"d.sh": ". ./v.sh\nsam deploy --parameter-overrides K=$V", "v.sh": "V=«a¦b»"},
+    "-var no longer used": by_variable('[«var.k¦"z"»]') | {"d.sh": "terraform apply -var k=a"},
+    "-var covered only by chance": by_variable('[«var.k¦{ anything-but = "a" }»]')
+    | {"d.sh": "terraform apply -var k=a"},
+    "-var that takes an arm": by_variable('length(var.k) > 0 ? ["«a¦b»"] : ["z"]', "[]")
+    | {"d.sh": "terraform apply -var 'k=[1]'"},
+    "parameter no longer used": {
+        "template.yaml": BY_POLICY["template.yaml"].replace("!Ref K", "«!Ref K¦z»"),
+        "d.sh": "sam deploy --parameter-overrides K=a",
+    },
+    "-var that names the topic": {
+        "o/main.tf": 'variable "n" {}\nresource "aws_sns_topic" "t" { name = var.n }',
+        "o/d.sh": "terraform apply -var n=«a¦b»",
+        "r/main.tf": subscription(),
+    },
+    "-var-file chosen": script("terraform apply -var-file=«a¦b».tfvars"),
+    "-var-file put to use": script("terraform apply«¦ -var-file=a.tfvars»"),
+    "-var-file of another name": script("terraform apply -var-file=a.vars")
+    | {"a.vars": 'k = "«a¦b»"'},
+    "workspace chosen": script("terraform workspace select «a¦b»"),
+    "backend's key": {"main.tf": subscription(more=backend("«a¦b»"))},
+    "backend dropped": {"main.tf": subscription(), "«b.tf¦»": backend("a")},
+    "backend's key in a script": script('terraform init -backend-config="key=«a¦b»"'),
+    "backend's key in a file": script('key = "«a¦b»"', "infra/prod.s3.tfbackend"),
+    "cloud workspace": {
+        "main.tf": subscription(more='terraform {\n cloud {\n workspaces { name = "«a¦b»" }\n}\n}')
+    },
+    "unit's state": under_root('remote_state {\n backend = "s3"\n config = { key = "«a¦b»" }\n}'),
+    "unit moved from its state": under_root(
+        'remote_state {\n backend = "s3"\n config = { key = path_relative_to_include() }\n}',
+        "prod/«a¦b»",
+    ),
+    "generated provider": under_root(
+        'locals { r = "«a¦b»" }\ngenerate "p" {\n'
+        ' contents = "provider \\"aws\\" { region = \\"${local.r}\\" }"\n}'
+    ),
+    "root moved to another state": {"«a¦x/a»/main.tf": NAMELESS + backend("«a¦b»")},
+    "root moved to another stage": {"«dev¦prod»/main.tf": NAMELESS},
+    "root replaced by a like one": {
+        "«a¦b»/main.tf": NAMELESS,
+        "«a¦b»/terraform.tfvars": "n = «1¦2»",
+    },
+    "first file narrows the same subscription": by_variable("var.k", '["a", "b"]')
+    | {"«¦infra/prod.tfvars»": 'k = ["a"]'},
     "profile": {"main.tf": subscription(more='provider "aws" { profile = "«a¦b»" }')},
     "profile dropped": {"main.tf": subscription(more='provider "aws" {« profile = "a" ¦»}')},
     "endpoint dropped": {
@@ -186,6 +294,47 @@ HARMLESS = {
     "arm widened": by_variable('var.k ? ["a"«¦, "b"»] : ["z"]', "false"),
     "arm that a file rules out": by_variable('var.k ? ["«a¦b»"] : ["z"]', "false")
     | {"infra/terraform.tfvars": "k = false"},
+    "new switch that is off": {
+        "main.tf": subscription('«["a", "b"]¦var.j ? ["a"] : ["a", "b"]»', f"«¦{SWITCH}»")
+    },
+    "switch made permanent": {
+        "main.tf": subscription(
+            '«var.j ? ["a", "b"] : ["a"]¦["a", "b"]»', f'«{SWITCH}¦»\nvariable "n" {{}}'
+        ),
+        "prod.tfvars": "n = 1",
+    },
+    "arm widened in a unit": by_variable('var.k ? ["a"«¦, "b"»] : ["z"]', "false")
+    | {"prod/app/terragrunt.hcl": UNIT},
+    "arm of another stage's folder": {
+        "dev/main.tf": subscription(
+            'var.env == "prod" ? ["«a¦b»"] : ["z"]', 'variable "env" { default = "dev" }'
+        )
+    },
+    "widened beside a -var": by_variable('[var.k«¦, "b"»]') | {"d.sh": "terraform apply -var k=a"},
+    "another script's variable": script("terraform apply -var k=$K") | {"build.sh": "K=«a¦b»"},
+    "other line of a sourced file": script(". ./settings.sh\nterraform apply -var k=$K")
+    | {"settings.sh": "K=a\nJ=«a¦b»"},
+    "one more -var-file": script("tofu apply -var-file=a.tfvars«¦\ntofu apply -var-file=b.tfvars»"),
+    "backend's lock": {"main.tf": subscription(more=backend('a"\n dynamodb_table = "«a¦b»'))},
+    "first backend": {"main.tf": subscription(), "«¦b.tf»": backend("a")},
+    "local state beside a unit": under_root(
+        'remote_state {\n backend = "local"\n config = { path = "${get_terragrunt_dir()}/s" }\n}'
+    ),
+    "nameless root renamed": {"«a¦b»/main.tf": NAMELESS, "a/README.md": ""},
+    "nameless root nested and widened": {
+        "«a¦x/a»/main.tf": NAMELESS.replace('"paid"', '"paid"«¦, "b"»')
+    },
+    "root moved with its state": {"«app¦prod»/main.tf": NAMELESS + backend("a") + "«¦ # a»"},
+    "nameless template moved": {"«a¦b»/t.yaml": BY_TOPIC["template.yaml"]},
+    "first file makes another subscription": {
+        "main.tf": subscription(
+            "var.k",
+            'variable "k" { default = ["a", "b"] }\nvariable "n" { default = "a" }\n'
+            'resource "aws_sqs_queue" "q" { name = var.n }',
+            endpoint="aws_sqs_queue.q.arn",
+        ),
+        "«¦dev.tfvars»": 'k = ["a"]\nn = "b"',
+    },
     "endpoint filled in": {
         "s.yaml": "- {Name: a, FilterPolicy: {k: [a]}«¦, Endpoint: a@example.com»}"
     },
@@ -284,3 +433,28 @@ def test_git_shows_an_edit_of_a_script_outside_the_source(tmp_path, run, name, s
     against = "diff", "--against", "HEAD", version(tmp_path, files, 2) / source
     assert run(*against).exit_code == int(name in LOSING)
     assert run(*against, "--exclude", list(files)[-1].split("/")[-1]).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [("-var", ""), ("TF_VAR in a workflow", ""), ("TF_VAR in a workflow", "infra/main.tf")],
+)
+def test_lint_notes_a_script_that_gives_a_policy_its_variable(tmp_path, run, name, source):
+    lint = "lint", version(tmp_path, LOSING[name] | {".git/HEAD": ""}, 1) / source
+    result = run(*lint, "--require-checked")
+    assert (result.exit_code, "it gives `k` a value" in result.stdout) == (1, True)
+    assert run(*lint, "--require-checked", "--var", "k=a").exit_code == 0
+
+
+@pytest.mark.parametrize("kinds", ['["a"]', 'var.k ? ["a"] : ["b"]', "[local.all.kind]"])
+def test_but_not_one_whose_value_changes_nothing_that_was_checked(tmp_path, run, kinds):
+    files = by_variable(kinds, "false", 'locals { all = { kind = "a", size = var.size } }')
+    write(tmp_path, files | {"d.sh": "terraform apply -var k=true -var size=2"})
+    assert run("lint", tmp_path, "--require-checked").exit_code == 0
+
+
+def test_two_checkouts_scripts_are_compared_or_said_not_to_be(tmp_path, run):
+    old, new = (version(tmp_path / x, LOSING["-var"], n) for n, x in enumerate("ab", 1))
+    assert run("diff", old / "infra", new / "infra").exit_code == 1
+    result = run("diff", old / "infra", (new / "infra").rename(new / "other"))
+    assert "no script elsewhere that may give `k` a value" in result.stdout

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from snsfilter.analysis.changes import Change, diff_subscriptions
+from snsfilter.analysis.fingerprints import of_filter
 from snsfilter.analysis.identity import is_deployed, real_endpoint
+from snsfilter.analysis.moves import Orphans, moved_roots, other_place
 from snsfilter.analysis.pairing import possibly_on
 from snsfilter.analysis.relation import Relation
-from snsfilter.analysis.unread_changes import Unreads, script_changes, unread_changes
+from snsfilter.analysis.unread_changes import Unreads, unread_changes
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
@@ -23,10 +25,20 @@ from snsfilter.sources.documents.nodes import unknowns_in
 from snsfilter.sources.environments import Source
 from snsfilter.sources.filters import filter_of
 from snsfilter.sources.live import is_arn
-from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference
+from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Root
 from snsfilter.sources.select import ChoiceError, on_topics, topics_called
 from snsfilter.sources.stack import Stack
-from snsfilter.sources.stages import stage_in
+from snsfilter.sources.terraform import is_terraform
+
+_PLACES = (
+    "TopicName",
+    "QueueName",
+    "FunctionName",
+    "Region",
+    "ProviderRole",
+    "ProviderProfile",
+    "StackName",
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,23 @@ class Version:
     def deployed(self, stack: Stack) -> list[Subscription]:
         found = stack.subscriptions if self.edited is None else stack.reached_in(self.edited)
         return [each for each in found if each.deployed]
+
+    def root(self, label: str) -> Root | None:
+        """That of a single file has no label."""
+        roots = self.source.roots
+        return roots.get(label) if label or len(roots) != 1 else next(iter(roots.values()))
+
+    def orphans(self, subscriptions: Sequence[Subscription], other: Version) -> Orphans:
+        """The roots that the other version lacks."""
+        held = defaultdict(list)
+        for each in subscriptions if other.is_folder else ():
+            if each.root not in other.source.roots:
+                held[each.root].append(each)
+        return {
+            label: (self.source.roots[label], each)
+            for label, each in held.items()
+            if not _holds_code(other.path / label)
+        }
 
     @cached_property
     def is_folder(self) -> bool:
@@ -57,7 +86,8 @@ class Version:
 
     @cached_property
     def roots_with_environments(self) -> frozenset[str]:
-        stacks = map(self.source.stack_as, self.source.environments[1:])
+        names = (each for each in self.source.environments[1:] if "=" not in each)
+        stacks = map(self.source.stack_as, names)
         return frozenset().union(*(each.own_roots for each in stacks))
 
 
@@ -72,6 +102,8 @@ class Compared(NamedTuple):
     new_stack: Stack
     left_out: int = 0
     """Subscriptions of other topics than a deployed one."""
+    moved: Mapping[str, str] = {}
+    """The new path of each root that has another."""
 
 
 def diff_sources(
@@ -81,6 +113,7 @@ def diff_sources(
     found: list[Compared] = []
     lacking = None
     told: set[Span | None] = set()
+    reported: set[Hashable] = set()
     for before, after in _stacks(old, new, environment):
         comparison = _Comparison(old, new, before, after)
         try:
@@ -91,11 +124,24 @@ def diff_sources(
         # A file that is not read is the same file in every environment.
         unread = [each for each in comparison.unread if each.unread not in told]
         told.update(each.unread for each in unread)
-        changes = [replace(x, environment=after.environment) for x in (*compared.changes, *unread)]
+        news = [x for x in compared.changes if _is_news(x, after.environment, reported)]
+        changes = [replace(x, environment=after.environment) for x in (*news, *unread)]
         found.append(compared._replace(changes=changes))
     if lacking and not found:
         raise lacking
     return found
+
+
+def _is_news(change: Change, environment: str, reported: set[Hashable]) -> bool:
+    """What a switch does not bear on is told once, in the environment that it is tried over."""
+    sides = [
+        (x.root, x.address, of_filter(x.filter)) if x else None for x in (change.old, change.new)
+    ]
+    base = ",".join(part for part in environment.split(",") if "=" not in part)
+    key = *sides, change.relation, change.notes
+    is_told = "=" in environment and ((base, key) in reported if base else key in reported)
+    reported.update((key, (base, key)))
+    return not is_told
 
 
 def may_reach_other_roots(old: Version, new: Version, compared: Sequence[Compared]) -> bool:
@@ -112,6 +158,11 @@ def may_reach_other_roots(old: Version, new: Version, compared: Sequence[Compare
         for other in each.new
         if change.old and (other.root, other.address) == (change.old.root, change.old.address)
     )
+
+
+def _holds_code(path: Path) -> bool:
+    """A folder may stay for the sake of its other files."""
+    return any(map(is_terraform, os.listdir(path))) if os.path.isdir(path) else os.path.exists(path)
 
 
 def _offered(stack: Stack) -> list[object]:
@@ -163,6 +214,7 @@ def _holding(listing: Stack, written: Source) -> list[Stack]:
 class _Comparison:
     def __init__(self, old: Version, new: Version, before: Stack, after: Stack) -> None:
         self._old, self._new, self._before, self._after = old, new, before, after
+        self._places: dict[tuple[Root, Root], str | None] = {}
         self._environment = (before if new.is_listing else after).environment
         shared = set(before.problems.unread).intersection(after.problems.unread)
         keyed = [
@@ -172,7 +224,6 @@ class _Comparison:
         self.unread = list(unread_changes(*keyed))
         if after is new.source.default:
             self.unread += _watched_changes(old, new)
-            self.unread += script_changes(old.source, new.source)
         self._has_new_unread = bool({name for name, _ in keyed[1]} - {name for name, _ in keyed[0]})
 
     def on(self, topics: Sequence[str]) -> Compared:
@@ -195,7 +246,7 @@ class _Comparison:
             if self._after is self._new.source.default:
                 raise
             raise InputError(f"in {quoted(self._environment)}, {error.cause}", error.span) from None
-        changes = list(map(self._doubted, changes))
+        changes = [self._doubted(each, moved) for each in changes]
         return Compared(
             self._environment,
             old,
@@ -204,6 +255,7 @@ class _Comparison:
             self._before,
             self._after,
             count - len(old) - len(new),
+            moved,
         )
 
     def _chosen(self, topics: Sequence[str]) -> tuple[list[Subscription], list[Subscription]]:
@@ -250,8 +302,12 @@ class _Comparison:
         If the root names others, and has no values for this one, the environment is new or gone.
         """
         default = version.source.default
+        parameters = version.source.roots[subscription.root].parameters
+        switches = (x.partition("=")[0] for x in self._environment.split(",") if "=" in x)
+        if version is self._old and not all(map(parameters.declares, switches)):
+            return False  # Nobody has yet set what did not exist.
         if subscription.root not in version.roots_with_environments:
-            return True
+            return not (version is self._old and self._is_beside_default(subscription))
         if stack is default:
             return version is self._new
         usual = default.resource_of(subscription)
@@ -260,25 +316,29 @@ class _Comparison:
         is_usually_known = usual and not isinstance(filter_of(usual).text, Unknown)
         return not (is_usually_known and isinstance(subscription.filter.text, Unknown))
 
-    def _moved(self, old: list[Subscription], new: list[Subscription]) -> dict[str, str]:
-        """A root that is gone is a new one if they share a subscription that is surely the same."""
-        holders: defaultdict[object, list[set[str]]] = defaultdict(lambda: [set(), set()])
-        for index, (side, other) in enumerate(((old, self._new), (new, self._old))):
-            for root in {each.root for each in side}:
-                is_there = root in other.source.roots or os.path.exists(other.path / root)
-                if other.is_folder and not is_there:
-                    for each in (each for each in side if each.root == root):
-                        place = None if real_endpoint(each) else _place(each)
-                        key = each.address, _names(each), stage_in(root), place
-                        if place or real_endpoint(each):
-                            holders[key][index].add(root)
-        return {
-            min(gone): min(fresh)
-            for gone, fresh in holders.values()
-            if len(gone) == len(fresh) == 1
-        }
+    def _is_beside_default(self, old: Subscription) -> bool:
+        """Whether a root's first `.tfvars` file makes another subscription than its defaults do."""
+        usual, source = self._old.source.default, self._new.source
+        root = source.roots.get(old.root)
+        name = self._environment.partition(",")[0]
+        if not (root and root.is_default_deployed and name in root.files_of_values):
+            return False
+        if self._before.resource_of(old) is not usual.resource_of(old):
+            return False
+        here, by_default = (
+            [
+                (*_names(each), *map(each.spelled.get, _PLACES))
+                for each in stack.written
+                if each.deployed and (each.root, each.address) == (old.root, old.address)
+            ]
+            for stack in (self._after, source.default)
+        )
+        return bool(here and by_default and here != by_default)
 
-    def _doubted(self, change: Change) -> Change:
+    def _moved(self, old: list[Subscription], new: list[Subscription]) -> dict[str, str]:
+        return moved_roots(self._old.orphans(old, self._new), self._new.orphans(new, self._old))
+
+    def _doubted(self, change: Change, moved: Mapping[str, str]) -> Change:
         if change.relation is Relation.REMOVED and change.may_lose and self._has_new_unread:
             doubted = replace(change, relation=Relation.UNKNOWN, lost=None, lost_values=())
             return doubted.noting("it was not found, but it may be in what was not read")
@@ -286,10 +346,29 @@ class _Comparison:
             change.old
             and change.new
             and not change.may_lose
-            and (note := self._rewritten(change.old, change.new))
+            and (
+                note := self._rewritten(change.old, change.new)
+                or self._displaced(change.old, change.new, moved)
+            )
         ):
             return replace(change, relation=Relation.UNKNOWN, may_lose=True).noting(note)
         return change
+
+    def _displaced(
+        self, old: Subscription, new: Subscription, moved: Mapping[str, str]
+    ) -> str | None:
+        is_one_root = moved.get(old.root, old.root) == new.root or not (old.root and new.root)
+        before, after = self._old.root(old.root), self._new.root(new.root)
+        if not (
+            is_one_root
+            and before
+            and after
+            and before.parameters.is_terraform == after.parameters.is_terraform
+        ):
+            return None
+        if (before, after) not in self._places:
+            self._places[before, after] = other_place(before, after)
+        return self._places[before, after]
 
     @cached_property
     def _undeclared(self) -> set[str | None]:
@@ -347,12 +426,3 @@ def _watched_changes(old: Version, new: Version) -> Iterator[Change]:
             # One more value, beside those that stay, is of a new deployment.
             if not (before and before.keys() <= after.keys()):
                 yield from unread_changes(before, after)
-
-
-def _place(subscription: Subscription) -> object:
-    """A template that moves keeps its stack's name or, if only renamed, its folder."""
-    root = PurePosixPath(subscription.root)
-    is_template = subscription.span and Path(subscription.span.file).name == root.name
-    if name := subscription.spelled.get("StackName"):
-        return name, subscription.spelled.get("Region")
-    return root.parent if is_template else None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,20 +12,21 @@ from typing import NamedTuple
 
 from snsfilter.analysis.changes import Change
 from snsfilter.analysis.relation import Relation
+from snsfilter.analysis.script_changes import RootPair, ScriptChanges, with_any_value
 from snsfilter.analysis.source_changes import Compared, Version, diff_sources, may_reach_other_roots
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import counted, quoted
+from snsfilter.base.text import counted, listed, quoted
 from snsfilter.sources import Options, read
 from snsfilter.sources.caveats import assumptions, left_out, unused
 from snsfilter.sources.config import Config, find_config
 from snsfilter.sources.loading import SourceReader
 from snsfilter.sources.old_files import OldFiles
-from snsfilter.sources.other_forms import may_be_code
+from snsfilter.sources.outside_values import OutsideValues
 from snsfilter.sources.repository import Repository, real_path
 from snsfilter.sources.resources import DEFAULT
 from snsfilter.sources.revision import Revision
+from snsfilter.sources.scripts import Scripts
 from snsfilter.sources.terraform import is_terraform
-from snsfilter.sources.terraform.script_values import script_values
 from snsfilter.sources.walk import Exclusions
 
 MOST_FILES_READ_WHOLE = 500
@@ -52,6 +54,8 @@ class SourceDiff(NamedTuple):
     remarks: Sequence[str] = ()
     named: Callable[[str], str] = str
     """Spells the old version's paths as the user knows them."""
+    notes: Sequence[str] = ()
+    """What the result does not cover."""
 
     @property
     def changes(self) -> list[Change]:
@@ -66,10 +70,58 @@ def diff_paths(old: Path, new: Path, request: DiffRequest) -> SourceDiff:
     folders = [each.folder for each in configs]
     exclusions = _exclusions(request, config, folders, [Path(), old, new])
     options = replace(request.options, config=config, exclusions=exclusions)
-    before = Version(read([old], replace(options, scope=request.old_scope or options.scope)), old)
-    after = Version(read([new], options), new)
+
+    def versions(variables: Mapping[str, str]) -> tuple[Version, Version]:
+        now = _with_variables(options, variables)
+        then = replace(now, scope=request.old_scope or options.scope)
+        return Version(read([old], then), old), Version(read([new], now), new)
+
+    before, after = versions({})
     compared = diff_sources(before, after, request.environment, request.topics)
-    return SourceDiff(compared, config, _remarks(before, after, compared))
+    remarks, notes = _remarks(before, after, compared), list(_left_out(after, request, compared))
+    if all(map(os.path.exists, (old, new))):
+        tops = _tops(old, new)
+        scripts = ScriptChanges(
+            *(
+                OutsideValues(Scripts(each.path, top, exclusions), each.source.origin.taken)
+                for each, top in zip((before, after), tops, strict=True)
+            )
+        )
+        pairs = _root_pairs(before, after, compared, Path)
+        compared[0].changes.extend(scripts.edits(pairs.values()))
+        compared = _for_any_value(compared, scripts.given_names(pairs), versions)
+        notes += _not_compared(pairs.values(), tops, old, new)
+    return SourceDiff(compared, config, remarks, notes=notes)
+
+
+def _tops(old: Path, new: Path) -> list[Repository]:
+    """Where each one's scripts may be. `a/infra` and `b/infra` are of the checkouts `a` and `b`."""
+    places = [real_path(old), real_path(new)]
+    while places[0].name == places[1].name and places[0] != places[1]:
+        places = [each.parent for each in places]
+    found = [Repository.around(each) for each in (old, new)]
+    return [
+        Repository(place) if place in top.root.parents and not _is_work_tree(top) else top
+        for top, place in zip(found, places, strict=True)
+    ]
+
+
+def _is_work_tree(repository: Repository) -> bool:
+    return os.path.exists(repository.root / ".git")
+
+
+def _not_compared(
+    pairs: Iterable[RootPair], tops: Sequence[Repository], old: Path, new: Path
+) -> Iterator[str]:
+    """Two paths give no old and new version of a script that lies outside both."""
+    if tops[0] == tops[1] or not all(map(_is_work_tree, tops)):
+        every = (each.new.parameters for each in pairs)
+        names = {x for each in every for x in each.near_policies() if each.makes_policy(x)}
+        if names:
+            yield (
+                f"compared {quoted(str(old))} with {quoted(str(new))}, and no script elsewhere "
+                f"that may give {listed(sorted(names), 5)} a value; `--against` compares those too"
+            )
 
 
 @contextmanager
@@ -110,46 +162,47 @@ class _Against:
 
     def diff(self) -> SourceDiff:
         revision, request = self.revision, self.request
-        if (
-            revision.size <= MOST_FILES_READ_WHOLE
-            or request.old_scope
-            or self._edits_script_values()
-        ):
-            folder = self.source if self.source.is_dir() else self.source.parent
-            self._check_out([folder, *self._scripts_outside])
-            before, after = self._old(None), self._new(None)
-        else:
-            before, after = self._affected()
-            compared = [] if request.is_whole else diff_sources(before, after)
-            if compared and not may_reach_other_roots(before, after, compared):
-                return self._result(compared, [])
-            before, after = self._widened(before, after)
-        compared = diff_sources(before, after, request.environment, request.topics)
-        return self._result(compared, _remarks(before, after, compared))
+        is_small = revision.size <= MOST_FILES_READ_WHOLE or bool(request.old_scope)
+        if is_small:
+            self._check_out([self.source if self.source.is_dir() else self.source.parent])
+        changed = None if is_small else revision.changed
+        before, after = (self._old(None), self._new(None)) if is_small else self._affected()
+        scripts, edited = self._scripts(before, after), set[str]()
+        if any(each.suffix != ".tf" for each in revision.changed):
+            edited = scripts.edited_variables()
+        affected = {*before.source.roots, *after.source.roots}
+        compared = [] if request.is_whole and changed else self._compare(before, after)
+        is_enough = is_small or (compared and not may_reach_other_roots(before, after, compared))
+        every = (
+            (before, after)
+            if is_enough and (is_small or not edited)
+            else self._widened(before, after)
+        )
+        if not is_enough:
+            before, after = every
+            compared = self._compare(before, after)
+        remarks = _remarks(before, after, compared) if is_small or not is_enough else []
+        pairs = _root_pairs(*every, compared, self.files.now_at)
+        compared[0].changes.extend(scripts.edits(pairs.values(), edited))
+        names = scripts.given_names({x: pair for x, pair in pairs.items() if x in affected})
+        compared = _for_any_value(
+            compared, names, lambda given: (self._old(changed, given), self._new(changed, given))
+        )
+        return self._result(compared, remarks, list(_left_out(after, request, compared)))
 
-    @cached_property
-    def _scripts(self) -> list[Path]:
-        """The changed files that may be such, anywhere in the repository."""
-        excluded = self.request.options.exclusions
-        files = (x for x in self.revision.changed if x.suffix != ".tf" and may_be_code(x.name))
-        return sorted(x for x in files if x not in excluded)
+    def _compare(self, before: Version, after: Version) -> list[Compared]:
+        return diff_sources(before, after, self.request.environment, self.request.topics)
 
-    @cached_property
-    def _scripts_outside(self) -> list[Path]:
-        source = real_path(self.source)
-        return [x for x in self._scripts if not x.is_relative_to(source)]
-
-    def _edits_script_values(self) -> bool:
-        """A script may give any root module its variables."""
-        if not (changed := self._scripts):
-            return False
-        self._check_out(changed)
-        sides = []
-        for place in (self.files.place_of, Path):
-            repository = Repository.around(place(self.source))
-            values = script_values((place(each), repository) for each in changed)
-            sides.append([each.digest for each in values])
-        return sides[0] != sides[1]
+    def _scripts(self, before: Version, after: Version) -> ScriptChanges:
+        """With the changed files, wherever in the repository they are."""
+        changed, files = self.revision.changed, self.files
+        self.revision.check_out_files(files, changed)
+        top, exclusions = Repository(self.revision.work_tree), self.request.options.exclusions
+        now = Scripts(self.source, top, exclusions, changed)
+        taken = {*after.source.origin.taken, *map(files.now_at, before.source.origin.taken)}
+        return ScriptChanges(
+            OutsideValues(now.before(files.place_of), taken), OutsideValues(now, taken)
+        )
 
     def _widened(self, before: Version, after: Version) -> tuple[Version, Version]:
         """From the affected roots to all. The rest are read once, and serve both sides."""
@@ -189,8 +242,8 @@ class _Against:
             self.files.place_of(self.source).mkdir(parents=True)
         return is_whole
 
-    def _old(self, changed: Collection[Path] | None) -> Version:
-        files, options = self.files, self.request.options
+    def _old(self, changed: Collection[Path] | None, given: Mapping[str, str] = {}) -> Version:
+        files, options = self.files, _with_variables(self.request.options, given)
         here = [files.place_of(Path()), files.place_of(self.source)]
         options = replace(
             options,
@@ -199,21 +252,22 @@ class _Against:
             exclusions=_exclusions(
                 self.request, self.config, [files.place_of(self.config.folder)], here
             ),
-            scripts=[files.place_of(each) for each in self._scripts_outside],
             changed=changed and [files.place_of(each) for each in changed],
         )
         old = files.find(self.source)
         return Version(read([old] if old else [], options), old or self.source)
 
-    def _new(self, changed: Collection[Path] | None) -> Version:
-        options = replace(self.request.options, changed=changed, scripts=self._scripts_outside)
+    def _new(self, changed: Collection[Path] | None, given: Mapping[str, str] = {}) -> Version:
+        options = replace(_with_variables(self.request.options, given), changed=changed)
         return Version(self._reader.read(options), self.source)
 
     @cached_property
     def _reader(self) -> SourceReader:
         return SourceReader([self.source] if self.source.exists() else [])
 
-    def _result(self, compared: Sequence[Compared], remarks: list[str]) -> SourceDiff:
+    def _result(
+        self, compared: Sequence[Compared], remarks: list[str], notes: list[str]
+    ) -> SourceDiff:
         revision = self.revision
         if not revision.size:
             remarks.append(f"{quoted(str(self.source))} is not in {quoted(revision.ref)}")
@@ -221,7 +275,45 @@ class _Against:
             x._replace(changes=list(_in_view_of_git(x.changes, revision))) for x in compared
         ]
         compared[0].changes.extend(map(_out_of_sight, revision.out_of_sight))
-        return SourceDiff(compared, self.config, remarks, self.files.named)
+        return SourceDiff(compared, self.config, remarks, self.files.named, notes)
+
+
+def _with_variables(options: Options, more: Mapping[str, str]) -> Options:
+    return replace(options, variables={**more, **options.variables}, every_arm=True)
+
+
+def _root_pairs(
+    old: Version, new: Version, compared: Sequence[Compared], now_at: Callable[[Path], Path]
+) -> dict[str, RootPair]:
+    """By the old label. A single file's module goes by its whole path."""
+    before, after = old.source.roots, new.source.roots
+    labels = {x: x for x in before if x in after} | {
+        x: y for each in compared for x, y in each.moved.items()
+    }
+    if len(before) == len(after) == 1:
+        labels = dict(zip(before, after, strict=True))
+    return {x: RootPair(before[x], after[y], now_at(before[x].path)) for x, y in labels.items()}
+
+
+def _for_any_value(
+    compared: list[Compared],
+    names: Mapping[str, Sequence[str]],
+    versions: Callable[[Mapping[str, str]], tuple[Version, Version]],
+) -> list[Compared]:
+    def of_these_roots(variables: Mapping[str, str]) -> tuple[Version, Version]:
+        labels = {*names, *(y for each in compared for x, y in each.moved.items() if x in names)}
+        old, new = (
+            Version(x.source.only(labels), x.path) if len(x.source.roots) > 1 else x
+            for x in versions(variables)
+        )
+        return old, new
+
+    return with_any_value(compared, names, of_these_roots) if names else compared
+
+
+def _left_out(new: Version, request: DiffRequest, compared: Sequence[Compared]) -> Iterator[str]:
+    if request.environment and (outside := new.source.roots_outside(compared[0].new_stack)):
+        yield f"not compared, as the path names another stage: {listed(outside, 3)}"
 
 
 def _exclusions(

@@ -117,6 +117,7 @@ def command(
         report = DiffReport(found.changes, named=found.named)
         if samples:
             report = _sample(found, samples, message_options)
+        report = replace(report, notes=found.notes)
         if traffic_options:
             from snsfilter.cli.measuring import Meter
             from snsfilter.cost import Settings

@@ -75,7 +75,7 @@ def lint(
         settled.update(fact for each in taken.sampled for fact in each.settled())
     for stack in stacks:
         _check_stack(stack, settled, collector)
-    problems = source_problems(stacks)
+    problems = source_problems(whole, stacks)
     files = dict.fromkeys(file for stack in stacks for file in stack.files())
     collector.run(source_rule, LintedSource(problems, list(files), lines))
     return Findings(

@@ -147,11 +147,12 @@ def coverages(stacks: Sequence[LintedStack]) -> Iterator[Coverage]:
     return (Coverage.PARTIAL if len(kinds) > 1 else kinds.pop() for kinds in found.values())
 
 
-def source_problems(stacks: Sequence[LintedStack]) -> Problems:
+def source_problems(source: Source, stacks: Sequence[LintedStack]) -> Problems:
     """Of all environments. A subscription is switched off only if none deploys it."""
     problems = Problems()
     for linted in stacks:
         problems += linted.stack.problems
+    problems.unread += source.outside_values()
     problems = problems.distinct()
     deployed = (each for linted in stacks for each in linted.stack.subscriptions if each.deployed)
     places = {span for each in deployed for span in (each.span, each.filter.span)}

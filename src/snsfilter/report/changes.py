@@ -58,6 +58,8 @@ class DiffReport:
     named: Callable[[str], str] = str
     bills: Sequence[BillChange] | None = None
     """One for each environment. None when no traffic was given."""
+    notes: Sequence[str] = ()
+    """What the result does not cover."""
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -113,7 +115,8 @@ def diff_json(report: DiffReport) -> dict[str, Any]:
         for change, row in zip(report.changes, report.rows, strict=True)
     ]
     bill = {"monthly_change_usd": None} if report.bills is None else bill_fields(report.bills)
-    return {"may_lose": report.may_lose, "samples": report.samples, **bill, "changes": changes}
+    summary = {"may_lose": report.may_lose, "samples": report.samples, "notes": list(report.notes)}
+    return {**summary, **bill, "changes": changes}
 
 
 def diff_text(report: DiffReport) -> str:
@@ -132,6 +135,7 @@ def diff_text(report: DiffReport) -> str:
     for sentence, within_only, notes in bill_sentences(report.bills):
         lines.append(f"{sentence} in {within_only}" if within_only else sentence)
         lines += [f"  note:    {note}" for note in notes]
+    lines += (f"note: {note}" for note in report.notes)
     return "\n".join(
         [*(printable(report.named(x)) for x in lines), f"{_tally(report)}; {_verdict(report)}"]
     )
@@ -140,6 +144,7 @@ def diff_text(report: DiffReport) -> str:
 def diff_markdown(report: DiffReport) -> str:
     """What may lose messages comes first, and what would not fit in a comment is counted."""
     blocks = [f"### Filter policies: {_verdict(report)}", _tally(report)]
+    blocks += (f"**Note:** {code_span(note)}" for note in report.notes)
     for sentence, only, notes in bill_sentences(report.bills):
         heading = f"**Cost:** {sentence}" + (f" in {code_span(only)}" if only else "")
         blocks.append("\n".join([heading, *(f"- {code_span(report.named(n))}" for n in notes)]))

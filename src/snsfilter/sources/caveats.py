@@ -20,6 +20,7 @@ _NO_PROTOCOL = (
 
 def caveats(source: Source, stack: Stack, used: Sequence[Subscription]) -> Iterator[str]:
     yield from left_out(stack.problems.unread)
+    yield from map(str, source.outside_values())
     if outside := source.roots_outside(stack):
         yield f"left out, as the path names another stage: {listed(outside, 3)}"
     yield from _perhaps_the_same(stack, used)

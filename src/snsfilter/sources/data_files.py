@@ -13,7 +13,7 @@ from snsfilter.sources import detect
 from snsfilter.sources.documents import YAML_SUFFIXES, is_json, parse_document, parse_documents
 from snsfilter.sources.documents.nodes import Node, Scalar, fields_of, items_of
 from snsfilter.sources.listings import read_listing
-from snsfilter.sources.other_forms import is_program, searchable, unread_form
+from snsfilter.sources.other_forms import is_program, may_give_variables, searchable, unread_form
 from snsfilter.sources.parameter_files import ParameterFiles
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.repository import MAX_FILE_BYTES, Repository, decode_text, read_bytes
@@ -48,7 +48,10 @@ def is_data_file(name: str) -> bool:
 class DataFiles:
     """Reads files one by one, and notes those that are read for another."""
 
-    def __init__(self, scope: str | None, parameters: Mapping[str, str]) -> None:
+    def __init__(
+        self, scope: str | None, parameters: Mapping[str, str], scripts: list[Path]
+    ) -> None:
+        self._scripts = scripts
         self._scope = scope
         self._parameters = parameters
         self._parameter_files = ParameterFiles()
@@ -66,6 +69,8 @@ class DataFiles:
             failure = Unread.of(error)
             return [failure] if failure.why is Why.DENIED or os.path.isfile(path) else []
         words = searchable(data)
+        if may_give_variables(words):
+            self._scripts.append(path)
         mentions_policy = b"filter" in words and bool(_POLICY.search(words))
         if not mentions_policy and _is_manifest(words):
             return []

@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from snsfilter.base.text import quoted
 from snsfilter.sources.parameters import GivenVariables
 from snsfilter.sources.problems import Problems, Unread, Why
 from snsfilter.sources.references import StackMember
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, real_path
 from snsfilter.sources.resources import DEFAULT, Deployment, Kind, Root
 from snsfilter.sources.select import ChoiceError
 from snsfilter.sources.stack import Stack
 from snsfilter.sources.stages import stage_in
+from snsfilter.sources.walk import Exclusions
+
+
+class Origin(NamedTuple):
+    """Where a source was read from."""
+
+    paths: Sequence[Path] = ()
+    exclusions: Exclusions = Exclusions()
+    taken: Collection[Path] = ()
+    """The real paths of the templates, and of the files that were read for them."""
+    scripts: Sequence[Path] = ()
+    """The files found that may give Terraform a variable."""
 
 
 class Source:
@@ -26,11 +40,10 @@ class Source:
         problems: Problems,
         aliases: Mapping[str, Collection[str]],
         variables: GivenVariables,
-        other_files: Sequence[tuple[Path, Repository]] | None = None,
+        origin: Origin | None = None,
     ) -> None:
         self.roots = roots
-        self.other_files = other_files
-        """Those that hold no subscription, such as scripts. None if only a part was read."""
+        self.origin = origin or Origin()
         self._problems = problems
         self._aliases = aliases
         self._variables = variables
@@ -103,7 +116,28 @@ class Source:
         """With another version of a part of it, as `Options.changed` reads one."""
         roots = {label: root for label, root in self.roots.items() if label not in labels}
         problems = Problems([each for each in self.unread if each not in unread] + other.unread)
-        return Source({**roots, **other.roots}, problems, self._aliases, self._variables)
+        return Source(
+            {**roots, **other.roots}, problems, self._aliases, self._variables, other.origin
+        )
+
+    def only(self, labels: Collection[str]) -> Source:
+        roots = {label: root for label, root in self.roots.items() if label in labels}
+        return Source(roots, Problems(), self._aliases, self._variables)
+
+    def outside_values(self) -> list[Unread]:
+        """Where scripts give a value from which a policy is made."""
+        if not (roots := [each for each in self.roots.values() if each.parameters.near_policies()]):
+            return []
+        from snsfilter.sources.outside_values import OutsideValues
+        from snsfilter.sources.scripts import Scripts
+
+        found: dict[Unread, None] = {}
+        paths, exclusions, taken, hinted = self.origin
+        for path in filter(os.path.exists, paths):
+            scripts = Scripts(path, Repository.around(path), exclusions)
+            values = OutsideValues(scripts, taken, list(map(real_path, hinted)))
+            found |= dict.fromkeys(values.of_policies(roots))
+        return list(found)
 
     def roots_outside(self, stack: Stack) -> list[str]:
         """Those with subscriptions that it leaves out, as their paths name another stage."""
@@ -168,7 +202,10 @@ class Source:
             label
             for label, root in self.roots.items()
             if root.is_default_deployed
-            and (len(root.environments) > 1 or self._default_names.get(label, name) == name)
+            and (
+                sum("=" not in x for x in root.environments) > 1
+                or self._default_names.get(label, name) == name
+            )
         ]
 
     def _member_in(self, name: str, label: str, is_kept: bool) -> StackMember | None:

@@ -7,6 +7,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from snsfilter.policy.decode import encode
 from snsfilter.sources.config import Config, find_config
 from snsfilter.sources.data_files import DataFiles, bare_policy, is_data_file
 from snsfilter.sources.documents.nodes import Scalar
-from snsfilter.sources.environments import Source
+from snsfilter.sources.environments import Origin, Source
 from snsfilter.sources.live import is_arn, read_topic
 from snsfilter.sources.other_forms import find_unread, may_be_code
 from snsfilter.sources.parameters import GivenVariables, read_parameters
@@ -51,8 +52,8 @@ class Options:
     exclusions: Exclusions = field(default_factory=Exclusions)
     changed: Collection[Path] | None = None
     """Lets roots be left out that none of these files can affect. They need not exist."""
-    scripts: Sequence[Path] = ()
-    """Files outside the sources, which may give their parameters values."""
+    every_arm: bool = False
+    """Also try each Terraform switch over every environment, and in Terragrunt's units."""
 
 
 def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
@@ -92,7 +93,6 @@ def _read(paths: Sequence[Path], options: Options, survey: _Survey) -> Source:
     config = options.config or find_config(next(iter(paths), Path()))
     for path in paths if options.changed is None or options.changed else ():
         survey.add(path)
-    survey.add_scripts(options.scripts)
     roots = _without_packaged(without_planned(survey.roots()))
     for each in survey.problems.unread:
         if each.why is Why.DENIED and Path(each.span.file) not in config.exclusions():
@@ -107,8 +107,8 @@ def _read(paths: Sequence[Path], options: Options, survey: _Survey) -> Source:
     for root in roots:
         root.stage = stage_of_path(os.path.relpath(root.path, above))
     labelled = {unique(_label(root.path, top), taken): root for root in roots}
-    others = survey.other_files() if options.changed is None else None
-    return Source(labelled, survey.problems, config.topics, survey.variables, others)
+    origin = Origin(paths, options.exclusions, survey.taken, survey.scripts)
+    return Source(labelled, survey.problems, config.topics, survey.variables, origin)
 
 
 def read_policy(policy: Mapping[str, Any], scope: str | None) -> Source:
@@ -136,11 +136,11 @@ class _Survey:
         self.variables = GivenVariables(
             {name: _variable_text(name, value) for name, value in options.variables.items()}
         )
-        self._data_files = DataFiles(
-            options.scope, read_parameters(self.variables, self._var_files)
-        )
+        self.taken: set[Path] = set()
+        self.scripts: list[Path] = []
+        parameters = read_parameters(self.variables, self._var_files)
+        self._data_files = DataFiles(options.scope, parameters, self.scripts)
         self._read: dict[Path, list[Root | Unread]] = {}
-        self._passed_over: list[tuple[Path, Repository]] = []
         self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
 
     def add(self, source: Path) -> None:
@@ -158,22 +158,18 @@ class _Survey:
             else:
                 self._read[real_path(source)] = self._data_files.read_named(source, repository)
 
-    def add_scripts(self, files: Sequence[Path]) -> None:
-        self._passed_over += ((x, Repository.around(x)) for x in files if os.path.isfile(x))
-
     def _add_folder(self, source: Path, repository: Repository) -> None:
         changed = self._changed
         is_only_terraform = changed is not None and all(map(_leaves_templates_alone, changed))
+        of_code = partial(find_unread, scripts=self.scripts)
         for folder, names in walk(source, self._options.exclusions, self._cannot_list):
             self._terraform[repository] += (folder / name for name in names if is_terraform(name))
             for name in () if is_only_terraform else filterfalse(is_terraform, names):
                 if (is_data := is_data_file(name)) or may_be_code(name):
                     path = folder / name
-                    read = self._data_files.read_found if is_data else find_unread
+                    read = self._data_files.read_found if is_data else of_code
                     if found := read(path, repository):
                         self._read.setdefault(real_path(path), found)
-                    else:
-                        self._passed_over.append((path, repository))
 
     def _cannot_list(self, error: OSError) -> None:
         why = Why.DENIED if isinstance(error, PermissionError) else Why.SKIPPED
@@ -187,17 +183,8 @@ class _Survey:
         found = [each for real, read in self._read.items() if real not in included for each in read]
         self.problems.unread += (each for each in found if isinstance(each, Unread))
         roots = [each for each in found if isinstance(each, Root)]
-        if any(each.inputs for each in roots):
-            from snsfilter.sources.outside_values import find_outside_values
-
-            code = ((file, top) for top, files in self._terraform.items() for file in files)
-            others = (x for x in (*self._passed_over, *code) if real_path(x[0]) not in included)
-            self.problems.unread += dict.fromkeys(find_outside_values(roots, others))
+        self.taken |= included.union(real_path(each.path) for each in roots)
         return [*roots, *modules]
-
-    def other_files(self) -> list[tuple[Path, Repository]]:
-        code = ((file, top) for top, files in self._terraform.items() for file in files)
-        return [*self._passed_over, *(each for each in code if each[0].name.endswith(".hcl"))]
 
     def _terraform_roots(self) -> Iterator[Root]:
         # Outside Git each source has its own repository, and one may hold a module of another.
@@ -207,7 +194,14 @@ class _Survey:
             merged.setdefault(outer, []).extend(self._terraform[repository])
         for root, files in filter(lambda pair: pair[1], merged.items()):
             folders = self._modules.folders(root)
-            yield from read_modules(files, folders, self.variables, self._var_files, self._changed)
+            yield from read_modules(
+                files,
+                folders,
+                self.variables,
+                self._var_files,
+                self._changed,
+                self._options.every_arm,
+            )
 
 
 def _leaves_templates_alone(file: Path) -> bool:

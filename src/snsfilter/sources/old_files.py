@@ -38,6 +38,12 @@ class OldFiles(NamedTuple):
             else path
         )
 
+    def now_at(self, old: Path) -> Path:
+        real = real_path(old)
+        return (
+            self.work_tree / real.relative_to(self.copy) if real.is_relative_to(self.copy) else old
+        )
+
     def find(self, path: Path) -> Path | None:
         """The old version of a file or folder, if Git had one."""
         if (old := self.place_of(path)) is path:

@@ -46,8 +46,8 @@ def may_be_code(name: str) -> bool:
     return not re.search(_NO_CODE, name)
 
 
-def find_unread(path: Path, repository: Repository) -> list[Root | Unread]:
-    """Of a file that a walk came upon, and that has no reader."""
+def find_unread(path: Path, repository: Repository, scripts: list[Path]) -> list[Root | Unread]:
+    """Of a file that a walk came upon, and that has no reader. It may be added to `scripts`."""
     try:
         if os.path.getsize(path) > MAX_SCANNED_BYTES:
             return []
@@ -57,8 +57,14 @@ def find_unread(path: Path, repository: Repository) -> list[Root | Unread]:
         return [Unread(error.cause, Span(str(path)))] if is_denied and is_program(path) else []
     except OSError:
         return []
-    unread = unread_form(path, searchable(data), repository)
+    if may_give_variables(words := searchable(data)):
+        scripts.append(path)
+    unread = unread_form(path, words, repository)
     return [unread] if unread else []
+
+
+def may_give_variables(words: bytes) -> bool:
+    return b"-var" in words or b"tf_var_" in words
 
 
 def is_program(path: Path) -> bool:

@@ -1,89 +1,167 @@
-"""Find where a root's parameters are given values, in forms that no reader takes."""
+"""Find where scripts give a root's parameters values, in forms that no reader takes."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from hashlib import sha256
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from snsfilter.base.errors import InputError, Span
+from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
-from snsfilter.sources.other_forms import MAX_SCANNED_BYTES, is_vendored
 from snsfilter.sources.problems import Unread
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import real_path
 from snsfilter.sources.resources import Root
+from snsfilter.sources.scripts import Scripts
 from snsfilter.sources.stages import STAGE_VARIABLE
+
+CHOICES = ("-var-file", "-backend-config", "workspace")
+"""What a script chooses for any root module, whatever its variables."""
 
 _SETTINGS = (".json", ".yaml", ".yml", ".toml", ".properties", ".ini", ".params", ".env")
 _SCRIPTS = (".sh", ".bash", ".ps1", ".mk", ".py", ".tf", "")
 _DEPLOYS = re.compile(
     r"(?i)parameter[-_]?overrides|parameterkey|\b(?:sls|serverless) deploy|cloudformation_stack"
 )
-_HOLDS_PARAMETERS = re.compile(r"""(?im)^[\s{]*["']?param(?:eter)?s["']?\s*[:=]""")
+_HOLDS_PARAMETERS = re.compile(r"""(?im)^[ \t{]*["']?param(?:eter)?s["']?\s*[:=]""")
+_IS_TEMPLATE = re.compile(r"""["']?Type["']?\s*:\s*["']?AWS::""")
 _PROJECTS = ("template.yaml", "template.yml", "template.json", "serverless.yml", "serverless.yaml")
 # A value runs on over the lines that are indented further, or that are items of a list.
-_ASSIGNMENT = r"""(?mx)
+_PARAMETER = r"""(?mx)
     ParameterKey\W+{0}\W+ParameterValue(?:=(?:"[^"\n]*"|\S*)|["']?\s*:\s*(?:"[^"\n]*"|.*))
   | ^(?P<indent>[ \t-]*)["']?{0}["']?[ \t]*[:=].*(?:\n(?P=indent)[ \t-].*)*
-  | (?<![\w.-]){0}["']?(?:[ ]?[=:][ ]?)(?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]]*\]|\S*)
+  | (?<![\w.-]){0}["']?(?:[ ]?[=:][ ]?)
+    (?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]]*\]|(?:\$\{{\{{.*?\}}\}}|\$\(.*?\)|\S)*)
   | --{0}[ =]\S+
 """
+_WORD = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\$\{\{.*?\}\}|\$\(.*?\)|\\.|[ ]\+[ ]|\S)+"""
+_VARIABLE = re.compile(
+    r"""(?mx)
+    ^(?P<indent>[ \t]*)-[ ]name:[ ]*["']?TF_VAR_([\w-]+).*(?:\n(?P=indent)[ \t].*)*
+  | ^(?P<margin>[ \t]*)["']?TF_VAR_([\w-]+)["']?[ \t]*:.*(?:\n(?P=margin)[ \t].*)*
+  | TF_VAR_([\w-]+)["'\]]*(?:[ \t]+[?+]?=|[ \t]*:|[?+]=|[ \t]).*
+  | (?: (?<![\w-])--?var(?:["']?,\s*(?:f(?=["']))?|["']?\s+-[ ]|[=\s\\]+)(?=\\?["']?([\w-]+)["']?=)
+      | (?=TF_VAR_([\w-]+)=)
+      | (-var-file)[=\s]+
+      | (-backend-config)[=\s]+(?=["']?(?:(?:key|bucket|\w*prefix|path|address)=|[^\s=]+(?!\S)))
+      | \b(workspace)[ ]+select[ ]+(?:-or-create\S*[ ]+)?
+      | TF_(WORKSPACE)[ \t]*[:=][ \t]* )
+    """
+    + _WORD
+)
+_HINTS = ("-var", "TF_VAR_", "-backend-config", "workspace select", "TF_WORKSPACE")
+_BACKEND_FILE = re.compile(r"(?i).*\.tfbackend|.*backend.*\.(?:hcl|conf|config|tfvars)")
+_STATE_SETTING = re.compile(r"(?m)^[ \t]*(?:key|bucket|\w*prefix|path|address)[ \t]*=.*")
+_APPLIES = re.compile(r"\b(?:terraform|tofu|terragrunt)\b.*\b(?:plan|apply)\b")
 
 
-def find_outside_values(
-    roots: Sequence[Root], files: Iterable[tuple[Path, Repository]]
-) -> Iterator[Unread]:
-    """Adds them to each root's `watched`. Gives those that a filter policy is made from."""
-    inputs = [
-        (root, name, is_of_policy)
-        for root in roots
-        for name, is_of_policy in root.inputs.items()
-        if not STAGE_VARIABLE.fullmatch(name)
-    ]
-    for root, name, _ in inputs:
-        root.watched.setdefault(name, [])
-    for file, repository in files if inputs else ():
-        text = _deploying_text(file, repository)
-        for root, name, is_of_policy in inputs if text else ():
-            if name in text and not _is_of_another_project(file, root):
-                found = _assignments(name, text, file)
-                if is_of_policy:
-                    yield from found
-                else:
-                    root.watched[name] += found
+class Given(NamedTuple):
+    name: str
+    text: str
+    file: Path
+    line: int
 
 
-def _assignments(name: str, text: str, file: Path) -> Iterator[Unread]:
-    for found in re.finditer(_ASSIGNMENT.format(re.escape(name)), text):
-        words = " ".join(found[0].split())
-        yield Unread(
-            f"it gives {quoted(name)} a value, in a form that is not read",
-            Span(str(file), text.count("\n", 0, found.start()) + 1),
-            remedy="give the value with `--var`",
-            content=sha256(words.encode(errors="replace")).hexdigest(),
-        )
+class OutsideValues:
+    """`taken` has the files that a reader took. Only `hinted` ones may hold Terraform's values."""
+
+    def __init__(
+        self, scripts: Scripts, taken: Collection[Path], hinted: Sequence[Path] | None = None
+    ) -> None:
+        self._scripts, self._taken, self._hinted = scripts, taken, hinted
+        self._parameters: dict[str, list[Given]] = {}
+
+    def to(self, root: Root, name: str, path: Path | None = None) -> list[Given]:
+        """`path` is the root's among the scripts, if it was read from elsewhere."""
+        is_terraform = root.parameters.is_terraform
+        found = self.variables.get(name, []) if is_terraform else self._of_parameter(name)
+        own = real_path(path or root.path).joinpath("_").parents if found else ()
+        return [x for x in found if not _is_of_another_root(x.file, own, is_terraform)]
+
+    def span(self, given: Given) -> Span:
+        return Span(self._scripts.shown(given.file), given.line)
+
+    def made_from(self, given: Given) -> list[str]:
+        """Texts that change whenever its value may."""
+        parts = self._scripts.made_from(given.text, given.file, _VARIABLE)
+        if given.name not in CHOICES:
+            return parts
+        # What a file of values or of a backend's settings holds is compared by itself.
+        named = self._scripts.named_in(given.text, given.file)
+        read = (x for x in named if ".tfvars" in x.name or _BACKEND_FILE.fullmatch(x.name))
+        texts = {" ".join(self._scripts.text(each).split()) for each in read}
+        return [each for each in parts if each not in texts]
+
+    def count_runs(self) -> int:
+        """Of commands that plan or apply."""
+        return sum(len(_APPLIES.findall(self._scripts.text(x))) for x in self._candidates())
+
+    def _candidates(self) -> Iterable[Path]:
+        scripts = self._scripts
+        files = scripts.files if self._hinted is None else [*self._hinted, *scripts.outside()]
+        return (each for each in dict.fromkeys(files) if each.suffix != ".tf")
+
+    @cached_property
+    def variables(self) -> dict[str, list[Given]]:
+        """Terraform's, and the `CHOICES`."""
+        found: defaultdict[str, list[Given]] = defaultdict(list)
+        for file in self._candidates():
+            text = self._scripts.text(file)
+            if "backend" in file.name and _BACKEND_FILE.fullmatch(file.name):
+                found[CHOICES[1]] += _given(_STATE_SETTING, text, file, CHOICES[1])
+            elif any(map(text.__contains__, _HINTS)) and self._scripts.is_own(file):
+                for each in _given(_VARIABLE, text, file):
+                    found[each.name].append(each)
+        return dict(found)
+
+    def _of_parameter(self, name: str) -> list[Given]:
+        if name not in self._parameters and not STAGE_VARIABLE.fullmatch(name):
+            self._parameters[name] = [
+                each
+                for file, text in self._deploying
+                if name in text
+                for each in _given(re.compile(_PARAMETER.format(re.escape(name))), text, file, name)
+            ]
+        return self._parameters.get(name, [])
+
+    @cached_property
+    def _deploying(self) -> list[tuple[Path, str]]:
+        """The scripts that deploy a template, and the files of parameters."""
+        scripts = self._scripts
+        found: list[tuple[Path, str]] = []
+        for file in scripts.files:
+            suffix = file.suffix.lower()
+            if suffix in (*_SETTINGS, *_SCRIPTS) and file not in self._taken:
+                text = scripts.text(file)
+                is_named = "param" in f"{file.parent.name}/{file.name}".lower()
+                holds = suffix in _SETTINGS and (is_named or _HOLDS_PARAMETERS.search(text))
+                is_deploying = (holds or _DEPLOYS.search(text)) and not _IS_TEMPLATE.search(text)
+                found += [(file, text)] if is_deploying and scripts.is_own(file) else ()
+        return found
+
+    def of_policies(self, roots: Iterable[Root]) -> Iterator[Unread]:
+        for root in roots:
+            for name in sorted(root.parameters.near_policies()):
+                found = () if STAGE_VARIABLE.fullmatch(name) else self.to(root, name)
+                for each in found if found and root.parameters.makes_policy(name) else ():
+                    cause = f"it gives {quoted(name)} a value, in a form that is not read"
+                    yield Unread(cause, self.span(each), remedy="give the value with `--var`")
 
 
-def _deploying_text(file: Path, repository: Repository) -> str:
-    """Empty unless it is a script that deploys, or a file of parameters."""
-    suffix = file.suffix.lower()
-    try:
-        if suffix not in (*_SETTINGS, *_SCRIPTS) or os.path.getsize(file) > MAX_SCANNED_BYTES:
-            return ""
-        text = repository.read_text(file)
-    except (InputError, OSError):
-        return ""
-    holds_parameters = suffix in _SETTINGS and (
-        "param" in f"{file.parent.name}/{file.name}".lower() or _HOLDS_PARAMETERS.search(text)
-    )
-    is_template = re.search(r"""(?m)^\s*["']?Type["']?\s*:\s*["']?AWS::""", text)
-    is_deploying = (holds_parameters or _DEPLOYS.search(text)) and not is_template
-    return text if is_deploying and not is_vendored(file, repository) else ""
+def _given(pattern: re.Pattern[str], text: str, file: Path, name: str = "") -> Iterator[Given]:
+    line, start = 1, 0
+    for found in pattern.finditer(text):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        called = name or next(each for each in found.groups() if each and each.strip())
+        yield Given(CHOICES[2] if called == "WORKSPACE" else called, found[0], file, line)
 
 
-def _is_of_another_project(file: Path, root: Root) -> bool:
-    own = Path(os.path.abspath(root.path)).parents
-    folders = (each for each in Path(os.path.abspath(file)).parents if each not in own)
+def _is_of_another_root(file: Path, own: Sequence[Path], is_terraform: bool) -> bool:
+    """A script that lies in another root's folder is taken to deploy that one."""
+    folders = [each for each in file.parents if each not in own]
+    if is_terraform:
+        return any(any(x.glob("*.tf")) or os.path.exists(x / "terragrunt.hcl") for x in folders)
     return any(os.path.exists(folder / name) for folder in folders for name in _PROJECTS)

@@ -21,6 +21,9 @@ from snsfilter.sources.documents.nodes import (
 )
 from snsfilter.sources.repository import read_text
 
+STAND_IN = "Given-"
+"""Starts a value that stands for whatever a script gives."""
+
 _SHAPES = "expected an object of values, or a list of `ParameterKey` and `ParameterValue`"
 # `NAME=VALUE`, in an environment file or in `.tfvars`. Terraform's other values are its own.
 _LINE = re.compile(

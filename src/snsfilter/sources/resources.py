@@ -182,6 +182,44 @@ class Deployment:
         )
 
 
+class Parameters:
+    """What a root takes from whoever deploys it, apart from those that an option gives."""
+
+    is_terraform = False
+
+    def __init__(
+        self,
+        used: Collection[str] = (),
+        switches: Collection[str] = (),
+        of_policies: Collection[str] = (),
+        declared: Collection[str] | None = None,
+    ) -> None:
+        self._used, self._switches = used, switches
+        self._of_policies, self._declared = of_policies, declared
+
+    def declares(self, name: str) -> bool:
+        return self._declared is None or name in self._declared or name.startswith("AWS::")
+
+    def is_subscribing(self) -> bool:
+        """Whether it is Terraform that may declare a subscription."""
+        return False
+
+    def used(self) -> Collection[str]:
+        """Those that subscriptions depend on."""
+        return self._used
+
+    def is_switch(self, name: str) -> bool:
+        """Whether each value that matters is an environment."""
+        return name in self._switches
+
+    def near_policies(self) -> Collection[str]:
+        """Quick to find, and holds each that `makes_policy`."""
+        return self._of_policies
+
+    def makes_policy(self, name: str) -> bool:
+        return name in self._of_policies and not self.is_switch(name)
+
+
 @dataclass(eq=False)
 class Root:
     """What is deployed as one: a template, a service, a root module, a plan or a listing."""
@@ -197,12 +235,13 @@ class Root:
     """The one that its path names, such as `prod`."""
     read_as: Callable[[str], Deployment | None] = lambda _: None
     """For an environment that only other files name. None if it would change nothing."""
-    inputs: Mapping[str, bool] = field(default_factory=dict)
-    """The parameters that its subscriptions depend on, and whether a policy is made from each."""
+    files_of_values: Collection[str] = ()
+    """The environments that a `.tfvars` file gives."""
+    parameters: Parameters = field(default_factory=Parameters)
+    place: Callable[[], Mapping[str, str]] = dict
+    """The settings that say which state or account it is deployed in."""
     watched: dict[str, list[Unread]] = field(default_factory=dict)
     """Settings that are not read, and that bear on no policy: only an edit of them matters."""
-    variables: Callable[[], Collection[str]] = tuple
-    """Those of Terraform that its subscriptions depend on, and that no option gives."""
 
     def mapped(self, change: Callable[[Deployment], Deployment]) -> Root:
         changed = {d: change(d) for d in dict.fromkeys((self.default, *self.environments.values()))}

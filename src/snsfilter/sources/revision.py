@@ -159,6 +159,12 @@ class Revision:
         self._copy(old, lambda _: True)
         return True
 
+    def check_out_files(self, old: OldFiles, files: Iterable[Path]) -> None:
+        lacking = (x for x in files if not os.path.lexists(old.place_of(x)))
+        names = {each.relative_to(self.work_tree).as_posix() for each in lacking}
+        if not names.isdisjoint(self._entries):
+            self._copy(old, names.__contains__)
+
     def _copy(self, old: OldFiles, is_wanted: Callable[[str], bool]) -> None:
         names = [x for x in self._entries if x not in self._not_checked_out and is_wanted(x)]
         missing = set() if self._fetch else self._missing(names)

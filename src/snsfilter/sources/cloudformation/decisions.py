@@ -15,7 +15,7 @@ from snsfilter.sources.cloudformation.declarations import Declaration
 from snsfilter.sources.cloudformation.template import NESTED, Template
 from snsfilter.sources.detect import LOOP
 from snsfilter.sources.documents.nodes import Node, child, fields_of, items_of, text_of
-from snsfilter.sources.resources import MAX_ENVIRONMENTS, Kind
+from snsfilter.sources.resources import MAX_ENVIRONMENTS, Kind, Parameters
 
 _Guards = tuple[tuple[str, bool], ...]
 
@@ -60,15 +60,15 @@ class Decisions:
         for part in self._other_parts():
             self._walk(part, ())
 
-    def inputs(self) -> dict[str, bool]:
-        """As `Root.inputs`."""
+    def parameters(self) -> Parameters:
         evaluator = self.template.evaluator
         if not (open_names := [x for x in evaluator.parameters if x not in evaluator.given]):
-            return {}
+            return Parameters(declared=evaluator.parameters)
         policies = (child(child(x, "Properties") or x, "FilterPolicy") for x in self.parts)
         in_policies = {name for each in policies for name in references_in(each)}
         used = {*self.values, *(name for each in self.parts for name in references_in(each))}
-        return {x: x in in_policies and x not in self.values for x in open_names if x in used}
+        given = used.intersection(open_names), self.values, in_policies.intersection(open_names)
+        return Parameters(*given, declared=evaluator.parameters)
 
     def search(self, branch: Branch) -> dict[str, str] | None:
         """The values that reach it, with few that are not the present ones. None if none do."""

@@ -56,7 +56,7 @@ class TemplateEnvironments:
             {name: each.deployment for name, each in self._found.items()},
             is_default_deployed=not (self._found and self._lacks_values()),
             read_as=self._read_as,
-            inputs=self._decisions.inputs(),
+            parameters=self._decisions.parameters(),
         )
 
     def _lacks_values(self) -> bool:

@@ -18,7 +18,15 @@ from snsfilter.sources.documents.nodes import Node, outline, unknowns_in
 from snsfilter.sources.probe import PROBE
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.repository import Repository
-from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment, Kind, Resource, Root
+from snsfilter.sources.resources import (
+    DEFAULT,
+    MAX_ENVIRONMENTS,
+    Deployment,
+    Kind,
+    Parameters,
+    Resource,
+    Root,
+)
 from snsfilter.sources.serverless.compiling import Compiled
 from snsfilter.sources.serverless.stages import values_named
 from snsfilter.sources.serverless.variables import STAGE, Includes, Variables
@@ -70,13 +78,16 @@ class _Service:
         if stage and has_stages and is_deployed:
             environments[stage] = default.default
         is_deployed &= default.is_default_deployed
+        own = default.parameters
+        used = {*own.used(), *(name for _, name in self._built.asked)}
+        switches = {*filter(own.is_switch, used), *self._built.variables.selectors}
         return Root(
             self._path,
             default.default,
             environments,
             is_default_deployed=is_deployed,
             read_as=self._read_as,
-            inputs={**default.inputs, **{name: False for _, name in sorted(self._built.asked)}},
+            parameters=Parameters(used, switches, own.near_policies()),
             watched=self._built.switches,
         )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -41,6 +41,8 @@ class Work:
         self.instances = 0
         self.has_failure = False
         """Terraform would fail on some value."""
+        self.tests: list[tuple[str, Sequence[Any], Span]] = []
+        """Each comparison or lookup, with its operands, and each respelling of a string."""
 
     @contextmanager
     def resumed(self, place: Span | None = None) -> Iterator[None]:
@@ -61,6 +63,10 @@ _current: ContextVar[Work] = ContextVar("work")
 
 def spend(steps: int = 1) -> None:
     _current.get().budget.spend(steps)
+
+
+def note_test(operation: str, operands: Sequence[Any], span: Span) -> None:
+    _current.get().tests.append((operation, operands, span))
 
 
 def note_failure() -> None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.sources.documents.nodes import Choice, Encoded, Entries, Items, Node
+from snsfilter.sources.documents.nodes import Choice, Encoded, Entries, Items, Node, outline
 from snsfilter.sources.problems import Misplaced, Problems, Unread
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Resource
 from snsfilter.sources.terraform import resource_types
@@ -40,6 +41,8 @@ from snsfilter.sources.terraform.values import (
 from snsfilter.sources.terraform.variables import Inputs
 
 _REFERRED_TO = (*NAME_PROPERTIES, Kind.KEY)
+_FILTER = ("FilterPolicy", "FilterPolicyScope")
+_ROUTING = ("TopicArn", "Endpoint", "RawMessageDelivery")
 _GRANTED = {Kind.QUEUE_POLICY: Kind.QUEUE, Kind.PERMISSION: Kind.FUNCTION}
 
 
@@ -52,6 +55,9 @@ class Evaluation:
         self.inputs = inputs
         self.work = Work()
         self.deployment = Deployment(self._resources, find_near=self._of_block)
+        self.policy_variables = frozenset[str]()
+        """Those that `succeeds` asked for on its way to the policies."""
+        self._is_evaluated = False
         self._wanted = wanted
         self._state = state
         self._module = Module(inputs.folder, inputs)
@@ -59,6 +65,41 @@ class Evaluation:
         self._by_address: dict[str, Resource] = {}
         self._by_block: dict[Block, list[Resource]] = {}
         self._found: dict[object, Sequence[Declared] | InputError] = {}
+
+    def again(self, inputs: Inputs) -> Evaluation:
+        return Evaluation(inputs, self._wanted, self._state)
+
+    def succeeds(self) -> bool:
+        """Evaluates the subscriptions, and says whether Terraform could."""
+        if not self._is_evaluated:
+            self._is_evaluated = True
+            self._evaluate(_FILTER)
+            self.policy_variables = frozenset(self.inputs.used)
+            self._evaluate(_ROUTING)
+        return not self.work.has_failure
+
+    def _evaluate(self, names: Sequence[str]) -> None:
+        with suppress(InputError):  # It is raised again to whoever asks for the resources.
+            for subscription in self.deployment.resources(Kind.SUBSCRIPTION):
+                for name in names:
+                    subscription.entry(name)
+
+    def policies(self) -> set[object]:
+        return {each[1:] for each in self._outlines(_FILTER)}
+
+    @cached_property
+    def outcome(self) -> tuple[object, ...]:
+        """Empty if it has no subscription, or Terraform would fail."""
+        return self._outlines((*_FILTER, *_ROUTING)) if self.succeeds() else ()
+
+    def _outlines(self, names: Sequence[str]) -> tuple[tuple[str, ...], ...]:
+        try:
+            return tuple(
+                (each.address, *(outline(each.value(name)) for name in names))
+                for each in self.deployment.resources(Kind.SUBSCRIPTION)
+            )
+        except InputError:
+            return ()
 
     @cached_property
     def subscribing_blocks(self) -> set[Span] | None:

@@ -5,23 +5,26 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import filterfalse
+from itertools import islice
 from pathlib import Path
 
-from snsfilter.base.errors import InputError, Span
-from snsfilter.sources.documents.nodes import outline
-from snsfilter.sources.filters import filter_of
+from snsfilter.base.errors import Span
 from snsfilter.sources.problems import Unread
-from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment, Kind
-from snsfilter.sources.stages import stage_of_path
+from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment
+from snsfilter.sources.stages import stage_in, stage_of_path
+from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.deployments import Evaluation
 from snsfilter.sources.terraform.evaluator import INDEX
 from snsfilter.sources.terraform.folders import Folder, Folders, literal
 from snsfilter.sources.terraform.remote_state import in_repository
-from snsfilter.sources.terraform.switches import other_values, placeholders
+from snsfilter.sources.terraform.switches import (
+    OTHER,
+    STAGE_NAME,
+    read_switched,
+    switch_environments,
+)
 from snsfilter.sources.terraform.values import (
     Series,
     Table,
@@ -29,6 +32,7 @@ from snsfilter.sources.terraform.values import (
     Value,
     digest,
     known_text,
+    spelled,
     wrap,
 )
 from snsfilter.sources.terraform.variables import WORKSPACE, Inputs
@@ -43,8 +47,6 @@ _SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 _SHARED = re.compile(r"common|shared|globals?|base|defaults|all|secrets?", re.IGNORECASE)
-_STAGE_VARIABLE = re.compile(r"(\w+_)?(env|environment|stage)([-_]name)?", re.IGNORECASE)
-_OTHER_STAGE = "other"
 _TESTS = (
     INDEX,
     "lookup({}, {})",
@@ -53,7 +55,6 @@ _TESTS = (
     "({} == {})",
     "({} != {})",
 )
-_PROPERTIES = ("TopicArn", "Endpoint", "FilterPolicy", "FilterPolicyScope", "RawMessageDelivery")
 
 
 def is_values_file(name: str) -> bool:
@@ -99,18 +100,23 @@ class RootEnvironments:
         folders = (folder, *folder.descendants, *inputs.installed.under(""))
         self._has_workspaces = any(each.mentions(WORKSPACE) for each in folders)
         if self._has_workspaces:
-            _succeeds(self.default)  # This notes each use.
+            self.default.succeeds()  # This notes each use.
         self._add_files(files)
+        self.of_files = list(self.named)
         if not self._has_required_gap():
             self._add_workspaces()
-        if not self.named and not stage_of_path(in_repository(folder.path, folder)):
+        if not self.named:
             self._add_stages()
+        self._limit = MAX_ENVIRONMENTS
+        self._apply_limit()
+        self._bases = dict(self.named)
+        self._limit *= len(self.named) + 1 if inputs.every_arm else 1
         self._add_switches(has_files=bool(files))
         self._apply_limit()
 
     def read_as(self, name: str) -> Deployment | None:
         if "=" in name:
-            return self._read_switched(name)
+            return read_switched(name, self.default, self._bases)
         if self._stage_variable:
             return self._staged(self._stage_variable, name).deployment
         return self._in(name).deployment if self._has_workspaces else None
@@ -140,7 +146,7 @@ class RootEnvironments:
     def _has_required_gap(self) -> bool:
         """Whether the defaults leave out a variable that a file gives."""
         inputs = self._inputs
-        given = _given(inputs)
+        given = inputs.given
         for name in {key for each in self.named.values() for key in each.inputs.loaded[0]} - given:
             block = inputs.folder.block(("variable",), name)
             if block and "default" not in block.arguments:
@@ -154,7 +160,7 @@ class RootEnvironments:
         if not names or self._workspaces.has_other_use:
             return
         self.is_default_deployed = False
-        if DEFAULT not in names and _succeeds(rest := self._in(DEFAULT)):
+        if DEFAULT not in names and (rest := self._in(DEFAULT)).succeeds():
             self.named[DEFAULT_WORKSPACE] = rest
 
     def _staged(self, variable: str, value: str | UnknownValue) -> Evaluation:
@@ -165,126 +171,67 @@ class RootEnvironments:
     def _add_stages(self) -> None:
         """The values that the code tests a variable such as `env` against, if nothing gives it."""
         inputs = self._inputs
-        _succeeds(self.default)  # This notes the variables that subscriptions use.
-        for variable in sorted(filter(_STAGE_VARIABLE.fullmatch, self.default.inputs.used)):
+        self.default.succeeds()  # This notes the variables that subscriptions use.
+        for variable in sorted(filter(STAGE_NAME.fullmatch, self.default.inputs.used)):
             block = inputs.folder.block(("variable",), variable)
-            if not block or variable in _given(inputs):
+            if not block or variable in inputs.given or variable in settled_by_path(self.default):
                 continue
             tested = TestedNames(label := f"var.{variable}")
             probe = UnknownValue("", block.span, (), label, is_filled=True, on_use=tested.note_use)
-            _succeeds(self._staged(variable, probe))
+            self._staged(variable, probe).succeeds()
             if not tested.names:
                 continue
             self._stage_variable, own = variable, literal(block, "default")
             for name in sorted(tested.names - {own, DEFAULT})[: MAX_ENVIRONMENTS + 1]:
                 self.named[name] = self._staged(variable, name)
-            if own in ("", *tested.names) and _succeeds(
-                rest := self._staged(variable, _OTHER_STAGE)
-            ):
-                self.named.setdefault(_OTHER_STAGE, rest)
+            if own in ("", *tested.names) and (rest := self._staged(variable, OTHER)).succeeds():
+                self.named.setdefault(OTHER, rest)
             self.is_default_deployed = "default" in block.arguments or tested.has_other_use
             return
 
     def _add_switches(self, *, has_files: bool) -> None:
-        """Each other value of a variable that nothing sets, if it changes a subscription."""
-        waiting = list(self.named.items())
+        bases = list(self.named.items())
         if self.is_default_deployed:
-            waiting.insert(len(waiting) if has_files else 0, ("", self.default))
-        outcomes = {_outcome(each) for _, each in waiting}
-        settled = {key for _, each in waiting for key in _given(each.inputs)}
-        for name, base in waiting:
-            fresh = sorted(base.inputs.used - settled)
-            settled.update(fresh)
-            keys = filterfalse(_STAGE_VARIABLE.fullmatch, fresh)
-            tried = [{key: x} for key in keys for x in other_values(self._inputs.folder, key)]
-            # Some arms need several at once, as `a && b` does.
-            together = {key: value for each in tried for key, value in each.items()}
-            for switched in (*tried, together) if len(together) > 1 else tried:
-                evaluation = self._switched(base, switched)
-                parts = (name, *(f"{key}={value}" for key, value in switched.items()))
-                label, outcome = ",".join(filter(None, parts)), _outcome(evaluation)
-                waiting.append((label, evaluation))
-                if outcome and outcome not in outcomes:
-                    outcomes.add(outcome)
-                    self.named[label] = evaluation
-                if len(self.named) > MAX_ENVIRONMENTS:
-                    return
-
-    def _switched(self, base: Evaluation, values: Mapping[str, str]) -> Evaluation:
-        given = dict(base.inputs.stage)
-        for name, text in values.items():
-            if block := self._inputs.folder.block(("variable",), name):
-                given[name] = wrap({"true": True, "false": False}.get(text, text), block.span)
-        inputs = replace(base.inputs, stage=given, on_workspace_use=None)
-        evaluation = self._evaluate(inputs)
-        usual = base.inputs.used if _has_valid_policies(evaluation) else ()
-        if blanks := dict(
-            placeholders(inputs.folder, inputs.used.difference(usual, _given(inputs)))
-        ):
-            return self._evaluate(replace(inputs, stage=given | blanks))
-        return evaluation
-
-    def _read_switched(self, name: str) -> Deployment | None:
-        parts = [part.partition("=") for part in name.split(",")]
-        base = self.named.get(parts[0][0], self.default)
-        values = {key: value for key, sign, value in parts if sign}
-        is_open = _succeeds(base) and values.keys() & (base.inputs.used - _given(base.inputs))
-        if is_open:
-            return self._switched(base, values).deployment
-        return None if base is self.default else base.deployment
+            bases.insert(len(bases) if has_files else 0, ("", self.default))
+        fixed = [self._stage_variable] if self._stage_variable else settled_by_path(self.default)
+        found = switch_environments(bases, fixed)
+        self.named |= islice(found, max(0, self._limit + 1 - len(self.named)))
 
     def _apply_limit(self) -> None:
-        if len(self.named) <= MAX_ENVIRONMENTS:
+        if len(self.named) <= self._limit:
             return
-        left_out = [self.named.pop(name) for name in list(self.named)[MAX_ENVIRONMENTS:]]
+        left_out = [self.named.pop(name) for name in list(self.named)[self._limit :]]
         folder = self._inputs.folder
-        texts = [given.text for each in left_out for given in each.inputs.loaded[0].values()]
-        cause = f"only the first {MAX_ENVIRONMENTS} environments of this root module are read"
-        unread = Unread(
-            cause,
-            Span(str(folder.path)),
-            remedy=f"give `--var-file` or `--var {WORKSPACE}=NAME` for the others",
-            content=digest(repr([texts, *(each.text for each in (folder, *folder.descendants))])),
-        )
-        folder.folders.problems.unread.append(unread)
+        folder.folders.problems.unread.append(past_the_limit(folder, left_out, self._limit))
 
 
-def _succeeds(evaluation: Evaluation) -> bool:
-    with suppress(InputError):  # It is raised again to whoever asks for the resources.
-        for subscription in evaluation.deployment.resources(Kind.SUBSCRIPTION):
-            for name in _PROPERTIES:
-                subscription.entry(name)
-    return not evaluation.work.has_failure
+def past_the_limit(place: Folder, left_out: Sequence[Evaluation], limit: int) -> Unread:
+    folder = left_out[0].inputs.folder
+    texts = [given.text for each in left_out for given in each.inputs.loaded[0].values()]
+    with Work().resumed():
+        texts += (spelled(each.inputs.exported) for each in left_out if each.inputs.exported)
+    return Unread(
+        f"only the first {limit} environments of this root module are read",
+        Span(str(place.path)),
+        remedy=f"give `--var-file` or `--var {WORKSPACE}=NAME` for the others",
+        content=digest(repr([texts, sorted(each.text for each in (folder, *folder.descendants))])),
+    )
 
 
-def _given(inputs: Inputs) -> set[str]:
-    return {*inputs.options, *inputs.from_files, *inputs.loaded[0], *inputs.stage}
-
-
-def _has_valid_policies(evaluation: Evaluation) -> bool:
-    found = evaluation.deployment.resources(Kind.SUBSCRIPTION) if _succeeds(evaluation) else ()
-    return all(not (checked := filter_of(each).checked) or checked.policy for each in found)
-
-
-def _outcome(evaluation: Evaluation) -> tuple[object, ...]:
-    """Empty if it has no subscription, or Terraform would fail."""
-    if not _succeeds(evaluation):
-        return ()
-    with suppress(InputError):
-        return tuple(
-            (each.address, *(outline(each.value(name)) for name in _PROPERTIES))
-            for each in evaluation.deployment.resources(Kind.SUBSCRIPTION)
-        )
-    return ()
-
-
-def variables_of(evaluations: Sequence[Evaluation]) -> set[str]:
-    """As `Root.variables`."""
-    found: set[str] = set()
-    for each in evaluations:
-        if not _succeeds(each) or each.subscribing_blocks:
-            found |= each.inputs.used.difference(each.inputs.options)
-    return found
+def settled_by_path(evaluation: Evaluation, place: Folder | None = None) -> list[str]:
+    """Variables such as `env` whose default, if any, is the stage that the folder's path names."""
+    folder = evaluation.inputs.folder
+    evaluation.succeeds()
+    if not (names := list(filter(STAGE_NAME.fullmatch, evaluation.inputs.used))):
+        return []
+    stage = stage_of_path(in_repository((place or folder).path, folder))
+    blocks = ((name, folder.block(("variable",), name)) for name in names)
+    return [
+        name
+        for name, block in blocks
+        if stage and block
+        if "default" not in block.arguments or stage_in(literal(block, "default")) == stage
+    ]
 
 
 def _named(files: Sequence[Path], root: Path) -> Iterator[tuple[str, Path]]:

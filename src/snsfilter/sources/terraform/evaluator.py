@@ -64,7 +64,9 @@ from snsfilter.sources.terraform.values import (
 )
 
 INDEX = "{}[{}]"
+RESPELLING = ("lower", "upper", "trimspace", "tostring")
 
+_TESTING = frozenset(["lookup", "contains", "startswith", "endswith", "strcontains", *RESPELLING])
 _ITEM = UnknownValue("an item is not known", Span(""))
 _MOST_ARMS = 8
 _BUILDING = Call, For, Splat, Tuple, Object
@@ -114,7 +116,10 @@ class Evaluator:
                     return self.name(expression)
                 case Index():
                     collection = self.evaluate(expression.collection)
-                    return index(collection, self.evaluate(expression.key), expression.span)
+                    key = self.evaluate(expression.key)
+                    if type(expression.key) is not Constant:
+                        budget.note_test("lookup", (collection, key), expression.span)
+                    return index(collection, key, expression.span)
                 case Tuple():
                     return series(list(map(self.evaluate, expression.items)), expression.span)
                 case Object():
@@ -184,6 +189,8 @@ class Evaluator:
         arguments = list(map(self.evaluate, call.arguments))
         if call.expands_last:
             arguments += items(arguments.pop())
+        if name in _TESTING:
+            budget.note_test(name, arguments, call.span)
         own = self.context.function(name) if self.context else None
         return functions.call(name, arguments, call.span, own)
 
@@ -229,6 +236,7 @@ class Evaluator:
                     not boolean(left) if sign == "!" else ARITHMETIC.minus(number(left)), span
                 )
             if sign in ("==", "!="):
+                budget.note_test(sign, (left, *rest), span)
                 return wrap(are_equal(left, *rest) == (sign == "=="), span)
             return wrap(_ON_NUMBERS[sign](number(left), number(*rest)), span)
         except UnknownError as stop:

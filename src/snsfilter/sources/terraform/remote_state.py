@@ -6,10 +6,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from snsfilter.base.errors import Span
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.resources import By
 from snsfilter.sources.terraform.attributes import at_deploy_time, resource_attribute
 from snsfilter.sources.terraform.blocks import LABEL
+from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.folders import Folder
 from snsfilter.sources.terraform.instances import Instance
@@ -23,6 +24,7 @@ from snsfilter.sources.terraform.values import (
     is_given,
     known_text,
     member_of,
+    spelled,
 )
 
 _LOCAL_FILE = "terraform.tfstate"
@@ -33,6 +35,11 @@ _KEYS = {
     "remote": ("organization", "workspaces.name"),
 }
 """The settings of a backend that tell one state from another."""
+_PLACE = (
+    *("bucket", "key", "prefix", "workspace_key_prefix", "storage_account_name", "container_name"),
+    *("organization", "workspaces", "path", "address", "schema_name", "secret_suffix"),
+)
+"""The same for any backend, to tell an edit by."""
 
 
 def shared_name(state: str, output: str) -> str:
@@ -58,16 +65,37 @@ def remote_outputs(source: Instance, root: Folder, span: Span) -> Value:
 
 def own_state(root: Folder) -> str | None:
     """None if the backend's settings are left to the command line."""
+    return _state(*(_backend(root) or ("local", None)), root)
+
+
+def own_place(root: Folder) -> dict[str, str]:
+    """As `Root.place`."""
+    try:
+        with Work().resumed():
+            return place_of(*backend) if (backend := _backend(root)) else {}
+    except InputError:
+        return {}
+
+
+def place_of(backend: str | None, settings: Value | None) -> dict[str, str]:
+    place = {"backend": backend or ""}
+    if isinstance(settings, UnknownValue):
+        return place | {"config": spelled(settings)}
+    given = ((key, member_of(settings, key)) for key in _PLACE)
+    return place | {key: known_text(x) or spelled(x) for key, x in given if is_given(x)}
+
+
+def _backend(root: Folder) -> tuple[str | None, Value | None] | None:
     for block in root.blocks(("terraform",)):
         settings = Instance("terraform", block, Evaluator())
         if cloud := _first(settings.blocks("cloud")):
-            return _state("remote", cloud, root)
+            return "remote", cloud
         if isinstance(backend := _first(settings.blocks("backend")), Table):
             if LABEL in backend.members:
-                return _state(known_text(member_of(backend, LABEL)), backend, root)
+                return known_text(member_of(backend, LABEL)), backend
             kind = next(iter(backend.members), "")  # The JSON syntax has it as a key.
-            return _state(kind, member_of(backend, kind), root)
-    return _state("local", None, root)
+            return kind, member_of(backend, kind)
+    return None
 
 
 def unit_state(path: Path, near: Folder) -> str:

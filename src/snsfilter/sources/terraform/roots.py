@@ -7,13 +7,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.problems import Unread
 from snsfilter.sources.repository import real_path
-from snsfilter.sources.resources import Deployment, Kind, Root
+from snsfilter.sources.resources import MAX_ENVIRONMENTS, Deployment, Kind, Root
 from snsfilter.sources.stages import stage_of_path
 from snsfilter.sources.terraform.declarations import may_declare
 from snsfilter.sources.terraform.deployments import Evaluation
@@ -21,12 +22,15 @@ from snsfilter.sources.terraform.environments import (
     RootEnvironments,
     is_values_file,
     owner_of,
-    variables_of,
+    past_the_limit,
+    settled_by_path,
 )
 from snsfilter.sources.terraform.folders import CONFIGURATION_FILE, UNIT_FILE, Folder, Folders
 from snsfilter.sources.terraform.installed import Installed
-from snsfilter.sources.terraform.remote_state import in_repository, own_state, unit_state
+from snsfilter.sources.terraform.parameters import Variables
+from snsfilter.sources.terraform.remote_state import in_repository, own_place, own_state, unit_state
 from snsfilter.sources.terraform.resource_types import POLICY, types_of
+from snsfilter.sources.terraform.switches import read_switched, switch_environments
 from snsfilter.sources.terraform.variables import Inputs, is_automatic, read_variable_files
 from snsfilter.sources.walk import Exclusions, walk
 
@@ -47,7 +51,9 @@ class Roots:
         folders: Folders,
         variables: Mapping[str, str],
         var_files: Sequence[Path],
+        every_arm: bool,
     ) -> None:
+        self._every_arm = every_arm
         self._folders, self._variables = folders, variables
         self._from_files = read_variable_files(var_files)
         self._var_files = set(map(os.path.realpath, var_files))
@@ -140,7 +146,9 @@ class Roots:
         return list(roots)
 
     def _of_module(self, folder: Folder, *, is_called: bool) -> Root | None:
-        inputs = Inputs(folder, Installed(folder), self._variables, self._from_files)
+        inputs = Inputs(
+            folder, Installed(folder), self._variables, self._from_files, every_arm=self._every_arm
+        )
         if not _is_of_interest(inputs):
             return None
         files = self._values_files.get(folder, [])
@@ -155,7 +163,10 @@ class Roots:
 
         found = RootEnvironments(inputs, files, evaluate)
         named = {name: each.deployment for name, each in found.named.items()}
-        variables = partial(variables_of, [found.default, *found.named.values()])
+        variables, place = (
+            Variables([found.default, *found.named.values()]),
+            partial(own_place, folder),
+        )
         if is_called:
             self._note(inputs, *found.named.values())
             return Root(
@@ -163,7 +174,8 @@ class Roots:
                 Deployment.of([]),
                 named,
                 is_default_deployed=False,
-                variables=variables,
+                parameters=variables,
+                place=place,
             )
         self._note(inputs, found.default, *found.named.values())
         return Root(
@@ -172,7 +184,9 @@ class Roots:
             named,
             is_default_deployed=found.is_default_deployed,
             read_as=found.read_as,
-            variables=variables,
+            files_of_values=found.of_files,
+            parameters=variables,
+            place=place,
         )
 
     def _state(self, folder: Folder) -> str | None:
@@ -183,18 +197,28 @@ class Roots:
         return any(each.mentions("terraform_remote_state") for each in list(self._folders.read()))
 
     def _of_unit(self, unit: Unit) -> Root | None:
-        if (deployment := self._deployment_of(unit)) is None:
+        evaluation = self._evaluation_of(unit, unit.module) if unit.module else None
+        deployment = evaluation.deployment if evaluation else None
+        if not (deployment := deployment if unit.module else unit.without_module()):
             return None
         stage = stage_of_path(in_repository(unit.folder.path, unit.folder))
-        own = self._evaluations[unit.module] if unit.module else []
-        variables = partial(variables_of, [each for each in own if each.deployment is deployment])
-        return Root(
-            unit.folder.path, deployment, {stage: deployment} if stage else {}, variables=variables
-        )
+        named = {stage: deployment} if stage else {}
+        root = Root(unit.folder.path, deployment, named, place=unit.place)
+        if evaluation:
+            root.parameters = Variables([evaluation])
+        if evaluation and self._every_arm:
+            fixed = settled_by_path(evaluation, unit.folder)
+            arms = switch_environments([(stage or "", evaluation)], fixed)
+            for name, each in islice(arms, MAX_ENVIRONMENTS):
+                named[name] = each.deployment
+            if next(arms, None):
+                deployment.problems.unread.append(
+                    past_the_limit(unit.folder, [evaluation], MAX_ENVIRONMENTS)
+                )
+            root.read_as = lambda name: read_switched(name, evaluation, {}) if "=" in name else None
+        return root
 
-    def _deployment_of(self, unit: Unit) -> Deployment | None:
-        if (module := unit.module) is None:
-            return unit.without_module()
+    def _evaluation_of(self, unit: Unit, module: Folder) -> Evaluation | None:
         inputs = Inputs(
             module,
             Installed(unit.folder),
@@ -202,6 +226,7 @@ class Roots:
             self._from_files,
             files=unit.variable_files,
             exported=unit.inputs,
+            every_arm=self._every_arm,
         )
         if module is not unit.folder and unit.folder.mentions_policy:
             for path in unit.folder.configuration_files:
@@ -212,7 +237,7 @@ class Roots:
         is_whole = module not in self._given or unit.read_from[0] in self._folders.named
         evaluation = Evaluation(inputs, None if is_whole else self._wanted, state)
         self._note(inputs, evaluation)
-        return evaluation.deployment
+        return evaluation
 
     def _note(self, inputs: Inputs, *evaluations: Evaluation) -> None:
         for folder in (inputs.folder, *inputs.folder.descendants):

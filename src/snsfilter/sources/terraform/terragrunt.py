@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -20,10 +22,11 @@ from snsfilter.sources.terraform.functions import Function
 from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.instances import Instance, Memo
 from snsfilter.sources.terraform.parsing import whole_file
-from snsfilter.sources.terraform.remote_state import in_repository, outputs_of, unit_state
+from snsfilter.sources.terraform.remote_state import in_repository, outputs_of, place_of, unit_state
 from snsfilter.sources.terraform.values import (
     InvalidError,
     Lazy,
+    PartialText,
     Series,
     Table,
     UnknownError,
@@ -35,11 +38,15 @@ from snsfilter.sources.terraform.values import (
     known_text,
     member_of,
     series,
+    spelled,
     table,
     wrap,
 )
 
 _MOST_NESTED = 20
+_GENERATED = re.compile(
+    r'\b(region|profile|role_arn|allowed_account_ids|bucket|key|prefix)\s*=\s*("[^"]*"|\[[^]]*]|\S+)'
+)
 _FUNCTIONS = (
     *("find_in_parent_folders", "read_terragrunt_config", "get_terragrunt_dir", "get_repo_root"),
     *("get_original_terragrunt_dir", "get_parent_terragrunt_dir", "get_path_to_repo_root"),
@@ -129,6 +136,43 @@ class TerragruntFile:
 
     def source(self) -> Value | None:
         return next(filter(is_given, (each.argument("source") for each in self._settings())), None)
+
+    def place(self) -> dict[str, str]:
+        """As `Root.place`: its state, its role, and the backend and provider that it generates."""
+        place: dict[str, str] = {}
+        for _, included in reversed(list(self._merged())):
+            place |= included.place()
+        for state in self._setting("remote_state"):
+            place |= place_of(known_text(member_of(state, "backend")), member_of(state, "config"))
+        for role in self._setting("iam_role"):
+            place["iam_role"] = spelled(role)
+        for generated in self._setting("generate"):
+            text = member_of(generated, "contents") or generated
+            parts = text.parts if isinstance(text, PartialText) else [known_text(text) or text]
+            whole = "".join(x if isinstance(x, str) else spelled(x) for x in parts)
+            found: defaultdict[str, str] = defaultdict(str)
+            for key, value in _GENERATED.findall(whole):
+                found[key] += value
+            place |= {f"generate.{key}": value for key, value in found.items()}
+            if type(text) is UnknownValue:
+                place["generate"] = whole
+        return {key: self._without_checkout(value) for key, value in place.items()}
+
+    def _setting(self, name: str) -> Sequence[Value]:
+        """Written as blocks, or with `=`."""
+        if (given := self._parsed[0].get(name)) is None:
+            return []
+        written = (given.blocks or given.read)()
+        work_out = partial(Evaluator(self).evaluate, written)
+        value = self._memo.get(name, given.span, work_out, given.text)
+        return value.items if isinstance(value, Series) else [value]
+
+    def _without_checkout(self, text: str) -> str:
+        """Each version lies in a folder of its own."""
+        unit = Path(os.path.abspath(self.unit.path))
+        for steps, folder in enumerate((unit, *unit.parents[:-1])):
+            text = re.sub(rf"(?<![\w.]){re.escape(str(folder))}(?![\w.-])", "../" * steps, text)
+        return text
 
     def variable_files(self) -> list[Path]:
         """Those that `extra_arguments` adds. Raises `UnknownError` if it may set other values."""

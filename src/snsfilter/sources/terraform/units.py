@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.resources import Deployment
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.folders import Folder, Folders
+from snsfilter.sources.terraform.remote_state import own_place
 from snsfilter.sources.terraform.terragrunt import TerragruntFile
 from snsfilter.sources.terraform.unread_modules import POLICY_INPUT, UnreadModule, may_subscribe
 from snsfilter.sources.terraform.values import (
@@ -39,6 +41,14 @@ class Unit:
     variable_files: Sequence[Path]
     read_from: Sequence[Path]
     """Its own file, and those that it includes."""
+    configuration: TerragruntFile | None = None
+
+    def place(self) -> dict[str, str]:
+        """As `Root.place`."""
+        place = own_place(self.module) if self.module else {}
+        with suppress(InputError), Work().resumed():
+            return place | (self.configuration.place() if self.configuration else {})
+        return place
 
     @property
     def _mentions_policy(self) -> bool:
@@ -93,7 +103,9 @@ def _read(file: Path, folder: Folder) -> Iterator[Unit | Unread]:
             text = known_text(source) or (spelled(source) if source else "")
             module = _module(folder, source)
             own = automatic_files(folder) if module is not folder else []
-            yield Unit(folder, module, text, inputs, [*own, *extra], configuration.files())
+            yield Unit(
+                folder, module, text, inputs, [*own, *extra], configuration.files(), configuration
+            )
     except InputError as error:
         yield from _of_unreadable(file, folder, error)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.sources.documents import YAML_SUFFIXES, parse_document
+from snsfilter.sources.parameters import STAND_IN
 from snsfilter.sources.repository import read_text
 from snsfilter.sources.terraform.blocks import (
     Argument,
@@ -26,6 +27,7 @@ from snsfilter.sources.terraform.parsing import placed_at, whole_file
 from snsfilter.sources.terraform.type_constraints import type_name
 from snsfilter.sources.terraform.values import (
     InvalidError,
+    Table,
     UnknownValue,
     Value,
     digest,
@@ -73,10 +75,18 @@ class Inputs:
     """Terragrunt's `inputs`."""
     stage: Mapping[str, Value] = field(default_factory=dict)
     """A variable such as `env`, which a deploy script would give."""
+    every_arm: bool = False
+    """As `Options.every_arm`."""
     workspace_name: str | None = None
     on_workspace_use: Callable[[str, Sequence[Value]], None] | None = None
     used: set[str] = field(default_factory=set, init=False)
     """The variables that have been asked for."""
+
+    @property
+    def given(self) -> set[str]:
+        """The variables that are not left to their defaults."""
+        names = {*self.options, *self.from_files, *self.loaded[0], *self.stage}
+        return names.union(self.exported.members if isinstance(self.exported, Table) else ())
 
     def value(self, name: str, kind: Expression | None, span: Span) -> Value | None:
         """`span` is the variable's declaration, which stands for the place of an option."""
@@ -103,6 +113,8 @@ class Inputs:
         )
 
     def _option(self, name: str, kind: Expression | None, span: Span) -> Value:
+        if self.options[name].startswith(STAND_IN) and not self._is_text(name, kind):
+            return UnknownValue(f"a script gives {quoted(f'var.{name}')}", span, (), f"var.{name}")
         # As in Terraform, the text is an expression only for a variable of a complex type.
         if kind is None or type_name(kind) in ("string", "number", "bool"):
             return wrap(self.options[name], span)
@@ -111,6 +123,11 @@ class Inputs:
         except InvalidError:
             shapes = '`["a", "b"]` or `{a = "b"}`'
             return UnknownValue(f"{quoted(f'--var {name}')} takes a value such as {shapes}", span)
+
+    def _is_text(self, name: str, kind: Expression | None) -> bool:
+        block = self.folder.block(("variable",), name)
+        default = block.arguments.get("default") if block else None
+        return type_name(kind) == "string" if kind else not default or default.text[:1] == '"'
 
     @cached_property
     def loaded(self) -> tuple[Arguments, tuple[InputError, str] | None]:

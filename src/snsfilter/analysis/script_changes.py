@@ -1,0 +1,143 @@
+"""Edits that bear on a value which a script gives, and which is not read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from snsfilter.analysis.changes import Change
+from snsfilter.analysis.relation import Relation
+from snsfilter.analysis.source_changes import Compared, Version, diff_sources
+from snsfilter.base.errors import InputError
+from snsfilter.base.text import listed, quoted
+from snsfilter.sources.outside_values import CHOICES, Given, OutsideValues
+from snsfilter.sources.parameters import STAND_IN
+from snsfilter.sources.resources import Root
+from snsfilter.sources.stages import STAGE_VARIABLE
+
+
+class RootPair(NamedTuple):
+    old: Root
+    new: Root
+    old_path: Path
+    """Where the old one is, as seen from the old scripts."""
+
+
+class ScriptChanges:
+    def __init__(self, old: OutsideValues, new: OutsideValues) -> None:
+        self._old, self._new = old, new
+
+    def edited_variables(self) -> set[str]:
+        """Of Terraform, for whichever root module of one work tree."""
+        sides = [
+            {
+                name: [(x.file, side.made_from(x)) for x in found]
+                for name, found in side.variables.items()
+            }
+            for side in (self._old, self._new)
+        ]
+        return {x for x in {*sides[0], *sides[1]} if sides[0].get(x) != sides[1].get(x)}
+
+    def edits(self, pairs: Iterable[RootPair], only: Collection[str] | None = None) -> list[Change]:
+        """Of the values that the roots' subscriptions depend on. `only` limits Terraform's."""
+        found = (
+            self._edited(*self._given(pair, name), pair.new.parameters.is_terraform)
+            for pair in pairs
+            for name in self._names(pair, only)
+        )
+        return list(dict.fromkeys(filter(None, found)))
+
+    def _names(self, pair: RootPair, only: Collection[str] | None = None) -> list[str]:
+        """Those that bear on its subscriptions, and that a script may give."""
+        old, new = pair.old.parameters, pair.new.parameters
+        if not new.is_terraform:
+            return sorted({*old.used(), *new.used()})
+        given = {*self._old.variables, *self._new.variables} if only is None else set(only)
+        choices = given.intersection(CHOICES) if old.is_subscribing() else set()
+        declared = {name for name in given if old.declares(name) or new.declares(name)}
+        return sorted(choices | (declared and declared & {*old.used(), *new.used()}))
+
+    def _given(self, pair: RootPair, name: str) -> tuple[list[Given], list[Given]]:
+        return self._old.to(pair.old, name, pair.old_path), self._new.to(pair.new, name)
+
+    def _edited(self, before: list[Given], after: list[Given], is_terraform: bool) -> Change | None:
+        """The first that differs. One more stage or stack, beside those that stay, is new."""
+        was, now = (
+            [(part, given) for given in side for part in values.made_from(given)]
+            for side, values in ((before, self._old), (after, self._new))
+        )
+        if not (was or now):
+            return None
+        name, remaining = (before or after)[0].name, (part for part, _ in now)
+        if name in CHOICES or not is_terraform or STAGE_VARIABLE.fullmatch(name):
+            is_new = not was and name in CHOICES and self._new.count_runs() > self._old.count_runs()
+            if is_new or (was and all(part in remaining for part, _ in was)):
+                return None
+        for old, new in zip_longest(was, now):
+            if not (old and new and old[0] == new[0]):
+                what = f"the {quoted(name)} that it chooses"
+                what = what if name in CHOICES else f"a value that it gives {quoted(name)}"
+                span = self._new.span(new[1]) if new else self._old.span(old[1])
+                note = f"{what} changes, and was not read"
+                return Change(Relation.UNKNOWN, notes=(note,), unread=span)
+        return None
+
+    def given_names(self, pairs: Mapping[str, RootPair]) -> dict[str, list[str]]:
+        """By root: the parameters that are not deployed with the values which were compared."""
+        found = {
+            label: [
+                name
+                for name in self._names(pair)
+                if name not in CHOICES
+                and all(self._given(pair, name))
+                and not (pair.old.parameters.is_switch(name) or pair.new.parameters.is_switch(name))
+            ]
+            for label, pair in pairs.items()
+            if pair.old.parameters.used() or pair.new.parameters.used()
+        }
+        return {label: names for label, names in found.items() if names}
+
+
+def with_any_value(
+    compared: Sequence[Compared],
+    names: Mapping[str, Sequence[str]],
+    read: Callable[[Mapping[str, str]], tuple[Version, Version]],
+) -> list[Compared]:
+    """Doubts each change that is safe for these parameters' defaults, but not for every value.
+
+    `read` gives the roots of `names` again, with more variables.
+    """
+    stand_ins = {name: STAND_IN + name for each in names.values() for name in each}
+    losing: set[tuple[str, str]] | None
+    try:
+        again = (change for each in diff_sources(*read(stand_ins)) for change in each.changes)
+        losing = {(x.old.root, x.old.address) for x in again if x.old and not _holds_for_any(x)}
+    except InputError:  # An edited policy cannot be built from a stand-in.
+        losing = None
+
+    def doubted(change: Change) -> Change:
+        old = change.old
+        if not old or change.may_lose or change.relation is Relation.REPAIRED:
+            return change
+        root = old.root or next(iter(names))
+        if root not in names or not (losing is None or (old.root, old.address) in losing):
+            return change
+        return replace(change, relation=Relation.UNKNOWN, may_lose=True).noting(
+            f"that may not hold for what a script gives {listed(names[root])}; "
+            "give the deployed values with `--var`"
+        )
+
+    return [each._replace(changes=list(map(doubted, each.changes))) for each in compared]
+
+
+def _holds_for_any(change: Change) -> bool:
+    """A policy that no longer names a stand-in may cover it by chance, as `anything-but` does."""
+    if change.may_lose or change.relation is Relation.REPAIRED:
+        return False
+    old, new = (each and each.filter.text for each in (change.old, change.new))
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return True
+    return STAND_IN in new or STAND_IN not in old

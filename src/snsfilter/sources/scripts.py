@@ -1,0 +1,182 @@
+"""One version of the scripts and settings that may deploy a source, and how they use each other."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from snsfilter.base.errors import InputError
+from snsfilter.sources.other_forms import MAX_SCANNED_BYTES, is_vendored, may_be_code
+from snsfilter.sources.repository import Repository, real_path
+from snsfilter.sources.walk import Exclusions, walk
+
+_SCRIPT_FOLDERS = re.compile(
+    r"(?i)\.(?:github|gitlab|circleci|buildkite|azure.*|ci)|ci(?:cd)?|scripts?|bin|deploy|pipelines?"
+)
+_COMMENT = re.compile(r"(?m)^[ \t]*#.*")
+_REFERENCE = re.compile(r"(?:\$(?:\{\{?|\()?|\{|\+ )[ ]*((?:\w+[.:](?=\w))*)([A-Za-z_][\w-]*)")
+_ARGUMENT = re.compile(r"\$\{?[1-9@*]|\bargv\b|\bARGV\b|\$OPTARG")
+_DEFINITION = (
+    r"(?m)^(?P<indent>[ \t]*)(?:.*[^\w\n])?{0}[\"']?[ \t]*(?:[?+]?=|:|in\b).*"
+    r"(?:\n(?P=indent)[ \t-].*)*"
+)
+_PATH = re.compile(r"[\w./*-]+")
+_PLACEHOLDER = re.compile(r"\$(?:\{\{.*?\}\}|\{.*?\}|\(\w+\)|\w+)")
+_DOTENV = re.compile(r"\.env(?:rc|\..*)?|.*\.env")
+# A file that a tool reads by itself is called by that tool's name.
+_TOOLS = {
+    "makefile": "make",
+    "justfile": "just",
+    "taskfile.yml": "task",
+    "taskfile.yaml": "task",
+    "package.json": "npm run|yarn|pnpm",
+}
+_MOST_FOLLOWED = 50
+
+
+class Scripts:
+    """Of a source in `repository`, and those above it in the usual places.
+
+    Paths are real. `place_of` says where this version of each one is.
+    """
+
+    def __init__(
+        self,
+        source: Path,
+        repository: Repository,
+        exclusions: Exclusions,
+        more: Collection[Path] = (),
+    ) -> None:
+        self._source, self._real = source, real_path(source)
+        self._repository, self._exclusions, self._more = repository, exclusions, more
+        self._texts: dict[Path, str] = {}
+        self._related: dict[Path, list[Path]] = {}
+        self._now: Scripts | None = None
+        self.place_of: Callable[[Path], Path] = Path
+
+    def before(self, place_of: Callable[[Path], Path]) -> Scripts:
+        """With another version of the files that `more` gave."""
+        old = Scripts(self._source, self._repository, self._exclusions, self._more)
+        old.files, old._now = self.files, self
+        old.place_of = lambda file: place_of(file) if file in self._more else file
+        return old
+
+    @cached_property
+    def files(self) -> list[Path]:
+        inside = self._walk(self._real) if self._real.is_dir() else ()
+        more = (x for x in self._more if may_be_code(x.name) and x not in self._exclusions)
+        return list(dict.fromkeys([*inside, *self.outside(), *sorted(more)]))
+
+    def outside(self) -> Iterator[Path]:
+        for folder in self._repository.folders_above(self._real):
+            names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else ()
+            for name in filter(may_be_code, names):
+                if _SCRIPT_FOLDERS.fullmatch(name) and os.path.isdir(folder / name):
+                    yield from self._walk(folder / name)
+                elif os.path.isfile(folder / name) and folder / name not in self._exclusions:
+                    yield folder / name
+
+    def _walk(self, top: Path) -> Iterator[Path]:
+        for folder, names in walk(top, self._exclusions, lambda _: None):
+            yield from (folder / name for name in names if may_be_code(name))
+
+    def text(self, file: Path) -> str:
+        """Without comments. Empty if it cannot be read."""
+        if self._now and file not in self._more:
+            return self._now.text(file)
+        if file not in self._texts:
+            place = self.place_of(file)
+            repository = self._repository if place == file else Repository.around(place)
+            try:
+                is_small = os.path.getsize(place) <= MAX_SCANNED_BYTES
+                text = repository.read_text(place) if is_small else ""
+            except (InputError, OSError):
+                text = ""
+            self._texts[file] = _COMMENT.sub("", text) if "#" in text else text
+        return self._texts[file]
+
+    def is_own(self, file: Path) -> bool:
+        return not is_vendored(file, self._repository)
+
+    def shown(self, file: Path) -> str:
+        """As the user would spell it."""
+        place = self.place_of(file)
+        return str(place) if self._source.is_absolute() or place != file else os.path.relpath(file)
+
+    def made_from(self, value: str, file: Path, without: re.Pattern[str]) -> list[str]:
+        """The value, what defines each variable in it, and the text of each file that it names.
+
+        A definition is not looked for in what `without` matches.
+        """
+        parts, seen = [(value, file)], set[object]()
+        for part, place in parts:
+            if len(seen) >= _MOST_FOLLOWED:
+                parts += ((self.text(each), each) for each in self._around(file))
+                break
+            for scope, name in _REFERENCE.findall(part):
+                definers = [place] if scope == "matrix." else self._around(place)
+                for each in (x for x in definers if (x, name) not in seen):
+                    if found := _definitions(name, without.sub("", self.text(each))):
+                        seen.add((each, name))
+                        parts += ((text, each) for text in found)
+            if _ARGUMENT.search(part) and ("call", place) not in seen:
+                seen.add(("call", place))
+                parts += self._calls(place)
+        named = (each for part, place in parts for each in self.named_in(part, place))
+        texts = [*(part for part, _ in parts), *map(self.text, dict.fromkeys(named))]
+        return [" ".join(text.split()) for text in texts]
+
+    def named_in(self, text: str, file: Path) -> Iterator[Path]:
+        """A path may start at any folder above the file, or with a variable."""
+        for word in dict.fromkeys(_PATH.findall(_PLACEHOLDER.sub("*", text))):
+            name = word.lstrip("*").lstrip("/")
+            if not re.search(r"\.\w+$", name):
+                continue
+            if "*" in name:
+                pattern = f"*/{name.lstrip('./')}"
+                yield from (x for x in self.files if fnmatchcase(x.as_posix(), pattern))
+                continue
+            paths = (real_path(each / name) for each in self._repository.folders_above(file))
+            yield from [x for x in paths if os.path.isfile(self.place_of(x))][:1]
+
+    def _around(self, file: Path) -> list[Path]:
+        """It, what calls it, what those take in, and the files of variables above them."""
+        if file not in self._related:
+            callers = [file]
+            for each in callers:
+                found = dict.fromkeys(caller for _, caller in self._calls(each))
+                callers += [x for x in found if x not in callers][: _MOST_FOLLOWED - len(callers)]
+            taken = (x for each in callers for x in self._taken_by(each))
+            self._related[file] = list(dict.fromkeys([*callers, *taken]))
+        return self._related[file]
+
+    def _taken_by(self, file: Path) -> Iterator[Path]:
+        text = self.text(file)
+        modules = re.findall(r"(?m)^\s*(?:from|import) +\.*([\w.]+)", text)
+        imported = " ".join(f"{each.replace('.', '/')}.py" for each in modules)
+        yield from self.named_in(f"{text} {imported}", file)
+        yield from (x for x in self._dotenv_files if x.parent in file.parents or ".env" in text)
+
+    @cached_property
+    def _dotenv_files(self) -> Sequence[Path]:
+        return [each for each in self.files if _DOTENV.fullmatch(each.name)]
+
+    def _calls(self, file: Path) -> Iterator[tuple[str, Path]]:
+        """Each line that runs it, with the lines that continue that one."""
+        name = file.parent.name if file.stem == "action" else file.name
+        word = _TOOLS.get(name.lower())
+        call = re.compile(rf"(?m)^.*(?<![\w-])(?:{word or re.escape(name)})(?![\w-])(?:.*\\\n)*.*")
+        words = word.split("|") if word else [name]
+        for each in self.files:
+            if each != file and any(map(self.text(each).__contains__, words)):
+                yield from ((line, each) for line in call.findall(self.text(each)))
+
+
+def _definitions(name: str, text: str) -> Iterable[str]:
+    """A shell's name ends at a dash, and a workflow's does not."""
+    names = [each for each in dict.fromkeys((name, name.partition("-")[0])) if each in text]
+    return [found[0] for each in names for found in re.finditer(_DEFINITION.format(each), text)]
