@@ -21,10 +21,10 @@ from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Subscription
+from snsfilter.sns.arn import looks_like_arn
 from snsfilter.sources.documents.nodes import unknowns_in
 from snsfilter.sources.environments import Source
 from snsfilter.sources.filters import filter_of
-from snsfilter.sources.live import is_arn
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Root
 from snsfilter.sources.select import ChoiceError, on_topics, topics_called
 from snsfilter.sources.stack import Stack
@@ -78,7 +78,9 @@ class Version:
     @cached_property
     def is_listing(self) -> bool:
         subscriptions = self.source.default.written
-        return is_arn(self.path) or (bool(subscriptions) and all(map(is_deployed, subscriptions)))
+        return looks_like_arn(self.path) or (
+            bool(subscriptions) and all(map(is_deployed, subscriptions))
+        )
 
     @cached_property
     def unreads(self) -> Unreads:
@@ -230,8 +232,8 @@ class _Comparison:
         """Raises `ChoiceError` if neither side has the topic."""
         old, new = self._chosen(topics)
         count = len(old) + len(new)
-        if not topics and is_arn(self._old.path) != is_arn(self._new.path):
-            arn = str(next(filter(is_arn, (self._old.path, self._new.path))))
+        if not topics and looks_like_arn(self._old.path) != looks_like_arn(self._new.path):
+            arn = str(next(filter(looks_like_arn, (self._old.path, self._new.path))))
             old, new = possibly_on(arn, old), possibly_on(arn, new)
         moved = self._moved(old, new)
         arns = {each.subscribed_to.arn for each in (*old, *new)} - {None}

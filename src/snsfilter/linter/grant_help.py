@@ -13,10 +13,13 @@ from snsfilter.linter.spans import line_at
 from snsfilter.sns import access
 from snsfilter.sources.cloudformation.grants import permission
 from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, text_of
-from snsfilter.sources.reach import Barrier, Obstacle, Route
+from snsfilter.sources.obstacles import Barrier, Obstacle, Route
+from snsfilter.sources.receivers import split_qualifier
+from snsfilter.sources.references import bare
 from snsfilter.sources.resources import By, Kind, Reference, Resource
 
 _TERRAFORM_ADDRESS = re.compile(r"(?:module\.[\w-]+(?:\[.*?\])?\.)*(?=aws(?:cc)?_|data\.|var\.)")
+_ATTRIBUTE = re.compile(r"(\w+)\.([\w.]+)")
 _PLAIN_KEY = re.compile(r"\w+")
 _PLAIN_YAML = re.compile(r"[A-Za-z][\w.]*")
 _VERSION = {"Version": "2012-10-17"}
@@ -38,6 +41,8 @@ def help_for(route: Route, obstacle: Obstacle, file: str) -> str:
     match barrier:
         case Barrier.FIFO:
             return "use a standard queue for the dead letters of a standard topic"
+        case Barrier.OTHER_PLACE:
+            return "use a dead-letter queue of the subscription's account, in the topic's Region"
         case Barrier.DENY:
             return f"narrow the `Deny` in {place}"
         case Barrier.RIVAL_POLICIES:
@@ -99,10 +104,7 @@ def _for_terraform(route: Route, barrier: Barrier, holder: Resource | None, plac
         write = _json if re.search(r"<<|file\(", line) else _hcl
         return f"{_key_place(holder, place)} `{write(statement)}`{note}"
     if barrier is Barrier.NO_PERMISSION:
-        function = f"`function_name = {arn}`"
-        if arn.startswith("aws_lambda_alias."):
-            alias = arn.removesuffix(".arn")
-            function = f"`function_name = {alias}.function_name`, `qualifier = {alias}.name`"
+        function = _function_arguments(route.node)
         return (
             f'add{where} an `aws_lambda_permission` with `action = "{access.INVOKE}"`, {function}, '
             f'`principal = "{access.SNS_PRINCIPAL}"` and `source_arn = {topic}`{note}'
@@ -113,6 +115,17 @@ def _for_terraform(route: Route, barrier: Barrier, holder: Resource | None, plac
         f"add{where} an `aws_sqs_queue_policy` with `queue_url = {url}` "
         f"and `policy = jsonencode({policy})`{note}"
     )
+
+
+def _function_arguments(node: Node | None) -> str:
+    """The provider takes an alias or a version apart from the function."""
+    function, qualifier = (each and _expression(bare(each)) for each in split_qualifier(node))
+    owner, _, attribute = (function or "").rpartition(".")
+    if owner.startswith("aws_lambda_alias."):
+        function, qualifier = f"{owner}.function_name", f"{owner}.name"
+    elif attribute == "qualified_arn":
+        function, qualifier = f"{owner}.function_name", f"{owner}.version"
+    return f"`function_name = {function}`" + (f", `qualifier = {qualifier}`" if qualifier else "")
 
 
 def _is_out_of_scope(node: Node | None, module: str) -> bool:
@@ -189,6 +202,9 @@ def _intrinsic(node: Node | None) -> object:
         return {"Fn::GetAtt": [own, attribute[1:]]} if attribute else {"Ref": own}
     if isinstance(node, Unknown) and node.variables == (node.expression,):
         return {"Ref": node.expression}
+    if type(node) is Unknown and (found := _ATTRIBUTE.fullmatch(node.expression)):
+        is_sams = found[2] == "Alias"
+        return {"Ref": found[0]} if is_sams else {"Fn::GetAtt": list(found.groups())}
     if isinstance(node, Reference) and node.variables:
         return {"Ref": node.variables[0]}
     if isinstance(node, Reference):

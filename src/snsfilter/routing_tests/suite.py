@@ -12,6 +12,7 @@ from snsfilter.policy import Scope
 from snsfilter.routing_tests.messages import read_message
 from snsfilter.routing_tests.shapes import mapping, one_or_more, text
 from snsfilter.sns import Message, Subscription, Topic, topic_of
+from snsfilter.sns.arn import looks_like_arn
 from snsfilter.sns.topic import size_limit
 from snsfilter.sources import Options, Stack, read
 from snsfilter.sources.caveats import caveats, other_environments
@@ -19,7 +20,6 @@ from snsfilter.sources.config import Config
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import Items, Node, Scalar
 from snsfilter.sources.documents.yaml_reader import read_yaml
-from snsfilter.sources.live import is_arn
 from snsfilter.sources.repository import read_text
 from snsfilter.sources.select import ChoiceError, named, on_topics, require_one_topic
 
@@ -98,7 +98,7 @@ def _load(
 ) -> Stack:
     variables = mapping(fields["variables"], "`variables`") if "variables" in fields else {}
     written = text(fields["source"], "`source`")
-    source = written if is_arn(written) else _path(fields["source"], "`source`", folder)
+    source = written if looks_like_arn(written) else _path(fields["source"], "`source`", folder)
     options = Options(
         scope=text(fields["scope"], "`scope`") if "scope" in fields else None,
         variables={name: text(node, quoted(name)) for name, node in variables.items()},

@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from snsfilter.sns.arn import Arn, last_element
+from snsfilter.base.text import quoted
+from snsfilter.sns.arn import ARN_START, Arn, last_element
 from snsfilter.sns.symbols import Truth, all_of, any_of, equal, like, negated, symbol
 
 SNS_PRINCIPAL = "sns.amazonaws.com"
 SEND_MESSAGE, INVOKE = "sqs:SendMessage", "lambda:InvokeFunction"
-KEY_ACTIONS = "kms:GenerateDataKey", "kms:Decrypt"
-"""What SNS needs of the key of a queue."""
 
 _POLICY_VARIABLE = re.compile(r"\$\{[^}]*\}")
 _SOME_TEXT = symbol(0xFFFF)
+_SOME_ARN = ARN_START + _SOME_TEXT
 _OPERATOR = re.compile(
     r"(forallvalues:|foranyvalue:)?(?:string|arn|(?=bool))(not)?"
     r"(equalsignorecase|equals|like|bool)(ifexists)?"
@@ -43,6 +43,11 @@ class AccessRequest(NamedTuple):
     service: str | None = None
     account: str | None = None
 
+    @property
+    def source(self) -> str:
+        """The ARN of what the service acts for."""
+        return self.context.get("aws:sourcearn") or ""
+
 
 class Denial(NamedTuple):
     cause: DenialCause
@@ -51,6 +56,8 @@ class Denial(NamedTuple):
     """The index of the `Deny`, or of the `Allow` that came nearest."""
     element: str | None = None
     """What that `Allow` failed on: `Principal`, `Action`, `Resource` or `Condition`."""
+    key: str | None = None
+    """The alias of the key that AWS manages."""
 
     def __str__(self) -> str:
         action = self.request.action
@@ -58,7 +65,7 @@ class Denial(NamedTuple):
             case DenialCause.NO_POLICY:
                 return f"it has no policy, so nothing allows {action}"
             case DenialCause.MANAGED_KEY:
-                return "it is encrypted with `alias/aws/sqs`, a key that SNS may not use"
+                return f"it is encrypted with {quoted(self.key or '')}, a key that SNS may not use"
             case DenialCause.EXPLICIT_DENY:
                 return f"statement {(self.statement or 0) + 1} of its policy denies {action}"
         text = f"its policy does not allow {action}"
@@ -72,7 +79,7 @@ class Denial(NamedTuple):
         request = self.request
         if self.cause in (DenialCause.MANAGED_KEY, DenialCause.EXPLICIT_DENY):
             return None
-        allowing = statement(request.action, request.resource, request.context.get("aws:sourcearn"))
+        allowing = statement(request.action, request.resource, request.source)
         return allowing if request.service else allowing | {"Principal": {"AWS": request.account}}
 
 
@@ -129,9 +136,27 @@ def to_queue(policy: object, key: str | None, queue_arn: str, topic_arn: str) ->
     """Whether a topic can send to a queue. `key` is the queue's `KmsMasterKeyId`."""
     request = from_topic(SEND_MESSAGE, queue_arn, topic_arn)
     verdict = evaluate(policy, request)
-    if verdict.allowed is not False and key and is_managed_key(key):
-        return Decision(False, Denial(DenialCause.MANAGED_KEY, request))
+    if verdict.allowed is not False and (denial := by_managed_key(key, request)):
+        return Decision(False, denial)
     return verdict
+
+
+def to_key(policy: object, sending: AccessRequest) -> list[Decision]:
+    """Of each thing that SNS needs of the key of a queue, when it is `sending` to that.
+
+    AWS does not say whether KMS then sees the topic or the queue as the source.
+    """
+    decisions = []
+    for action in ("kms:GenerateDataKey", "kms:Decrypt"):
+        sources = sending.source, sending.resource
+        first, other = (evaluate(policy, from_topic(action, _SOME_ARN, s)) for s in sources)
+        is_open = first.denial and other.allowed is not False
+        decisions.append(Decision(None) if is_open else first)
+    return decisions
+
+
+def may_be_sns(principal: str) -> bool:
+    return like("sns.*", principal.lower()) is not False
 
 
 def to_topic(policy: object, action: str, topic_arn: Arn, account: str) -> Decision:
@@ -141,9 +166,11 @@ def to_topic(policy: object, action: str, topic_arn: Arn, account: str) -> Decis
     return verdict if is_denied or account != topic_arn.account else Decision(True)
 
 
-def is_managed_key(key: str) -> bool:
-    """The policy of AWS's own key for SQS leaves SNS out, and cannot be changed."""
-    return last_element(key) == "alias/aws/sqs"
+def by_managed_key(key: str | None, request: AccessRequest) -> Denial | None:
+    """No key that AWS manages lets SNS encrypt for a queue, and none can be changed."""
+    alias = last_element(key or "")
+    is_managed = alias.startswith("alias/aws/")
+    return Denial(DenialCause.MANAGED_KEY, request, key=alias) if is_managed else None
 
 
 def evaluate(policy: object, request: AccessRequest) -> Decision:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple, Self
 
 from snsfilter.sns.errors import invalid_parameter
 
+ARN_START = "arn:"
 _ELEMENTS = 6
+_WHOLE = re.compile(r"arn:aws[a-z-]*:[a-z0-9]+:[a-z0-9-]*:[0-9]{12}:.+")
+_QUEUE_URL = re.compile(r"https://sqs\.([^./]+)\.[^/]+/([^/]+)/[^/]+/?")
+_NAME = re.compile(r"function:([^:]*):?(.*)|^([^:/]*):([^:/]*)$|([^:/]*)()/?$")
 
 
 class Arn(NamedTuple):
@@ -41,6 +46,37 @@ class Arn(NamedTuple):
 
     def __str__(self) -> str:
         return ":".join(("arn", *self))
+
+
+class Place(NamedTuple):
+    """Where something is. A part is empty if that is not shown."""
+
+    region: str = ""
+    account: str = ""
+
+    @classmethod
+    def of(cls, text: str | None) -> Self:
+        """From an ARN, or a queue's URL."""
+        if arn := Arn.parse(text):
+            return cls(arn.region, arn.account)
+        return cls(*url.groups()) if (url := _QUEUE_URL.fullmatch(text or "")) else cls()
+
+
+def looks_like_arn(text: object) -> bool:
+    """It is meant as one, whether or not it is valid."""
+    return str(text).startswith(ARN_START)
+
+
+def is_whole_arn(text: str) -> bool:
+    """It has a real account's number, so it is no stand-in."""
+    return bool(_WHOLE.fullmatch(text))
+
+
+def name_and_qualifier(text: str) -> tuple[str, str]:
+    """From an ARN, a URL or a name. Only a function has a qualifier: an alias or a version."""
+    found = _NAME.search(text.removeprefix(ARN_START))
+    last = (found and found.lastindex) or 0
+    return (found[last - 1], found[last]) if found else (text, "")
 
 
 def last_element(text: str) -> str:

@@ -12,18 +12,20 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from snsfilter.base.errors import PolicyError
+from snsfilter.base.text import quoted
 from snsfilter.policy import Policy, Scope
 from snsfilter.policy.decode import decode
 from snsfilter.sns import archive, delivery_policy
-from snsfilter.sns.arn import Arn
+from snsfilter.sns.arn import Arn, looks_like_arn
 from snsfilter.sns.errors import RequestError, SettingError, invalid_value, refused
 from snsfilter.sns.setting_values import flag, json_object
 from snsfilter.sns.subscription import Protocol
-from snsfilter.sns.symbols import Truth, equal, is_known, like
+from snsfilter.sns.symbols import Truth, equal, filled, is_known, like
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE, FIFO_SUFFIX, Topic
 
 POLICY, SCOPE = "FilterPolicy", "FilterPolicyScope"
 RAW, REDRIVE, ROLE = "RawMessageDelivery", "RedrivePolicy", "SubscriptionRoleArn"
+DEAD_LETTERS = "deadLetterTargetArn"
 ATTRIBUTES = (POLICY, SCOPE, RAW, REDRIVE, ROLE, delivery_policy.NAME, archive.REPLAY)
 _DEFAULTS = {RAW: "false", SCOPE: Scope.ATTRIBUTES.value}
 
@@ -37,6 +39,7 @@ MAX_SUBSCRIPTIONS_OF_FEW = 100
 """Of a FIFO topic, and of one that takes messages over 256 KiB."""
 
 PHONE_NUMBER = re.compile(r"\+?[0-9](?:[./-]?[0-9]){1,14}")
+_PART_OF_A_NUMBER = re.compile(r"[+0-9./-]*")
 _QUEUE_ARN = "arn:*:sqs:*:*:?*"
 _ARNS: dict[str, tuple[str, str, str]] = {
     Protocol.SQS: (_QUEUE_ARN, "SQS", "the queue's ARN, not its URL or its name"),
@@ -113,10 +116,13 @@ def filter_of(attributes: Mapping[str, str]) -> Policy | None:
 def dead_letter_arn(redrive_policy: str | None) -> str | None:
     """Raises `SettingError`."""
     policy = json_object(REDRIVE, redrive_policy or "{}")
-    target = policy.get("deadLetterTargetArn")
+    target = policy.get(DEAD_LETTERS)
     if policy and not (isinstance(target, str) and not _is_not_arn(_QUEUE_ARN, target)):
-        remedy = "set `deadLetterTargetArn` to a queue's ARN"
-        raise invalid_value(REDRIVE, "deadLetterTargetArn is an invalid arn", remedy)
+        remedy = f"set `{DEAD_LETTERS}` to a queue's ARN"
+        raise invalid_value(REDRIVE, f"{DEAD_LETTERS} is an invalid arn", remedy)
+    for key in (key for key in policy if key != DEAD_LETTERS):
+        remedy = f"remove {quoted(key)}: a subscription's policy has only `{DEAD_LETTERS}`"
+        raise invalid_value(REDRIVE, f"invalid JSON. Attribute {key} is unknown.", remedy)
     return target
 
 
@@ -167,10 +173,11 @@ def _endpoint_faults(subscriber: SubscribeRequest) -> Iterator[SettingError]:
     elif protocol in HTTP_PROTOCOLS:
         yield from _url_faults(protocol, endpoint)
     elif protocol == Protocol.SMS:
-        if is_known(endpoint) and not PHONE_NUMBER.fullmatch(endpoint):
+        shape = PHONE_NUMBER if is_known(endpoint) else _PART_OF_A_NUMBER
+        if not shape.fullmatch(filled(endpoint, "")):
             remedy = "give a phone number such as `+14155550100`"
-            yield SettingError("Endpoint", f"Invalid SMS endpoint: {endpoint}", remedy)
-    elif like("?*@?*", endpoint) is False:
+            yield SettingError("Endpoint", f"Invalid SMS endpoint: {filled(endpoint, '*')}", remedy)
+    elif like("?*@?*", endpoint) is False or looks_like_arn(endpoint) or "://" in endpoint:
         yield refused("Endpoint", "Email address", "give one email address", is_recorded=False)
 
 

@@ -46,6 +46,11 @@ def is_known(text: str) -> bool:
     return text.isascii() or not _SYMBOL.search(text)
 
 
+def filled(text: str, filler: str) -> str:
+    """With `filler` for each symbol."""
+    return _SYMBOL.sub(filler, untagged(text)[0])
+
+
 def negated(truth: Truth) -> Truth:
     return None if truth is None else not truth
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Self
@@ -15,6 +16,7 @@ DEFAULT_MAX_SIZE = 256 * 1024
 MAX_SIZES = range(1024, 1024 * 1024 + 1)
 """What a topic's `MaximumMessageSize` may be."""
 FIFO_SUFFIX = ".fifo"
+_NAME = re.compile(r"[A-Za-z0-9_-]{1,256}|[A-Za-z0-9_-]{1,251}\.fifo")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Topic:
     def called(cls, name: str | None) -> Self:
         """All that a name alone tells: only a real name says whether the topic is FIFO."""
         arn = Arn.parse(name)
-        is_fifo = bool(name and name.endswith(FIFO_SUFFIX))
+        is_fifo = is_fifo_name(name)
         fifo = is_fifo if arn or is_fifo else None
         return cls(name, real_name=arn.name if arn else None, arn=arn, fifo=fifo)
 
@@ -80,6 +82,20 @@ class Topic:
 
     def __repr__(self) -> str:
         return f"Topic({self.name!r})"
+
+
+def is_topic_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
+def is_fifo_name(name: str | None) -> bool:
+    """Of a topic or a queue, or of its ARN."""
+    return bool(name and name.endswith(FIFO_SUFFIX))
+
+
+def fifo_named(name: str, is_fifo: bool) -> str:
+    """With the suffix exactly if `is_fifo`."""
+    return name.removesuffix(FIFO_SUFFIX) + FIFO_SUFFIX * is_fifo
 
 
 def size_limit(typed: str) -> int:

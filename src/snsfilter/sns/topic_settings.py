@@ -11,14 +11,20 @@ from snsfilter.sns.errors import RequestError, SettingError, invalid_value, refu
 from snsfilter.sns.setting_values import compact, flag, json_object, whole_number
 from snsfilter.sns.subscribe import LARGE_MESSAGE_PROTOCOLS, MAX_SUBSCRIPTIONS_OF_FEW
 from snsfilter.sns.symbols import is_known
-from snsfilter.sns.topic import DEFAULT_MAX_SIZE, FIFO_SUFFIX, MAX_SIZES, Topic
+from snsfilter.sns.topic import (
+    DEFAULT_MAX_SIZE,
+    FIFO_SUFFIX,
+    MAX_SIZES,
+    Topic,
+    is_fifo_name,
+    is_topic_name,
+)
 
 FIFO, BY_CONTENT, THROUGHPUT = "FifoTopic", "ContentBasedDeduplication", "FifoThroughputScope"
 MAX_SIZE, ACCESS_POLICY = "MaximumMessageSize", "Policy"
 MAX_TOPICS = {False: 100_000, True: 1000}
 """In one account and Region: standard, and FIFO."""
 
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,256}|[A-Za-z0-9_-]{1,251}\.fifo")
 _FEEDBACK = re.compile(
     r"(?:HTTP|Firehose|Lambda|Application|SQS)"
     r"(?:SuccessFeedbackSampleRate|(?:Success|Failure)FeedbackRoleArn)"
@@ -52,9 +58,9 @@ def faults(name: str | None, attributes: Mapping[str, str | None]) -> Iterator[S
     """All that CreateTopic would refuse, SNS's own choice first."""
     fifo = {"true": True, "false": False}.get(str(attributes.get(FIFO, "false")).lower())
     if name is not None and is_known(name):
-        if not _NAME.fullmatch(name):
+        if not is_topic_name(name):
             yield refused("Name", "Topic Name", "use up to 256 letters, digits, `-` and `_`")
-        elif fifo is not None and name.endswith(FIFO_SUFFIX) != fifo:
+        elif fifo is not None and is_fifo_name(name) != fifo:
             remedy = f"a name ends in `{FIFO_SUFFIX}` exactly when `{FIFO}` is true"
             yield refused("Name", "Topic Name", remedy)
     for key, text in attributes.items():
@@ -75,7 +81,7 @@ def accepted(
     """CreateTopic: the attributes to keep. `existing` are those of a topic of that name."""
     for fault in faults(name, given):
         raise fault
-    is_fifo = name.endswith(FIFO_SUFFIX)
+    is_fifo = is_fifo_name(name)
     kept = {FIFO: "true", BY_CONTENT: "false"} if is_fifo else {}
     kept |= existing or {}
     kept |= {key: _spelled(key, text, is_fifo) for key, text in given.items() if key != FIFO}

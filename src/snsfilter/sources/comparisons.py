@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -11,11 +10,13 @@ from itertools import islice
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import counted, listed, quoted
-from snsfilter.sns import Queue, Subscription, access
-from snsfilter.sources.reach import Barrier, Obstacle, Reach, Route
+from snsfilter.sns import Queue, Subscription
+from snsfilter.sns.arn import Arn
+from snsfilter.sns.topic import is_topic_name
+from snsfilter.sources.obstacles import Barrier, Obstacle, Route
+from snsfilter.sources.reach import Reach
 from snsfilter.sources.resources import Kind, Reference, Resource
 
-_TOPIC_NAME = re.compile(r":sns:[^:]*:[^:]*:([A-Za-z0-9_-]+(?:\.fifo)?)'")
 _NO_TOPICS_NAME = "no.topic"
 _ODDS = 3
 """How many times as many must agree with each other as with the one that is blamed."""
@@ -32,7 +33,7 @@ class Comparisons:
     def obstacle(self, route: Route) -> Obstacle | None:
         """Of a queue whose policy alone settles nothing."""
         with suppress(InputError):
-            return self._rivalry(route) or self._odd_name(route) or self._lone_module(route)
+            return self._odd_name(route) or self._lone_module(route)
         return None
 
     @cached_property
@@ -40,28 +41,6 @@ class Comparisons:
         certain = (each for each in self._subscriptions if not each.unknown_existence)
         every = (route for each in certain for route in self._reach.routes(each))
         return [route for route in every if isinstance(route.target, Queue)]
-
-    @cached_property
-    def _by_queue(self) -> dict[str, list[access.AccessRequest]]:
-        found = defaultdict(list)
-        for request in map(self._reach.request, self._routes):
-            found[request.resource].append(request)
-        return found
-
-    def _rivalry(self, route: Route) -> Obstacle | None:
-        """A queue has one policy, so each that is applied replaces the last."""
-        request, attached = self._reach.request(route), self._reach.attached(route)
-        if sum(attached.values()) < 2:
-            return None
-        refusing = [grant for grant in attached if grant.refuses(request)]
-        senders = self._by_queue[request.resource]
-        if not (refusing and all(any(map(grant.refuses, senders)) for grant in attached)):
-            return None
-        names = listed([grant.resource.address for grant in attached if attached[grant]], 4)
-        text = (
-            f"{route.name} keeps only the last applied of {names}, and none admits all its topics"
-        )
-        return Obstacle(Barrier.RIVAL_POLICIES, text, holder=refusing[0].resource)
 
     def _odd_name(self, route: Route) -> Obstacle | None:
         """A topic has one name, so policies that each admit it by another cannot all be right."""
@@ -90,7 +69,7 @@ class Comparisons:
         if not (is_open and list(attached.values()) == [True]):
             return []
         (grant,) = attached
-        names = dict.fromkeys(_TOPIC_NAME.findall(str(grant.document)))
+        names = dict.fromkeys(_topic_names(grant.document))
         if not (names and grant.refuses(reach.request(route, _NO_TOPICS_NAME))):
             return []
         return [name for name in names if not grant.refuses(reach.request(route, name))]
@@ -120,6 +99,14 @@ class Comparisons:
         for route in routes:
             if (call := _call_behind(route)) and call.text("Source") == source:
                 yield any(self._reach.attached(route).values())
+
+
+def _topic_names(data: object) -> Iterator[str]:
+    if isinstance(data, dict | list):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from _topic_names(each)
+    elif isinstance(data, str) and (arn := Arn.parse(data)) and arn.service == "sns":
+        yield from filter(is_topic_name, [arn.resource])
 
 
 def _output(route: Route) -> str:

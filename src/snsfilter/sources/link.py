@@ -127,7 +127,7 @@ def _unlinked(
 ) -> _Unlinked:
     raw, redrive = resource.value("RawMessageDelivery"), resource.value("RedrivePolicy")
     role = resource.value("SubscriptionRoleArn")
-    endpoint, target, receiver = _endpoint(member, resource, settings)
+    endpoint, target, receiver = _endpoint(member, resource, references, settings)
     topic = references.follow(member, resource.value("TopicArn"), Kind.TOPIC)
     spelled = {key: outline(value) for key in _SPELLED if (value := resource.value(key))}
     for declared in filter(None, (topic.resource if topic else None, receiver)):
@@ -162,12 +162,12 @@ def _unlinked(
 
 
 def _endpoint(
-    member: StackMember, subscription: Resource, settings: SettingsReader
+    member: StackMember, subscription: Resource, references: References, settings: SettingsReader
 ) -> tuple[str | None, Queue | Function | None, Resource | None]:
     """As it is spelled, what it is, and where that is declared."""
     value = subscription.value("Endpoint")
     kind = _ENDPOINT_KINDS.get(protocol_of(subscription.text("Protocol"), text_of(value)))
-    if kind is None or (mention := settings.mention(member, value, kind)) is None:
+    if kind is None or (mention := references.find(member, value, kind)) is None:
         if isinstance(value, Unknown):
             return value.expression or None, None, None
         return text_of(value) or (outline(value) if isinstance(value, Text) else None), None, None

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.extras import require_extra
+from snsfilter.sns.arn import Arn, is_whole_arn, looks_like_arn
+from snsfilter.sns.topic import is_topic_name
 from snsfilter.sources.documents.nodes import made
 from snsfilter.sources.listings import read_listing
 from snsfilter.sources.resources import Resource
 
-_TOPIC_ARN = re.compile(r"arn:[a-z-]+:sns:(?P<region>[a-z0-9-]+):\d{12}:[\w-]+(?:\.fifo)?")
 _CONNECT_SECONDS = 10
-
-
-def is_arn(source: object) -> bool:
-    return str(source).startswith("arn:")
 
 
 def read_topic(arn: str, endpoint_url: str | None = None) -> list[Resource]:
     """Named by their ARNs. Credentials come from boto3's usual places, the region from `arn`."""
-    topic = _TOPIC_ARN.fullmatch(arn)
-    if not topic:
+    topic = Arn.parse(arn) if is_whole_arn(arn) else None
+    if not (topic and topic.service == "sns" and topic.region and is_topic_name(topic.resource)):
         raise InputError("a topic's ARN looks like `arn:aws:sns:REGION:ACCOUNT:NAME`", Span(arn))
     require_extra("aws", "reading a deployed topic", "boto3")
     import boto3
@@ -34,7 +30,7 @@ def read_topic(arn: str, endpoint_url: str | None = None) -> list[Resource]:
     try:
         sns = boto3.Session().client(
             "sns",
-            region_name=topic["region"],
+            region_name=topic.region,
             endpoint_url=endpoint_url,
             config=Config(connect_timeout=_CONNECT_SECONDS, retries={"mode": "standard"}),
         )
@@ -52,7 +48,7 @@ def _subscriptions(sns: Any, topic_arn: str) -> Iterator[dict[str, str]]:
     pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic_arn)
     for listed in pages.search("Subscriptions[]"):
         # In place of an ARN, SNS may list the word `PendingConfirmation` or `Deleted`.
-        if not is_arn(arn := listed["SubscriptionArn"]):
+        if not looks_like_arn(arn := listed["SubscriptionArn"]):
             yield listed
             continue
         with suppress(sns.exceptions.NotFoundException):  # Removed since it was listed.

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 from snsfilter.base.errors import Span
 from snsfilter.policy.decode import encode
+from snsfilter.sns.arn import looks_like_arn
 from snsfilter.sources.config import Config, find_config
 from snsfilter.sources.data_files import DataFiles, bare_policy, is_data_file
 from snsfilter.sources.documents.nodes import Scalar
 from snsfilter.sources.environments import Origin, Source
-from snsfilter.sources.live import is_arn, read_topic
+from snsfilter.sources.live import read_topic
 from snsfilter.sources.other_forms import find_unread, may_be_code
 from snsfilter.sources.parameters import GivenVariables, read_parameters
 from snsfilter.sources.problems import Problems, Unread, Why
@@ -144,7 +145,7 @@ class _Survey:
         self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
 
     def add(self, source: Path) -> None:
-        if is_arn(source):
+        if looks_like_arn(source):
             deployed = read_topic(str(source), self._options.endpoint_url)
             self._read[source] = [Root(source, Deployment.of(deployed))]
         elif source not in self._options.exclusions:

@@ -5,72 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from enum import Enum, auto
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from snsfilter.base.errors import InputError
-from snsfilter.base.text import quoted
-from snsfilter.base.unknown import Unknown
-from snsfilter.sns import Function, Queue, Subscription, access, subscribe
-from snsfilter.sns.access import Denial, DenialCause
-from snsfilter.sns.arn import last_element
-from snsfilter.sns.symbols import all_of, equal, symbol, untagged
-from snsfilter.sns.topic import FIFO_SUFFIX
-from snsfilter.sources.documents.nodes import Node, text_of
+from snsfilter.base.text import listed, quoted
+from snsfilter.sns import Queue, Subscription, access, subscribe
+from snsfilter.sns.access import AccessRequest, DenialCause
+from snsfilter.sns.arn import ARN_START, looks_like_arn
+from snsfilter.sns.symbols import equal, is_known, symbol
+from snsfilter.sns.topic import fifo_named
+from snsfilter.sources.documents.nodes import Node
 from snsfilter.sources.grants import Grant, Grants
+from snsfilter.sources.obstacles import Answer, Barrier, Obstacle, Route
+from snsfilter.sources.receivers import Receiver, receiver
 from snsfilter.sources.references import References, StackMember
-from snsfilter.sources.resources import Kind, Reference, Resource
+from snsfilter.sources.resources import Kind, Resource
 from snsfilter.sources.settings import json_field
 from snsfilter.sources.symbolic import Symbolic
 
 _SOME_TEXT = symbol(0xFFFE)
-_SOME_ARN = f"arn:{_SOME_TEXT}"
-
-
-class Barrier(Enum):
-    NO_POLICY = auto()
-    POLICY = auto()
-    DENY = auto()
-    RIVAL_POLICIES = auto()
-    NO_PERMISSION = auto()
-    MANAGED_KEY = auto()
-    KEY_POLICY = auto()
-    FIFO = auto()
-
-
-class Obstacle(NamedTuple):
-    barrier: Barrier
-    text: str
-    is_proved: bool = False
-    """Otherwise something that the source does not show may yet let SNS in."""
-    holder: Resource | None = None
-    """The policy or key to change."""
-
-
-class Route(NamedTuple):
-    """From a subscription's topic to its endpoint, or to its dead-letter queue."""
-
-    subscription: Subscription
-    member: StackMember
-    resource: Resource
-    node: Node | None
-    """What gives the target."""
-    target: Queue | Function
-    is_for_dead_letters: bool = False
-
-    @property
-    def topic(self) -> Node | None:
-        return self.resource.value("TopicArn")
-
-    @property
-    def name(self) -> str:
-        noun = "function" if isinstance(self.target, Function) else "queue"
-        return f"{'dead-letter ' * self.is_for_dead_letters}{noun} {quoted(self.target.name)}"
-
-
-Answer = Obstacle | bool
-"""True if SNS is let in, and False if that is not known."""
 
 
 class Reach:
@@ -81,11 +35,10 @@ class Reach:
     ) -> None:
         self.symbolic = Symbolic(references, guesses=guesses)
         self._members = members
-        self._references = references
-        self._guesses = guesses
         self._grants: dict[tuple[StackMember, Kind], Grants] = {}
-        self._granting: dict[bool, list[StackMember]] = {}
-        self._answered: dict[tuple[str, str, bool], tuple[Answer, Answer]] = {}
+        self._granting: dict[Kind, list[StackMember]] = {}
+        self._receivers: dict[tuple[Resource, bool], Receiver] = {}
+        self._answered: dict[tuple[Resource, bool], tuple[Answer, Answer]] = {}
 
     def applied(self, subscription: Subscription) -> Subscription:
         """With what is proved, either way."""
@@ -112,8 +65,9 @@ class Reach:
             return
         for route in self.routes(subscription):
             policy, key = self._answers(route)
-            is_open = policy is False and isinstance(route.target, Queue)
-            for each in (compare(route) if is_open else policy, key, _fifo_obstacle(route)):
+            is_open = policy is False and route.kind is Kind.QUEUE
+            unfit = self._unfit(route) if route.is_for_dead_letters else None
+            for each in (compare(route) if is_open else policy, key, unfit):
                 if isinstance(each, Obstacle) and self._stands(each, route):
                     yield route, each
 
@@ -125,217 +79,213 @@ class Reach:
             start = subscription, member, resource
             if target and self._may_be_arn(member, node := resource.value("Endpoint")):
                 yield Route(*start, node, target)
-            node = json_field(resource.value("RedrivePolicy"), "deadLetterTargetArn")
-            if dead_letters and self._may_be_arn(member, node):
-                yield Route(*start, node, dead_letters, is_for_dead_letters=True)
+            if dead_letters:
+                node = json_field(resource.value(subscribe.REDRIVE), subscribe.DEAD_LETTERS)
+                if self._may_be_arn(member, node):
+                    yield Route(*start, node, dead_letters, is_for_dead_letters=True)
 
     def _may_be_arn(self, member: StackMember, node: Node | None) -> bool:
         """Subscribe refuses an endpoint that is none, which is a fault of its own."""
         with suppress(InputError):
             text = self.symbolic.text(member, node)
-            return text.startswith("arn:") or equal(_SOME_ARN, text) is not False
+            return looks_like_arn(text) or equal(ARN_START + _SOME_TEXT, text) is not False
         return False
 
     def _answers(self, route: Route) -> tuple[Answer, Answer]:
         """Of the target's own policy, and of its key's."""
-        place = route.member.root, route.resource.address, route.is_for_dead_letters
-        if place not in self._answered:
+        if route.key not in self._answered:
             policy: Answer = False
             key: Answer = False
+            is_queue = route.kind is Kind.QUEUE
             with suppress(InputError):
-                is_queue = isinstance(route.target, Queue)
-                policy = self._of_queue(route) if is_queue else self._of_function(route)
+                policy = self._confirmed(Reach._of_queue if is_queue else Reach._of_function, route)
             with suppress(InputError):
-                key = isinstance(route.target, Queue) and self._of_key(route, route.target)
-            self._answered[place] = policy, key
-        return self._answered[place]
+                key = is_queue and self._confirmed(Reach._of_key, route)
+            self._answered[route.key] = policy, key
+        return self._answered[route.key]
 
-    def _declared(self, route: Route) -> tuple[StackMember, Resource] | None:
-        member = None if route.target.root is None else self._members.get(route.target.root)
-        kind = Kind.QUEUE if isinstance(route.target, Queue) else Kind.FUNCTION
-        resource = member and member.at(kind, route.target.address or "")
-        return (member, resource) if member and resource and resource.exists else None
+    def _confirmed(self, ask: Callable[[Reach, Route], Answer], route: Route) -> Answer:
+        answer = ask(self, route)
+        if isinstance(answer, Obstacle) and answer.is_proved:
+            unguessed = ask(self._unguessed, route)
+            return answer._replace(
+                is_proved=isinstance(unguessed, Obstacle) and unguessed.is_proved
+            )
+        return answer
 
-    def _arn(self, route: Route) -> str:
-        if declared := self._declared(route):
-            return self.symbolic.attribute(*declared, "Arn")
-        return self.symbolic.text(route.member, route.node)
+    @cached_property
+    def _unguessed(self) -> Reach:
+        return Reach(self._members, self.symbolic.references, guesses=False)
 
-    def request(self, route: Route, topic_name: str | None = None) -> access.AccessRequest:
+    def receiver(self, route: Route) -> Receiver:
+        if route.key not in self._receivers:
+            alias = route.resource.value("Qualifier") if route.kind is Kind.FUNCTION else None
+            found = receiver(self.symbolic, route.member, route.node, route.kind, alias)
+            self._receivers[route.key] = found
+        return self._receivers[route.key]
+
+    def request(self, route: Route, topic_name: str | None = None) -> AccessRequest:
         """With a name, as if that were all that is known of the topic."""
         topic = self.symbolic.text(route.member, route.topic)
         if topic_name:
             topic = self.symbolic.spelled(None, Kind.TOPIC, topic_name, "Arn")
         elif not self._may_be_arn(route.member, route.topic):  # A stand-in, or none.
             topic = _SOME_TEXT
-        action = access.SEND_MESSAGE if isinstance(route.target, Queue) else access.INVOKE
-        return access.from_topic(action, self._arn(route), topic)
+        action = access.SEND_MESSAGE if route.kind is Kind.QUEUE else access.INVOKE
+        return access.from_topic(action, self.receiver(route).text, topic)
 
-    def _grants_in(self, member: StackMember, route: Route) -> Grants:
-        kind = Kind.QUEUE_POLICY if isinstance(route.target, Queue) else Kind.PERMISSION
+    def _requests(self, route: Route) -> Iterator[AccessRequest]:
+        """As the source spells it, and then with what else is known of its ends."""
+        yield (request := self.request(route))
+        topic, target = map(self.symbolic.placed, (request.source, request.resource))
+        if (topic, target) != (request.source, request.resource):
+            yield access.from_topic(request.action, target, topic)
+        # Another mention of the topic, or the config file, may give the name that this one lacks.
+        name = route.subscription.subscribed_to.real_name
+        if name and self._may_be_arn(route.member, route.topic):
+            yield self.request(route, name)
+
+    def _grants_in(self, member: StackMember, kind: Kind) -> Grants:
         if (member, kind) not in self._grants:
             self._grants[member, kind] = Grants(member, kind, self.symbolic)
         return self._grants[member, kind]
 
+    def _own_members(self, route: Route) -> tuple[StackMember, ...]:
+        """The roots of the subscription and of its target."""
+        declared = self.receiver(route).declared
+        is_apart = declared and declared[0] is not route.member
+        return (route.member, declared[0]) if declared and is_apart else (route.member,)
+
     def attached(self, route: Route) -> dict[Grant, bool]:
-        """In the roots of the subscription and of its target: whether each surely holds."""
-        declared = self._declared(route)
-        arn = self._arn(route)
-        return {
+        """In its own roots: whether each surely holds."""
+        found = {
             grant: bool(is_sure) and grant.resource.exists is True
-            for member in dict.fromkeys((route.member, declared[0] if declared else route.member))
-            for grant, is_sure in self._grants_in(member, route).of(arn).items()
+            for member in self._own_members(route)
+            for grant, is_sure in self._grants_in(member, route.kind)
+            .of(self.receiver(route))
+            .items()
         }
+        if len(found) > 1 and route.kind is Kind.QUEUE:
+            kept = {g: sure for g, sure in found.items() if not g.resource.value("IsReplaceable")}
+            return kept if any(kept.values()) else found
+        return found
 
     def _of_function(self, route: Route) -> Answer:
         """Permissions add up, and anyone may add one, so none is ever proved to be missing."""
         if route.resource.value("IsGranted"):
             return True
-        request = self.request(route)
-        is_alias = self._is_alias(route)
-        is_bare = bool(untagged(self.symbolic.text(route.member, route.node))[1])
-        attached = {
-            grant: is_sure
-            for grant, is_sure in self.attached(route).items()
-            if not ((is_alias or is_bare) and grant.is_for_alias is is_bare)
-        }
-        allowed = {grant: access.evaluate(grant.document, request).allowed for grant in attached}
-        if not (is_alias or self._declared(route)) or set(allowed.values()) - {False}:
-            return any(allowed[grant] and is_sure for grant, is_sure in attached.items())
-        text = f"no permission was found that lets this topic invoke {route.name}"
-        return Obstacle(Barrier.NO_PERMISSION, text)
-
-    def _is_alias(self, route: Route) -> bool:
-        """Whether the target is an alias that the source declares, of a function that it does."""
-        if not (isinstance(route.target, Function) and isinstance(route.node, Unknown)):
-            return False
-        address = route.node.expression.removesuffix(".arn")
-        alias = None if self._declared(route) else route.member.at(Kind.FUNCTION_ALIAS, address)
-        named = alias and alias.exists and alias.value("FunctionName")
-        if isinstance(named, Reference):
-            return bool(route.member.at(Kind.FUNCTION, named.name))
-        return bool(named and route.member.called(Kind.FUNCTION, text_of(named) or ""))
+        attached = self.attached(route)
+        for request in self._requests(route):
+            allowed = {g: access.evaluate(g.document, request).allowed for g in attached}
+            if any(allowed[grant] and is_sure for grant, is_sure in attached.items()):
+                return True
+            if self.receiver(route).declared and not set(allowed.values()) - {False}:
+                text = f"no permission was found that lets this topic invoke {route.name}"
+                return Obstacle(Barrier.NO_PERMISSION, text)
+        return False
 
     def _of_queue(self, route: Route) -> Answer:
-        answer = self._of_policies(route, self.request(route))
-        # Another mention of the topic, or the config file, may give the name that this one lacks.
-        name = route.subscription.subscribed_to.real_name
-        if answer is False and name and self._may_be_arn(route.member, route.topic):
-            named = self._of_policies(route, self.request(route, name))
-            return named if isinstance(named, Obstacle) else False
-        return answer
-
-    def _of_policies(self, route: Route, request: access.AccessRequest) -> Answer:
         attached = self.attached(route)
+        answers = (self._of_policies(route, attached, each) for each in self._requests(route))
+        return next(answers) or next((e for e in answers if isinstance(e, Obstacle)), False)
+
+    def _of_policies(
+        self, route: Route, attached: Mapping[Grant, bool], request: AccessRequest
+    ) -> Answer:
         verdicts = {grant: access.evaluate(grant.document, request) for grant in attached}
+        sure = [grant for grant, is_sure in attached.items() if is_sure]
+        refusing = [(grant, denial) for grant in sure if (denial := verdicts[grant].denial)]
         if any(each.allowed is not False for each in verdicts.values()):
-            return any(attached.values()) and all(each.allowed for each in verdicts.values())
-        for grant, is_sure in attached.items():
-            if is_sure and (denial := verdicts[grant].denial):
-                barrier = (
-                    Barrier.DENY if denial.cause is DenialCause.EXPLICIT_DENY else Barrier.POLICY
+            if refusing and len(refusing) < len(sure):
+                names = listed([grant.resource.address for grant in sure], 4)
+                holder = refusing[0][0].resource
+                text = (
+                    f"{route.name} keeps only the last applied of {names}, "
+                    f"and {quoted(holder.address)} does not admit this topic"
                 )
-                text = f"{route.name} refuses this topic: {denial}"
-                return Obstacle(barrier, text, self._holds_unguessed(route), grant.resource)
+                return Obstacle(Barrier.RIVAL_POLICIES, text, holder=holder)
+            return bool(sure) and all(each.allowed for each in verdicts.values())
+        for grant, denial in refusing:
+            barrier = Barrier.DENY if denial.cause is DenialCause.EXPLICIT_DENY else Barrier.POLICY
+            text = f"{route.name} refuses this topic: {denial}"
+            return Obstacle(barrier, text, True, grant.resource)
         # A module that is not read may give its queue a policy.
         text = f"no policy was found that lets this topic send to {route.name}"
-        return bool(self._declared(route)) and Obstacle(Barrier.NO_POLICY, text)
-
-    def _holds_unguessed(self, route: Route) -> bool:
-        return not self._guesses or isinstance(self._unguessed._of_queue(route), Obstacle)
-
-    @cached_property
-    def _unguessed(self) -> Reach:
-        return Reach(self._members, self._references, guesses=False)
+        return bool(self.receiver(route).declared) and Obstacle(Barrier.NO_POLICY, text)
 
     def _stands(self, obstacle: Obstacle, route: Route) -> bool:
         """Unless a third root lets the topic in. Only what would be reported pays for this."""
         if obstacle.barrier not in (Barrier.NO_POLICY, Barrier.POLICY, Barrier.NO_PERMISSION):
             return True
-        if not (route.target.real_name or self._declared(route) or self._is_alias(route)):
+        wanted = self.receiver(route)
+        if not (route.target.real_name or wanted.declared):
             return True
-        request = self.request(route)
-        for member in self._granting_members(route):
+        request, own = self.request(route), self._own_members(route)
+        address = wanted.declared[1].address if wanted.declared else ""
+        for member in self._granting_members(route.kind):
             with suppress(InputError):
-                grants = self._grants_in(member, route)
-                found = [grant for grant, is_sure in grants.of(request.resource).items() if is_sure]
-                if obstacle.barrier is Barrier.NO_PERMISSION and member is route.member:
-                    found = []  # These were judged, with their qualifiers.
-                found += grants.by_missing_address.get(route.target.address or "", ())
+                grants = self._grants_in(member, route.kind)
+                named = {} if member in own else grants.of(wanted, anywhere=True)
+                found = [grant for grant, is_sure in named.items() if is_sure]
+                found += grants.by_missing_address.get(address, ())
                 if not all(grant.refuses(request) for grant in found):
                     return False
         return True
 
-    def _granting_members(self, route: Route) -> list[StackMember]:
+    def _granting_members(self, kind: Kind) -> list[StackMember]:
         """The roots that grant anything on a target of this kind."""
-        is_queue = isinstance(route.target, Queue)
-        if is_queue not in self._granting:
-            found = []
+        if kind not in self._granting:
+            self._granting[kind] = []
             for member in self._members.values():
                 with suppress(InputError):
-                    if self._grants_in(member, route):
-                        found.append(member)
-            self._granting[is_queue] = found
-        return self._granting[is_queue]
+                    self._granting[kind] += [member] if self._grants_in(member, kind) else []
+        return self._granting[kind]
 
-    def _of_key(self, route: Route, queue: Queue) -> Answer:
-        if not (declared := self._declared(route)) or queue.key is None:
+    def _of_key(self, route: Route) -> Answer:
+        declared = self.receiver(route).declared
+        if not (declared and (node := declared[1].value("KmsMasterKeyId"))):
             return bool(declared)
-        if access.is_managed_key(queue.key.real_name or ""):
-            denial = Denial(DenialCause.MANAGED_KEY, self.request(route))
+        member, request = declared[0], self.request(route)
+        if not (key := self.symbolic.references.follow(member, node, Kind.KEY)):
+            return True
+        if denial := access.by_managed_key(key.real_name, request):
             return Obstacle(Barrier.MANAGED_KEY, f"{route.name} refuses SNS: {denial}", True)
-        if not (found := self._key_of(declared[0], declared[1].value("KmsMasterKeyId"))):
-            return False
-        member, key = found
-        written = key.value("KeyPolicy")
-        policy = self.symbolic.document(member, written) if written else {}
-        topic = self.request(route).context["aws:sourcearn"] or ""
-        verdicts = [
-            access.evaluate(policy, access.from_topic(action, _SOME_ARN, topic))
-            for action in access.KEY_ACTIONS
-        ]
-        for denial in (each.denial for each in verdicts if each.denial):
-            why = str(denial) if written else "it has the default policy, which leaves SNS out"
-            text = f"SNS may not use {quoted(key.address)}, the key of {route.name}: {why}"
-            barrier = (
-                Barrier.DENY if denial.cause is DenialCause.EXPLICIT_DENY else Barrier.KEY_POLICY
-            )
-            unguessed = self._unguessed._of_key(route, queue) if self._guesses else None
-            # What the source does not show may give a key its first policy.
-            return Obstacle(barrier, text, bool(written) and not isinstance(unguessed, bool), key)
-        return bool(all_of(each.allowed for each in verdicts))
+        from snsfilter.sources.key_access import key_answer
 
-    def _key_of(
-        self, member: StackMember, node: Node | None
-    ) -> tuple[StackMember, Resource] | None:
-        """Given as itself or by an alias."""
-        mention = self._references.follow(member, node, Kind.KEY)
-        if mention and not mention.resource:
-            name = last_element(untagged(self.symbolic.text(member, node))[0])
-            for alias in member.deployment.resources(Kind.KEY_ALIAS):
-                is_referred = isinstance(node, Reference) and node.name == alias.address
-                called = self.symbolic.text(member, alias.value("AliasName"))
-                if alias.exists is True and (is_referred or name == called):
-                    mention = self._references.follow(member, alias.value("TargetKeyId"), Kind.KEY)
-        if mention and mention.resource and mention.resource.exists:
-            return mention.member, mention.resource
+        return key_answer(self.symbolic, member, node, request, route.name)
+
+    def _unfit(self, route: Route) -> Obstacle | None:
+        """Why a queue cannot take a subscription's dead letters, though Subscribe may not say."""
+        is_fifo = isinstance(route.target, Queue) and route.target.fifo
+        if is_fifo and route.subscription.subscribed_to.fifo is False:
+            return Obstacle(Barrier.FIFO, f"{route.name} is FIFO, and the topic is not")
+        with suppress(InputError):
+            nodes = route.node, route.topic, route.resource.value("Endpoint")
+            queue, topic, endpoint = (
+                self.symbolic.place(self.symbolic.text(route.member, node)) for node in nodes
+            )
+            # It is in its topic's Region, and belongs to the owner of one of its two ends.
+            own = route.resource.place.account
+            owners = [own] if own else [topic.account, endpoint.account]
+            regions = [] if route.resource.value("IsRegionAssumed") else [topic.region]
+            for noun, its, ours in (
+                ("Region", queue.region, regions),
+                ("account", queue.account, owners),
+            ):
+                if ours and its not in ours and all(e and is_known(e) for e in (its, *ours)):
+                    text = (
+                        f"{route.name} is in the {noun} {quoted(its)}, and the subscription is not"
+                    )
+                    return Obstacle(Barrier.OTHER_PLACE, text)
         return None
 
 
 def _refusal(subscription: Subscription) -> str | None:
     """Why it could never be made, if only one of its ends is FIFO."""
     target, topic = subscription.target, subscription.subscribed_to
-    endpoint = FIFO_SUFFIX if isinstance(target, Queue) and target.fifo else None
+    endpoint = fifo_named("", True) if isinstance(target, Queue) and target.fifo else None
     if subscription.deployed and (endpoint or topic.fifo):
         subscriber = subscribe.SubscribeRequest(topic, subscription.protocol, endpoint)
         for fault in subscribe.topic_faults(subscriber):
             return f"SNS would refuse this subscription: {fault.reason}"
-    return None
-
-
-def _fifo_obstacle(route: Route) -> Obstacle | None:
-    """Subscribe takes this, unlike the other mismatches of kind."""
-    is_fifo = route.is_for_dead_letters and isinstance(route.target, Queue) and route.target.fifo
-    if is_fifo and route.subscription.subscribed_to.fifo is False:
-        return Obstacle(Barrier.FIFO, f"{route.name} is FIFO, and the topic is not")
     return None

@@ -11,7 +11,7 @@ from typing import TypeVar
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Arn
-from snsfilter.sns.arn import last_element
+from snsfilter.sns.arn import Place, last_element, looks_like_arn, name_and_qualifier
 from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, outline, text_of
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Reference, Resource
@@ -29,7 +29,9 @@ class StackMember:
     stage: str | None
     deployment: Deployment
     _by_address: dict[Kind, dict[str, Resource]] = field(default_factory=dict, init=False)
-    _by_name: dict[Kind, dict[str | None, Resource]] = field(default_factory=dict, init=False)
+    _by_name: dict[Kind, dict[str | None, Resource | None]] = field(
+        default_factory=dict, init=False
+    )
 
     def resources(self, kind: Kind) -> Sequence[Resource]:
         return self.attempt(lambda: self.deployment.resources(kind)) or ()
@@ -42,9 +44,12 @@ class StackMember:
         return self._by_address[kind].get(address)
 
     def called(self, kind: Kind, real_name: str) -> Resource | None:
+        """None too if two have the name, as they may in two Regions."""
         if kind not in self._by_name:
-            key = NAME_PROPERTIES[kind]
-            self._by_name[kind] = {r.text(key): r for r in self.resources(kind) if r.exists}
+            named = self._by_name[kind] = {}
+            for each in (each for each in self.resources(kind) if each.exists):
+                name = each.text(NAME_PROPERTIES[kind])
+                named[name] = None if name in named else each
         return self._by_name[kind].get(real_name)
 
     def attempt(self, evaluate: Callable[[], _Found]) -> _Found | None:
@@ -105,28 +110,40 @@ class References:
     def follow(
         self, member: StackMember, node: Node | None, kind: Kind, hops: int = 0
     ) -> Mention | None:
-        match node := _bare(node):
+        match node := bare(node):
             case None:
                 return None
             case Reference():
                 found = self._of_reference(member, node, kind, hops)
                 return replace(found, other_names=(*found.other_names, node.expression, node.label))
-            case Text() if (last := _after_last_colon(node)) is not None:
+            case Text() if _ends_in_a_name(outline(node)) and (last := after_last_colon(node)):
                 if all(isinstance(part, str) for part in last.parts):
                     return Mention(member, outline(last), real_name=outline(last))
-                if isinstance(name := _bare(last), Reference) and name.by is By.ADDRESS:
+                if isinstance(name := bare(last), Reference) and name.by is By.ADDRESS:
                     return self.follow(member, name, kind, hops)
                 return Mention(member, outline(last))
             case Unknown():
                 return Mention(member, node.expression or node.reason)
         if (text := text_of(node)) is None:
             return Mention(member, outline(node))
-        if "{AWS::" in text and text.startswith("arn:"):
+        if "{AWS::" in text and _ends_in_a_name(text):
             return Mention(member, text, real_name=last_element(text))
         if arn := Arn.parse(text):
             return Mention(member, text, arn=arn, real_name=arn.name)
         called = text if kind in (Kind.TOPIC, Kind.KEY) else None
         return Mention(member, text, real_name=called, is_stand_in=True) if text else None
+
+    def find(self, member: StackMember, node: Node | None, kind: Kind) -> Mention | None:
+        """As `follow`, and a name or ARN also finds what the same root declares."""
+        mention = self.follow(member, node, kind)
+        if not (mention and mention.real_name and not mention.resource and kind in NAME_PROPERTIES):
+            return mention
+        resource = mention.member.called(kind, mention.real_name)
+        if resource and mention.arn:
+            parts = zip(Place.of(str(mention.arn)), resource.place, strict=True)
+            if any(given and own and given != own for given, own in parts):
+                return mention
+        return replace(mention, resource=resource)
 
     def _of_reference(
         self, member: StackMember, reference: Reference, kind: Kind, hops: int
@@ -169,7 +186,7 @@ class References:
             yield from ((member, each) for each in member.resources(kind) if each.exists)
 
 
-def _bare(node: Node | None) -> Node | None:
+def bare(node: Node | None) -> Node | None:
     """A string that holds nothing but one unknown value is that value."""
     node = chosen_arm(node)
     if isinstance(node, Text) and len(parts := [part for part in node.parts if part]) == 1:
@@ -177,9 +194,14 @@ def _bare(node: Node | None) -> Node | None:
     return node
 
 
-def _after_last_colon(text: Text) -> Text | None:
+def _ends_in_a_name(text: str) -> bool:
+    """It is an ARN, and not that of a function's alias or version."""
+    return looks_like_arn(text) and not (":function:" in text and name_and_qualifier(text)[1])
+
+
+def after_last_colon(text: Text) -> Text | None:
     """The name at the end of an ARN that is partly known."""
-    for index in reversed(range(len(text.parts))) if outline(text).startswith("arn:") else ():
+    for index in reversed(range(len(text.parts))):
         if isinstance(part := text.parts[index], str) and ":" in part:
             return Text((last_element(part), *text.parts[index + 1 :]), text.span)
     return None

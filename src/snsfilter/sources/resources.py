@@ -13,6 +13,7 @@ from pathlib import Path
 
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
+from snsfilter.sns.arn import Place
 from snsfilter.sources.documents.nodes import Entry, Node, Omitted, Scalar, chosen_arm, text_of
 from snsfilter.sources.problems import Problems, Unread
 
@@ -31,14 +32,18 @@ class Kind(StrEnum):
     SUBSCRIPTION = "AWS::SNS::Subscription"
     """May also have `PendingConfirmation`; `TopicName`, another name for its topic; `ScopeOption`,
     how the tool spells the scope; `IsGranted`, if the tool itself lets SNS invoke its function;
-    and `IsListed`, if it only describes a subscription, and may leave settings out."""
+    `Qualifier`, the alias that the tool subscribes in the function's place; and `IsListed`, if it
+    only describes a subscription, and may leave settings out."""
     QUEUE = "AWS::SQS::Queue"
     FUNCTION = "AWS::Lambda::Function"
     FUNCTION_ALIAS = "AWS::Lambda::Alias"
+    FUNCTION_VERSION = "AWS::Lambda::Version"
     STREAM = "AWS::KinesisFirehose::DeliveryStream"
     KEY = "AWS::KMS::Key"
     KEY_ALIAS = "AWS::KMS::Alias"
+    KEY_GRANT = "Terraform::KeyGrant"
     QUEUE_POLICY = "AWS::SQS::QueuePolicy"
+    """May also have `IsReplaceable`, if it holds only while the queue is given no other."""
     PERMISSION = "AWS::Lambda::Permission"
     TOPIC_POLICY = "AWS::SNS::TopicPolicy"
     UNREAD_MODULE = "Terraform::Module"
@@ -72,6 +77,8 @@ class Reference(Unknown):
     """Or `Url`, `Name` and so on."""
     label: str = ""
     """Another name that its topic may be chosen by."""
+    type_name: str = ""
+    """Of the template's resource that it is of, such as `AWS::S3::Bucket`."""
 
 
 def shared_value(name: str, subject: str, span: Span, variables: tuple[str, ...] = ()) -> Reference:
@@ -109,6 +116,14 @@ class Resource:
 
     def text(self, name: str) -> str | None:
         return text_of(self.value(name))
+
+    @property
+    def place(self) -> Place:
+        """As far as the source states it. A tool's default Region is often overridden."""
+        if arn := self.text("Arn"):
+            return Place.of(arn)
+        region = None if self.value("IsRegionAssumed") else self.text("Region")
+        return Place(region or "", Place.of(self.text("ProviderRole")).account)
 
 
 def properties(span: Span, **values: Node | str | None) -> dict[str, Entry]:

@@ -9,8 +9,9 @@ from typing import Any
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Function, Key, Queue, Topic
+from snsfilter.sns.subscribe import DEAD_LETTERS
 from snsfilter.sns.targets import JsonText
-from snsfilter.sns.topic import DEFAULT_MAX_SIZE, FIFO_SUFFIX, MAX_SIZES
+from snsfilter.sns.topic import DEFAULT_MAX_SIZE, MAX_SIZES, is_fifo_name
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import (
     Encoded,
@@ -26,7 +27,7 @@ from snsfilter.sources.documents.nodes import (
 )
 from snsfilter.sources.identity import Group
 from snsfilter.sources.references import Mention, References, StackMember
-from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Resource
+from snsfilter.sources.resources import Kind, Resource
 
 _HOLE = re.compile(r"-0\.(\d+)e-0")
 """Stands for an unknown part, and is valid JSON inside a string and outside one."""
@@ -88,13 +89,6 @@ class SettingsReader:
             return None
         return Key(**_identity(mention))
 
-    def mention(self, member: StackMember, node: Node | None, kind: Kind) -> Mention | None:
-        """As `References.follow`, and a name or ARN also finds what the same root declares."""
-        mention = self._references.follow(member, node, kind)
-        if mention and mention.real_name and not mention.resource and kind in NAME_PROPERTIES:
-            return replace(mention, resource=mention.member.called(kind, mention.real_name))
-        return mention
-
     def function(self, mention: Mention) -> Function:
         return Function(**_identity(mention))
 
@@ -122,8 +116,8 @@ class SettingsReader:
         return self._queues[resource]
 
     def dead_letter_queue(self, member: StackMember, redrive_policy: Node | None) -> Queue | None:
-        arn = json_field(redrive_policy, "deadLetterTargetArn")
-        mention = self.mention(member, arn, Kind.QUEUE)
+        arn = json_field(redrive_policy, DEAD_LETTERS)
+        mention = self._references.find(member, arn, Kind.QUEUE)
         return self.queue(mention) if mention else None
 
 
@@ -164,7 +158,7 @@ def _identity(mention: Mention) -> dict[str, Any]:
 
 
 def _is_fifo(name: str, real_name: str | None, resource: Resource | None, key: str) -> bool | None:
-    if name.endswith(FIFO_SUFFIX):
+    if is_fifo_name(name):
         return True
     if resource and (flag := _flag(resource, key)) is not None:
         return flag

@@ -10,8 +10,10 @@ from snsfilter.sns import Function, Key, Queue, Subscription, Topic
 from snsfilter.sources.comparisons import Comparisons
 from snsfilter.sources.documents.nodes import Node, outline
 from snsfilter.sources.link import Linked, link, relink
+from snsfilter.sources.obstacles import Obstacle, Route
 from snsfilter.sources.problems import Problems, Why
-from snsfilter.sources.reach import Obstacle, Reach, Route
+from snsfilter.sources.reach import Reach
+from snsfilter.sources.receivers import Receiver, receiver
 from snsfilter.sources.references import Mention, References, StackMember
 from snsfilter.sources.resources import Kind, Resource
 from snsfilter.sources.select import on_topics
@@ -24,6 +26,7 @@ _ACCESS = {
     Kind.QUEUE: ("KmsMasterKeyId",),
     Kind.QUEUE_POLICY: ("Queues", "PolicyDocument"),
     Kind.KEY: ("KeyPolicy",),
+    Kind.KEY_GRANT: ("KeyId", "GranteePrincipal"),
 }
 
 
@@ -169,7 +172,7 @@ class Stack:
         member = self._holder(resource)
         if kind is Kind.KEY:
             return self._settings.key(member, node)
-        if (mention := self._settings.mention(member, node, kind)) is None:
+        if (mention := self._references.find(member, node, kind)) is None:
             return None
         if kind is Kind.TOPIC:
             return self._topic(mention)
@@ -186,6 +189,14 @@ class Stack:
     def symbolic_text(self, root: str, node: Node | None) -> str:
         """A value of that root, for the rules in `sns`. May raise `InputError`."""
         return self._reach.symbolic.text(self._members[root], node)
+
+    def symbolic_document(self, root: str, node: Node | None) -> object:
+        return self._reach.symbolic.document(self._members[root], node)
+
+    def receiver(self, root: str, subscription: Resource, kind: Kind) -> Receiver:
+        """The queue or function that it delivers to. May raise `InputError`."""
+        endpoint, alias = map(subscription.value, ("Endpoint", "Qualifier"))
+        return receiver(self._reach.symbolic, self._members[root], endpoint, kind, alias)
 
     def _holder(self, resource: Resource) -> StackMember:
         if resource not in self._holders:

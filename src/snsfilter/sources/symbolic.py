@@ -10,7 +10,8 @@ from collections.abc import Hashable
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import symbols
-from snsfilter.sns.symbols import is_known, like, untagged
+from snsfilter.sns.arn import ARN_START, Arn, Place
+from snsfilter.sns.symbols import Truth, all_of, equal, is_known, like, untagged
 from snsfilter.sns.topic import FIFO_SUFFIX
 from snsfilter.sources.documents.nodes import (
     Encoded,
@@ -43,9 +44,12 @@ _TERRAFORM_KINDS = {
 _TERRAFORM_TYPE = re.compile(r"(?:^|\.)aws(?:cc)?_(\w+)\.")
 _TERRAFORM_LABELS = ("module.", "data.", "var.", "local.", "dependency.")
 _OUTPUT = re.compile(r"module\.(?!.*\.data\.).*\.(\w*arn)")
-_OF_ITS_OWN = re.compile(
-    r"(?:module\.[^.]+\.)*aws_((s3|iam|cloudwatch)_\w+|sns_topic_subscription)\.[^(]+\.arn"
+_OTHER_SERVICE = re.compile(
+    r"(?:module\.[^.]+\.)*(?:data\.)?aws_(?!(?:sns|sqs|lambda|kinesis|arn)[_.])([a-z0-9]+)"
+    r"[^(]+\.arns?(?:\(.*\))?"
+    r"|AWS::(?!(?:SNS|SQS|Lambda|KinesisFirehose|Serverless|CloudFormation)::)(\w+)::\w+\.Arn"
 )
+_SUBSCRIPTION_ARN = re.compile(r"(?:module\.[^.]+\.)*aws_sns_topic_subscription\.[^(]+\.arn")
 _INVOKE_ARN = re.compile(r"(?:module\.[^.]+\.)*(?:data\.)?aws_lambda_\w+\.[^(]+\.invoke_arn")
 _PSEUDO = re.compile(
     r"(?:module\.[^.]+\.)*data\.aws_(?:(?P<account>caller_identity\.[\w-]+\.account_id)"
@@ -69,11 +73,12 @@ class Symbolic:
     """
 
     def __init__(self, references: References, *, guesses: bool) -> None:
-        self._references = references
+        self.references = references
         self._guesses = guesses
         self._numbers: defaultdict[str, dict[Hashable, int]] = defaultdict(dict)
         self._names: dict[Resource, str] = {}
         self._texts: dict[Hashable, str] = {}
+        self._tagged: dict[str, tuple[StackMember, Resource]] = {}
 
     def text(self, member: StackMember, node: Node | None, hops: int = 0) -> str:
         """A value that is the ARN, URL or name of a resource has that resource's tag."""
@@ -124,12 +129,38 @@ class Symbolic:
         text = name == "Arn" and resource.text("Arn")
         called = self._name(member, resource, hops)
         text = text or self.spelled(member, resource.kind, called, name)
-        return text + self._tag("declared", (member, resource.address))
+        self._tagged[tag := self._tag("declared", (member, resource.address))] = member, resource
+        return text + tag
+
+    def declaring(self, text: str) -> tuple[StackMember, Resource] | None:
+        """The topic, queue, function or stream that a text was made from."""
+        return self._tagged.get(untagged(text)[1])
+
+    def place(self, text: str) -> Place:
+        """Of an ARN or a URL, with what the source states of the resource that it is of."""
+        shown = Place.of(untagged(text)[0])
+        stated = found[1].place if (found := self.declaring(text)) else shown
+        return Place(stated.region or shown.region, stated.account or shown.account)
+
+    def placed(self, text: str) -> str:
+        """An ARN with its `place` filled in."""
+        if not (self.declaring(text) and (arn := Arn.parse(text))):
+            return text
+        return str(arn._replace(**self.place(text)._asdict()))
+
+    def is_same_place(self, one: str, other: str) -> Truth:
+        """A name alone is of what is at hand, so it is taken to agree."""
+        shown = zip(*(Place.of(untagged(each)[0]) for each in (one, other)), strict=True)
+        stated = zip(self.place(one), self.place(other), strict=True)
+        return all_of(
+            not (ours and theirs) or ours == theirs or equal(*known)
+            for (ours, theirs), known in zip(shown, stated, strict=True)
+        )
 
     def _referred(self, member: StackMember, reference: Reference, hops: int) -> str:
         name, attribute = reference.name, reference.attribute
         if reference.by is By.SHARED_NAME:
-            if written := self._references.writer(member, name):
+            if written := self.references.writer(member, name):
                 return self.text(written[0], written[1].value("Value"), hops)
             return self._symbol(name)
         is_address = reference.by is By.ADDRESS
@@ -138,7 +169,7 @@ class Symbolic:
         if not is_address and kind:
             return self.spelled(member, kind, name, attribute)
         if is_address and not typed and (output := _OUTPUT.fullmatch(name)):
-            start = {"Arn": "arn:", "Url": "http"}.get(attribute, "")
+            start = {"Arn": ARN_START, "Url": "http"}.get(attribute, "")
             family = output[1] if self._guesses else (member, name)
             return (
                 start + self._symbol((member, name, attribute)) + self._tag(family, (member, name))
@@ -149,7 +180,9 @@ class Symbolic:
                 return self.attribute(member, resource, attribute, hops)
         if is_logical_id and member.at(Kind.SUBSCRIPTION, name):
             return self._own_arn(member, name)
-        start = "arn:" if is_logical_id and reference.expression.endswith(".Arn") else ""
+        if other := _OTHER_SERVICE.fullmatch(f"{reference.type_name}.{attribute}"):
+            return self._arn(other[2].lower(), self._symbol((member, name)))
+        start = ARN_START if is_logical_id and reference.expression.endswith(".Arn") else ""
         return start + self._unknown(member, reference)
 
     def spelled(self, member: StackMember | None, kind: Kind, name: str, attribute: str) -> str:
@@ -157,7 +190,7 @@ class Symbolic:
         service, prefix = _SERVICES[kind]
         region, account = self._word((member, "region")), self._word((member, "account"))
         if attribute == "Arn":
-            return f"arn:{self._word('partition')}:{service}:{region}:{account}:{prefix}{name}"
+            return self._arn(service, prefix + name, region, account)
         if attribute == "Url":
             return f"https://sqs.{region}.{self._symbol('domain')}/{account}/{name}"
         return name if attribute == "Name" else self._symbol(object())
@@ -189,12 +222,20 @@ class Symbolic:
             return self._word(field if field == "partition" else (member, whose))
         text = self._symbol((member, expression))
         if _INVOKE_ARN.fullmatch(expression):
-            return f"arn:{self._word('partition')}:apigateway:{text}::"
-        return self._own_arn(member, expression) if _OF_ITS_OWN.fullmatch(expression) else text
+            return self._arn("apigateway", text)
+        if other := _OTHER_SERVICE.fullmatch(expression):
+            return self._arn(other[1] or other[2].lower(), text)
+        is_own = _SUBSCRIPTION_ARN.fullmatch(expression)
+        return self._own_arn(member, expression) if is_own else text
+
+    def _arn(self, service: str, resource: str, *place: str) -> str:
+        """With no place, that is one of its own, and may be empty."""
+        region, account = place or (self._word((resource, field)) for field in Place._fields)
+        return str(Arn(self._word("partition"), service, region, account, resource))
 
     def _own_arn(self, member: StackMember, name: str) -> str:
-        """Of a resource that is no topic, queue or function."""
-        return f"arn:{self._symbol((member, name))}{self._tag('declared', (member, name))}"
+        """Of a subscription."""
+        return ARN_START + self._symbol((member, name)) + self._tag("declared", (member, name))
 
     def _literal(self, text: str) -> str:
         """A plugin or IAM itself fills in `#{AWS::Region}` and the like."""

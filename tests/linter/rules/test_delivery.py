@@ -103,7 +103,7 @@ def verdict(folder, files):
         (heredoc({"Principal": {"Service": "SNS.amazonaws.com"}}), FINE),
         (heredoc({}, {"Effect": "Deny"} | from_source(IN_ACCOUNT % "me", "ArnLike")), FINE),
         (heredoc({}, {"Effect": "Deny"} | from_source(IN_ACCOUNT % "current", "ArnLike")), PROVED),
-        (heredoc({}) + heredoc(from_source(OTHER), name="rival"), FINE),
+        (heredoc({}) + heredoc(from_source(OTHER), name="rival"), OPEN),
         ('module "m" {\n source = "acme/grant/aws"\n queue_url = aws_sqs_queue.q.id\n}', FINE),
     ],
     ids=lambda value: "" if "\n" in value else value,

@@ -20,16 +20,16 @@ from snsfilter.linter.registry import (
     topic_rule,
 )
 from snsfilter.linter.spans import line_at
-from snsfilter.sns import RequestError, Subscription, archive, subscribe, topic_settings
+from snsfilter.sns import Protocol, RequestError, Subscription, archive, subscribe, topic_settings
+from snsfilter.sns.arn import is_whole_arn
 from snsfilter.sns.delivery_policy import NAME as DELIVERY_POLICY
 from snsfilter.sns.errors import SettingError
 from snsfilter.sns.setting_values import compact
 from snsfilter.sns.symbols import is_known, untagged
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 from snsfilter.sources import Stack
-from snsfilter.sources.documents.nodes import Encoded, fields_of, json_text, text_of
-from snsfilter.sources.resources import Resource
-from snsfilter.sources.settings import json_field
+from snsfilter.sources.documents.nodes import json_text, outline, text_of
+from snsfilter.sources.resources import Kind, Resource
 
 _RULE = "invalid-subscription", Severity.ERROR
 _OF_SUBSCRIPTION = subscribe.RAW, subscribe.ROLE, subscribe.REDRIVE, DELIVERY_POLICY, archive.REPLAY
@@ -38,10 +38,13 @@ _OF_TOPIC = (
     *(topic_settings.FIFO, topic_settings.BY_CONTENT, topic_settings.THROUGHPUT),
     *(topic_settings.MAX_SIZE, archive.ARCHIVE, DELIVERY_POLICY),
 )
-_WHOLE_ENDPOINT = re.compile(r"arn:aws[a-z-]*:[a-z0-9]+:.*:[0-9]{12}:.+|https?://[\w-]+\.\w.*")
+_WHOLE_URL = re.compile(r"https?://[\w-]+\.\w.*")
 _RESOURCE_NAME = re.compile(r"=\s*aws_(sns|sqs|lambda)_\w+\.\S+\.(function_)?name\s*$")
+_TERRAFORM_FILES = ".tf", ".tofu", ".hcl"
+_NEAR = 200
+"""How far from its key a value is sought, since a line may be a whole file."""
 _QUOTED_NAME = re.compile(r"`[A-Z][A-Za-z]+`")
-_DEAD_LETTERS = "deadLetterTargetArn"
+_RECEIVERS: dict[str | None, Kind] = {Protocol.SQS: Kind.QUEUE, Protocol.LAMBDA: Kind.FUNCTION}
 
 
 @subscription_rule(*_RULE)
@@ -131,11 +134,15 @@ def _identity(subscription: Subscription, resource: Resource, stack: Stack) -> H
     topic = stack.symbolic_text(root, resource.value("TopicArn"))
     if not endpoint or _is_placeholder(resource, "Endpoint"):
         return None
-    # Each nested stack has its own values, and a tool's event may go to an alias of its function.
+    alias: object = ""
+    if kind := _RECEIVERS.get(subscription.protocol):
+        endpoint, alias, _ = stack.receiver(root, resource, kind)
+    if alias is None:  # Alike only if they are spelled alike.
+        alias = tuple(outline(resource.value(name)) for name in ("Endpoint", "Qualifier"))
+    # Each nested stack has its own values.
     is_plain = all(is_known(text) or untagged(text)[1] for text in (endpoint, topic))
     nesting = resource.address.removesuffix(resource.short_name or resource.address)
-    is_event = bool(resource.value("IsGranted"))
-    return root, topic, subscription.protocol, endpoint, is_plain or nesting, is_event
+    return root, topic, subscription.protocol, endpoint, alias, is_plain or nesting
 
 
 def _settings(subscription: Subscription, resource: Resource, stack: Stack) -> dict[str, object]:
@@ -166,12 +173,10 @@ def _attributes(
 ) -> dict[str, str | None]:
     found = {name: _text(resource, name) for name in _OF_SUBSCRIPTION if _is_set(resource, name)}
     if found.get(subscribe.REDRIVE, "") is None:
-        redrive = resource.value(subscribe.REDRIVE)
-        if target := json_field(redrive, _DEAD_LETTERS):
-            arn = untagged(stack.symbolic_text(subscription.root, target))[0]
-            found[subscribe.REDRIVE] = compact({_DEAD_LETTERS: arn})
-        elif keys := fields_of(redrive.value if isinstance(redrive, Encoded) else redrive):
-            found[subscribe.REDRIVE] = compact(dict.fromkeys(keys))
+        redrive = stack.symbolic_document(subscription.root, resource.value(subscribe.REDRIVE))
+        if isinstance(redrive, dict) and all(map(is_known, redrive)):
+            texts = {k: untagged(v)[0] if isinstance(v, str) else v for k, v in redrive.items()}
+            found[subscribe.REDRIVE] = compact(texts)
     # A listing need not show the role, nor need properties that a macro fills in.
     if resource.value("IsListed") or not isinstance(subscription.filter.text, str | None):
         found.setdefault(subscribe.ROLE, None)
@@ -191,15 +196,20 @@ def _text(resource: Resource, name: str) -> str | None:
 def _is_placeholder(resource: Resource, name: str) -> bool:
     """A default such as `your-email`, which whoever deploys it is meant to replace."""
     entry = resource.entry(name) if name in ("Endpoint", "TopicName", subscribe.ROLE) else None
-    if entry is None or (text := text_of(entry.value)) is None or _WHOLE_ENDPOINT.fullmatch(text):
+    if entry is None or (text := text_of(entry.value)) is None:
         return False
-    is_written = any(text in line_at(entry.key_span, after) for after in (0, 1))
-    return bool(resource.value("IsListed")) or not (is_written or _names_a_resource(resource, name))
+    if is_whole_arn(text) or _WHOLE_URL.fullmatch(text):
+        return False
+    if resource.value("IsListed"):
+        return True
+    span, column = entry.key_span, (entry.key_span.column or 1) - 1
+    near = line_at(span)[column : column + len(text) + _NEAR] + line_at(span, 1)
+    return not (text in near or _names_a_resource(resource, name))
 
 
 def _names_a_resource(resource: Resource, name: str) -> bool:
     """Terraform knows a resource's name before a deploy, so the value alone does not show this."""
-    is_text = bool(resource.text(name))
+    is_text = resource.span.file.endswith(_TERRAFORM_FILES) and bool(resource.text(name))
     return is_text and bool(_RESOURCE_NAME.search(line_at(_span(resource, name))))
 
 
@@ -210,7 +220,7 @@ def _span(resource: Resource, name: str) -> Span:
 
 def _problem(fault: SettingError, resource: Resource, noun: str) -> Problem:
     remedy, setting = fault.remedy, quoted(fault.setting)
-    if resource.span.file.endswith((".tf", ".tf.json", ".tofu", ".hcl")):
+    if resource.span.file.endswith((*_TERRAFORM_FILES, ".tf.json")):
         remedy, setting = (_QUOTED_NAME.sub(_as_in_terraform, each) for each in (remedy, setting))
     reason = fault.reason.removeprefix(f"{fault.setting}: ")
     message = f"SNS would refuse the {setting} of this {noun}: {reason}"

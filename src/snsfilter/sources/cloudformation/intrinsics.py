@@ -109,8 +109,9 @@ class Intrinsics:
         """`Ref` gives an ARN, a URL or a name, and `Fn::GetAtt` whichever it asks for."""
         address = self._scope.prefix + logical_id
         spelled = address if attribute == "Ref" else f"{address}.{attribute}"
+        type_name = self._scope.type_of(logical_id) or ""
         if attribute == "Ref":
-            attribute = _REF_GIVES.get(self._scope.type_of(logical_id) or "", "Name")
+            attribute = _REF_GIVES.get(type_name, "Name")
         return Reference(
             f"{quoted(spelled)} is known only at deploy time",
             span,
@@ -119,6 +120,7 @@ class Intrinsics:
             by=By.ADDRESS,
             name=address,
             attribute=_ATTRIBUTES.get(attribute, attribute),
+            type_name=type_name,
         )
 
     def _attribute(self, path: str, span: Span) -> Node:

@@ -1,4 +1,4 @@
-"""The subscriptions and queues that SAM makes from a function's `SNS` events."""
+"""What SAM makes of a function's `SNS` events and its alias."""
 
 from __future__ import annotations
 
@@ -8,33 +8,44 @@ from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation.declarations import Declaration
 from snsfilter.sources.cloudformation.grants import permission, queue_policy
 from snsfilter.sources.cloudformation.intrinsics import function_call
-from snsfilter.sources.documents.nodes import Entry, child, entries_of, made, outline, text_of
+from snsfilter.sources.documents.nodes import Entry, Node, child, entries_of, made, outline, text_of
 from snsfilter.sources.problems import Misplaced, Problems, misplaced_in, mistakes_in
 from snsfilter.sources.resources import Kind
 
 FUNCTION = "AWS::Serverless::Function"
 UNDER_PROPERTIES = "move it under `Properties`"
 
+_ALIAS = "AutoPublishAlias"
 _PASSED_ON = ("FilterPolicy", "FilterPolicyScope", "RedrivePolicy", "Region")
 
 
 def expand(
-    function: Declaration, kind: Kind, beside: Mapping[str, Declaration], problems: Problems
+    function: Declaration,
+    kind: Kind,
+    template: Node,
+    beside: Mapping[str, Declaration],
+    problems: Problems,
 ) -> Iterator[Declaration]:
     """Those of one kind. Adds what is misplaced to `problems`."""
+    alias = child(function.properties, _ALIAS) or child(template, "Globals", "Function", _ALIAS)
+    if alias and kind is Kind.FUNCTION_ALIAS:
+        given = {"FunctionName": {"Ref": function.name}, "Name": alias}
+        body = made({"Type": str(kind), "Properties": given}, alias.span)
+        for name in (f"{function.name}.Alias", f"{function.name}Alias{text_of(alias) or ''}"):
+            yield Declaration(name, alias.span, body, function.bound)
     if kind is Kind.SUBSCRIPTION:
         problems.misplaced += misplaced_in(function.properties, "move it into the `SNS` event")
     for event in entries_of(child(function.properties, "Events")).values():
         if kind is Kind.SUBSCRIPTION:
             problems.misplaced += _misplaced(event)
-        for name, its_kind, properties in _of_event(function.name, event, beside):
+        for name, its_kind, properties in _of_event(function.name, alias, event, beside):
             if its_kind is kind:
                 body = made({"Type": str(kind), "Properties": properties}, event.key_span)
                 yield Declaration(name, event.key_span, body, function.bound)
 
 
 def _of_event(
-    function: str, event: Entry, beside: Mapping[str, Declaration]
+    function: str, alias: Node | None, event: Entry, beside: Mapping[str, Declaration]
 ) -> Iterator[tuple[str, Kind, object]]:
     name = f"{function}.{event.key}"
     if event.key.startswith("Fn::") or function_call(event.value):
@@ -54,7 +65,7 @@ def _of_event(
             policy = queue_policy(endpoint, written.get("Topic"))
             yield f"{function}{event.key}QueuePolicy", Kind.QUEUE_POLICY, policy
         else:
-            allowed = permission(endpoint, written.get("Topic"))
+            allowed = permission(endpoint, written.get("Topic")) | {"Qualifier": alias}
             yield f"{function}{event.key}Permission", Kind.PERMISSION, allowed
         if computed := function_call(child(event.value, "Properties")):
             reason = "its properties are known only at deploy time"
@@ -69,6 +80,7 @@ def _of_event(
                 "Protocol": "sqs" if has_queue else "lambda",
                 "Endpoint": endpoint,
                 "IsGranted": None if has_queue else True,
+                "Qualifier": None if has_queue else alias,
             },
         )
 

@@ -29,6 +29,7 @@ class DeployTarget(NamedTuple):
     parameters: Mapping[str, Node]
     stack_name: str | None = None
     region: str | None = None
+    is_region_assumed: bool = False
 
 
 def read_samconfig(
@@ -79,10 +80,8 @@ def _targets(
             span = Span(str(file), _line(text, name))
             parameters = dict(_overrides(settings.get("parameter_overrides"), span, read_file))
             place = (settings.get(key) for key in ("stack_name", "region"))
-            yield (
-                name,
-                DeployTarget(parameters, *(p if isinstance(p, str) else None for p in place)),
-            )
+            stack_name, region = (each if isinstance(each, str) else None for each in place)
+            yield name, DeployTarget(parameters, stack_name, region)
 
 
 def _parsed(text: str, file: Path) -> object:

@@ -155,7 +155,7 @@ class Template:
         elif isinstance(declared.body, Unknown):
             yield unchecked(self.prefix + declared.name, declared.body)
         elif declared.kind == sam.FUNCTION and kind is not Kind.FUNCTION:
-            for each in sam.expand(declared, kind, self.declarations, problems):
+            for each in sam.expand(declared, kind, self.document, self.declarations, problems):
                 yield self.resource(kind, each)
         elif declared.kind == Kind.TOPIC and kind is Kind.SUBSCRIPTION:
             problems.misplaced += misplaced_in(written, _ON_A_SUBSCRIPTION)
@@ -174,7 +174,11 @@ class Template:
     def resource(self, kind: Kind, declared: Declaration) -> Resource:
         written = declared.properties
         entries = entries_of(written)
-        place = {"Region": self.target.region, "StackName": self._top.target.stack_name}
+        place = {
+            "Region": self.target.region,
+            "IsRegionAssumed": "true" if self._top.target.is_region_assumed else None,
+            "StackName": self._top.target.stack_name,
+        }
 
         def evaluate(name: str) -> Entry | None:
             if entry := entries.get(name):
@@ -294,7 +298,7 @@ class _Passed(Mapping[str, Node]):
 
 def _yielded_by(declared: Declaration) -> tuple[str | None, ...]:
     if declared.kind == sam.FUNCTION:
-        return Kind.FUNCTION, Kind.SUBSCRIPTION, Kind.QUEUE, *grants.KINDS
+        return Kind.FUNCTION, Kind.FUNCTION_ALIAS, Kind.SUBSCRIPTION, Kind.QUEUE, *grants.KINDS
     if declared.kind == Kind.TOPIC or isinstance(declared.body, Unknown):
         return declared.kind, Kind.SUBSCRIPTION
     return (declared.kind,)

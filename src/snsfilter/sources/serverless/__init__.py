@@ -140,7 +140,7 @@ class _Service:
         """With the environments that its resources' own parameters lead to."""
         if names := {name for source, name in built.asked if source == "env"}:
             built.problems.unread += self._includes.dotenv_files(names)
-        target = DeployTarget({}, built.stack_name, built.region)
+        target = DeployTarget({}, built.stack_name, built.region, built.is_region_assumed)
 
         def template(assigned: Mapping[str, str]) -> Template:
             return Template(built.document, self._given, self._children, assigned, target)

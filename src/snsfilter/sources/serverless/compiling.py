@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
-from snsfilter.sns.arn import last_element
-from snsfilter.sources.cloudformation.grants import queue_policy
+from snsfilter.sns.arn import last_element, looks_like_arn
+from snsfilter.sources.cloudformation.grants import permission, queue_policy
 from snsfilter.sources.documents.nodes import (
     Entries,
     Entry,
@@ -27,6 +27,7 @@ from snsfilter.sources.documents.nodes import (
     text_of,
 )
 from snsfilter.sources.problems import Merged, Problems, Unread, misplaced_in, mistakes_in
+from snsfilter.sources.references import after_last_colon
 from snsfilter.sources.resources import Kind, unique
 from snsfilter.sources.serverless import sns_sqs
 from snsfilter.sources.serverless.merging import extended, merged
@@ -35,6 +36,7 @@ from snsfilter.sources.serverless.variables import Variables
 _SECTIONS = ("Resources", "Conditions", "Mappings", "Parameters", "Outputs", "extensions")
 _UNDER_SNS = "indent it under `sns`"
 _POLICY_KEY = re.compile(r"filter[-_]?policy", re.IGNORECASE)
+_ALIASING = ("provisionedConcurrency", "snapStart", "deploymentSettings")
 _SWITCHES = ("enabled", "stages", "regions")
 _SWITCH = "a plugin decides by this whether a function is deployed"
 _PLUGIN = "a plugin's settings give a filter policy, and only `snsSqs` is read"
@@ -70,6 +72,7 @@ class Compiled:
                 f"{function}.{topic}" if counts[function] > 1 else function
             )
         self.region = text_of(variables.region())
+        self.is_region_assumed = variables.at(service, "provider", "region") is None
         self.document = self._with_resources()
         for key, value in entries_of(service).items():
             if key not in ("functions", "resources", "custom", "params", "stages", "provider"):
@@ -91,12 +94,19 @@ class Compiled:
                 elif entry.key in ("sns", "snsSqs"):
                     settings = self._resolved(entry.value)
                     misplaced += mistakes_in(settings, "filterPolicy")
-                    add = self._add_sns if entry.key == "sns" else self._add_sns_sqs
                     known = set(self._events)
-                    add(function.key, settings, entry.key_span)
+                    if entry.key == "sns":
+                        self._add_sns(function.key, self._alias(function), settings, entry.key_span)
+                    else:
+                        self._add_sns_sqs(function.key, settings, entry.key_span)
                     self._switch(function, self._events.keys() - known)
                 else:
                     self._note_plugin(entry.value)
+
+    def _alias(self, function: Entry) -> Unknown | None:
+        """The framework, or a plugin, may send a function's events to an alias of its own."""
+        keys = [key for key in _ALIASING if child(self.variables.at(function.value), key)]
+        return Unknown(f"`{keys[0]}` may add an alias", function.key_span) if keys else None
 
     def _resolved(self, node: Node) -> Node:
         start = len(self.variables.asked)
@@ -118,7 +128,7 @@ class Compiled:
             Unread(_SWITCH, first.span, content=content) for first in settings[:1]
         ]
 
-    def _add_sns(self, function: str, settings: Node, span: Span) -> None:
+    def _add_sns(self, function: str, alias: Node | None, settings: Node, span: Span) -> None:
         """`settings` are an object, a topic's name or an ARN."""
         written, arn, name = (
             entries_of(settings),
@@ -126,7 +136,7 @@ class Compiled:
             child(settings, "topicName"),
         )
         if not isinstance(settings, Entries):
-            is_name = not outline(settings).lstrip('"').startswith("arn:")
+            is_name = not looks_like_arn(text_of(settings) or outline(settings))
             arn, name = (None, settings) if is_name else (settings, None)
         topic = _topic_name(name or arn)
         properties: dict[str, object] = {
@@ -138,6 +148,7 @@ class Compiled:
             "FilterPolicyScope": written.get("filterPolicyScope"),
             "RedrivePolicy": (redrive := _redrive_policy(child(settings, "redrivePolicy"))),
             "IsGranted": True,
+            "Qualifier": alias,
             "ScopeOption": "filterPolicyScope",
         }
         if isinstance(settings, Unknown) and not settings.variables:
@@ -148,14 +159,16 @@ class Compiled:
             policy = queue_policy(redrive["deadLetterTargetArn"], arn)
             policy_id = f"{_alphanumeric(topic)}To{_function_id(function)}DLQPolicy"
             self._add(policy_id, span, Kind.QUEUE_POLICY, policy)
-        if not arn and text_of(name):
-            self._add(
-                topic_id := f"SNSTopic{_alphanumeric(topic)}", span, Kind.TOPIC, {"TopicName": name}
-            )
+        if is_own := not arn and text_of(name):
+            topic_id = f"SNSTopic{_alphanumeric(topic)}"
+            self._add(topic_id, span, Kind.TOPIC, {"TopicName": name})
             properties["TopicArn"] = {"Ref": topic_id}
-            if not (properties["FilterPolicy"] or properties["RedrivePolicy"]):
-                self._listed.append((logical_id, span, properties, (function, topic)))
-                return
+        allowed = permission(properties["Endpoint"], properties["TopicArn"]) | {"Qualifier": alias}
+        permission_id = f"{_function_id(function)}LambdaPermission{_alphanumeric(topic)}SNS"
+        self._add(permission_id, span, Kind.PERMISSION, allowed)
+        if is_own and not (properties["FilterPolicy"] or properties["RedrivePolicy"]):
+            self._listed.append((logical_id, span, properties, (function, topic)))
+            return
         if earlier := self._resources.get(logical_id):
             self.problems.merged.append(Merged(span, earlier.key_span))
         self._events[logical_id] = function, topic
@@ -254,7 +267,7 @@ def _topic_name(node: Node | None) -> str:
     if (text := text_of(node)) is not None:
         return last_element(text)
     if isinstance(node, Text):
-        return re.sub(r"^(?:\$\{[^}]*\}|[^$])*:", "", outline(node))
+        return outline(after_last_colon(node) or node)
     return text_of(child(node, "Ref") or child(node, "Fn::ImportValue")) or outline(node)
 
 

@@ -15,6 +15,7 @@ from snsfilter.sources.terraform.attributes import resource_attribute
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.declared import Declared
 from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.ignored_changes import ignored_in, set_elsewhere
 from snsfilter.sources.terraform.instances import META_ARGUMENTS, Instance
 from snsfilter.sources.terraform.mistakes import misplaced_in, misspelled_in
 from snsfilter.sources.terraform.modules import Module
@@ -59,7 +60,8 @@ def declared_in(module: Module, types: Iterable[ResourceType]) -> Iterator[Findi
 
 
 def of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Finding]:
-    if kind.needs and not block.get(kind.needs):
+    ignored = ignored_in(block)
+    if kind.needs and not (block.get(kind.needs) or kind.needs in ignored):
         return
     if kind.kind is Kind.SUBSCRIPTION:
         yield from misspelled_in({name: given.span for name, given in block.arguments.items()})
@@ -70,8 +72,9 @@ def of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Findi
         found = found.overridden("region", partial(module.region, each))
         found = found.overridden("provider_profile", partial(module.provider_profile, each))
         found = found.overridden("provider_role", partial(module.provider_role, each))
+        found = set_elsewhere(found, ignored) if ignored else found
         if kind.needs:
-            if not is_given(each.argument(kind.needs)):
+            if not is_given(found.argument(kind.needs)):
                 continue
             found = replace(found, address=f"{each.address}.{kind.needs}")
             found = found.overridden("url", partial(resource_attribute, each, "url", block.span))

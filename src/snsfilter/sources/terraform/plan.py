@@ -12,6 +12,7 @@ from typing import Any
 from snsfilter.base import secrets
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
+from snsfilter.sns.arn import looks_like_arn
 from snsfilter.sources.documents.json_reader import read_located_json
 from snsfilter.sources.documents.nodes import (
     Entry,
@@ -133,6 +134,10 @@ class _Plan:
         key, span = kind.argument(name), instance.values.span
         if name == "ScopeOption":
             node: Node | None = Scalar(SCOPE, span)
+        elif kind.needs and name == "IsReplaceable":
+            # Unless it is written there, it only shows what the queue has before the apply.
+            is_written = self._configuration.expression(instance.place, kind.needs) is not None
+            node = None if is_written else Scalar(True, span)
         elif kind.needs and name in LISTS:
             node = self._reference(instance, key)
         elif name == "Value":
@@ -156,7 +161,7 @@ class _Plan:
             value = instance.entries[name].value
             text = text_of(value)
             # Every SSM parameter counts as sensitive, and so does each ARN that comes from one.
-            if name in instance.secret and text and not text.startswith("arn:"):
+            if name in instance.secret and text and not looks_like_arn(text):
                 secrets.hide(text)
             is_unset = isinstance(value, Scalar) and not text
             return None if is_unset and name != POLICY else value

@@ -8,6 +8,7 @@ from functools import partial
 from json import dumps
 
 from snsfilter.base.errors import Span
+from snsfilter.sns.topic import fifo_named
 from snsfilter.sources.resources import By, Kind
 from snsfilter.sources.terraform import functions, resource_types
 from snsfilter.sources.terraform.attributes import at_deploy_time, unread_output
@@ -65,8 +66,8 @@ class _Call:
         for doubt in (given, is_prefix, is_fifo):
             if isinstance(doubt, UnknownValue):
                 return derived_unknown(doubt, "name({}, {})", given, doubt)
-        name = (known_text(given) or "").removesuffix(".fifo") + infix
-        return wrap(name + ".fifo" * is_on(is_fifo), given.span)
+        name = fifo_named(known_text(given) or "", False) + infix
+        return wrap(fifo_named(name, is_on(is_fifo)), given.span)
 
     def _identifier(self, made: Declared | None, name: str, last: str, span: Span) -> Value:
         if made is None:

@@ -69,6 +69,7 @@ RESOURCE_TYPES = (
     ResourceType("aws_lambda_alias", Kind.FUNCTION_ALIAS),
     ResourceType("awscc_lambda_permission", Kind.PERMISSION),
     ResourceType("aws_kms_key", Kind.KEY, {"KeyPolicy": "policy"}),
+    ResourceType("aws_kms_grant", Kind.KEY_GRANT),
     ResourceType("aws_kms_alias", Kind.KEY_ALIAS, {"AliasName": "name"}),
     ResourceType(
         "aws_kinesis_firehose_delivery_stream", Kind.STREAM, {"DeliveryStreamName": "name"}
