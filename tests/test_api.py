@@ -13,6 +13,7 @@ import pytest
 import snsfilter
 from snsfilter import FilteredOut, PolicyError, Router, Subscription
 from snsfilter._native import engine
+from snsfilter.policy import Condition
 from snsfilter.router import reason
 from snsfilter.sns import Filter
 
@@ -90,7 +91,7 @@ def test_a_policy_is_text_or_any_mapping():
 
 
 def test_a_policy_made_by_hand_cannot_overrun_the_engine():
-    clause = tuple(replace(FRAUD.clauses[0][0], path=key) for key in "abcdef")
+    clause = tuple(Condition(key, FRAUD.clauses[0][0].matchers) for key in "abcdef")
     with pytest.raises(ValueError, match="up to 5 keys"):
         Router({"wide": replace(FRAUD, clauses=(clause,))})
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TypeGuard, assert_never
 
 import orjson
+from msgspec import Struct
 
 from snsfilter.base.addresses import parse_address
 from snsfilter.base.attributes import Attributes, typed_texts
@@ -22,8 +22,7 @@ Position = dict[int, int]
 """For each array around a value, by its identity, the index of the element that holds the value."""
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(Struct, frozen=True):
     path: str
     value: Scalar
     position: Position

@@ -4,10 +4,10 @@ import gzip
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 import snsfilter
 from snsfilter.fanout import Fanout

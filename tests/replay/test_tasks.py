@@ -2,9 +2,9 @@ import gzip
 import json
 import pickle
 from collections import Counter
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import snsfilter
 from snsfilter import InputError

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from snsfilter.analysis.changes import Change, diff_subscriptions
 from snsfilter.analysis.fingerprints import of_filter
@@ -41,8 +43,7 @@ _PLACES = (
 )
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Struct, frozen=True, dict=True):
     """A source as it was read from `path`."""
 
     source: Source

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from snsfilter.analysis.rewrite.parts import can_expand
 from snsfilter.analysis.rewrite.shrinking import meaningless, reported_combinations
@@ -14,8 +16,7 @@ from snsfilter.sns import Subscription
 _MOST_CONDITIONS = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Unusable:
+class Unusable(Struct, frozen=True):
     """The policy is not fully known, or SNS would refuse it.
 
     `as_written` is its meaning, when its only fault is to be over the limits.

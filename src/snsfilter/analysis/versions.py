@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from snsfilter.analysis.changes import Change
 from snsfilter.analysis.relation import Relation
@@ -33,8 +35,7 @@ MOST_FILES_READ_WHOLE = 500
 """Of a source in Git. In a larger one, only what the changed files can affect is read."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class DiffRequest:
+class DiffRequest(Struct, frozen=True, kw_only=True):
     options: Options
     old_scope: str | None = None
     environment: str | None = None
@@ -152,8 +153,7 @@ def diff_against(ref: str, source: Path, request: DiffRequest, fetch: bool) -> I
             raise InputError(files.named(str(error))) from None
 
 
-@dataclass(frozen=True)
-class _Against:
+class _Against(Struct, frozen=True, dict=True):
     revision: Revision
     files: OldFiles
     source: Path

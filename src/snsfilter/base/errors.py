@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+
+from msgspec import Struct
 
 from snsfilter.base.text import printable
 
@@ -12,8 +13,7 @@ Pointer = tuple[str | int, ...]
 """The keys and array indexes that lead from the top of a policy to one of its parts."""
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(Struct, frozen=True):
     """A stretch of a file. Lines and columns count from 1; `end_column` is past the end."""
 
     file: str

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 import click
+from msgspec import Struct, structs
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
@@ -28,8 +29,7 @@ Topics = Mapping[Topic, Sequence[Subscription]]
 _Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True)
-class Meter:
+class Meter(Struct, frozen=True):
     traffic: TrafficOptions
     pricing: Pricing
     message_options: MessageOptions
@@ -146,7 +146,7 @@ class Meter:
             raise InputError("the messages must be read more than once; save them to a file")
         if not is_alone:
             remark(f"for {quoted(str(topic.name))}:")
-            reader = replace(reader, topics=topic.names, source_topic=None)
+            reader = structs.replace(reader, topics=topic.names, source_topic=None)
         job = measuring_job(subscriptions, self._limited(topic), reader)
         if self.spark:
             tally = replay_on_spark(job, parts, self.spark)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import wraps
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec import Struct, structs
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import counted, quoted
@@ -24,8 +25,7 @@ if TYPE_CHECKING:
 _TYPES = {name.lower(): name for name in ("String", "Number", "String.Array", "Number.Array")}
 
 
-@dataclass(frozen=True, slots=True)
-class MessageOptions:
+class MessageOptions(Struct, frozen=True):
     make_reader: Callable[[], Reader]
     max_size: int | None = None
     is_topic_chosen: bool = False
@@ -55,7 +55,7 @@ class MessageOptions:
         topic = replace(topics[-1], other_names=frozenset().union(*(each.names for each in topics)))
         reader = self.reader.for_topic(topic)
         if self.is_topic_chosen and topic.arn:
-            reader = replace(reader, source_topic=None)
+            reader = structs.replace(reader, source_topic=None)
         return reader, parts
 
     def read(

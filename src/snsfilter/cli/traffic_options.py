@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import wraps
 from typing import Any, TypeVar
 
 import click
+from msgspec import Struct
 
 from snsfilter.base import units
 from snsfilter.base.errors import InputError
@@ -18,8 +18,7 @@ EVERY_TOPIC = "*"
 _Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True, slots=True)
-class TrafficOptions:
+class TrafficOptions(Struct, frozen=True):
     """Each is by name, with None for the one that is given for all."""
 
     monthly_messages: dict[str | None, int]

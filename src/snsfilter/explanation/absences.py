@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from snsfilter.base.spelling import Difference, similar_keys
 from snsfilter.base.text import quoted
@@ -16,8 +16,7 @@ _MOST_TRIED = 10
 _KINDS = {Difference.CASE: CauseKind.LETTER_CASE, Difference.PARENT: CauseKind.ABSENT_KEY}
 
 
-@dataclass(frozen=True, slots=True)
-class OutOfScope:
+class OutOfScope(Struct, frozen=True):
     """The parts of a message that policies of one scope do not see."""
 
     other_view: MessageView | None

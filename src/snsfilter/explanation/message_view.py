@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import orjson
+from msgspec import Struct, field
 
 from snsfilter.base.attributes import Attributes, typed_texts
 from snsfilter.base.text import quoted, shown
@@ -21,16 +21,14 @@ _MOST_PATHS = 2_000
 _SINKS_MESSAGE = "one malformed attribute fails every attribute policy, even one that omits it"
 
 
-@dataclass(frozen=True, slots=True)
-class Unreadable:
+class Unreadable(Struct, frozen=True):
     """No policy of this scope can match."""
 
     metric: FilteredOut
     causes: tuple[Cause, ...]
 
 
-@dataclass(frozen=True)
-class MessageView:
+class MessageView(Struct, frozen=True, dict=True):
     scope: Scope
     body: str | bytes
     attributes: Attributes | None

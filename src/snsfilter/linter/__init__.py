@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from snsfilter.linter.collector import Collector
 from snsfilter.linter.environments import LintedStack, coverages, linted_stacks, source_problems

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+from msgspec import Struct, field
 
 from snsfilter.base.errors import Span
 from snsfilter.linter.comments import is_ignored_at
@@ -17,8 +19,7 @@ from snsfilter.linter.spans import SourceLines
 _ANYWHERE = Span("")
 
 
-@dataclass(slots=True)
-class _Occurrences:
+class _Occurrences(Struct):
     """Each is a set that keeps its order."""
 
     spans: dict[Span, None] = field(default_factory=dict)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from snsfilter.linter.finding import Coverage
 from snsfilter.linter.policy_variant import PolicyVariant, variants_of
@@ -24,8 +25,7 @@ def _identity(subscription: Subscription) -> _Identity:
     return subscription.root, subscription.address
 
 
-@dataclass
-class LintedStack:
+class LintedStack(Struct, dict=True):
     """`subscriptions` are those of the chosen topic, or all. Rules check the `covered` ones."""
 
     stack: Stack

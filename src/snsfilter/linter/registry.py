@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from inspect import cleandoc
 from typing import TYPE_CHECKING, Generic, TypeVar
+
+from msgspec import Struct
 
 from snsfilter.base.errors import Span
 from snsfilter.linter.finding import Problem, Severity
@@ -23,8 +24,7 @@ Subject = TypeVar("Subject")
 RuleFunction = Callable[[Subject], Iterable[Problem]]
 
 
-@dataclass(frozen=True, slots=True)
-class LintedSubscription:
+class LintedSubscription(Struct, frozen=True):
     """With or without a filter. It is not `deployed` only if no environment deploys it."""
 
     subscription: Subscription
@@ -38,8 +38,7 @@ class LintedSubscription:
         return self.subscription.span or Span(self.subscription.name)
 
 
-@dataclass(frozen=True, slots=True)
-class LintedTopic:
+class LintedTopic(Struct, frozen=True):
     """Its deployed subscriptions in every root, and the variants of those that have a policy."""
 
     topic: Topic
@@ -48,8 +47,7 @@ class LintedTopic:
     stack: Stack
 
 
-@dataclass(frozen=True, slots=True)
-class LintedSource:
+class LintedSource(Struct, frozen=True):
     """What reading found in all environments, and the `files` that hold subscriptions."""
 
     problems: Problems
@@ -57,8 +55,7 @@ class LintedSource:
     lines: SourceLines
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Struct, frozen=True):
     name: str
     severity: Severity
     text: str

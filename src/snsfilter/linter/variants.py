@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents.nodes import (
@@ -24,8 +26,7 @@ from snsfilter.sources.documents.nodes import (
 MAX_VARIANTS = 64
 
 
-@dataclass(frozen=True, slots=True)
-class Arms:
+class Arms(Struct, frozen=True):
     """A policy and scope with no choices left."""
 
     policy: Node

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
+from msgspec import Struct
+
 from snsfilter.base.errors import PolicyError, Refusal
 from snsfilter.base.spelling import nearest
 from snsfilter.base.text import quoted
@@ -70,8 +72,7 @@ class Policy:
         return self.parse, (self.text, str(self.scope))
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(Struct, frozen=True, dict=True, weakref=True):
     """A policy's syntax and all its faults, the one that SNS would report coming first.
 
     `syntax` has placeholders where the policy is faulty or not known, and is empty if it is not

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import assert_never
+
+from msgspec import Struct
 
 from snsfilter.policy.matchers import Matcher
 from snsfilter.policy.syntax import AllOf, AnyOf, Leaf, Syntax
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(Struct, frozen=True):
     """Holds when any matcher accepts a value at the dot-joined `path`."""
 
     path: str

@@ -2,58 +2,51 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import inf
+
+from msgspec import Struct
 
 from snsfilter.base.addresses import BITS, Address
 
 
-@dataclass(frozen=True, slots=True)
-class Equals:
+class Equals(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class EqualsNumber:
+class EqualsNumber(Struct, frozen=True):
     """Holds an `int` wherever a double would lose digits."""
 
     number: int | float
 
 
-@dataclass(frozen=True, slots=True)
-class EqualsKeyword:
+class EqualsKeyword(Struct, frozen=True):
     """Apart from `EqualsNumber` because Python takes `True` for 1."""
 
     keyword: bool | None
 
 
-@dataclass(frozen=True, slots=True)
-class EqualsAddress:
+class EqualsAddress(Struct, frozen=True):
     """A string literal that is an IP address, and so matches any spelling of that address."""
 
     text: str
     address: Address
 
 
-@dataclass(frozen=True, slots=True)
-class EqualsIgnoreCase:
+class EqualsIgnoreCase(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Prefix:
+class Prefix(Struct, frozen=True):
     text: str
     ignore_case: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Suffix:
+class Suffix(Struct, frozen=True):
     text: str
     ignore_case: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Wildcard:
+class Wildcard(Struct, frozen=True):
     """The unescaped literals around the stars: `a*b*` is `("a", "b", "")`."""
 
     parts: tuple[str, ...]
@@ -63,8 +56,7 @@ class Wildcard:
         return len(self.parts) - 1
 
 
-@dataclass(frozen=True, slots=True)
-class Numeric:
+class Numeric(Struct, frozen=True):
     """A range of doubles. `=` has both bounds equal and included; a missing bound is infinite."""
 
     low: float = -inf
@@ -73,8 +65,7 @@ class Numeric:
     includes_high: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Cidr:
+class Cidr(Struct, frozen=True):
     """A block of addresses, from `network` (host bits cleared) to `last`."""
 
     network: Address
@@ -85,16 +76,14 @@ class Cidr:
         return self.network.number | (1 << BITS[6] - self.mask_bits) - 1
 
 
-@dataclass(frozen=True, slots=True)
-class Exists:
+class Exists(Struct, frozen=True):
     present: bool
 
 
 Excludable = Equals | EqualsNumber | EqualsIgnoreCase | Prefix | Suffix | Wildcard
 
 
-@dataclass(frozen=True, slots=True)
-class AnythingBut:
+class AnythingBut(Struct, frozen=True):
     """Accepts a value that none of `excluded`, which are all of one kind, accepts."""
 
     excluded: tuple[Excludable, ...]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from snsfilter.base.errors import Pointer
 from snsfilter.policy.matchers import Matcher
@@ -20,8 +21,7 @@ class Scope(StrEnum):
     BODY = "MessageBody"
 
 
-@dataclass(frozen=True, slots=True)
-class Placeholder:
+class Placeholder(Struct, frozen=True):
     """Stands in a policy for a value that is known only at deploy time.
 
     The parser takes it for the smallest valid thing that fits there, so any fault that it
@@ -29,8 +29,7 @@ class Placeholder:
     """
 
 
-@dataclass(frozen=True, slots=True)
-class Leaf:
+class Leaf(Struct, frozen=True):
     """A key that holds alternatives. `path` is dot-joined; `depth` counts only real nesting."""
 
     path: str
@@ -39,16 +38,14 @@ class Leaf:
     pointer: Pointer
 
 
-@dataclass(frozen=True, slots=True)
-class AllOf:
+class AllOf(Struct, frozen=True):
     """An object: the policy itself, a nested object or a branch of `$or`."""
 
     members: tuple[Syntax, ...]
     pointer: Pointer = ()
 
 
-@dataclass(frozen=True, slots=True)
-class AnyOf:
+class AnyOf(Struct, frozen=True):
     """A `$or`."""
 
     branches: tuple[AllOf, ...]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from urllib.parse import quote_plus
+
+from msgspec.structs import replace
 
 from snsfilter.base.secrets import without_hidden
 from snsfilter.base.spelling import similar_keys

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+from msgspec import Struct, field
 
 from snsfilter.analysis import Change, Relation
 from snsfilter.analysis.usable import Unusable, usable_policy
@@ -12,8 +14,7 @@ from snsfilter.replay.tally import Pairing, Sampled, Tally
 from snsfilter.sns import Subscription, Topic
 
 
-@dataclass(frozen=True, slots=True)
-class Effect:
+class Effect(Struct, frozen=True):
     lost: Sampled = field(default_factory=Sampled)
     gained: Sampled = field(default_factory=Sampled)
 

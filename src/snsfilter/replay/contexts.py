@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
+
+from msgspec import Struct
 
 from snsfilter.fanout import Fanout
 from snsfilter.replay.tally import Tally
@@ -28,8 +29,7 @@ class Handling(IntEnum):
     LEAVE_OUT = 2
 
 
-@dataclass(slots=True)
-class SharedFacts:
+class SharedFacts(Struct):
     kind: RecordKind
     sample: Message
     """Has the topic, the IDs and the lost facts of each such message, and nothing else of them."""

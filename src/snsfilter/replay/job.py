@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct, field
 
 from snsfilter._native import records as native
 from snsfilter.fanout import Fanout
@@ -18,8 +19,7 @@ from snsfilter.traffic import Part, Reader
 from snsfilter.traffic.parts import Progress
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     """What to do with each part of the input. It can be pickled, and compiles its policies once."""
 
     fanout: Fanout

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from snsfilter.base.errors import Span
 from snsfilter.fanout import Fanout, Faults, Routing
@@ -15,8 +16,7 @@ from snsfilter.sns.publish import text_size
 from snsfilter.traffic.log import Listing, ReadLog, moved
 
 
-@dataclass(frozen=True, slots=True)
-class Pairing:
+class Pairing(Struct, frozen=True):
     """Subscriptions to compare with each other, by index."""
 
     counterparts: Mapping[int, int | None]
@@ -29,8 +29,7 @@ class Pairing:
         return [index for index in got if self.counterparts.get(index, index) not in got]
 
 
-@dataclass(slots=True)
-class Sampled:
+class Sampled(Struct):
     """How many messages, and where the first of them is."""
 
     count: int = 0
@@ -41,8 +40,7 @@ class Sampled:
         self.first = self.first or first
 
 
-@dataclass(slots=True)
-class Sizes:
+class Sizes(Struct):
     """How many messages have each size in bytes, as published."""
 
     body: Counter[int] = field(default_factory=Counter)
@@ -54,8 +52,7 @@ class Sizes:
         self.total.update(other.total)
 
 
-@dataclass(slots=True)
-class Tally:
+class Tally(Struct):
     """Subscriptions are known by their index in the job."""
 
     log: ReadLog = field(default_factory=ReadLog)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from snsfilter.analysis import Change, Relation
 from snsfilter.base.errors import Span
@@ -25,8 +26,7 @@ _MARKDOWN_LENGTH = 60_000
 _MOST_UNCHANGED_LISTED = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(Struct, frozen=True):
     """A change, with the places of what it names."""
 
     change: Change
@@ -45,8 +45,7 @@ class Row:
         return bool(self.change.relation is not Relation.SAME or has_counts)
 
 
-@dataclass(frozen=True)
-class DiffReport:
+class DiffReport(Struct, frozen=True, dict=True):
     """`samples` counts the messages that were replayed, and `effects` has one for each change.
 
     `named` spells the paths in a text as the user knows them.

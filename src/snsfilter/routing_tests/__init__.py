@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError
 from snsfilter.fanout import Fanout
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
 __all__ = ["Result", "RoutingTest", "run_file"]
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(Struct, frozen=True):
     """`failures` explains, by name, each subscription that did the opposite of what it must."""
 
     test: RoutingTest

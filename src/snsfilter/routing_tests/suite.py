@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -36,8 +37,7 @@ _FILE_FIELDS = (
 _TEST_FIELDS = ("name", "topic", "message", "attributes", "to", "not_to", "only_to")
 
 
-@dataclass(frozen=True, eq=False)
-class TestedTopic:
+class TestedTopic(Struct, frozen=True, eq=False):
     topic: Topic
     subscriptions: Mapping[str, Subscription]
 
@@ -47,8 +47,7 @@ class TestedTopic:
         return name if is_listed else named(list(self.subscriptions.values()), name, span).name
 
 
-@dataclass(frozen=True, slots=True)
-class RoutingTest:
+class RoutingTest(Struct, frozen=True):
     name: str
     span: Span
     message: Message

@@ -6,8 +6,9 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from snsfilter import reference
 from snsfilter.base.attributes import typed_attribute, typed_texts
@@ -42,8 +43,7 @@ def body_values(body: str | bytes, paths: Collection[str]) -> dict[str, list[Sca
     return _values(walk(_document(body), paths), paths)
 
 
-@dataclass(frozen=True, slots=True)
-class Agreement:
+class Agreement(Struct, frozen=True):
     """How many samples have an attribute equal to a body field, lack it, or have other values."""
 
     equal: int

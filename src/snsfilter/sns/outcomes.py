@@ -1,7 +1,8 @@
 """What becomes of a message at one subscription."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class FilteredOut(StrEnum):
@@ -25,22 +26,19 @@ class DropReason(StrEnum):
     UNREACHABLE = "unreachable"
 
 
-@dataclass(frozen=True, slots=True)
-class Delivered:
+class Delivered(Struct, frozen=True):
     def __str__(self) -> str:
         return "delivered"
 
 
-@dataclass(frozen=True, slots=True)
-class Filtered:
+class Filtered(Struct, frozen=True):
     metric: FilteredOut
 
     def __str__(self) -> str:
         return f"filtered out ({self.metric.suffix})"
 
 
-@dataclass(frozen=True, slots=True)
-class Dropped:
+class Dropped(Struct, frozen=True):
     """Lost for a reason other than the filter. `text` says it in plain words."""
 
     reason: DropReason

@@ -33,14 +33,16 @@ class Named:
         return (self.root, self.address) if self.root is not None else (self.arn or self.name,)
 
 
-@dataclass(frozen=True, slots=True)
 class Key(Named):
     """A KMS key. An alias, such as `alias/aws/sqs`, is its real name."""
 
+    __slots__ = ()
 
-@dataclass(frozen=True, slots=True)
+
 class Function(Named):
     """A Lambda function."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

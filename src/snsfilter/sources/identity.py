@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from snsfilter.sources.references import Mention
 from snsfilter.sources.resources import unique
 from snsfilter.sources.stages import may_recur, stage_in
 
 
-@dataclass(eq=False)
-class Group:
+class Group(Struct, eq=False):
     """The mentions of one topic."""
 
     mentions: list[Mention]

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from msgspec import structs
+
 from snsfilter.base import secrets
 from snsfilter.base.unknown import Unknown, merge_unknowns
 from snsfilter.sns import Arn, Function, Protocol, Queue, Subscription, Topic
@@ -157,7 +159,8 @@ def _unlinked(
     if topic and (called := resource.text("TopicName")):
         is_identified = topic.resource or topic.real_name or topic.member is not member
         names = (*topic.other_names, topic.name, called)
-        topic = replace(topic, name=topic.name if is_identified else called, other_names=names)
+        name = topic.name if is_identified else called
+        topic = structs.replace(topic, name=name, other_names=names)
     return _Unlinked(subscription, topic)
 
 

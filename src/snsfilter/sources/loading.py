@@ -6,11 +6,13 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.policy.decode import encode
@@ -40,14 +42,12 @@ def as_list(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | os.PathLike) else list(given)
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
+class Options(Struct, frozen=True):
     scope: str | None = None
     """Of a bare policy."""
     variables: Mapping[str, str] = field(default_factory=dict)
     var_files: Sequence[StrPath] = ()
     endpoint_url: str | None = None
-    _: KW_ONLY
     config: Config | None = None
     """By default, the nearest to the first source."""
     exclusions: Exclusions = field(default_factory=Exclusions)
@@ -73,8 +73,7 @@ class SourceReader:
         return _read(self._paths, options, _Survey(options, self._modules))
 
 
-@dataclass
-class _Modules:
+class _Modules(Struct):
     """The Terraform folders that were read, and what was learnt on the way."""
 
     named: set[Path] = field(default_factory=set)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, field, fields
 from enum import Enum, auto
 from typing import NamedTuple, Self
+
+from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.spelling import nearest
@@ -24,14 +26,12 @@ class Why(Enum):
     """The system refused to open it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Unread:
+class Unread(Struct, frozen=True):
     """A file, or a part of one, that may hold subscriptions."""
 
     cause: str
     span: Span
     why: Why = Why.SKIPPED
-    _: KW_ONLY
     remedy: str | None = None
     content: str | None = None
     """For a part: a text that changes whenever it does. If None, the file's bytes tell."""
@@ -72,8 +72,7 @@ class Refused(NamedTuple):
     remedy: str
 
 
-@dataclass(slots=True)
-class Problems:
+class Problems(Struct):
     unread: list[Unread] = field(default_factory=list)
     misplaced: list[Misplaced] = field(default_factory=list)
     merged: list[Merged] = field(default_factory=list)
@@ -90,7 +89,7 @@ class Problems:
         return self
 
     def distinct(self) -> Problems:
-        return Problems(*(list(dict.fromkeys(getattr(self, each.name))) for each in fields(self)))
+        return Problems(*(list(dict.fromkeys(each)) for each in astuple(self)))
 
 
 def misplaced_in(node: Node | None, remedy: str) -> Iterator[Misplaced]:

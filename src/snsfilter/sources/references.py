@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
@@ -21,17 +23,14 @@ _MOST_HOPS = 20
 _Found = TypeVar("_Found")
 
 
-@dataclass(eq=False)
-class StackMember:
+class StackMember(Struct, eq=False):
     """The deployment that a root adds to a stack."""
 
     root: str
     stage: str | None
     deployment: Deployment
-    _by_address: dict[Kind, dict[str, Resource]] = field(default_factory=dict, init=False)
-    _by_name: dict[Kind, dict[str | None, Resource | None]] = field(
-        default_factory=dict, init=False
-    )
+    _by_address: dict[Kind, dict[str, Resource]] = field(default_factory=dict)
+    _by_name: dict[Kind, dict[str | None, Resource | None]] = field(default_factory=dict)
 
     def resources(self, kind: Kind) -> Sequence[Resource]:
         return self.attempt(lambda: self.deployment.resources(kind)) or ()
@@ -62,13 +61,11 @@ class StackMember:
             return None
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(Struct, frozen=True):
     """All that one value says of what it stands for."""
 
     member: StackMember
     name: str
-    _: KW_ONLY
     resource: Resource | None = None
     arn: Arn | None = None
     real_name: str | None = None

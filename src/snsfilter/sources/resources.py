@@ -7,9 +7,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, StrEnum, auto
+from itertools import filterfalse
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
@@ -67,8 +70,7 @@ class By(Enum):
     SHARED_NAME = auto()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Reference(Unknown):
+class Reference(Unknown, frozen=True, kw_only=True):
     """An ARN or the like, which is not known before a deploy, though whose it is may be."""
 
     by: By
@@ -87,19 +89,17 @@ def shared_value(name: str, subject: str, span: Span, variables: tuple[str, ...]
     return Reference(reason, span, variables, name, by=By.SHARED_NAME, name=name)
 
 
-@dataclass(eq=False)
-class Resource:
+class Resource(Struct, eq=False):
     kind: Kind
     address: str
     """Unique in its deployment, and the same in every environment."""
     span: Span
     evaluate: Callable[[str], Entry | None]
     """A property with the place of its key, or None if it is not set. May raise `InputError`."""
-    _: KW_ONLY
     short_name: str | None = None
     """What commands call it in place of its address, unless another has that name too."""
     exists: bool | Unknown = True
-    _entries: dict[str, Entry | None] = field(default_factory=dict, init=False, repr=False)
+    _entries: dict[str, Entry | None] = field(default_factory=dict)
 
     def entry(self, name: str) -> Entry | None:
         if name not in self._entries:
@@ -142,8 +142,7 @@ def unchecked(address: str, why: Unknown) -> Resource:
     )
 
 
-@dataclass(eq=False)
-class Deployment:
+class Deployment(Struct, eq=False):
     """A root with one set of values. Nothing is evaluated until a kind is asked for."""
 
     find: Callable[[Kind], Iterable[Resource]]
@@ -151,8 +150,8 @@ class Deployment:
     problems: Problems = field(default_factory=Problems)
     find_near: Callable[[Kind, str], Iterable[Resource] | None] | None = None
     """A part of what `find` gives, which has that address if anything does. None is for all."""
-    _found: dict[Kind, Sequence[Resource]] = field(default_factory=dict, init=False, repr=False)
-    _near: dict[Kind, dict[str, Resource]] = field(default_factory=dict, init=False, repr=False)
+    _found: dict[Kind, Sequence[Resource]] = field(default_factory=dict)
+    _near: dict[Kind, dict[str, Resource]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, resources: Sequence[Resource]) -> Deployment:
@@ -192,9 +191,7 @@ class Deployment:
         return self._found[kind]
 
     def without(self, is_dropped: Callable[[Resource], bool]) -> Deployment:
-        return replace(
-            self, find_near=None, find=lambda k: (r for r in self.resources(k) if not is_dropped(r))
-        )
+        return Deployment(lambda kind: filterfalse(is_dropped, self.resources(kind)), self.problems)
 
 
 class Parameters:
@@ -235,15 +232,13 @@ class Parameters:
         return name in self._of_policies and not self.is_switch(name)
 
 
-@dataclass(eq=False)
-class Root:
+class Root(Struct, eq=False):
     """What is deployed as one: a template, a service, a root module, a plan or a listing."""
 
     path: Path
     default: Deployment
     environments: Mapping[str, Deployment] = field(default_factory=dict)
     """Those that its files name. One of them may be `default` itself."""
-    _: KW_ONLY
     is_default_deployed: bool = True
     """False if the defaults lack values that each environment gives: lint and diff skip them."""
     stage: str | None = None

@@ -8,7 +8,8 @@ import mmap
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.traffic import s3
@@ -22,8 +23,7 @@ LARGEST_STRETCH = 4 << 20
 _BOUNDARY_WINDOWS = (16 << 10, 512 << 10)
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(Struct, frozen=True):
     """`size` bytes of a file from `start`. A part can be pickled, unless it is a `pipe`."""
 
     file: str
@@ -127,8 +127,7 @@ class Part:
         return file.read(size)
 
 
-@dataclass(slots=True)
-class Pipe:
+class Pipe(Struct):
     """A stream that can be read only once, so it keeps what a look ahead takes from it.
 
     It has no buffer, whose lock a thread that waits for input would hold when Python exits.

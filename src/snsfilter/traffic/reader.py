@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import listed, quoted
@@ -27,8 +29,7 @@ _MOST_UNDECIDED = 1000
 _BODY_KEY = re.compile(rb'"(?:Message|Body|body)"\s*:')
 
 
-@dataclass(frozen=True, slots=True)
-class Reader:
+class Reader(Struct, frozen=True):
     """How to read, and what the user knows that a format has lost. It can be pickled."""
 
     input_format: str = "auto"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from snsfilter.policy import Condition
 from snsfilter.tree.guards import Guard
@@ -14,8 +14,7 @@ Check = tuple[int, int]
 """A clause's index, and a bit for each of its conditions that the edges above have not proved."""
 
 
-@dataclass(slots=True)
-class Node:
+class Node(Struct):
     """A message that gets here is put to every check, and follows every edge that it satisfies."""
 
     switches: list[Switch]
@@ -24,14 +23,12 @@ class Node:
     """Whether the checks are made all at once, by `sieves`."""
 
 
-@dataclass(slots=True)
-class Switch:
+class Switch(Struct):
     path: str
     edges: dict[Guard, Node]
 
 
-@dataclass(slots=True)
-class Tree:
+class Tree(Struct):
     """Equal conditions are stored once, and so are equal clauses, with all their subscribers."""
 
     conditions: list[Condition]

@@ -7,8 +7,9 @@ from array import array
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import repeat
+
+from msgspec import Struct, field
 
 from snsfilter.tree.guards import ValueKind, number_key
 
@@ -25,8 +26,7 @@ def _long_words() -> array[int]:
     return array("Q")
 
 
-@dataclass(slots=True)
-class Program:
+class Program(Struct):
     # What the scanner looks for.
     text: bytearray = field(default_factory=bytearray)
     paths: array[int] = field(default_factory=_words)

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
+from msgspec import Struct, structs
+
 from snsfilter.analysis.rewrite.branches import Branch, Term, drop_covered, merge
 from snsfilter.analysis.rewrite.parts import Keys, PolicyPart, holds_just, spellings, split, write
 from snsfilter.analysis.rewrite.value_lists import accepts_every_value, shorten
@@ -91,8 +93,7 @@ def reported_combinations(syntax: AllOf) -> int:
     return min(count_combinations(syntax), _LARGEST_COUNT)
 
 
-@dataclass(slots=True)
-class _Rewriter:
+class _Rewriter(Struct):
     """Merging has its own budget, since it matters most and must not starve for a hard proof."""
 
     syntax: AllOf
@@ -128,13 +129,15 @@ class _Rewriter:
 
     def _with_short_lists(self, syntax: _Node) -> _Node:
         if isinstance(syntax, Leaf):
-            return replace(syntax, matchers=shorten(syntax.matchers, self.proofs))
+            return structs.replace(syntax, matchers=shorten(syntax.matchers, self.proofs))
         if isinstance(syntax, AnyOf):
-            return replace(syntax, branches=tuple(map(self._with_short_lists, syntax.branches)))
+            return structs.replace(
+                syntax, branches=tuple(map(self._with_short_lists, syntax.branches))
+            )
         assert isinstance(syntax, AllOf)
         taken = {member.pointer[-1] for member in syntax.members}
         members = (_as_one_key(member, taken) or member for member in syntax.members)
-        return replace(syntax, members=tuple(map(self._with_short_lists, members)))
+        return structs.replace(syntax, members=tuple(map(self._with_short_lists, members)))
 
     def _stages(self, parts: list[PolicyPart]) -> Iterator[list[PolicyPart]]:
         """Dropping single values can spoil a shared condition, so both results compete."""
@@ -198,7 +201,9 @@ def _as_one_key(member: Syntax, taken: Collection[str | int]) -> Leaf | None:
         return None
     if any(key.path != first.path for key in keys):
         return None
-    return replace(first, matchers=tuple(matcher for key in keys for matcher in key.matchers))
+    return structs.replace(
+        first, matchers=tuple(matcher for key in keys for matcher in key.matchers)
+    )
 
 
 def _improves(rewrite: Shrunk, original: Shrunk) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from ipaddress import IPv4Network, IPv6Network, collapse_addresses
 from math import inf
+
+from msgspec.structs import replace
 
 from snsfilter.analysis.solver.numbers import is_double
 from snsfilter.analysis.solver.value_sets import ValueSet

@@ -9,8 +9,10 @@ only to defeat an `exists: false`. The search builds just those.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from snsfilter.analysis.solver.value_sets import ValueSet
 from snsfilter.analysis.solver.values import NO_VALUE, find_value
@@ -65,8 +67,7 @@ class _Reason(NamedTuple):
     values: ValueSet
 
 
-@dataclass(frozen=True, slots=True)
-class _Draft:
+class _Draft(Struct, frozen=True):
     """A message in the making. A path with no cell is absent, and stays so if it is `barred`."""
 
     cells: dict[str, dict[Element, _Cell]]
@@ -83,8 +84,7 @@ class _Draft:
         return replace(self, barred=self.barred | {path})
 
 
-@dataclass(frozen=True, slots=True)
-class Search:
+class Search(Struct, frozen=True):
     """Each wanted policy is a list of clauses. Only the roots in `arrays` may be arrays."""
 
     wanted: Sequence[Sequence[Tests]]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import groupby
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Pointer
 from snsfilter.fanout import Fanout
@@ -31,8 +33,7 @@ GivenSamples = _Given | Callable[[Job], Tally]
 """Or a function that replays them."""
 
 
-@dataclass(frozen=True, slots=True)
-class SampledPolicy:
+class SampledPolicy(Struct, frozen=True):
     """A known and valid policy, with what the samples say of it."""
 
     variant: PolicyVariant
@@ -60,8 +61,7 @@ class SampledPolicy:
                     yield key.path, value
 
 
-@dataclass(frozen=True, slots=True)
-class Samples:
+class Samples(Struct, frozen=True):
     """`variants` has the policies that would be deployed, and `sampled` the usable ones."""
 
     variants: Sequence[PolicyVariant]

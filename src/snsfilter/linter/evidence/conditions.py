@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 from math import log
+
+from msgspec import Struct
 
 from snsfilter.base.spelling import Difference, nearest, similar_keys
 from snsfilter.explanation.message_view import decoded
@@ -42,8 +43,7 @@ def named(matcher: m.Matcher) -> Sequence[m.Matcher]:
     return [each for each in m.operands(matcher) if isinstance(each, m.Excludable)]
 
 
-@dataclass(frozen=True, slots=True)
-class UnseenValue:
+class UnseenValue(Struct, frozen=True):
     """`index` is that of the alternative in its condition."""
 
     index: int

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.linter.evidence.conditions import named
@@ -23,8 +24,7 @@ _SEPARATORS = ",;\t"
 _ONE_VALUE = re.compile(rf'"([^"]*)"|([^"{_SEPARATORS}]+?)(?: #.*)?')
 
 
-@dataclass(frozen=True, slots=True)
-class KnownValues:
+class KnownValues(Struct, frozen=True):
     """By key, with the deployed policies of one environment, and those of all."""
 
     values: Mapping[str, Sequence[str]]

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
@@ -37,8 +38,7 @@ _OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes"}
 _SUBSTITUTED = re.compile(r"\$\{([\w:]+)\}")
 
 
-@dataclass(frozen=True, slots=True)
-class AnyOther(Unknown):
+class AnyOther(Unknown, frozen=True):
     """It is known only to differ from every constant."""
 
 

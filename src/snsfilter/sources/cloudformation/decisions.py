@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, product
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.cloudformation import sam
@@ -36,8 +37,7 @@ class Branch(NamedTuple):
     values: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass
-class Decisions:
+class Decisions(Struct, dict=True):
     """What decides a template's subscriptions, in terms of its own parameters."""
 
     template: Template

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
@@ -29,8 +30,7 @@ from snsfilter.sources.documents.nodes import (
 _LOOP_VARIABLE = re.compile(r"([$&])\{(\w+)\}")
 
 
-@dataclass(frozen=True)
-class Declaration:
+class Declaration(Struct, frozen=True, dict=True):
     name: str
     span: Span
     body: Node

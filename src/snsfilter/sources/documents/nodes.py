@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar, assert_never
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.unknown import Unknown, merge_unknowns
@@ -21,8 +22,7 @@ MAX_TEXT_LENGTH = 4 * 2**20
 _Member = TypeVar("_Member")
 
 
-@dataclass(frozen=True, slots=True)
-class Scalar:
+class Scalar(Struct, frozen=True):
     """`spelling` is the unquoted YAML, such as `NO` or `010`, where JSON would write another."""
 
     value: str | int | float | bool | None
@@ -32,47 +32,41 @@ class Scalar:
     """An unquoted string of digits, such as `098`, that some readers of YAML take for a number."""
 
 
-@dataclass(frozen=True, slots=True)
-class Items:
+class Items(Struct, frozen=True):
     """An array."""
 
     items: Sequence[Node]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     key: str
     key_span: Span
     value: Node
 
 
-@dataclass(frozen=True, slots=True)
-class Entries:
+class Entries(Struct, frozen=True):
     """An object. A repeated key keeps every entry, and its last value counts."""
 
     entries: Sequence[Entry]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
+class Text(Struct, frozen=True):
     """A string that is only partly known."""
 
     parts: tuple[str | Unknown, ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Encoded:
+class Encoded(Struct, frozen=True):
     """A string with the JSON of `value`, as `jsonencode` makes. Its parts keep their places."""
 
     value: Node
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """A value that depends on a condition. Lint checks both arms; routing needs `holds`.
 
     Choices with the same `condition` are decided together. When that names something with several
@@ -87,8 +81,7 @@ class Choice:
     cases: tuple[bool, ...] = (True, False)
 
 
-@dataclass(frozen=True, slots=True)
-class Omitted:
+class Omitted(Struct, frozen=True):
     """Takes its item or entry away, as `AWS::NoValue` does."""
 
     span: Span

@@ -9,11 +9,12 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 import yaml
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -79,8 +80,7 @@ def read_yaml_documents(text: str, file: str, *, yaml_1_2: bool = False) -> list
     return [d for d in documents if not (isinstance(d, Scalar) and d.value is None)]
 
 
-@dataclass(slots=True)
-class _Open:
+class _Open(Struct):
     """A sequence or mapping whose end has not come yet, and the totals when it began."""
 
     start: Any
@@ -90,8 +90,7 @@ class _Open:
     height: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class _Anchored:
+class _Anchored(Struct, frozen=True):
     node: Node
     values: int
     characters: int

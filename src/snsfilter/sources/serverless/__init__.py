@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.cloudformation.environments import TemplateEnvironments

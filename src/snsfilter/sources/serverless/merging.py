@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import zip_longest
+
+from msgspec.structs import replace
 
 from snsfilter.base.unknown import Unknown
 from snsfilter.sources.documents.nodes import Entries, Items, Node, entries_of, outline

@@ -9,8 +9,9 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted

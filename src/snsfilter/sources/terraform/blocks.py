@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
@@ -33,8 +35,7 @@ LABEL = "#"
 """The key under which a nested block has its label."""
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(Struct, frozen=True, dict=True):
     span: Span
     """Of its name."""
     read: Callable[[], Expression]
@@ -51,8 +52,7 @@ class Argument:
 Arguments = Mapping[str, Argument]
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
+class Block(Struct, frozen=True, eq=False, dict=True):
     kind: str
     labels: tuple[str, ...]
     span: Span

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import merge_unknowns
@@ -30,8 +32,7 @@ from snsfilter.sources.terraform.values import (
 _FLAGS = ("RawMessageDelivery", "FifoTopic", "FifoQueue", "ContentBasedDeduplication")
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(Struct, frozen=True):
     type: ResourceType
     address: str
     span: Span

@@ -6,9 +6,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.problems import Unread
@@ -61,8 +63,7 @@ def is_values_file(name: str) -> bool:
     return bool(_SUFFIX.search(name))
 
 
-@dataclass
-class TestedNames:
+class TestedNames(Struct):
     """Learns the values that `expression` may have from what the code tests it against."""
 
     expression: str

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, assert_never
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -93,8 +95,7 @@ class Context(Protocol):
         """A function that needs more than its arguments."""
 
 
-@dataclass(frozen=True, slots=True)
-class Evaluator:
+class Evaluator(Struct, frozen=True):
     context: Context | None = None
     names: Mapping[str, Value] = field(default_factory=dict)
 

@@ -8,9 +8,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -40,8 +41,7 @@ _NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile", "templates
 _LONGEST_PATH = 4096
 
 
-@dataclass(eq=False)
-class Files:
+class Files(Struct, eq=False):
     """The context of a template, which has these functions and no references."""
 
     root: Path

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.problems import Problems, Unread, Why
@@ -32,8 +33,7 @@ _NEIGHBOUR_TYPES = ("aws_sns_topic", "aws_sqs_queue")
 _LOCAL_SOURCE = re.compile(r'source"?\s*[=:]\s*"\.')
 
 
-@dataclass
-class Folders:
+class Folders(Struct):
     """Each folder, read once."""
 
     repository: Repository

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -65,8 +66,7 @@ def _in_cycle(name: str, span: Span) -> UnknownValue:
     return UnknownValue(f"{quoted(name)} depends on itself in a cycle", span)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Instance:
+class Instance(Struct, frozen=True, eq=False):
     address: str
     block: Block
     evaluator: Evaluator
@@ -105,8 +105,7 @@ class Instance:
         return wrap(given, self.block.span)
 
 
-@dataclass(frozen=True, slots=True)
-class Expansion:
+class Expansion(Struct, frozen=True):
     """If which instances there are is `unknown`, these are those that there may be."""
 
     whole: Instance

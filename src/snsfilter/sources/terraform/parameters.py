@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError
 from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Parameters

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -37,8 +38,7 @@ def _language() -> Language:
     return Language(tree_sitter_hcl.language())
 
 
-@dataclass(frozen=True, slots=True)
-class Excerpt:
+class Excerpt(Struct, frozen=True):
     """Some of a file's text, from its character `offset` on."""
 
     text: str

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
+
+from msgspec import Struct
 
 from snsfilter.base import secrets
 from snsfilter.base.errors import InputError
@@ -47,8 +48,7 @@ _REFERRING = (
 )
 
 
-@dataclass(frozen=True)
-class _Instance:
+class _Instance(Struct, frozen=True, dict=True):
     address: str
     type_name: str
     data: Mapping[str, Any]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.resources import By

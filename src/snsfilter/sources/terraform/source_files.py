@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError
 from snsfilter.sources.terraform.blocks import Block, json_blocks, native_blocks
@@ -30,8 +31,7 @@ def _start(header: Header) -> re.Pattern[str]:
     return re.compile(re.escape(header[-1]) + between + name)
 
 
-@dataclass(eq=False)
-class SourceFile:
+class SourceFile(Struct, eq=False, dict=True):
     path: Path
     text: str
     on_error: Callable[[InputError, Path, str], None]

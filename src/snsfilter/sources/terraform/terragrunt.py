@@ -6,9 +6,11 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -54,8 +56,7 @@ _FUNCTIONS = (
 )
 
 
-@dataclass(eq=False)
-class TerragruntFile:
+class TerragruntFile(Struct, eq=False, dict=True):
     """One file, as `unit` sees it. Raises `InputError` where the file cannot be read."""
 
     path: Path

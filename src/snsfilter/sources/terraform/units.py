@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.problems import Unread, Why
@@ -31,8 +32,7 @@ from snsfilter.sources.terraform.values import (
 from snsfilter.sources.terraform.variables import automatic_files
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(Struct, frozen=True):
     folder: Folder
     module: Folder | None
     """None if its source is not at hand."""

@@ -6,9 +6,10 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass
 from decimal import Context, Decimal
 from typing import Any, Literal, NamedTuple, TypeGuard
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.unknown import Unknown
@@ -23,8 +24,7 @@ ARITHMETIC = Context(prec=150, Emax=999, Emin=-999)
 _LONGEST_SPELLING = 200
 
 
-@dataclass(slots=True, eq=False)
-class Primitive:
+class Primitive(Struct, eq=False):
     """A string, number, boolean or null."""
 
     value: str | Decimal | bool | None
@@ -41,8 +41,7 @@ class Primitive:
     """Of a null: some value of its type, to which Terraform converts the values beside it."""
 
 
-@dataclass(slots=True, eq=False)
-class Series:
+class Series(Struct, eq=False):
     """A tuple, list or set. Made by `series`."""
 
     items: Sequence[Value]
@@ -62,8 +61,7 @@ class Member(NamedTuple):
     value: Value
 
 
-@dataclass(slots=True, eq=False)
-class Table:
+class Table(Struct, eq=False):
     """An object or map. Made by `table`. `replaced` lost to a later member with the same key."""
 
     members: Mapping[str, Member]
@@ -84,13 +82,9 @@ class Referent(NamedTuple):
     attribute: str = "Arn"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class UnknownValue(Unknown):
+class UnknownValue(Unknown, frozen=True, eq=False):
     """An `Unknown`, with what evaluation can still use. Two are equal only if they are one."""
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
-
-    _: KW_ONLY
     referent: Referent | None = None
     label: str = ""
     """A short name, by which its topic may also be chosen."""
@@ -104,33 +98,28 @@ class UnknownValue(Unknown):
     """Is told the pattern and operands of each operation that it keeps from being worked out."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
-class PartialText(UnknownValue):
+class PartialText(UnknownValue, frozen=True, eq=False, kw_only=True):
     parts: Sequence[str | UnknownValue]
     size: int
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
-class PartialJson(UnknownValue):
+class PartialJson(UnknownValue, frozen=True, eq=False, kw_only=True):
     encodes: Value
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
-class Either(UnknownValue):
+class Either(UnknownValue, frozen=True, eq=False, kw_only=True):
     """One of `arms`, by a condition that is not known."""
 
     arms: Sequence[Value]
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
-class Candidates(UnknownValue):
+class Candidates(UnknownValue, frozen=True, eq=False, kw_only=True):
     """An object from `for`, with these keys and values, though some may be filtered out."""
 
     pairs: Sequence[tuple[Value, Value]]
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
-class Lazy(UnknownValue):
+class Lazy(UnknownValue, frozen=True, eq=False, kw_only=True):
     """A namespace, resource or module, whose attributes are worked out when they are asked for."""
 
     attribute: Callable[[str, Span], Value]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -60,15 +61,13 @@ def read_variable_files(paths: Iterable[Path]) -> Arguments:
     return {k: v for path in paths for k, v in read_variables(read_text(path), path).items()}
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(Struct, frozen=True, dict=True):
     """What a root module is given in one environment, with the strongest first."""
 
     folder: Folder
     installed: Installed
     options: Mapping[str, str]
     from_files: Arguments
-    _: KW_ONLY
     files: Sequence[Path] = ()
     """Are loaded after those that Terraform loads by itself."""
     exported: Value | None = None
@@ -79,8 +78,11 @@ class Inputs:
     """As `Options.every_arm`."""
     workspace_name: str | None = None
     on_workspace_use: Callable[[str, Sequence[Value]], None] | None = None
-    used: set[str] = field(default_factory=set, init=False)
-    """The variables that have been asked for."""
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The variables that have been asked for."""
+        return set()
 
     @property
     def given(self) -> set[str]:
