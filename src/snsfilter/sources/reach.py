@@ -140,10 +140,9 @@ class Reach:
         topic, target = map(self.symbolic.placed, (request.source, request.resource))
         if (topic, target) != (request.source, request.resource):
             yield access.from_topic(request.action, target, topic)
-        # Another mention of the topic, or the config file, may give the name that this one lacks.
-        name = route.subscription.subscribed_to.real_name
-        if name and self._may_be_arn(route.member, route.topic):
-            yield self.request(route, name)
+        # However it is spelled, it is a topic. Another mention, or the config file, may name it.
+        if self._may_be_arn(route.member, route.topic):
+            yield self.request(route, route.subscription.subscribed_to.real_name or _SOME_TEXT)
 
     def _grants_in(self, member: StackMember, kind: Kind) -> Grants:
         if (member, kind) not in self._grants:

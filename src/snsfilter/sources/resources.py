@@ -83,6 +83,12 @@ class Reference(Unknown, frozen=True, kw_only=True):
     """Of the template's resource that it is of, such as `AWS::S3::Bucket`."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnknownList(Unknown):
+    item: str
+    """The expression of any one of its items."""
+
+
 def shared_value(name: str, subject: str, span: Span, variables: tuple[str, ...] = ()) -> Reference:
     """What an export or an SSM parameter holds."""
     reason = f"{subject} is known only at deploy time"

@@ -26,7 +26,7 @@ from snsfilter.sources.documents.nodes import (
     text_of,
 )
 from snsfilter.sources.references import References, StackMember
-from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Resource
+from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Resource, UnknownList
 
 _SERVICES = {
     Kind.TOPIC: ("sns", ""),
@@ -223,7 +223,8 @@ class Symbolic:
         text = self._symbol((member, expression))
         if _INVOKE_ARN.fullmatch(expression):
             return self._arn("apigateway", text)
-        if other := _OTHER_SERVICE.fullmatch(expression):
+        item = unknown.item if isinstance(unknown, UnknownList) else expression
+        if other := _OTHER_SERVICE.fullmatch(item):
             return self._arn(other[1] or other[2].lower(), text)
         is_own = _SUBSCRIPTION_ARN.fullmatch(expression)
         return self._own_arn(member, expression) if is_own else text

@@ -163,9 +163,14 @@ class Evaluator(Struct, frozen=True):
         operands = [value or wrap(None, expression.span) for value in values]
         name = expression.function if isinstance(expression, Call) else type(expression).__name__
         pattern = call_pattern(name.lower(), len(operands))
-        return derived_unknown(
+        found = derived_unknown(
             cause, INDEX if isinstance(expression, Index) else pattern, *operands
         )
+        element = values[0].element if isinstance(values[0], UnknownValue) else None
+        if element and isinstance(expression, For) and not expression.groups:
+            element = inner.with_names({bound[-1]: element}).attempt(expression.value)
+            return replace(found, element=element)
+        return found
 
     def attempt(self, expression: Expression) -> Value | None:
         try:

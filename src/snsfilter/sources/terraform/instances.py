@@ -125,7 +125,9 @@ class Expansion(Struct, frozen=True):
                 return of_instance(by_key[key])
 
             reason, variables = self.unknown.reason, self.unknown.variables
-            return Lazy(reason, self.unknown.span, variables, whole.address, attribute=at)
+            described = reason, self.unknown.span, variables, whole.address
+            element = next(map(of_instance, self.instances), None)
+            return Lazy(*described, attribute=at, element=element)
         if whole.block.get("for_each"):
             return table((Member(str(i.key), span, of_instance(i)) for i in self.instances), span)
         values = [of_instance(instance) for instance in self.instances]

@@ -22,7 +22,7 @@ from snsfilter.sources.documents.nodes import (
     Scalar,
     Text,
 )
-from snsfilter.sources.resources import By, Reference
+from snsfilter.sources.resources import By, Reference, UnknownList
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.values import (
     Either,
@@ -90,6 +90,8 @@ def to_node(value: Value) -> Node:
 def unresolved(value: UnknownValue) -> Unknown:
     """Without what only evaluation can use."""
     described = value.reason, value.span, value.variables, value.expression
+    if isinstance(value.element, UnknownValue) and not value.referent:
+        return UnknownList(*described, item=value.element.expression)
     if not (referent := value.referent):
         return Unknown(*described)
     by, name, attribute = referent

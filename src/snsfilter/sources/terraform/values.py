@@ -94,6 +94,8 @@ class UnknownValue(Unknown, frozen=True, eq=False):
     """It is certainly one resource or module, and no list of them."""
     like: Value | None = None
     """Some value of its type, where that is declared."""
+    element: Value | None = None
+    """Of a collection: what each of its values is like."""
     on_use: Callable[[str, Sequence[Value]], None] | None = None
     """Is told the pattern and operands of each operation that it keeps from being worked out."""
 
