@@ -83,8 +83,7 @@ class Reference(Unknown, frozen=True, kw_only=True):
     """Of the template's resource that it is of, such as `AWS::S3::Bucket`."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class UnknownList(Unknown):
+class UnknownList(Unknown, frozen=True, kw_only=True):
     item: str
     """The expression of any one of its items."""
 
