@@ -18,12 +18,23 @@ import snsfilter
 PATHS = ["k", "n", "a", "a.x", "a.y", "a.b.x", "a.b.y", "a.b", "é", "a.", "a-longer-key.x"]
 WORDS = ["", "a", "ab", "aba", "abab", "ba", "Ab", "a*b", "12", "true", "a" * 17 + "b", "ab" * 120]
 WORDS += ['say "a"', "a\\b", "a\nb", "order.created", "order.created.v2"]
-WORDS += ["köln", "ß", "\N{LATIN SMALL LETTER LONG S}", "\N{KELVIN SIGN}", "K", "東京", "🎉"]
+WORDS += [
+    "köln",
+    "Łódź",
+    "ёж",
+    "ß",
+    "\N{LATIN SMALL LETTER LONG S}",
+    "\N{KELVIN SIGN}",
+    "K",
+    "東京",
+    "🎉",
+]
 NUMBERS = [0, -0.0, 1, -1, 2, 2.5, 12, 0.1, 1e-7, 1e22, -1e300, 2**53, 2**53 + 1, 2**64 - 1, 10**25]
 ADDRESSES = ["10.0.0.1", "010.0.0.001", "10.0.1.255", "11.0.0.0", "a00:1::", "::", "fd00::7"]
 ADDRESSES += ["FD00:0:0:0:0:0:0:7", "fd00::8", "1:2:3:4:5:6:7::", "::ffff:10.0.0.1", "10.0.0.256"]
+ADDRESSES += ["a00:1:8000::1", "fd00:0:0:1::7"]
 BLOCKS = ["10.0.0.0/24", "10.0.0.9/8", "0.0.0.0/0", "10.0.0.0/31"]
-BLOCKS += ["fd00::/8", "fd00::6/127", "::/0"]
+BLOCKS += ["fd00::/8", "fd00::6/127", "a00:1:8000::/33", "fd00:0:0:1::/64", "::/0"]
 KEYWORDS = [True, False, None]
 
 

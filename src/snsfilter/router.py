@@ -54,10 +54,9 @@ class Routed(NamedTuple):
 class Router(FilterSet):
     """A topic's subscriptions, compiled together. A policy of None lets every message through."""
 
-    __slots__ = ("_fanout", "_has_subscriptions", "_reasons")
+    __slots__ = ("_fanout", "_has_subscriptions")
     _fanout: Fanout | None
     _has_subscriptions: bool
-    _reasons: dict[int, dict[str, FilteredOut]]
 
     def __new__(cls, subscriptions: Mapping[str, Policy | None] | Iterable[Subscription]) -> Self:
         if isinstance(subscriptions, Mapping):
@@ -68,7 +67,6 @@ class Router(FilterSet):
             fanout.filters = router
         object.__setattr__(router, "_fanout", fanout)
         object.__setattr__(router, "_has_subscriptions", fanout is not None)
-        object.__setattr__(router, "_reasons", {})
         return router
 
     @property
@@ -99,35 +97,6 @@ class Router(FilterSet):
             publish.check_size(body, attributes, self.fanout.topic)
         return routing
 
-    def filtered_out(
-        self, body: str | bytes | Message, attributes: Attributes | None = None
-    ) -> dict[str, FilteredOut]:
-        """For each subscription whose policy rejects this message, the metric that counts it."""
-        if not isinstance(body, Message):
-            passed, faults = self.passing(body, attributes)
-        else:
-            routing = self.send(body, attributes)
-            if not isinstance(routing.faults, int):
-                outcomes = zip(self.names, self.fanout.outcomes(routing), strict=True)
-                return {name: each.metric for name, each in outcomes if isinstance(each, Filtered)}
-            passed, faults = [*routing.delivered, *routing.dropped], routing.faults
-        # Copying a dict is many times faster than filling one.
-        rejecting = (self._reasons.get(faults) or self._all_reasons(faults)).copy()
-        names = self.names
-        for index in passed:
-            rejecting.pop(names[index], None)
-        return rejecting
-
-    def _all_reasons(self, faults: int) -> dict[str, FilteredOut]:
-        """What `filtered_out` gives for a message with these faults that no policy matches."""
-        blocked = self._fanout.blocked if self._fanout else ()
-        self._reasons[faults] = {
-            self.names[index]: reason(policy.scope, faults)
-            for index, policy in enumerate(self.policies)
-            if policy and index not in blocked
-        }
-        return self._reasons[faults]
-
     def route_indexes(
         self, bodies: Iterable[str | bytes], attributes: Iterable[Attributes | None] | None = None
     ) -> Routed:
@@ -156,6 +125,28 @@ class Router(FilterSet):
             return self.send(body, attributes).delivered
         except RequestError:
             return ()
+
+    def _filtered_out(
+        self, message: Message, attributes: Attributes | None
+    ) -> dict[str, FilteredOut]:
+        """The engine calls this for a `Message`."""
+        routing = self.send(message, attributes)
+        if not isinstance(routing.faults, int):
+            outcomes = zip(self.names, self.fanout.outcomes(routing), strict=True)
+            return {name: each.metric for name, each in outcomes if isinstance(each, Filtered)}
+        rejecting = self._every_reason(routing.faults)
+        for index in (*routing.delivered, *routing.dropped):
+            rejecting.pop(self.names[index], None)
+        return rejecting
+
+    def _all_reasons(self, faults: int) -> dict[str, FilteredOut]:
+        """The engine calls this once, for a message with these faults that no policy matches."""
+        blocked = self._fanout.blocked if self._fanout else ()
+        return {
+            self.names[index]: reason(policy.scope, faults)
+            for index, policy in enumerate(self.policies)
+            if policy and index not in blocked
+        }
 
     def _is_routable(self, message: Message) -> bool:
         """The engine calls this for an otherwise plain `Message` that has IDs or lost facts."""

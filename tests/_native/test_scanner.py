@@ -128,9 +128,11 @@ def test_addresses_of_every_shape():
 
 
 def test_no_characters_spellings_share_an_end():
-    """The engine ignores case without backtracking, which is right only while this holds."""
+    """The engine compares a word for each, and never backtracks. That is right while this holds."""
     forms = ((c.lower(), c.upper()) for c in map(chr, range(sys.maxunicode + 1)))
-    assert not [(a, b) for a, b in forms if a != b and (a[0] == b[0] or a[-1] == b[-1])]
+    cased = [(a, b) for a, b in forms if a != b]
+    assert not [(a, b) for a, b in cased if a[0] == b[0] or a[-1] == b[-1]]
+    assert max(len(form.encode()) for pair in cased for form in pair) <= 8
 
 
 @pytest.mark.parametrize("colon", [":", ": ", "\t:", ":\r\n"])

@@ -1,15 +1,16 @@
 """Sieves give the reference's verdicts on long arrays, joins and many exclusions."""
 
 import json
+from collections import defaultdict
 from random import Random
 
 import pytest
 
-from snsfilter import compile
+from snsfilter import Router, compile
 from snsfilter.tree.guards import Lookup
 from snsfilter.tree.lower import build_programs
 from tests._native.arrays import VALUES, array_case, policies_over
-from tests._native.comparison import assert_agreement
+from tests._native.comparison import assert_agreement, body_policy
 
 
 @pytest.mark.parametrize("oddity", [0, 0.2])
@@ -51,13 +52,27 @@ def test_exclusions_are_indexed_and_never_compared_one_by_one():
 
 
 @pytest.mark.parametrize("shortest", [2, 5, 8, 11])
-def test_prefixes_that_start_in_many_ways_are_screened(shortest):
+@pytest.mark.parametrize("operator", ["prefix", "suffix"])
+@pytest.mark.parametrize("ignores_case", [False, True])
+def test_many_unlike_affixes_are_screened(shortest, operator, ignores_case):
     rng = Random(shortest)
-    prefixes = ["".join(rng.choices("abcdefghi", k=shortest + n % 3)) for n in range(80)]
-    policies = {x: compile({"k": [{"prefix": x}]}, "MessageBody") for x in prefixes}
+    texts = ["".join(rng.choices("abcdefgÉя", k=shortest + n % 3)) for n in range(30)]
+    policies = {
+        x: body_policy({"k": [{operator: {"equals-ignore-case": x} if ignores_case else x}]})
+        for x in texts
+    }
     (program,) = build_programs(policies.values()).values()
-    assert Lookup.SCREENED_PREFIX in program.switches[1::3]
-    bodies = [
-        json.dumps({"k": [x[:-1], "", 1, "a" + x, x + "a"][:n]}) for x in prefixes for n in (1, 5)
-    ]
-    assert_agreement(policies, [(body, None) for body in bodies])
+    assert Lookup.SCREEN in program.switches[1::3]
+    arrays = [[x.swapcase(), x[:-1], "", 1, "a" + x, x + "a"][:n] for x in texts for n in (1, 5, 6)]
+    assert_agreement(policies, [(json.dumps({"k": each}), None) for each in arrays])
+
+
+def test_each_cased_character_is_found_in_either_case_among_those_that_fold_alike():
+    cased = [c for c in map(chr, range(0x20000)) if c.lower() != c.upper()]
+    router = Router({c: body_policy({"k": [{"equals-ignore-case": f"я{c}"}]}) for c in cased})
+    by_form = defaultdict(list)
+    for c in cased:
+        for form in {c.lower(), c.upper()}:
+            by_form[form].append(c)
+    for form, expected in by_form.items():
+        assert router.route(json.dumps({"k": f"Я{form}"})) == expected

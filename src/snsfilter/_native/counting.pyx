@@ -107,6 +107,7 @@ cdef class ScopeCounter:
     def __cinit__(self, filters, paths, bint is_body):
         self.filters, self.numbers = filters, []
         self.topic, self.scratch = topic_in(filters), scratch_for(filters)
+        self.scratch.keeps_every_value = True
         cdef const Program* program = (
             self.topic.body_program if is_body else self.topic.attribute_program
         )

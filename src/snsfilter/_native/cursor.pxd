@@ -8,9 +8,9 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcmp
 
 from .numbers cimport read_number
-from .scan cimport read_keyword, skip_space
 from .simd cimport Specials, find_pair, find_special, likely_false, likely_true
 from .strings cimport Characters, Unescaped, unescape, unescape_blocks
+from .tokens cimport read_keyword, skip_space
 
 
 cdef enum:

@@ -2,7 +2,7 @@ from collections.abc import Iterable, Sequence
 from typing import Self
 
 from snsfilter.base.attributes import Attributes
-from snsfilter.sns import Message
+from snsfilter.sns import FilteredOut, Message
 from snsfilter.tree.program import Program
 
 VECTORS: str
@@ -25,12 +25,16 @@ class Engine:
     def route(
         self, body: str | bytes | Message, attributes: Attributes | None = None
     ) -> list[str]: ...
+    def filtered_out(
+        self, body: str | bytes | Message, attributes: Attributes | None = None
+    ) -> dict[str, FilteredOut]: ...
     def passing(
         self, body: str | bytes, attributes: Attributes | None
     ) -> tuple[list[int], int]: ...
     def route_batch(
         self, bodies: Iterable[str | bytes], attributes: Iterable[Attributes | None] | None = None
     ) -> list[list[str]]: ...
+    def _every_reason(self, faults: int) -> dict[str, FilteredOut]: ...
     def _route_indexes(
         self, bodies: Iterable[str | bytes], attributes: Iterable[Attributes | None] | None
     ) -> tuple[bytes, bytes, bytes]: ...

@@ -5,7 +5,7 @@ from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .arguments cimport (
@@ -27,6 +27,7 @@ from .arguments cimport (
 )
 from .buffer cimport PADDING, Buffer, append, release, reserve
 from .cursor cimport Text, is_word
+from .grids cimport fill_grid, plan_grid
 from .masks cimport Mask
 from .message cimport (
     INVALID_ATTRIBUTES,
@@ -43,6 +44,7 @@ from .program cimport (
     Clause,
     Column,
     Condition,
+    Grid,
     Hit,
     Literal,
     Matcher,
@@ -53,9 +55,11 @@ from .program cimport (
     Range,
     Search,
     Sieve,
+    Span,
     State,
     Step,
     Switch,
+    Tested,
     Word,
 )
 from .record cimport STRING_VALUE, NamedValue
@@ -108,6 +112,7 @@ cdef class Engine:
     cdef readonly tuple names
     cdef Topic topic
     cdef list memory
+    cdef list reasons  # by fault flags, what `filtered_out` gives when no policy matches
     cdef size_t path_count
     cdef size_t node_count
     # A message that may be past these is handed over to the subclass.
@@ -129,6 +134,7 @@ cdef class Engine:
         self.names = names
         self.most_bytes, self.most_attributes = byte_limit, attribute_limit
         self.memory = [indexes]
+        self.reasons = [None] * (2 * INVALID_BODY)
         self.topic.unfiltered = <uint32_t*><char*>indexes
         self.topic.unfiltered_count = len(unfiltered)
         if attribute_program is not None:
@@ -171,23 +177,53 @@ cdef class Engine:
 
     def passing(self, body, attributes):
         """The indexes of the filters that let a message through, and its fault flags."""
-        cdef Message message
         cdef list indexes = []
         cdef size_t at
-        cdef int faults
         cdef Scratch* scratch = self.take_scratch()
         try:
-            body = immutable(body)
-            view_body(body, &message.body)
-            self.read_attributes(attributes, scratch, &message)
-            faults = route_message(&self.topic, scratch, &message)
-            if faults < 0:
-                raise MemoryError()
+            faults = self.filter(body, attributes, scratch)
             for at in range(scratch.subscriber_count):
                 indexes.append(scratch.subscribers[at])
             return indexes, faults
         finally:
             self.give_back(scratch)
+
+    def filtered_out(self, body, attributes=None):
+        """For each subscription whose policy rejects this message, the metric that counts it."""
+        if not isinstance(body, (bytes, str)) and isinstance(body, PublishedMessage):
+            return self._filtered_out(body, attributes)
+        cdef size_t at
+        cdef dict rejecting
+        cdef Scratch* scratch = self.take_scratch()
+        try:
+            rejecting = self.every_reason(self.filter(body, attributes, scratch))
+            for at in range(scratch.subscriber_count):
+                rejecting.pop(self.names[scratch.subscribers[at]], None)
+            return rejecting
+        finally:
+            self.give_back(scratch)
+
+    def _every_reason(self, faults):
+        return self.every_reason(faults & 2 * INVALID_BODY - 1)
+
+    @cython.final
+    cdef dict every_reason(self, size_t faults):
+        if self.reasons[faults] is None:
+            self.reasons[faults] = self._all_reasons(faults)
+        # Copying a dict is many times faster than filling one.
+        return (<dict?>self.reasons[faults]).copy()
+
+    @cython.final
+    cdef int filter(self, body, attributes, Scratch* scratch) except -1:
+        """Fill `scratch.subscribers` whatever the limits, and return the fault flags."""
+        cdef Message message
+        body = immutable(body)
+        view_body(body, &message.body)
+        self.read_attributes(attributes, scratch, &message)
+        cdef int faults = route_message(&self.topic, scratch, &message)
+        if faults < 0:
+            raise MemoryError()
+        return faults
 
     def route_batch(self, bodies, attributes=None):
         """What `route` gives for each message. Releases the GIL while it scans and matches."""

@@ -41,7 +41,8 @@ cdef class LoadedProgram:
         self.fill_dictionary(&program.symbols, bytes(source.symbols))
         self.fill_dictionary(&program.integers, bytes(source.integers))
         self.fill_transitions(bytes(source.transitions))
-        self.fill_paths(bytes(source.paths), len(source.conditions) // 4)
+        self.fill_paths(bytes(source.paths))
+        self.fill_tested(bytes(source.tested), bytes(source.spans))
 
     cdef void* allocate(self, size_t size) except NULL:
         """Zeroed, padded, and freed with this object."""
@@ -80,7 +81,7 @@ cdef class LoadedProgram:
         for index in range(count):
             find_transition(table, listed[index].state, listed[index].label)[0] = listed[index]
 
-    cdef fill_paths(self, bytes rows, size_t condition_count):
+    cdef fill_paths(self, bytes rows):
         cdef const Word* segments = <Word*><char*>rows
         cdef Path* paths = <Path*>self.allocate(self.program.path_count * sizeof(Path))
         cdef size_t index
@@ -92,11 +93,42 @@ cdef class LoadedProgram:
                 if segment.size
                 else ~<uint64_t>0
             )
-        for index in range(condition_count):
-            paths[self.program.conditions[index].path].is_tested = True
         self.program.paths = paths
+
+    cdef fill_tested(self, bytes rows, bytes span_rows):
+        cdef const Tested* tested = <Tested*><char*>rows
+        cdef const Span* spans = <Span*><char*>span_rows
+        cdef size_t index, size, count = len(rows) // sizeof(Tested), used = 2
+        cdef size_t most_grids = 2 + 2 * min(count, len(span_rows) // sizeof(Span))
+        cdef Grid* grids = <Grid*>self.allocate(most_grids * sizeof(Grid))
+        cdef Path* path
+        cdef int kind
+        # Paths with no span share the first two.
+        self.load_grid(&grids[0], NULL, 0, False)
+        grids[1] = grids[0]
+        for index in range(count):
+            path = &self.program.paths[tested[index].path]
+            path.is_tested, path.string_tests = True, tested[index].string_tests
+            if tested[index].span_counts[0] or tested[index].span_counts[1]:
+                path.first_grid = used
+                for kind in range(2):
+                    size = tested[index].span_counts[kind]
+                    grids[used] = grids[0]
+                    if size:
+                        self.load_grid(&grids[used], spans, size, kind)
+                    spans += size
+                    used += 1
+        self.program.grids = grids
+
+    cdef load_grid(self, Grid* grid, const Span* spans, size_t count, bint is_address):
+        # Where paths are few, more cells cost little.
+        cdef size_t cells = max(64 * count + 1, 2048 // self.program.path_count)
+        grid[0] = plan_grid(spans, count, is_address, cells)
+        cdef bytes changes = bytes((grid.last_cell + 1) * sizeof(int32_t))
+        grid.classes = <uint16_t*>self.allocate((grid.last_cell + 1) * sizeof(uint16_t))
+        fill_grid(grid, spans, count, is_address, <int32_t*><char*>changes)
 
 
 cdef int hash_shift(entries) except -1:
     """A collision costs a mispredicted branch, so a table is sparse while it fits the cache."""
-    return 64 - max(2 * entries, min(8 * entries, 1023), 1).bit_length()
+    return 64 - max(2 * entries, min(8 * entries, 8191), 1).bit_length()

@@ -13,7 +13,7 @@ from .program cimport (
     BY_NUMBER_STEPS,
     BY_ONE_CONTAINED,
     BY_PREFIX,
-    BY_SCREENED_PREFIX,
+    BY_SCREEN,
     BY_SUFFIX,
     BY_SYMBOL_RUN,
     NUMBER,
@@ -124,47 +124,64 @@ cdef inline void __fastcall follow_all(
             value = value.next
 
 
-cdef inline void __stdcall follow(
+cdef inline void __fastcall follow(
     const Program* program, Reached* reached, const Switch* switch, Value* value
 ) noexcept nogil:
-    cdef uint32_t lookup = switch.lookup
-    cdef const Literal* literal
     cdef const Search* search
+    if switch.lookup != BY_SCREEN:
+        follow_index(program, reached, switch.lookup, switch.start, value)
+        return
+    search = &program.searches[switch.start]
+    if value.size < search.stride:
+        return
+    cdef size_t place = search.stride - search.piece_size
+    if reads_backwards(search.lookup):
+        place = value.size - search.stride
+    cdef uint64_t piece = folded(load_word(value.text + place), folds(search.lookup))
+    if offsets_of(screen_of(program, search), piece):
+        follow_index(program, reached, search.lookup, search.root, value)
+
+
+cdef inline void __stdcall follow_index(
+    const Program* program, Reached* reached, uint32_t lookup, uint32_t start, Value* value
+) noexcept nogil:
+    cdef const Literal* literal
+    cdef const uint8_t* text = value.text
     if lookup == BY_NUMBER or lookup == BY_ADDRESS:
         if is_number(value) if lookup == BY_NUMBER else is_address(value):
-            follow_intervals(program, reached, switch.start, value.key)
+            follow_intervals(program, reached, start, value.key)
     elif value.kind != STRING:
         return
-    elif lookup == BY_SCREENED_PREFIX:
-        search = &program.searches[switch.start]
-        if offsets_at(screen_of(program, search), value.text):
-            follow_trie(program, reached, search.root, value.text, value.size, False, False)
+    elif lookup == BY_PREFIX:  # apart, so that the commonest walks are compiled without the flags
+        follow_trie(program, reached, start, text, value.size, False, False)
+    elif lookup == BY_SUFFIX:
+        follow_trie(program, reached, start, text, value.size, True, False)
     elif lookup == BY_CONTAINED:
-        follow_contained(program, reached, &program.searches[switch.start], value)
+        follow_contained(program, reached, &program.searches[start], value)
     elif lookup == BY_ONE_CONTAINED:
-        literal = &program.literals[switch.start]
-        if find_literal(program, literal, value.text, value.text + value.size) != NULL:
+        literal = &program.literals[start]
+        if find_literal(program, literal, text, text + value.size) != NULL:
             reach(reached, literal.target)
-    elif lookup == BY_PREFIX:  # apart, so that the commonest walk is compiled without the flags
-        follow_trie(program, reached, switch.start, value.text, value.size, False, False)
     else:
-        follow_trie(
-            program,
-            reached,
-            switch.start,
-            value.text,
-            value.size,
-            lookup == BY_SUFFIX or lookup == BY_FOLDED_SUFFIX,
-            lookup == BY_FOLDED_PREFIX or lookup == BY_FOLDED_SUFFIX,
-        )
+        follow_trie(program, reached, start, text, value.size, reads_backwards(lookup), True)
+
+
+cdef inline bint reads_backwards(uint32_t lookup) noexcept nogil:
+    return lookup == BY_SUFFIX or lookup == BY_FOLDED_SUFFIX
+
+
+cdef inline bint folds(uint32_t lookup) noexcept nogil:
+    return lookup == BY_FOLDED_PREFIX or lookup == BY_FOLDED_SUFFIX
 
 
 cdef inline uint64_t folded(uint64_t word, bint is_folded) noexcept nogil:
-    """With its ASCII letters in lower case, if so asked."""
+    """As `tree.guards.folded`, if so asked."""
     if not is_folded:
         return word
     cdef uint64_t low = word & EACH_BYTE(0x7F)
     cdef uint64_t capitals = low + EACH_BYTE(0x80 - c'A') & ~(low + EACH_BYTE(0x7F - c'Z') | word)
+    cdef uint64_t others = word >> 7 & EACH_BYTE(1), leads = others & word >> 6
+    word &= ~(others * 0x30 | leads * 0x0F)
     return word | (capitals & EACH_BYTE(0x80)) >> 2
 
 
@@ -207,8 +224,8 @@ cdef inline Screen screen_of(const Program* program, const Search* search) noexc
     return Screen(program.text + search.table_offset, factor, search.shift)
 
 
-cdef inline uint32_t offsets_at(Screen screen, const uint8_t* piece) noexcept nogil:
-    return screen.table[load_word(piece) * screen.factor >> screen.shift]
+cdef inline uint32_t offsets_of(Screen screen, uint64_t piece) noexcept nogil:
+    return screen.table[piece * screen.factor >> screen.shift]
 
 
 cdef inline void __stdcall follow_contained(
@@ -223,13 +240,13 @@ cdef inline void __stdcall follow_contained(
         while place + 3 * stride < size:
             offsets = 0
             for index in range(4):
-                offsets |= offsets_at(screen, text + index * stride + place)
+                offsets |= offsets_of(screen, load_word(text + index * stride + place))
             if offsets:
                 break
             place += 4 * stride
         end = min(size, place + 4 * stride)
         while place < end:
-            offsets = offsets_at(screen, text + place)
+            offsets = offsets_of(screen, load_word(text + place))
             while likely_false(offsets):
                 start = place - lowest_bit(offsets)
                 follow_trie(program, reached, search.root, text + start, size - start, False, False)

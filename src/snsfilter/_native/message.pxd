@@ -7,11 +7,12 @@ from .buffer cimport PADDING, reserve
 from .fields cimport add_value, make_room, path_of_key, start_text
 from .numbers cimport is_digit
 from .program cimport STRING, Program
-from .scan cimport read_string, scan, skip_space
+from .scan cimport scan
 from .scratch cimport INVALID, OK, OUT_OF_MEMORY, Scratch, Status, deliver
 from .simd cimport find_special, map_specials, take_in
 from .strings cimport Characters, most_bytes, put_utf8
 from .tables cimport NONE
+from .tokens cimport read_string, skip_space
 from .walk cimport collect, walk
 
 

@@ -35,6 +35,11 @@ cdef struct Runs:  # where runs of digits end; one load serves a number's severa
     uint8_t* block
     uint64_t marks
 
+cdef struct Parts:  # of a number; one that is missing lies where the next would
+    uint8_t* point
+    uint8_t* letter
+    uint8_t* end  # NULL if the number is invalid or overflows a double
+
 cdef struct Decimal:  # digits * 10 ** power
     uint64_t digits
     int64_t power
@@ -68,26 +73,31 @@ cdef inline uint8_t* __fastcall read_number(uint8_t* start) noexcept nogil:
     """The place after the number, or NULL if it is invalid or overflows a double."""
     if start[1] == c',':
         return start + 1 if is_digit(start[0]) else NULL
+    return read_parts(start).end
+
+
+cdef inline Parts __fastcall read_parts(uint8_t* start) noexcept nogil:
     cdef Runs runs = Runs(start + 1, mark_non_digits(start + 1))
     cdef uint8_t* first = start + (start[0] == c'-')
     cdef uint8_t* p = next_non_digit(&runs)
-    cdef uint8_t* mark
+    cdef Parts parts = Parts(p, p, NULL)
     if not is_digit(first[0]) or ((first[0] == c'0') & (p > first + 1)):
-        return NULL
+        return parts
     if p[0] == c'.':
-        mark, p = p, next_non_digit(&runs)
-        if p == mark + 1:
-            return NULL
+        parts.letter = p = next_non_digit(&runs)
+        if p == parts.point + 1:
+            return parts
     if likely_false(p[0] | 0x20 == c'e'):
-        mark, p = p, next_non_digit(&runs)
-        first = mark + 1
+        first, p = p + 1, next_non_digit(&runs)
         if first[0] in b"+-":
             first, p = first + 1, next_non_digit(&runs)
         if p == first:
-            return NULL
-        if mark[1] != c'-' and p > first + 2:
-            return NULL if isinf(to_double(start, p)) else p
-    return NULL if likely_false(p - start > SAFE_SIZE) and isinf(to_double(start, p)) else p
+            return parts
+        if parts.letter[1] != c'-' and p > first + 2 and isinf(to_double(start, p)):
+            return parts
+    if not (likely_false(p - start > SAFE_SIZE) and isinf(to_double(start, p))):
+        parts.end = p
+    return parts
 
 
 cdef inline uint64_t __fastcall four_digits_twice(uint64_t word) noexcept nogil:
@@ -245,8 +255,8 @@ cdef inline int64_t exponent(const uint8_t* p, const uint8_t* end) noexcept nogi
     """Capped far past any size of text, so that the cap changes no result."""
     cdef bint is_negative = p[0] == c'-'
     p += p[0] < c'0'
-    cdef int64_t number = small_integer(p, end - p)
-    if likely_false(number < 0):
+    cdef int64_t number = ((end - 1)[0] & 15) + (p[0] & 15) * 10 * (end - p - 1)
+    if likely_false(end - p > 2):
         number = 0
         while p < end:
             number = min(number * 10 + (p[0] - c'0'), <int64_t>1 << 40)

@@ -4,7 +4,7 @@ from libc.stdint cimport uint8_t, uint32_t
 
 from .program cimport CASELESS, CASELESS_SUFFIX, Literal, Matcher, Program
 from .scratch cimport Value
-from .simd cimport find_pair
+from .simd cimport find_pair, load_word
 from .tables cimport same_text
 
 
@@ -18,9 +18,9 @@ cdef inline bint matches_glob(
         return False
     cdef const uint8_t* p = value.text + literal.size
     cdef const uint8_t* end = value.text + value.size - last.size
-    if not same_text(value.text, program.text + literal.offset, literal.size):
+    if literal.size and not same_text(value.text, program.text + literal.offset, literal.size):
         return False
-    if not same_text(end, program.text + last.offset, last.size):
+    if last.size and not same_text(end, program.text + last.offset, last.size):
         return False
     literal += 1
     while literal < last and p != NULL:
@@ -40,6 +40,8 @@ cdef inline const uint8_t* find_literal(
         if matched == 0 and <size_t>(end - p) > last:
             p = find_pair(p + anchor, end - last + anchor, text[anchor], last - anchor, text[last])
             p -= anchor
+            if last < 16 and p + last < end and same_text(p, text, literal.size):
+                return p + literal.size
         if p >= end or <size_t>(end - p) < literal.size - matched:
             return NULL
         while matched and text[matched] != p[0]:
@@ -56,21 +58,24 @@ cdef inline bint matches_caseless(
     cdef const uint8_t* forms = program.text + matcher.first
     cdef const uint8_t* forms_end = forms + matcher.count
     cdef bint is_backwards = matcher.test == CASELESS_SUFFIX
-    cdef size_t used = 0
+    cdef size_t size, used = 0
+    cdef bint is_lower, is_upper
     while forms < forms_end:
-        if is_next(value, used, is_backwards, forms + 2, forms[0]):
-            used += forms[0]
-        elif is_next(value, used, is_backwards, forms + 2 + forms[0], forms[1]):
-            used += forms[1]
-        else:
+        is_lower = is_next(value, used, is_backwards, forms + 2, forms[0])
+        is_upper = is_next(value, used, is_backwards, forms + 2 + forms[0], forms[1])
+        if not is_lower | is_upper:
             return False
-        forms += 2 + forms[0] + forms[1]
+        size = forms[0] + forms[1]
+        used += forms[0] if forms[0] == forms[1] or is_lower else forms[1]
+        forms += 2 + size
     return matcher.test != CASELESS or used == value.size
 
 
-cdef inline bint is_next(
+cdef inline bint __fastcall is_next(
     const Value* value, size_t used, bint is_backwards, const uint8_t* form, size_t size
 ) noexcept nogil:
+    """No spelling has over eight bytes."""
     if size > value.size - used:
         return False
-    return same_text(value.text + (value.size - used - size if is_backwards else used), form, size)
+    cdef const uint8_t* text = value.text + (value.size - used - size if is_backwards else used)
+    return not (load_word(text) ^ load_word(form)) << 64 - 8 * size

@@ -1,6 +1,6 @@
 """The rows of a `tree.program.Program`. Nothing changes them once they are loaded."""
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .masks cimport Mask
 from .tables cimport Dictionary, Transitions
@@ -9,7 +9,7 @@ from .tables cimport Dictionary, Transitions
 cdef enum:
     MAX_CONDITIONS = 5
 
-cdef enum:  # tree.guards.Kind
+cdef enum:  # tree.guards.ValueKind
     STRING
     NUMBER
     LONG_INTEGER  # fits 64 bits but no double, so it equals only the same digits
@@ -26,7 +26,7 @@ cdef enum:  # tree.guards.Lookup, and what Switch.start is
     BY_NUMBER  # for these two, a pivot
     BY_ADDRESS
     BY_ONE_CONTAINED  # a literal
-    BY_SCREENED_PREFIX  # a search, of the start alone
+    BY_SCREEN  # a search, of one piece at the start or the end
     BY_NUMBER_STEPS  # for these two, a step that holds the number of steps after it
     BY_ADDRESS_STEPS
     BY_PRESENCE  # for these two, a node
@@ -45,6 +45,10 @@ cdef enum:  # tree.lower_matchers.Test, and what Matcher.first and Matcher.count
     NEVER
     NONE_OF  # other matchers
 
+cdef enum:  # tree.grids.StringTests
+    LITERALS = 1
+    ADDRESSES = 2
+
 cdef struct Key:  # a number or an address, as 128 bits that sort as it does
     uint64_t high
     uint64_t low
@@ -57,7 +61,24 @@ cdef struct Word:  # a segment of a path with its parent, or a symbol with its p
 
 cdef struct Path:
     uint64_t first_bytes  # a bit for the first byte, modulo 64, of each key that can lead on
-    bint is_tested
+    uint32_t first_grid  # for numbers, and the next for addresses
+    uint8_t is_tested
+    uint8_t string_tests
+
+cdef struct Tested:  # a path that some condition is on
+    uint32_t path
+    uint32_t string_tests
+    uint32_t span_counts[2]  # of numbers, and of addresses
+
+cdef struct Span:  # what one matcher accepts; of an address, only the first 32 bits count
+    double lowest
+    double highest
+
+cdef struct Grid:
+    uint16_t* classes
+    int64_t origin
+    uint64_t last_cell
+    uint64_t shift
 
 cdef struct Node:
     uint32_t first_switch
@@ -82,7 +103,8 @@ cdef struct Search:  # see tree.indexes._search
     uint32_t table_offset
     uint32_t shift
     uint32_t piece_size
-    uint32_t stride
+    uint32_t stride  # for a screen, the size of the shortest literal
+    uint32_t lookup  # of the trie
 
 cdef struct Pivot:
     Key key
@@ -159,6 +181,7 @@ cdef struct Program:
     size_t covering_sieves
     const uint8_t* text
     Path* paths
+    Grid* grids
     Dictionary segments
     Dictionary symbols
     Dictionary integers  # some symbols again, by path and digits, which saves converting those

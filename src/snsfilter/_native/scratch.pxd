@@ -11,6 +11,7 @@ from .simd cimport Specials
 
 cdef enum:
     MAX_DEPTH = 1024
+    SEEN_BITS = 8
 
 cdef enum Status:
     OK
@@ -49,6 +50,10 @@ cdef struct Member:  # a key of an open object, kept so that a repeat of it can 
     uint32_t outer  # the member that `Scratch.member_at` held before this one
     size_t first_value  # in bytes
 
+cdef struct Seen:  # see runs.pxd
+    uint64_t token
+    uint64_t run
+
 cdef struct Frame:  # an open object or array
     uint64_t first_bytes
     uint32_t path
@@ -65,6 +70,8 @@ cdef struct Scratch:
     size_t to_unescaped  # what to add to an address in the text
     Buffer attributes
     Buffer values
+    bint keeps_every_value  # even one that changes no verdict
+    uint64_t run_count
     Buffer containers
     bint has_choice  # whether some array has two containers
     Buffer tallies
@@ -79,6 +86,7 @@ cdef struct Scratch:
     uint32_t* reached
     uint32_t* subscribers  # the result, in order
     size_t subscriber_count
+    Seen seen[1 << SEEN_BITS]
     Frame frames[MAX_DEPTH + 1]
 
 

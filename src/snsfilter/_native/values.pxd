@@ -55,6 +55,12 @@ cdef inline uint32_t __fastcall find_symbol(const Program* program, Value* value
         return find_entry(&program.integers, value.path, value.text, value.size).number
     if is_number(value):
         return find_entry(&program.symbols, owner | NUMBER, <uint8_t*>&value.key.high, 8).number
-    if value.size > program.symbols.longest:
+    return text_symbol(program, owner | value.kind, value.text, value.size)
+
+
+cdef inline uint32_t __fastcall text_symbol(
+    const Program* program, uint32_t owner, const uint8_t* text, size_t size
+) noexcept nogil:
+    if size > program.symbols.longest:
         return 0
-    return find_entry(&program.symbols, owner | value.kind, value.text, value.size).number
+    return find_entry(&program.symbols, owner, text, size).number

@@ -5,9 +5,10 @@ Whenever a matcher accepts a value, its guard does too. An exact guard accepts n
 
 from __future__ import annotations
 
-import re
 import struct
 from enum import IntEnum
+from functools import lru_cache
+from itertools import takewhile
 from math import inf, nextafter
 from typing import Any, NamedTuple, assert_never
 
@@ -16,7 +17,7 @@ from snsfilter.policy import matchers as m
 # So long a literal is selective enough without its rest. An inner one is tried at many places.
 _LONGEST_LITERAL = 200
 _LONGEST_INNER_LITERAL = 32
-_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_FOLDS = bytes(range(0x80)).lower() + bytes(range(0x80, 0x90)) * 4 + b"\xc0" * 0x40
 
 
 class Lookup(IntEnum):
@@ -35,7 +36,7 @@ class Lookup(IntEnum):
     # No guard has these. Lowering chooses them where they are faster.
     EQUALS_IN_RUN = 1
     CONTAINS_ONE = 9
-    SCREENED_PREFIX = 10
+    SCREEN = 10
     NUMBER_STEPS = 11
     ADDRESS_STEPS = 12
 
@@ -58,7 +59,7 @@ class Guard(NamedTuple):
 
 PRESENT = Guard(Lookup.PRESENT)
 BACKWARDS = (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX)
-_FOLDED = (Lookup.FOLDED_PREFIX, Lookup.FOLDED_SUFFIX)
+FOLDED = (Lookup.FOLDED_PREFIX, Lookup.FOLDED_SUFFIX)
 
 
 def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
@@ -82,8 +83,10 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
             return Guard(Lookup.EQUALS, (ValueKind.KEYWORD, spelling)), True
         case m.EqualsAddress(_, address):
             return Guard(Lookup.ADDRESS, (address.number, address.number)), False
-        case m.Cidr(network):
-            return Guard(Lookup.ADDRESS, (network.number, matcher.last)), network.version == 4
+        case m.Cidr(network, mask_bits):
+            # An index may read only 64 bits, and it takes an IPv4 value for 32 bits and zeros.
+            is_exact = network.version == 4 or (mask_bits <= 64 and network.number % 2**96 > 0)
+            return Guard(Lookup.ADDRESS, (network.number, matcher.last)), is_exact
         case m.Numeric(low, high, includes_low, includes_high):
             first = number_key(low if includes_low else nextafter(low, inf))
             last = number_key(high if includes_high else nextafter(high, -inf))
@@ -114,14 +117,27 @@ def key_number(key: int) -> float:
 
 
 def _affix(lookup: Lookup, text: str) -> tuple[Guard, bool]:
-    if len(text) <= _LONGEST_LITERAL and lookup not in _FOLDED:
+    if len(text) <= _LONGEST_LITERAL and lookup not in FOLDED:
         return Guard(lookup, text), True
     step = -1 if lookup in BACKWARDS else 1
     literal = text[::step][:_LONGEST_LITERAL]
-    if lookup in _FOLDED:
-        # The engine folds only ASCII, so the guard stops at the first other character.
-        literal = _NOT_ASCII.split(literal, maxsplit=1)[0].lower()
+    if lookup in FOLDED and not literal.isascii():
+        kept = [each.lower() for each in takewhile(_folds_alike, literal)]
+        return Guard(lookup, "".join(kept[::step])), False
+    literal = literal.lower() if lookup in FOLDED else literal
     return Guard(lookup, literal[::step]), len(literal) == len(text)
+
+
+def folded(text: bytes) -> bytes:
+    """ASCII in lower case, and of other characters only bits that case seldom changes."""
+    return text.translate(_FOLDS)
+
+
+@lru_cache(1024)
+def _folds_alike(character: str) -> bool:
+    forms = character.lower(), character.upper()
+    lower, upper = (folded(each.encode(errors="replace")) for each in forms)
+    return lower == upper and not "\ud800" <= character <= "\udfff"
 
 
 def _longest_literal(parts: tuple[str, ...]) -> Guard:

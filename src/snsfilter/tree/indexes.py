@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from operator import itemgetter
 from typing import Any
 
-from snsfilter.tree.guards import BACKWARDS, Lookup
+from snsfilter.tree.guards import BACKWARDS, FOLDED, Lookup, folded
 from snsfilter.tree.program import NONE, Program, halves, utf8
 
 _Interval = tuple[tuple[int, int], int]
@@ -19,7 +19,7 @@ _LONGEST_RUN_BY_SYMBOL = 16
 # A vector search for each of a few literals beats one pass that looks for them all.
 _MOST_SEARCHED_ALONE = 6
 # So many starts make the walk of a trie hard to predict, so one hash first turns most values away.
-_FEWEST_SCREENED = 32
+_FEWEST_SCREENED = 12
 _PIECE_FACTOR = 0x9E3779B97F4A7C15  # as in `mix` of `_native/tables.pxd`
 
 
@@ -36,8 +36,29 @@ def lower_switch(program: Program, path: int, lookup: Lookup, edges: list[tuple[
         for text, target in edges:
             literal = program.add_literal(utf8(text), is_sought=True, target=target)
             program.switches.extend((path, Lookup.CONTAINS_ONE, literal))
+    elif lookup in (Lookup.NUMBER, Lookup.ADDRESS):
+        # A range between two neighbouring doubles is empty, so its edge is never followed.
+        intervals = sorted(each for each in edges if each[0][0] <= each[0][1])
+        program.switches.extend((path, lookup, _interval_tree(program, intervals)))
+    elif lookup in (Lookup.PRESENT, Lookup.ABSENT):
+        program.switches.extend((path, lookup, edges[0][1]))
     else:
-        program.switches.extend((path, *_index(program, lookup, edges)))
+        for literals in _spelled(lookup, edges):
+            program.switches.extend((path, *_index(program, lookup, literals)))
+
+
+def _spelled(lookup: Lookup, edges: list[tuple[str, int]]) -> list[dict[bytes, int]]:
+    """The bytes that lead to each target. Literals that fold alike go to different tries."""
+    step = -1 if lookup in BACKWARDS else 1
+    if lookup not in FOLDED:
+        return [{utf8(text)[::step]: target for text, target in edges}]
+    tries: defaultdict[int, dict[bytes, int]] = defaultdict(dict)
+    repeats: Counter[bytes] = Counter()
+    for text, target in edges:
+        literal = folded(utf8(text))[::step]
+        tries[repeats[literal]][literal] = target
+        repeats[literal] += 1
+    return list(tries.values())
 
 
 def lower_steps(
@@ -68,23 +89,20 @@ def lower_steps(
     program.steps.extend((2**64 - 1, 0))
 
 
-def _index(program: Program, lookup: Lookup, edges: list[tuple[Any, int]]) -> tuple[Lookup, int]:
-    if lookup in (Lookup.NUMBER, Lookup.ADDRESS):
-        # A range between two neighbouring doubles is empty, so its edge is never followed.
-        intervals = sorted(each for each in edges if each[0][0] <= each[0][1])
-        return lookup, _interval_tree(program, intervals)
-    if lookup in (Lookup.PRESENT, Lookup.ABSENT):
-        return lookup, edges[0][1]
+def _index(program: Program, lookup: Lookup, targets: dict[bytes, int]) -> tuple[Lookup, int]:
     step = -1 if lookup in BACKWARDS else 1
-    targets = {utf8(text)[::step]: target for text, target in edges}
     root, shortest = _trie(program, targets, step), min(map(len, targets))
     if lookup is Lookup.CONTAINS:
         size = min(shortest, max(4, shortest - 3), 8)
-        return lookup, _search(program, targets, root, size, min(shortest - size + 1, 8))
-    if lookup is Lookup.PREFIX and shortest > 1:
+        stride = min(shortest - size + 1, 8)
+        pieces = {(each[at : at + size], at) for each in targets for at in range(stride)}
+        return lookup, _search(program, pieces, root, size, stride, lookup)
+    if shortest > 1 and len(targets) >= _FEWEST_SCREENED:
+        # Literals differ most at the far end of what they all have.
         size = min(shortest, 8)
-        if len(starts := {literal[:size] for literal in targets}) >= _FEWEST_SCREENED:
-            return Lookup.SCREENED_PREFIX, _search(program, starts, root, size, 1)
+        pieces = {(each[shortest - size : shortest][::step], 0) for each in targets}
+        if len(pieces) >= _FEWEST_SCREENED:
+            return Lookup.SCREEN, _search(program, pieces, root, size, shortest, lookup)
     return lookup, root
 
 
@@ -114,20 +132,24 @@ def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
 
 
 def _search(
-    program: Program, literals: Collection[bytes], root: int, size: int, stride: int
+    program: Program,
+    pieces: Collection[tuple[bytes, int]],
+    root: int,
+    size: int,
+    stride: int,
+    lookup: Lookup,
 ) -> int:
     """A table that says, for a short piece of text, how far before it a literal may start.
 
-    Every literal has a piece at each offset below `stride`, so one place in so many is tried.
+    An inner literal has a piece at each offset below `stride`, so one place in so many is tried.
     """
-    shift = 64 - min((128 * stride * len(literals)).bit_length(), 16)
+    shift = 64 - min((128 * len(pieces)).bit_length(), 16)
     table = bytearray(1 << 64 - shift)
-    for literal in literals:
-        for offset in range(stride):
-            piece = int.from_bytes(literal[offset : offset + size], "little") << 64 - 8 * size
-            table[piece * _PIECE_FACTOR % 2**64 >> shift] |= 1 << offset
-    program.searches.extend((root, program.add_text(bytes(table))[0], shift, size, stride))
-    return len(program.searches) // 5 - 1
+    for text, offset in pieces:
+        piece = int.from_bytes(text, "little") << 64 - 8 * size
+        table[piece * _PIECE_FACTOR % 2**64 >> shift] |= 1 << offset
+    program.searches.extend((root, program.add_text(bytes(table))[0], shift, size, stride, lookup))
+    return len(program.searches) // 6 - 1
 
 
 def _interval_tree(program: Program, intervals: list[_Interval]) -> int:

@@ -10,6 +10,7 @@ from snsfilter.policy import Policy, Scope
 from snsfilter.policy.limits import MAX_KEYS
 from snsfilter.policy.matchers import Exists
 from snsfilter.tree.build import build_trees
+from snsfilter.tree.grids import lower_grids
 from snsfilter.tree.guards import Lookup
 from snsfilter.tree.indexes import STEPS, lower_steps, lower_switch
 from snsfilter.tree.lower_matchers import lower_matchers
@@ -37,6 +38,7 @@ def _lower(tree: Tree) -> Program:
         for switch in node.switches:
             nodes += switch.edges.values()
     _lower_conditions(program, tree, nodes)
+    lower_grids(program, tree.conditions)
     _lower_clauses(program, tree)
     _lower_nodes(program, tree, nodes)
     return program

@@ -32,6 +32,8 @@ class Program(Struct):
     paths: array[int] = field(default_factory=_words)
     symbols: array[int] = field(default_factory=_words)
     integers: array[int] = field(default_factory=_words)
+    tested: array[int] = field(default_factory=_words)
+    spans: array[float] = field(default_factory=lambda: array("d"))
     # The tree.
     nodes: array[int] = field(default_factory=_words)
     switches: array[int] = field(default_factory=_words)
