@@ -90,8 +90,8 @@ class LintedStack(Struct, dict=True):
         for each in self.covered:
             spans = [each.span, each.filter.span, each.subscribed_to.span]
             spans += (part.span for part in (each.target, each.dead_letter_queue) if part)
-            spans += (variant.root.span for variant in self.variants(each))
             yield from (span.file for span in spans if span)
+            yield from (variant.file for variant in self.variants(each))
 
 
 def linted_stacks(

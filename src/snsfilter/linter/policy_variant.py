@@ -14,7 +14,7 @@ from snsfilter.linter.variants import MAX_VARIANTS, Arms, chosen_arms
 from snsfilter.policy import Checked, Policy, check_document, check_once
 from snsfilter.policy.decode import size_fault
 from snsfilter.policy.matchers import Matcher
-from snsfilter.policy.syntax import Placeholder
+from snsfilter.policy.syntax import Placeholder, leaves
 from snsfilter.sns import Subscription
 from snsfilter.sources.documents.json_reader import Locate, read_located_json
 from snsfilter.sources.documents.nodes import (
@@ -24,6 +24,7 @@ from snsfilter.sources.documents.nodes import (
     Node,
     Scalar,
     Text,
+    deferred_json,
     entries_of,
     text_of,
     unknowns_in,
@@ -61,6 +62,7 @@ class PolicyVariant:
         self._checked = self._check()
         self.text, self.scope = self._checked.text, self._checked.scope
         self.syntax, self.faults = self._checked.syntax, self._checked.faults
+        self.leaves = list(leaves(self.syntax))
 
     def _check(self) -> Checked:
         own = self.subscription.filter
@@ -104,6 +106,17 @@ class PolicyVariant:
             return read_located_json(self._json, self.locate)
         except InputError:
             return written
+
+    @property
+    def file(self) -> str:
+        """Of `root`, without the work of placing it."""
+        written = self.written_policy
+        return (written.value if isinstance(written, Encoded) else written).span.file
+
+    @cached_property
+    def json(self) -> str | None:
+        """Its text, if it is written in JSON: in a string, or in a listing."""
+        return self._json or deferred_json(self.written_policy)
 
     @cached_property
     def _json(self) -> str | None:

@@ -24,7 +24,7 @@ _LARGEST_SHOWN = 10**15
 
 def count_keys(syntax: Syntax) -> int:
     """Leaves count, parents do not, and a name counts again in each branch that repeats it."""
-    return sum(1 for _ in leaves(syntax))
+    return len(list(leaves(syntax)))
 
 
 def _leaf_combinations(leaf: Leaf) -> int:
@@ -125,7 +125,7 @@ def _wildcard_faults(keys: list[Leaf]) -> Iterator[PolicyError]:
         points = []
         for index, matcher in enumerate(leaf.matchers):
             for pattern in operands(matcher):
-                if not isinstance(pattern, Wildcard):
+                if type(pattern) is not Wildcard:
                     continue
                 if pattern.stars > MAX_STARS:
                     yield _stars_fault(pattern, leaf, index)

@@ -57,8 +57,9 @@ Syntax = Leaf | AllOf | AnyOf
 
 def leaves(syntax: Syntax) -> Iterator[Leaf]:
     """Every leaf, in text order."""
-    if isinstance(syntax, Leaf):
-        yield syntax
-    else:
-        for child in syntax.members if isinstance(syntax, AllOf) else syntax.branches:
-            yield from leaves(child)
+    waiting = [syntax]
+    while waiting:
+        if isinstance(part := waiting.pop(), Leaf):
+            yield part
+        else:
+            waiting += (part.members if isinstance(part, AllOf) else part.branches)[::-1]

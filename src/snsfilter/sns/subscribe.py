@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from snsfilter.base.errors import PolicyError
 from snsfilter.base.text import quoted
-from snsfilter.policy import Policy, Scope
+from snsfilter.policy import Policy, Scope, check_once
 from snsfilter.policy.decode import decode
 from snsfilter.sns import archive, delivery_policy
 from snsfilter.sns.arn import Arn, looks_like_arn
@@ -47,8 +46,6 @@ _ARNS: dict[str, tuple[str, str, str]] = {
     Protocol.FIREHOSE: ("arn:*:firehose:*:*:deliverystream/?*", "Firehose", "the stream's ARN"),
     Protocol.APPLICATION: ("arn:*:sns:*:*:endpoint/?*", "Application", "the device's ARN"),
 }
-
-parse_policy = lru_cache(maxsize=1024)(Policy.parse)
 
 
 class SubscribeRequest(NamedTuple):
@@ -109,8 +106,10 @@ def already_subscribed() -> SettingError:
 
 def filter_of(attributes: Mapping[str, str]) -> Policy | None:
     """Raises `PolicyError`."""
-    policy = parse_policy(attributes.get(POLICY) or "", attributes.get(SCOPE, Scope.ATTRIBUTES))
-    return policy if policy.filters else None
+    checked = check_once(attributes.get(POLICY) or "", attributes.get(SCOPE, Scope.ATTRIBUTES))
+    if checked.policy is None:
+        raise checked.faults[0]
+    return checked.policy if checked.policy.filters else None
 
 
 def dead_letter_arn(redrive_policy: str | None) -> str | None:
@@ -268,7 +267,7 @@ def _check_filter(attributes: Mapping[str, str | None], name: str) -> None:
     text, scope = attributes.get(POLICY, ""), attributes.get(SCOPE, Scope.ATTRIBUTES)
     try:
         if text is not None and scope is not None:
-            parse_policy(text, scope)
+            filter_of({POLICY: text, SCOPE: scope})
     except PolicyError as error:
         raise SettingError(name, error.api_message(), error.mend) from error
 

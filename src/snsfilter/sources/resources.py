@@ -116,7 +116,7 @@ class Resource(Struct, eq=False):
         if (entry := self.entry(name)) is None:
             return None
         node = chosen_arm(entry.value)
-        is_unset = isinstance(node, Omitted) or (isinstance(node, Scalar) and node.value is None)
+        is_unset = node.value is None if type(node) is Scalar else type(node) is Omitted
         return None if is_unset else node
 
     def text(self, name: str) -> str | None:

@@ -19,7 +19,6 @@ from snsfilter.linter.finding import Problem
 from snsfilter.linter.policy_variant import PolicyVariant, Settled
 from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.matchers import operands
-from snsfilter.policy.syntax import leaves
 from snsfilter.replay import Job, Tally
 from snsfilter.replay.earlier_output import without_earlier_output
 from snsfilter.samples.census import Census
@@ -47,7 +46,7 @@ class SampledPolicy(Struct, frozen=True):
         return Problem(span, message, remedy, subscription=self.variant.subscription.name)
 
     def _pointer(self, at: ConditionEvidence) -> Pointer:
-        found = leaves(self.variant.syntax)
+        found = self.variant.leaves
         return next(x.pointer for x in found if (x.path, x.matchers) == (at.path, at.matchers))
 
     def settled(self) -> Iterator[Settled]:

@@ -13,7 +13,7 @@ from snsfilter.base.errors import InputError, Span
 from snsfilter.linter.evidence.conditions import named
 from snsfilter.linter.policy_variant import PolicyVariant, Settled
 from snsfilter.policy.matchers import Matcher
-from snsfilter.policy.syntax import Leaf, leaves
+from snsfilter.policy.syntax import Leaf
 from snsfilter.sources import StrPath
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import Items, Node, Scalar, text_of
@@ -34,7 +34,7 @@ class KnownValues(Struct, frozen=True):
     def listed(self) -> Iterator[tuple[PolicyVariant, Leaf, int, Matcher]]:
         """Each value that a policy names for a known key, with the index of its alternative."""
         for variant in self.variants:
-            for leaf in leaves(variant.syntax):
+            for leaf in variant.leaves:
                 for index, each in enumerate(leaf.matchers) if leaf.path in self.values else ():
                     yield from ((variant, leaf, index, value) for value in named(each))
 

@@ -10,7 +10,7 @@ from snsfilter.linter.placeholders import HOLE
 from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule
 from snsfilter.policy import Scope
-from snsfilter.policy.syntax import AllOf, Leaf, Syntax, leaves
+from snsfilter.policy.syntax import AllOf, Leaf, Syntax
 from snsfilter.policy.traps import ABSENT
 from snsfilter.sns.publish import name_refusal
 
@@ -32,7 +32,7 @@ def unpublishable_key(variant: PolicyVariant) -> Iterator[Problem]:
     if variant.scope is not Scope.ATTRIBUTES:
         return
     option = variant.subscription.filter.scope_option
-    for leaf in leaves(variant.syntax):
+    for leaf in variant.leaves:
         if leaf.depth == 1 and (refusal := name_refusal(leaf.path.replace(HOLE, "x"))):
             yield Problem(
                 variant.span_of(leaf.pointer),
@@ -57,7 +57,7 @@ def needs_an_attribute(variant: PolicyVariant) -> Iterator[Problem]:
     """
     if variant.scope is not Scope.ATTRIBUTES or variant.faults:
         return
-    leaf = next((leaf for leaf in leaves(variant.syntax) if ABSENT in leaf.matchers), None)
+    leaf = next((leaf for leaf in variant.leaves if ABSENT in leaf.matchers), None)
     if leaf and _is_met_by_absence(variant.syntax):
         yield Problem(
             variant.span_of((*leaf.pointer, leaf.matchers.index(ABSENT))),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from snsfilter.base.errors import Pointer
@@ -15,7 +14,8 @@ from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import LintedSource, rule, source_rule
 from snsfilter.policy import Scope
 from snsfilter.policy.alternatives import OPERATORS
-from snsfilter.policy.syntax import Leaf, leaves
+from snsfilter.policy.syntax import Leaf
+from snsfilter.sources.documents.json_reader import repeats_a_key
 from snsfilter.sources.documents.nodes import Entries, Node, Scalar, fields_of, items_of
 
 _NEVER_FIELDS = ("anything-but", "equals-ignore-case")
@@ -24,12 +24,12 @@ _OTHER_BASE = re.compile(r"[-+]?0[0-9]|.*:")
 
 def operators_used_as_keys(variant: PolicyVariant) -> Iterator[Problem]:
     """A message may well have a field called `prefix`, so a key among real fields is let be."""
-    keys = list(leaves(variant.syntax))
-    fields = Counter(leaf.pointer[:-1] for leaf in keys if leaf.pointer[-1] not in OPERATORS)
+    keys = [leaf for leaf in variant.leaves if leaf.pointer[-1] in OPERATORS]
+    fields = {leaf.pointer[:-1] for leaf in variant.leaves if leaf.pointer[-1] not in OPERATORS}
     for leaf in keys:
         name = str(leaf.pointer[-1])
-        stands_alone = leaf.depth > 1 and not fields[leaf.pointer[:-1]]
-        if name in _NEVER_FIELDS or (name in OPERATORS and stands_alone):
+        stands_alone = leaf.depth > 1 and leaf.pointer[:-1] not in fields
+        if name in _NEVER_FIELDS or stands_alone:
             owner = (step for step in leaf.pointer[::-1] if step not in OPERATORS)
             example = f'"{next(owner, "key")}": [{{"{name}": ...}}]'
             yield Problem(
@@ -72,7 +72,8 @@ def duplicate_key(variant: PolicyVariant) -> Iterator[Problem]:
     ```
     """
     remedy = "keep one of them; list all the values under it to accept any of them"
-    for _, node in _parts(variant.root) if variant.syntax.members else ():
+    may_repeat = variant.syntax.members and (not variant.json or repeats_a_key(variant.json))
+    for _, node in _parts(variant.root) if may_repeat else ():
         seen = set()
         for entry in node.entries if isinstance(node, Entries) else ():
             if entry.key in seen and HOLE not in entry.key:
@@ -80,7 +81,7 @@ def duplicate_key(variant: PolicyVariant) -> Iterator[Problem]:
                 yield Problem(entry.key_span, message, remedy)
             seen.add(entry.key)
     latest: dict[str, Leaf] = {}
-    for leaf in leaves(variant.syntax):
+    for leaf in variant.leaves:
         earlier = latest.get(leaf.path)
         if earlier and HOLE not in leaf.path and not in_rival_branches(earlier, leaf):
             line = variant.span_of(earlier.pointer).line
@@ -111,7 +112,9 @@ def yaml_retyped(variant: PolicyVariant) -> Iterator[Problem]:
     FilterPolicy: {country: [SE, "NO"]}
     ```
     """
-    for pointer, node in _parts(variant.root) if variant.syntax.members else ():
+    for pointer, node in (
+        _parts(variant.root) if variant.syntax.members and not variant.json else ()
+    ):
         if not isinstance(node, Scalar) or not node.spelling:
             continue
         spelling, meaning = node.spelling, json.dumps(node.value)
@@ -130,10 +133,9 @@ def yaml_retyped(variant: PolicyVariant) -> Iterator[Problem]:
 
 def _parts(node: Node, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Node]]:
     yield pointer, node
-    for index, item in enumerate(items_of(node)):
-        yield from _parts(item, (*pointer, index))
-    for key, value in fields_of(node).items():
-        yield from _parts(value, (*pointer, key))
+    if not isinstance(node, Scalar):
+        for step, inner in fields_of(node).items() or enumerate(items_of(node)):
+            yield from _parts(inner, (*pointer, step))
 
 
 @source_rule("misplaced-policy", Severity.WARNING)

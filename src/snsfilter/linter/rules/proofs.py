@@ -25,7 +25,7 @@ from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import rule
 from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Numeric
 from snsfilter.policy.printer import print_matcher
-from snsfilter.policy.syntax import Leaf, leaves
+from snsfilter.policy.syntax import Leaf
 
 # Lint asks about every policy of a repository, so each question gets less than `diff` gives it.
 _STEPS = DEFAULT_STEPS // 4
@@ -52,7 +52,7 @@ def never_matches(variant: PolicyVariant) -> Iterator[Problem]:
 
 
 def _dead_keys(variant: PolicyVariant) -> Iterator[str]:
-    for leaf in leaves(variant.syntax):
+    for leaf in variant.leaves:
         with suppress(OutOfBudgetError):
             if variant.scope and not can_hold(variant.scope, leaf.path):
                 yield f"no message can hold {quoted(leaf.path)}; rename the key"
@@ -136,7 +136,7 @@ def _why_redundant(matchers: Matchers, index: int) -> str:
 
 def _lists(variant: PolicyVariant) -> list[Leaf]:
     """Only those of a valid and fully known policy, since others may hold placeholders."""
-    return [leaf for leaf in leaves(variant.syntax) if len(leaf.matchers) > 1 and variant.policy]
+    return [leaf for leaf in variant.leaves if len(leaf.matchers) > 1 and variant.policy]
 
 
 def _shown(matcher: Matcher) -> str:

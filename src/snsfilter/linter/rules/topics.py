@@ -14,7 +14,6 @@ from snsfilter.linter.policy_variant import PolicyVariant
 from snsfilter.linter.registry import LintedTopic, topic_rule
 from snsfilter.policy.limits import MAX_POLICIES_PER_TOPIC
 from snsfilter.policy.matchers import Equals, operands
-from snsfilter.policy.syntax import leaves
 
 
 @topic_rule("too-many-policies", Severity.WARNING)
@@ -75,7 +74,7 @@ def similar_spelling(linted: LintedTopic) -> Iterator[Problem]:
 
 
 def _strings(variant: PolicyVariant) -> Iterator[tuple[str, str, Pointer]]:
-    for leaf in leaves(variant.syntax):
+    for leaf in variant.leaves:
         for index, matcher in enumerate(leaf.matchers):
             for value in operands(matcher):
                 if isinstance(value, Equals) and HOLE not in value.text:

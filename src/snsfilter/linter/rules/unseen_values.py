@@ -18,7 +18,6 @@ from snsfilter.linter.placeholders import has_hole
 from snsfilter.linter.registry import known_values_rule, sample_rule
 from snsfilter.policy import matchers as m
 from snsfilter.policy.printer import shown_matcher
-from snsfilter.policy.syntax import leaves
 
 
 @sample_rule("unseen-value", Severity.WARNING)
@@ -83,7 +82,7 @@ class _Catalogue:
 
 @known_values_rule("unchecked-samples", Severity.NOTE)
 def unused_known_values(known: KnownValues) -> Iterator[Problem]:
-    keys = {leaf.path: None for each in known.everywhere for leaf in leaves(each.syntax)}
+    keys = {leaf.path: None for each in known.everywhere for leaf in each.leaves}
     for key in known.values:
         if keys and key not in keys:
             text = f"no policy tests {quoted(key)}, so its known values checked nothing"

@@ -22,7 +22,7 @@ from snsfilter.policy.limits import (
     pattern_points,
 )
 from snsfilter.policy.matchers import AnythingBut, Exists, Matcher, Wildcard, operands
-from snsfilter.policy.syntax import AllOf, Leaf, leaves
+from snsfilter.policy.syntax import Leaf
 
 _TRY_IT = "try it on a test subscription before you rely on it"
 
@@ -40,7 +40,7 @@ def unverified_behaviour(variant: PolicyVariant) -> Iterator[Problem]:
     - `exists: false` stands beside another key under one parent, which may be an array;
     - it is refused only for being blank, for text after its object, or for its white space.
     """
-    doubts = _doubted_refusals(variant) if variant.faults else _doubted_counts(variant.syntax)
+    doubts = _doubted_refusals(variant) if variant.faults else _doubted_counts(variant)
     for doubt in doubts:
         yield Problem(variant.span, doubt, _TRY_IT)
     if not variant.faults:
@@ -68,7 +68,7 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _doubted_counts(syntax: AllOf) -> Iterator[str]:
+def _doubted_counts(variant: PolicyVariant) -> Iterator[str]:
     ways_to_count: dict[str, Callable[[Leaf], int]] = {
         "each value of an `anything-but` list": lambda leaf: leaf.depth * _values(leaf),
         "each dot of a key as a level": lambda leaf: (
@@ -76,9 +76,9 @@ def _doubted_counts(syntax: AllOf) -> Iterator[str]:
         ),
     }
     for what, worth in ways_to_count.items():
-        if (total := count_combinations(syntax, worth)) > MAX_COMBINATIONS:
+        if (total := count_combinations(variant.syntax, worth)) > MAX_COMBINATIONS:
             yield f"if SNS counts {what}, this is {total:,} combinations, past {MAX_COMBINATIONS}"
-    keys = list(leaves(syntax))
+    keys = variant.leaves
     has_stars = any(_stars_points(matcher) for leaf in keys for matcher in leaf.matchers)
     if has_stars and (points := sum(map(_highest_points, keys))) > MAX_WILDCARD_POINTS:
         yield (
@@ -101,8 +101,7 @@ def _highest_points(leaf: Leaf) -> int:
 
 
 def _doubted_matches(variant: PolicyVariant) -> Iterator[Problem]:
-    keys = list(leaves(variant.syntax))
-    for first, second in combinations(keys, 2):
+    for first, second in combinations(variant.leaves, 2):
         if in_rival_branches(first, second):
             if first.path == second.path and _overlap(first, second):
                 yield Problem(

@@ -33,6 +33,7 @@ Locate = Callable[[int, int], Span]
 _Member = TypeVar("_Member")
 _DECODER = json.JSONDecoder()
 _BEFORE_NEXT_OUTPUT = re.compile(r"""\}\s*(?=\{\s*"(?:Attributes|Subscription))""")
+_LINE_BREAK = re.compile("\n")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
@@ -45,6 +46,8 @@ def read_json_documents(text: str, file: str) -> list[Node]:
     """One value, or the outputs of `get-subscription-attributes` that a loop saved in one file."""
     locate = line_locator(text, file)
     starts = [0, *(found.end() for found in _BEFORE_NEXT_OUTPUT.finditer(text))]
+    if len(starts) == 1:
+        return [read_located_json(text, locate)]
 
     def read(start: int, end: int) -> Node:
         return read_located_json(text[start:end], lambda a, b: locate(start + a, start + b))
@@ -70,9 +73,16 @@ def read_located_json(text: str, locate: Locate) -> Node:
     return document.value_at(document.next_value(0))[0]
 
 
+def repeats_a_key(text: str) -> bool:
+    """Whether some object does, in valid JSON."""
+    objects: list[list[tuple[str, object]]] = []
+    json.loads(text, object_pairs_hook=objects.append)
+    return any(len(dict(pairs)) < len(pairs) for pairs in objects)
+
+
 def line_locator(text: str, file: str) -> Locate:
     starts = array("q", [0])
-    starts.extend(line_break.end() for line_break in re.finditer("\n", text))
+    starts.extend(map(re.Match.end, _LINE_BREAK.finditer(text)))
 
     def locate(start: int, end: int) -> Span:
         first, last = bisect_right(starts, start), bisect_right(starts, end)
@@ -117,9 +127,9 @@ class _Document:
         span = self.locate(start, end)
         node: Node
         if isinstance(value, dict):
-            node = Entries(_Members(self.text, start, self.entries_at), span)
+            node = Entries(_Members(self.text, start, end, self.entries_at), span)
         elif isinstance(value, list):
-            node = Items(_Members(self.text, start, self.items_at), span)
+            node = Items(_Members(self.text, start, end, self.items_at), span)
         else:
             node = Scalar(value, span)
         return node, self.next_value(end)
@@ -140,16 +150,18 @@ class _Document:
 
 
 class _Members(Deferred[_Member]):
-    __slots__ = ("_find", "_found", "_start", "_text")
+    __slots__ = ("_end", "_find", "_found", "_start", "_text")
 
-    def __init__(self, text: str, start: int, find: Callable[[int], Iterator[_Member]]) -> None:
+    def __init__(
+        self, text: str, start: int, end: int, find: Callable[[int], Iterator[_Member]]
+    ) -> None:
         self._text = text
-        self._start = start
+        self._start, self._end = start, end
         self._find = find
         self._found: tuple[_Member, ...] | None = None
 
-    def plain(self) -> Any:
-        return _DECODER.raw_decode(self._text, self._start)[0]
+    def written(self) -> str:
+        return self._text[self._start : self._end]
 
     def _located(self) -> tuple[_Member, ...]:
         if self._found is None:

@@ -96,17 +96,22 @@ class Deferred(Sequence[_Member]):
     __slots__ = ()
 
     @abstractmethod
-    def plain(self) -> Any:
-        """The whole array or object as plain values."""
+    def written(self) -> str:
+        """The JSON of the whole array or object."""
+
+
+def deferred_json(node: Node) -> str | None:
+    """The text of an array or object that was read from JSON."""
+    members = _members(node)
+    return members.written() if isinstance(members, Deferred) else None
 
 
 def is_deferred(node: Node) -> bool:
-    return _deferred(node) is not None
+    return isinstance(_members(node), Deferred)
 
 
-def _deferred(node: Node) -> Deferred[Any] | None:
-    members = getattr(node, "entries" if isinstance(node, Entries) else "items", None)
-    return members if isinstance(members, Deferred) else None
+def _members(node: Node) -> Sequence[object] | None:
+    return node.entries if type(node) is Entries else node.items if type(node) is Items else None
 
 
 def entries_of(node: Node | None) -> dict[str, Entry]:
@@ -125,25 +130,29 @@ def items_of(node: Node | None) -> Sequence[Node]:
 def child(node: Node | None, *keys: str) -> Node | None:
     """What `keys` lead to through nested objects."""
     for key in keys:
-        node = fields_of(node).get(key)
+        entries, node = node.entries if isinstance(node, Entries) else (), None
+        for entry in entries:
+            if entry.key == key:
+                node = entry.value
     return node
 
 
 def chosen_arm(node: Node | None) -> Node | None:
     """The arm of a choice whose condition is known. Any other node is itself."""
-    while isinstance(node, Choice) and isinstance(node.holds, bool):
+    while type(node) is Choice and isinstance(node.holds, bool):
         node = node.then if node.holds else node.otherwise
     return node
 
 
 def text_of(node: Node | None) -> str | None:
     """A known string, or a number or boolean as a template would print it."""
-    node = chosen_arm(node)
+    if node is None:
+        return None
+    if isinstance(node, Scalar):
+        return node.value if isinstance(node.value, str | None) else json.dumps(node.value)
     if isinstance(node, Encoded) and not any(unknowns_in(node)):
         return encode(to_python(node.value))
-    if not isinstance(node, Scalar) or node.value is None:
-        return None
-    return node.value if isinstance(node.value, str) else json.dumps(node.value)
+    return None if (arm := chosen_arm(node)) is node else text_of(arm)
 
 
 def spelling_of(node: Node | None) -> str | None:
@@ -153,9 +162,11 @@ def spelling_of(node: Node | None) -> str | None:
 
 def unknowns_in(node: Node) -> Iterator[Unknown]:
     """All that keeps `plain` from giving the node's value."""
-    if is_deferred(node):
-        return
     match node:
+        case Scalar():
+            return
+        case Items() | Entries() if is_deferred(node):
+            return
         case Unknown():
             yield node
         case Text():
@@ -176,11 +187,11 @@ def unknowns_in(node: Node) -> Iterator[Unknown]:
 
 def to_python(node: Node) -> Any:
     """A known node as dicts, lists and scalars. Raises `InputError` if it is not known."""
-    if (deferred := _deferred(node)) is not None:
-        return deferred.plain()
     match node:
         case Scalar():
             return node.value
+        case Items() | Entries() if text := deferred_json(node):
+            return json.loads(text)
         case Items():
             return [to_python(item) for item in node.items if not _is_omitted(item)]
         case Entries():
@@ -199,7 +210,7 @@ def to_python(node: Node) -> Any:
 
 
 def _is_omitted(node: Node) -> bool:
-    return isinstance(chosen_arm(node), Omitted)
+    return type(chosen_arm(node)) is Omitted
 
 
 def concatenate(pieces: Iterable[Node | str], span: Span) -> Scalar | Text | Unknown:
@@ -232,7 +243,7 @@ def outline(node: Node | None) -> str:
         case None | Omitted():
             return "null"
         case Scalar():
-            return json.dumps(node.value, ensure_ascii=False)
+            return encode(node.value)
         case Unknown():
             return f"${{{node.expression or node.reason}}}"
         case Text():

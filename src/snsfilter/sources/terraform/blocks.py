@@ -22,11 +22,12 @@ from snsfilter.sources.terraform.expressions import (
     Name,
     Object,
     Tuple,
+    constant,
 )
 from snsfilter.sources.terraform.native_syntax import read_expression, read_template
 from snsfilter.sources.terraform.nodes import from_node
 from snsfilter.sources.terraform.parsing import Excerpt, Parsed, placed_at, significant, whole_file
-from snsfilter.sources.terraform.values import InvalidError, UnknownValue, wrap
+from snsfilter.sources.terraform.values import InvalidError, UnknownValue
 
 _LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
 _LABEL_COUNTS |= {"provider": 1, "terraform": 0, "dependency": 1, "include": 1}
@@ -93,14 +94,13 @@ def native_blocks(text: str, file: str) -> Iterator[Block]:
 def native_arguments(excerpt: Excerpt, *, is_block: bool = False) -> Arguments:
     """Of one block, or of a whole `.tfvars` file."""
     parsed = Parsed(excerpt)
-    parent = next(parsed.members(parsed.root)) if is_block else parsed.root
+    parent = parsed.members(parsed.root)[0] if is_block else parsed.root
     arguments: dict[str, Argument] = {}
     nested: dict[str, list[_Nested]] = {}
     for node in parsed.members(parent):
-        first, *_, last = significant(node)
+        first, second, *_, last = significant(node)
         name, span = parsed.text(first), parsed.span(first)
         if node.type == "block":
-            second = significant(node)[1]
             label = parsed.text(second).strip('"') if second.type != "block_start" else ""
             block = _Nested(parsed.excerpt(node), span, label, name == "dynamic")
             nested.setdefault(label if block.is_dynamic else name, []).append(block)
@@ -130,9 +130,7 @@ def _listed(blocks: Sequence[_Nested]) -> Expression:
 
 
 def _object(block: _Nested) -> Expression:
-    def text(value: str) -> Expression:
-        return Constant(wrap(value, block.span), block.span)
-
+    text = partial(constant, span=block.span)
     arguments = native_arguments(block.excerpt, is_block=True)
     pairs = [(text(name), (given.blocks or given.read)()) for name, given in arguments.items()]
     return Object(
@@ -146,7 +144,7 @@ def _generated(block: _Nested) -> Expression:
     collection, content = arguments.get("for_each"), arguments.get("content")
     if not (collection and content and content.blocks):
         raise InvalidError("`dynamic` needs `for_each` and `content`", span)
-    item = Object([(Constant(wrap(n, span), span), Name(n, span)) for n in ("key", "value")], span)
+    item = Object([(constant(n, span), Name(n, span)) for n in ("key", "value")], span)
     items = For(["key", "value"], collection.expression, item, span)
     iterator = arguments["iterator"].text if "iterator" in arguments else block.label
     return For([iterator], items, content.blocks(), span)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from snsfilter.base.budget import Budget
 from snsfilter.base.errors import InputError, Span
@@ -44,18 +45,29 @@ class Work:
         self.tests: list[tuple[str, Sequence[Any], Span]] = []
         """Each comparison or lookup, with its operands, and each respelling of a string."""
 
-    @contextmanager
-    def resumed(self, place: Span | None = None) -> Iterator[None]:
-        token = _current.set(self)
-        try:
-            yield
-        except RecursionError:
-            raise InputError(_TOO_DEEP, place) from None
-        except InputError as error:
-            error.span = error.span or place
-            raise
-        finally:
-            _current.reset(token)
+    def resumed(self, place: Span | None = None) -> _Resumed:
+        """`place` is for an error that has none."""
+        return _Resumed(self, place)
+
+
+class _Resumed(Struct):
+    """A class, since each property of each resource enters one, and a generator is slower."""
+
+    work: Work
+    place: Span | None
+    token: Any = None
+
+    def __enter__(self) -> None:
+        self.token = _current.set(self.work)
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        _current.reset(self.token)
+        if error is None:
+            return
+        if isinstance(error, RecursionError):
+            raise InputError(_TOO_DEEP, self.place) from None
+        if isinstance(error, InputError):
+            error.span = error.span or self.place
 
 
 _current: ContextVar[Work] = ContextVar("work")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -36,6 +36,11 @@ ANY_CALL = re.compile("")
 
 _SUBSCRIBING_WORDS = re.compile("topic|subscri|filter|sns_arn")
 _STEPS_PER_RESOURCE = 10
+_OF_PROVIDER: dict[str, Callable[[Module, Instance], Value | None]] = {
+    "region": Module.region,
+    "provider_profile": Module.provider_profile,
+    "provider_role": Module.provider_role,
+}
 
 
 def declared_in(module: Module, types: Iterable[ResourceType]) -> Iterator[Finding]:
@@ -69,10 +74,8 @@ def of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Findi
     expansion = module.expansion(block)
     for each in expansion.instances:
         budget.spend(_STEPS_PER_RESOURCE)
-        found = Declared(kind, each.address, block.span, each.argument, each.key_spans)
-        found = found.overridden("region", partial(module.region, each))
-        found = found.overridden("provider_profile", partial(module.provider_profile, each))
-        found = found.overridden("provider_role", partial(module.provider_role, each))
+        argument = partial(_argument, module, each)
+        found = Declared(kind, each.address, block.span, argument, each.key_spans)
         found = set_elsewhere(found, ignored) if ignored else found
         if kind.needs:
             if not is_given(found.argument(kind.needs)):
@@ -82,6 +85,11 @@ def of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Findi
         if kind.kind is Kind.SUBSCRIPTION and (unknown := _overridden_policy(module, each)):
             found = found.overridden(POLICY, partial(replace, unknown))
         yield found.doubted(expansion.unknown)
+
+
+def _argument(module: Module, instance: Instance, name: str) -> Value | None:
+    of_provider = _OF_PROVIDER.get(name)
+    return of_provider(module, instance) if of_provider else instance.argument(name)
 
 
 def _overridden_policy(module: Module | None, instance: Instance) -> Value | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from snsfilter.base.errors import Span
-from snsfilter.sources.terraform.values import Value
+from snsfilter.sources.terraform.values import Value, wrap
 
 SPLAT_ITEM = "*"
 """The name that each item has within a splat."""
@@ -98,6 +98,10 @@ Expression = (
     | Conditional
     | For
 )
+
+
+def constant(value: str | bool | None, span: Span) -> Constant:
+    return Constant(wrap(value, span), span)
 
 
 def names_in(expression: Expression) -> Iterator[str]:

@@ -86,7 +86,8 @@ class Folder:
         for name in filter(CONFIGURATION_FILE.fullmatch, self.names):
             path = self.path / name
             if name not in hidden and (text := self.text_of(path)) is not None:
-                files.append(SourceFile(path, text, self.report))
+                is_json = name.lower().endswith(".json")
+                files.append(SourceFile(path, text, self.report, is_json, is_override(name)))
         return files
 
     @cached_property
@@ -148,23 +149,26 @@ class Folder:
 
     def check_syntax(self) -> None:
         """Parses each file that would matter if it were broken."""
+        named = self.folders.named
         for file in self._files:
-            if file.path in self.folders.named or file in self._related:
+            if file in self._related or (named and file.path in named):
                 file.parse()
 
     @cached_property
     def broken_override(self) -> InputError | None:
         """It could replace any value of the module."""
         for file in self._files:
-            if is_override(file.path):
+            if file.is_override:
                 file.parse()
-        return next((error for path, error in self.unread.items() if is_override(path)), None)
+        return next((error for path, error in self.unread.items() if is_override(path.name)), None)
 
     def blocks(self, header: Header, word: str | None = None) -> list[Block]:
         """Of the files that have `word`, if one is given."""
         if (header, word) not in self._listed:
-            pattern = re.compile(rf"{word}\b(?<!\w{word})" if word else "")
-            files = (file for file in self._files if pattern.search(file.text))
+            files = self._files if self.mentions(header[-1]) else []
+            if word:
+                pattern = re.compile(rf"{word}\b(?<!\w{word})")
+                files = [file for file in files if pattern.search(file.text)]
             names = dict.fromkeys(name for file in files for name in file.blocks(header))
             found = [block for name in names for block in self._blocks_named(header, name)]
             self._listed[header, word] = found
@@ -184,14 +188,14 @@ class Folder:
             plain: list[Block] = []
             overrides: list[Block] = []
             for file in self._declaring[header].get(name, ()):
-                found = overrides if is_override(file.path) else plain
+                found = overrides if file.is_override else plain
                 found += file.blocks(header).get(name, ())
             self._named[header, name] = [reduce(Block.overridden_by, overrides, b) for b in plain]
         return self._named[header, name]
 
     @cached_property
     def locals(self) -> dict[str, Argument]:
-        files = sorted(self._files, key=lambda file: is_override(file.path))
+        files = sorted(self._files, key=lambda file: file.is_override)
         blocks = (block for file in files for block in file.blocks(("locals",)).get("", ()))
         return {name: argument for block in blocks for name, argument in block.arguments.items()}
 
@@ -204,7 +208,7 @@ class Folder:
         if words not in self._calls:
             names = dict.fromkeys(
                 name
-                for file in self._files
+                for file in (self._files if self.mentions("module") else ())
                 if "module" in file.text and words.search(file.text)
                 for name, blocks in file.blocks(("module",)).items()
                 if any(words.search(block.text) for block in blocks)

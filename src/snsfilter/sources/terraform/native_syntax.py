@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from snsfilter.base.errors import InputError
+from tree_sitter import Node
+
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.documents.nodes import MAX_DEPTH
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.expressions import (
@@ -22,24 +23,22 @@ from snsfilter.sources.terraform.expressions import (
     Operation,
     Splat,
     Tuple,
+    constant,
 )
 from snsfilter.sources.terraform.parsing import Excerpt, Parsed, significant
 from snsfilter.sources.terraform.templates import TemplateReader
-from snsfilter.sources.terraform.values import InvalidError, decimal, wrap
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from snsfilter.sources.terraform.values import InvalidError, decimal
 
 _WRAPPERS = ("literal_value", "collection_value", "template_expr", "operation", "for_expr")
+_GROUPS_OF_STEPS = ("splat", "full_splat", "attr_splat", "index")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _PLAIN_STRING = re.compile(r'"[^"\\$%\n]*"')
 _END_OF_TEMPLATE = "SNSFILTER_END_OF_TEMPLATE"
 
 
 def read_expression(excerpt: Excerpt) -> Expression:
-    if _PLAIN_STRING.fullmatch(text := excerpt.text):
-        span = excerpt.locate(excerpt.offset, excerpt.offset + len(text))
-        return Constant(wrap(text[1:-1], span), span)
+    if _PLAIN_STRING.fullmatch(excerpt.text):
+        return constant(excerpt.text[1:-1], excerpt.span)
     parsed = Parsed(excerpt, "_=")
     return _Reader(parsed).expression(_only_value(parsed))
 
@@ -47,13 +46,11 @@ def read_expression(excerpt: Excerpt) -> Expression:
 def read_template(excerpt: Excerpt) -> Expression:
     """Text with `${...}` and `%{...}` in it, as in a template file or a `.tf.json` string."""
     if "${" not in excerpt.text and "%{" not in excerpt.text:
-        span = excerpt.locate(excerpt.offset, excerpt.offset + len(excerpt.text))
-        return Constant(wrap(excerpt.text, span), span)
+        return constant(excerpt.text, excerpt.span)
     before, after = f"_=<<{_END_OF_TEMPLATE}\n", f"\n{_END_OF_TEMPLATE}\n"
     parsed = Parsed(excerpt, before, after)
     heredoc = _only_value(parsed).children[0].children[0]
-    reader = TemplateReader(parsed, _Reader(parsed).expression)
-    return reader.bare(heredoc, len(before), len(parsed.data) - len(after))
+    return _Reader(parsed).template.bare(heredoc, len(before), len(parsed.data) - len(after))
 
 
 def _only_value(parsed: Parsed) -> Node:
@@ -72,6 +69,10 @@ class _Reader:
         self.parsed = parsed
         self.depth = 0
 
+    @property
+    def template(self) -> TemplateReader:
+        return TemplateReader(self.parsed, self.expression)
+
     def expression(self, node: Node) -> Expression:
         return self.operand(significant(node))
 
@@ -88,23 +89,25 @@ class _Reader:
         else:
             term, steps = self.term(first), nodes[1:]
         self.depth -= 1
-        return self.traversal(term, first, [part for step in steps for part in _steps(step)])
+        return self.traversal(term, first, _flattened(steps)) if steps else term
 
     def term(self, node: Node) -> Expression:
-        while node.type in _WRAPPERS:
-            node = significant(node)[0]
+        while (kind := node.type) in _WRAPPERS:
+            node = node.children[0]
         span = self.parsed.span(node)
-        match node.type:
+        match kind:
+            case "variable_expr":
+                return Name(self.parsed.text(node), span)
             case "string_lit" | "quoted_template":
-                return TemplateReader(self.parsed, self.expression).quoted(node)
+                if _PLAIN_STRING.fullmatch(text := self.parsed.text(node)):
+                    return constant(text[1:-1], span)
+                return self.template.quoted(node, span)
             case "heredoc_template":
-                return TemplateReader(self.parsed, self.expression).heredoc(node)
+                return self.template.heredoc(node, span)
             case "numeric_lit":
                 return Constant(decimal(self.parsed.text(node), span), span)
             case "bool_lit" | "null_lit":
-                return Constant(wrap(_KEYWORDS[self.parsed.text(node)], span), span)
-            case "variable_expr":
-                return Name(self.parsed.text(node), span)
+                return constant(_KEYWORDS[self.parsed.text(node)], span)
             case "tuple":
                 items = _parts(node)
                 budget.require_size(len(items) * budget.MEMBER_SIZE)
@@ -112,48 +115,46 @@ class _Reader:
             case "object":
                 return Object(list(map(self.pair, _parts(node, "object_elem"))), span)
             case "function_call":
-                return self.call(node)
+                return self.call(node, span)
             case "conditional":
-                return self.conditional(node)
+                return self.conditional(node, span)
             case "for_tuple_expr" | "for_object_expr":
-                return self.loop(node)
-        return self.operation(node)
+                return self.loop(node, span)
+        return self.operation(node, span)
 
     def pair(self, node: Node) -> tuple[Expression, Expression]:
         key, value = _parts(node)
         name = self.parsed.text(key)
         if name.replace("-", "_").isidentifier():
-            span = self.parsed.span(key)
-            return Constant(wrap(name, span), span), self.expression(value)
+            return constant(name, self.parsed.span(key)), self.expression(value)
         return self.expression(key), self.expression(value)
 
-    def call(self, node: Node) -> Call:
+    def call(self, node: Node, span: Span) -> Call:
         given = [c for listed in _parts(node, "function_arguments") for c in listed.named_children]
         arguments = [self.expression(child) for child in given if child.type == "expression"]
         expands_last = any(child.type == "ellipsis" for child in given)
         name = self.parsed.text(node.children[0])
-        return Call(name, arguments, expands_last, self.parsed.span(node))
+        return Call(name, arguments, expands_last, span)
 
-    def operation(self, node: Node) -> Operation:
+    def operation(self, node: Node, span: Span) -> Operation:
         nodes = significant(node)
         at = next(i for i, n in enumerate(nodes) if not n.is_named and n.type not in ("(", ")"))
         operands = [self.operand(side) for side in (nodes[:at], nodes[at + 1 :]) if side]
-        return Operation(nodes[at].type, operands, self.parsed.span(node))
+        return Operation(nodes[at].type, operands, span)
 
-    def conditional(self, node: Node) -> Expression:
+    def conditional(self, node: Node, span: Span) -> Expression:
         # The grammar groups `a ? b : c ? d : e` from the left, and Terraform from the right.
         whole = node
         condition, then, last = _parts(node)
         result = self.expression(last)
         while (node := condition.children[0]).type == "conditional":
             condition, earlier_then, inner = _parts(node)
-            span = self.parsed.span(inner, whole)
-            result = Conditional(self.expression(inner), self.expression(then), result, span)
+            rest = self.parsed.span(inner, whole)
+            result = Conditional(self.expression(inner), self.expression(then), result, rest)
             then = earlier_then
-        span = self.parsed.span(whole)
         return Conditional(self.expression(condition), self.expression(then), result, span)
 
-    def loop(self, node: Node) -> For:
+    def loop(self, node: Node, span: Span) -> For:
         (intro,) = _parts(node, "for_intro")
         *key, value = map(self.expression, _parts(node))
         conditions = [self.expression(_parts(clause)[0]) for clause in _parts(node, "for_cond")]
@@ -161,7 +162,7 @@ class _Reader:
             [self.parsed.text(name) for name in _parts(intro, "identifier")],
             self.expression(_parts(intro)[0]),
             value,
-            self.parsed.span(node),
+            span,
             key[0] if key else None,
             conditions[0] if conditions else None,
             groups=bool(_parts(node, "ellipsis")),
@@ -189,11 +190,11 @@ class _Reader:
             return self.expression(_parts(step)[0])
         budget.spend()
         name = significant(step)[-1] if step.type == "get_attr" else step
-        span = self.parsed.span(step)
-        return Constant(wrap(self.parsed.text(name).lstrip(". \t"), span), span)
+        return constant(self.parsed.text(name).lstrip(". \t"), self.parsed.span(step))
 
 
-def _steps(node: Node) -> list[Node]:
-    if node.type in ("splat", "full_splat", "attr_splat", "index"):
-        return [step for child in significant(node) for step in _steps(child)]
-    return [node]
+def _flattened(steps: Sequence[Node]) -> list[Node]:
+    flat: list[Node] = []
+    for step in steps:
+        flat += _flattened(significant(step)) if step.type in _GROUPS_OF_STEPS else (step,)
+    return flat

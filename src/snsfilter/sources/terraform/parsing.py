@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
-from functools import cache
-from itertools import islice
-from typing import TYPE_CHECKING
+from itertools import filterfalse, islice
+from operator import attrgetter
 
+import tree_sitter_hcl
 from msgspec import Struct
+from tree_sitter import Language, Node, Parser
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.sources.documents.json_reader import Locate, line_locator
 from snsfilter.sources.terraform.values import InvalidError
-
-if TYPE_CHECKING:
-    from tree_sitter import Language, Node
 
 # The parser needs up to 400 bytes for a word or sign, and 200 for each character of a string.
 MAX_CHARACTERS = 3 * 2**20
@@ -28,14 +25,8 @@ _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 # Valid HCL that the grammar misreads, and what it is shown in its place, at the same length.
 _BARE_EXPONENT = re.compile(rb"(?<![\w.])\d+[eE][-+]?\d+\b")
 _INDENT_OF_COMPUTED_KEY = re.compile(rb"(?<=\w\n)[ \t](?=[ \t]*\([^()\n]*\)[ \t]*[=:][^=])")
-
-
-@cache
-def _language() -> Language:
-    import tree_sitter_hcl
-    from tree_sitter import Language
-
-    return Language(tree_sitter_hcl.language())
+_is_comment = attrgetter("is_extra")
+_LANGUAGE = Language(tree_sitter_hcl.language())
 
 
 class Excerpt(Struct, frozen=True):
@@ -44,6 +35,10 @@ class Excerpt(Struct, frozen=True):
     text: str
     locate: Locate
     offset: int = 0
+
+    @property
+    def span(self) -> Span:
+        return self.locate(self.offset, self.offset + len(self.text))
 
 
 def placed_at(text: str, span: Span) -> Excerpt:
@@ -72,10 +67,11 @@ class Parsed:
 
     def __init__(self, excerpt: Excerpt, before: str = "", after: str = "\n") -> None:
         self._excerpt = excerpt
-        self._before = len(before)
+        self._first, self._last = excerpt.offset, excerpt.offset + len(excerpt.text)
+        self._shift = excerpt.offset - len(before)
         self.data = (before + excerpt.text + after).encode(errors="replace")
-        wide = () if self.data.isascii() else _CONTINUATION_BYTE.finditer(self.data)
-        self._continuations = [byte.start() for byte in wide]
+        wide = None if self.data.isascii() else _CONTINUATION_BYTE.finditer(self.data)
+        self._continuations = wide and [byte.start() for byte in wide]
         self.root = _parse(self.data)
         if self.root.has_error:
             raise self._syntax_error()
@@ -84,7 +80,8 @@ class Parsed:
         return self.data[node.start_byte : node.end_byte].decode()
 
     def span(self, first: Node, last: Node | None = None) -> Span:
-        return self.span_between(first.start_byte, (last or first).end_byte)
+        start, end = self._offset(first.start_byte), self._offset((last or first).end_byte)
+        return self._excerpt.locate(start, end)
 
     def span_between(self, start_byte: int, end_byte: int) -> Span:
         return self._excerpt.locate(self._offset(start_byte), self._offset(end_byte))
@@ -92,20 +89,24 @@ class Parsed:
     def excerpt(self, node: Node) -> Excerpt:
         return Excerpt(self.text(node), self._excerpt.locate, self._offset(node.start_byte))
 
-    def members(self, parent: Node) -> Iterator[Node]:
+    def members(self, parent: Node) -> list[Node]:
         """The attributes and blocks of a file or block."""
         for body in parent.named_children:
             # The grammar also takes an object for a whole file.
-            if body.type == "object":
-                raise InvalidError(
-                    "not valid Terraform: a file cannot be an object", self.span(body)
-                )
-            if body.type == "body":
-                yield from significant(body)
+            if (kind := body.type) == "object":
+                cause = "not valid Terraform: a file cannot be an object"
+                raise InvalidError(cause, self.span(body))
+            if kind == "body":
+                return significant(body)
+        return []
 
     def _offset(self, byte: int) -> int:
-        characters = byte - bisect_left(self._continuations, byte) - self._before
-        return self._excerpt.offset + min(max(characters, 0), len(self._excerpt.text))
+        offset = byte + self._shift
+        if self._continuations:
+            offset -= bisect_left(self._continuations, byte)
+        return (
+            self._first if offset < self._first else self._last if offset > self._last else offset
+        )
 
     def _syntax_error(self) -> InputError:
         node = self.root
@@ -121,13 +122,12 @@ class Parsed:
 
 
 def significant(node: Node) -> list[Node]:
-    return [child for child in node.children if child.type != "comment"]
+    """Its children, without comments."""
+    return list(filterfalse(_is_comment, node.children))
 
 
 def _parse(data: bytes) -> Node:
-    from tree_sitter import Parser
-
-    parser = Parser(_language())
+    parser = Parser(_LANGUAGE)
     data = data.replace(b"$$${", b"_$${").replace(b"%%%{", b"_%%{")
     root = parser.parse(data).root_node
     if root.has_error:

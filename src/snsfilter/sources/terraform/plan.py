@@ -165,6 +165,8 @@ class _Plan:
                 secrets.hide(text)
             is_unset = isinstance(value, Scalar) and not text
             return None if is_unset and name != POLICY else value
+        if not (is_unknown or "configuration" in self._top):
+            return None
         configuration, place = self._configuration, instance.place
         if configuration.expression(place, name) is None:
             # The provider fills in what is left out, so the plan shows that as unknown too.

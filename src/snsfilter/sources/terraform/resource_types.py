@@ -92,6 +92,7 @@ ATTACHMENTS = {
 """By the type and the argument that they set."""
 
 
+@cache
 def types_of(kind: Kind) -> list[ResourceType]:
     return [each for each in RESOURCE_TYPES if each.kind is kind]
 

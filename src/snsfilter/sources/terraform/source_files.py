@@ -19,8 +19,8 @@ _OVERRIDE = re.compile(r"(.*_)?override\.(tf|tofu)(\.json)?", re.IGNORECASE)
 _UNNAMED = ("locals",), ("terraform",)
 
 
-def is_override(path: Path) -> bool:
-    return bool(_OVERRIDE.fullmatch(path.name))
+def is_override(name: str) -> bool:
+    return bool(_OVERRIDE.fullmatch(name))
 
 
 @cache
@@ -35,10 +35,8 @@ class SourceFile(Struct, eq=False, dict=True):
     path: Path
     text: str
     on_error: Callable[[InputError, Path, str], None]
-
-    @property
-    def is_json(self) -> bool:
-        return self.path.suffix.lower() == ".json"
+    is_json: bool
+    is_override: bool
 
     def parse(self) -> Mapping[Header, Mapping[str, list[Block]]]:
         """Its blocks by header and name. A broken file has none."""

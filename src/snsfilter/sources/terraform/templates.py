@@ -5,23 +5,21 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget
 from snsfilter.sources.terraform.expressions import (
     Conditional,
-    Constant,
     Expression,
     For,
     StringTemplate,
     Tuple,
+    constant,
 )
 from snsfilter.sources.terraform.parsing import Parsed, significant
-from snsfilter.sources.terraform.values import InvalidError, wrap
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from snsfilter.sources.terraform.values import InvalidError
 
 _ESCAPE = re.compile(r'\\(?:[nrt"\\]|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|\$\$\{|%%\{')
 _ESCAPED = {
@@ -45,9 +43,7 @@ class TemplateReader:
         self.parsed = parsed
         self.read_expression = read_expression
 
-    def quoted(self, node: Node) -> Expression:
-        span = self.parsed.span(node)
-
+    def quoted(self, node: Node, span: Span) -> Expression:
         def literals(text: str) -> list[str]:
             try:
                 return [_ESCAPE.sub(_unescape, text)] if text else []
@@ -56,14 +52,14 @@ class TemplateReader:
 
         return self.whole(self.tokens(node, node.start_byte + 1, node.end_byte - 1, literals), span)
 
-    def heredoc(self, node: Node) -> Expression:
+    def heredoc(self, node: Node, span: Span) -> Expression:
         data = self.parsed.data
         start = data.index(b"\n", node.start_byte) + 1
         end = data.rindex(b"\n", start - 1, node.end_byte) + 1
         tokens = self.tokens(node, start, end, _lines)
         if data.startswith(b"<<-", node.start_byte):
             _remove_indentation(tokens)
-        return self.sequence(deque(tokens), self.parsed.span(node))
+        return self.sequence(deque(tokens), span)
 
     def bare(self, node: Node, start: int, end: int) -> Expression:
         tokens = self.tokens(node, start, end, _lines)
@@ -102,7 +98,7 @@ class TemplateReader:
             while tokens and isinstance(text := tokens[0], str):
                 texts.append(text)
                 tokens.popleft()
-            parts.append(Constant(wrap("".join(texts), span), span))
+            parts.append(constant("".join(texts), span))
             if not tokens or isinstance(tag := tokens[0], str) or tag.type in _CLOSING:
                 return parts[0] if len(parts) == 1 else StringTemplate(Tuple(parts, span), span)
             tokens.popleft()
@@ -117,7 +113,7 @@ class TemplateReader:
         if tag.type == "template_for_start":
             names = [self.parsed.text(name) for name in tag.children if name.type == "identifier"]
             return StringTemplate(For(names, inside, body, span), span)
-        otherwise: Expression = Constant(wrap("", span), span)
+        otherwise: Expression = constant("", span)
         if not isinstance(closing, str) and closing.type == "template_else_intro":
             otherwise = self.sequence(tokens, span)
             tokens.popleft()
