@@ -125,13 +125,26 @@ def _doubts(old: Subscription, new: Subscription) -> Iterator[Edit]:
     if old.may_use_key and not new.may_use_key and new.target and new.target.root is not None:
         yield Edit(Relation.UNKNOWN, "nothing shows that SNS may use its queue's new KMS key")
     if _differ(old, new, "ProviderProfile"):
-        yield Edit(Relation.UNKNOWN, "its provider's `profile` changes, and so may its account")
+        yield Edit(Relation.UNKNOWN, "its `profile` changes, and so may its account")
+    yield from _unnamed_places(old, new)
     if old.role and old.role != new.role:
         yield Edit(Relation.UNKNOWN, "the role that it delivers with changes")
     for key, what in (("RawMessageDelivery", "raw delivery"), ("Protocol", "its protocol")):
         spellings = {each.spelled.get(key, "") for each in (old, new)}
         if len(spellings) > 1 and any("${" in each for each in spellings):
             yield Edit(Relation.UNKNOWN, f"{what} may change, and is not known")
+
+
+def _unnamed_places(old: Subscription, new: Subscription) -> Iterator[Edit]:
+    """Where one side leaves the Region or account to whoever deploys it, and no ARN tells."""
+    is_first_config = "StackName" in new.spelled and "StackName" not in old.spelled
+    if is_first_config or (old.subscribed_to.arn and new.subscribed_to.arn):
+        return
+    if ("Region" in old.spelled) != ("Region" in new.spelled):
+        yield Edit(Relation.UNKNOWN, "only one version gives its Region, which may change")
+    roles = [each.spelled.get("ProviderRole", "") for each in (old, new)]
+    if roles[0] != roles[1] and not all(map(_LOCATION.match, roles)):
+        yield Edit(Relation.UNKNOWN, "the role that deploys it changes, and so may its account")
 
 
 def _renamings(old: Subscription, new: Subscription) -> Iterator[Edit]:

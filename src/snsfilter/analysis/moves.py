@@ -13,7 +13,7 @@ from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed
 from snsfilter.sns import Subscription
 from snsfilter.sources.repository import read_bytes
-from snsfilter.sources.resources import Root
+from snsfilter.sources.resources import STATE_SETTINGS, Root
 from snsfilter.sources.stages import stage_in
 from snsfilter.sources.terraform import is_terraform
 
@@ -47,8 +47,8 @@ def other_place(old: Root, new: Root) -> str | None:
     """Says so if a deploy of the new one would not replace the old one's resources."""
     before, after = ({}, {}) if old is new else (old.place(), new.place())
     # Where the old one named nothing, the new one is taken to say where it already was.
-    changed = sorted(key for key in {*before, *after} if before.get(key) != after.get(key))
-    if not (before and changed):
+    keys = {x for x in after if x in STATE_SETTINGS} if "backend" in before else set()
+    if not (changed := sorted(x for x in {*keys, *before} if before.get(x) != after.get(x))):
         return None
     return (
         f"where it is deployed changes ({listed(changed)}), so a deploy may make it anew and leave "

@@ -13,9 +13,9 @@ from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.source_changes import Compared, Version, diff_sources
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
-from snsfilter.sources.outside_values import CHOICES, Given, OutsideValues
+from snsfilter.sources.outside_values import CHOICES, OPTIONS, Given, OutsideValues
 from snsfilter.sources.parameters import STAND_IN
-from snsfilter.sources.resources import Root
+from snsfilter.sources.resources import Kind, Root
 from snsfilter.sources.stages import STAGE_VARIABLE
 
 
@@ -54,7 +54,8 @@ class ScriptChanges:
         """Those that bear on its subscriptions, and that a script may give."""
         old, new = pair.old.parameters, pair.new.parameters
         if not new.is_terraform:
-            return sorted({*old.used(), *new.used()})
+            is_subscribing = pair.old.default.resources(Kind.SUBSCRIPTION)
+            return sorted({*old.used(), *new.used(), *(OPTIONS if is_subscribing else ())})
         given = {*self._old.variables, *self._new.variables} if only is None else set(only)
         choices = given.intersection(CHOICES) if old.is_subscribing() else set()
         declared = {name for name in given if old.declares(name) or new.declares(name)}
@@ -72,10 +73,12 @@ class ScriptChanges:
         if not (was or now):
             return None
         name, remaining = (before or after)[0].name, (part for part, _ in now)
-        if name in CHOICES or not is_terraform or STAGE_VARIABLE.fullmatch(name):
-            is_new = not was and name in CHOICES and self._new.count_runs() > self._old.count_runs()
-            if is_new or (was and all(part in remaining for part, _ in was)):
+        may_add = name in CHOICES or not is_terraform or STAGE_VARIABLE.fullmatch(name)
+        if was and (may_add or {part for part, _ in now} <= {part for part, _ in was}):
+            if all(part in remaining for part, _ in was):
                 return None
+        elif name in CHOICES and self._new.count_runs() > self._old.count_runs():
+            return None
         for old, new in zip_longest(was, now):
             if not (old and new and old[0] == new[0]):
                 what = f"the {quoted(name)} that it chooses"
@@ -87,17 +90,13 @@ class ScriptChanges:
 
     def given_names(self, pairs: Mapping[str, RootPair]) -> dict[str, list[str]]:
         """By root: the parameters that are not deployed with the values which were compared."""
-        found = {
-            label: [
-                name
-                for name in self._names(pair)
-                if name not in CHOICES
-                and all(self._given(pair, name))
-                and not (pair.old.parameters.is_switch(name) or pair.new.parameters.is_switch(name))
-            ]
-            for label, pair in pairs.items()
-            if pair.old.parameters.used() or pair.new.parameters.used()
-        }
+        found = {}
+        for label, pair in pairs.items():
+            old, new = pair.old.parameters, pair.new.parameters
+            names = self._names(pair) if old.used() or new.used() else ()
+            given = {x for x in names if x not in CHOICES and all(self._given(pair, x))}
+            given.update(old.varying())
+            found[label] = sorted(x for x in given if not (old.is_switch(x) or new.is_switch(x)))
         return {label: names for label, names in found.items() if names}
 
 
@@ -126,8 +125,8 @@ def with_any_value(
         if root not in names or not (losing is None or (old.root, old.address) in losing):
             return change
         return replace(change, relation=Relation.UNKNOWN, may_lose=True).noting(
-            f"that may not hold for what a script gives {listed(names[root])}; "
-            "give the deployed values with `--var`"
+            f"that may not hold for other values of {listed(names[root])}; "
+            "give the deployed ones with `--var`"
         )
 
     return [each._replace(changes=list(map(doubted, each.changes))) for each in compared]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -188,7 +189,7 @@ def _stacks(old: Version, new: Version, environment: str | None) -> Iterator[tup
     if environment is not None:
         name = (before if before.has(environment) else after).stack(environment).environment
         one, other = (
-            x.stack(environment) if x.has(environment) else x.stack_as(name)
+            x.stack(environment, keeps_doubtful=True) if x.has(environment) else x.stack_as(name)
             for x in (before, after)
         )
         yield one, other
@@ -306,7 +307,7 @@ class _Comparison:
         """
         default = version.source.default
         parameters = version.source.roots[subscription.root].parameters
-        switches = (x.partition("=")[0] for x in self._environment.split(",") if "=" in x)
+        switches = (re.split("[.=]", x)[0] for x in self._environment.split(",") if "=" in x)
         if version is self._old and not all(map(parameters.declares, switches)):
             return False  # Nobody has yet set what did not exist.
         if subscription.root not in version.roots_with_environments:

@@ -91,7 +91,8 @@ def diff_paths(old: Path, new: Path, request: DiffRequest) -> SourceDiff:
         pairs = _root_pairs(before, after, compared, Path)
         compared[0].changes.extend(scripts.edits(pairs.values()))
         compared = _for_any_value(compared, scripts.given_names(pairs), versions)
-        notes += _not_compared(pairs.values(), tops, old, new)
+        if not any(change.may_lose for each in compared for change in each.changes):
+            notes += _not_compared(pairs.values(), tops, old, new)
     return SourceDiff(compared, config, remarks, notes=notes)
 
 
@@ -210,9 +211,11 @@ class _Against(Struct, frozen=True, dict=True):
         stacks = (stack for each in (before, after) for stack in each.source.stacks())
         needs_all = self.request.is_whole or any(each.bears_on_access for each in stacks)
         edited = None if needs_all else {*before.source.roots, *after.source.roots}
-        whole = self._new(None).source
-        old = whole.replacing(*part, before.source)
-        return Version(old, before.path, edited), Version(whole, after.path, edited)
+        whole = self._reader.read(self.request.options)
+        old, new = (
+            Version(whole.replacing(*part, x.source), x.path, edited) for x in (before, after)
+        )
+        return old, new
 
     def _affected(self) -> tuple[Version, Version]:
         """Only the roots that the changed files can affect."""
@@ -279,7 +282,7 @@ class _Against(Struct, frozen=True, dict=True):
 
 
 def _with_variables(options: Options, more: Mapping[str, str]) -> Options:
-    return replace(options, variables={**more, **options.variables}, every_arm=True)
+    return replace(options, variables={**more, **options.variables}, is_thorough=True)
 
 
 def _root_pairs(

@@ -49,8 +49,13 @@ class DataFiles:
     """Reads files one by one, and notes those that are read for another."""
 
     def __init__(
-        self, scope: str | None, parameters: Mapping[str, str], scripts: list[Path]
+        self,
+        scope: str | None,
+        parameters: Mapping[str, str],
+        scripts: list[Path],
+        is_thorough: bool,
     ) -> None:
+        self._is_thorough = is_thorough
         self._scripts = scripts
         self._scope = scope
         self._parameters = parameters
@@ -75,8 +80,15 @@ class DataFiles:
         if not mentions_policy and _is_manifest(words):
             return []
         is_promising = len(data) > MAX_FILE_BYTES or path.stem.lower() == "serverless"
+        is_sharing = self._is_thorough and _shares_values(words)
         may_be_service = b"provider" in words and _SERVICE.search(words)
-        if not (is_promising or mentions_policy or may_be_service or _mentions_source(words)):
+        if not (
+            is_promising
+            or mentions_policy
+            or may_be_service
+            or is_sharing
+            or _mentions_source(words)
+        ):
             return []
         used: set[Path] = set()
         try:
@@ -174,6 +186,10 @@ def _evaluated(root: Root) -> Root:
 def _mentions_source(words: bytes) -> bool:
     is_sam = b"sns" in words and b"aws::serverless::" in words
     return is_sam or any(word in words for word in _OF_A_SOURCE)
+
+
+def _shares_values(words: bytes) -> bool:
+    return b"aws::" in words and (b"export" in words or b"aws::ssm::parameter" in words)
 
 
 def _is_manifest(words: bytes) -> bool:

@@ -16,7 +16,7 @@ from snsfilter.sources.repository import Repository, real_path
 from snsfilter.sources.resources import DEFAULT, Deployment, Kind, Root
 from snsfilter.sources.select import ChoiceError
 from snsfilter.sources.stack import Stack
-from snsfilter.sources.stages import stage_in
+from snsfilter.sources.stages import is_doubtful, sites_of, stage_in, stage_of_environment
 from snsfilter.sources.walk import Exclusions
 
 
@@ -46,6 +46,7 @@ class Source:
         self.origin = origin or Origin()
         self._problems = problems
         self._aliases = aliases
+        self._sites = sites_of(roots)
         self._variables = variables
         self._stacks: dict[tuple[str, bool, frozenset[str]], Stack] = {}
         self._members: dict[tuple[str, Deployment], StackMember] = {}
@@ -75,11 +76,15 @@ class Source:
         """Those that were given, and that nothing in the stacks made so far depends on."""
         return sorted(self._variables.unused)
 
-    def stack(self, environment: str | None = None) -> Stack:
-        """The one that a user asks for. Raises `ChoiceError` if the source has no such."""
+    def stack(self, environment: str | None = None, *, keeps_doubtful: bool = False) -> Stack:
+        """The one that a user asks for. Raises `ChoiceError` if the source has no such.
+
+        `keeps_doubtful` leaves out no root whose path may only look like another stage's.
+        """
         if environment is None:
             return self.default
-        return self._stack(self._meant(environment), covers_all=True)
+        kept = frozenset(x for x in self.roots if keeps_doubtful and is_doubtful(x, self.roots))
+        return self._stack(self._meant(environment), covers_all=True, kept=kept)
 
     def stack_as(self, environment: str, naming: Collection[str] = ()) -> Stack:
         """As `stacks` gives it, though only another version of the source may name it.
@@ -88,7 +93,9 @@ class Source:
         """
         stages = {x: self.roots[x].stage for x in naming if x in self.roots}
         kept = frozenset(
-            x for x, stage in stages.items() if stage not in (None, stage_in(environment))
+            x
+            for x, stage in stages.items()
+            if stage not in (None, stage_of_environment(environment))
         )
         return self._stack(
             environment, covers_all=False, kept=kept.difference(self.naming(environment))
@@ -213,13 +220,15 @@ class Source:
         root = self.roots[label]
         if deployment := root.environments.get(name):
             return self._member(label, deployment, name)
-        stage = None if is_kept else stage_in(name)
+        stage = None if is_kept else stage_of_environment(name)
         if stage and root.stage not in (None, stage):
             return None
         if deployment := self._other(label, name):
             return self._member(label, deployment, name)
-        member = self._member(label, root.default, self._default_names.get(label))
-        return member if not stage or member.stage in (None, stage) else None
+        usual = self._default_names.get(label)
+        if stage and stage_of_environment(usual or "") not in (None, stage):
+            return None
+        return self._member(label, root.default, usual)
 
     def _other(self, label: str, name: str) -> Deployment | None:
         if (label, name) not in self._others:
@@ -228,6 +237,7 @@ class Source:
 
     def _member(self, label: str, deployment: Deployment, name: str | None) -> StackMember:
         if (label, deployment) not in self._members:
-            stage = stage_in(name or "") or self.roots[label].stage
+            stage = stage_of_environment(name or "") or self.roots[label].stage
+            stage = "/".join(filter(None, (stage, self._sites.get(label)))) or None
             self._members[label, deployment] = StackMember(label, stage, deployment)
         return self._members[label, deployment]

@@ -134,7 +134,7 @@ def _unlinked(
     spelled = {key: outline(value) for key in _SPELLED if (value := resource.value(key))}
     for declared in filter(None, (topic.resource if topic else None, receiver)):
         key = NAME_PROPERTIES[declared.kind]
-        spelled[key] = outline(declared.value(key))
+        spelled[key] = outline(declared.value(key) or declared.value("NamePrefix"))
     secrets.hide_in_endpoint(endpoint)
     subscription = Subscription(
         resource.short_name or resource.address,

@@ -53,8 +53,8 @@ class Options(Struct, frozen=True):
     exclusions: Exclusions = field(default_factory=Exclusions)
     changed: Collection[Path] | None = None
     """Lets roots be left out that none of these files can affect. They need not exist."""
-    every_arm: bool = False
-    """Also try each Terraform switch over every environment, and in Terragrunt's units."""
+    is_thorough: bool = False
+    """For a diff: try every switch in every environment, and read values that any root shares."""
 
 
 def read(sources: Sequence[StrPath], options: Options | None = None) -> Source:
@@ -139,7 +139,7 @@ class _Survey:
         self.taken: set[Path] = set()
         self.scripts: list[Path] = []
         parameters = read_parameters(self.variables, self._var_files)
-        self._data_files = DataFiles(options.scope, parameters, self.scripts)
+        self._data_files = DataFiles(options.scope, parameters, self.scripts, options.is_thorough)
         self._read: dict[Path, list[Root | Unread]] = {}
         self._terraform: defaultdict[Repository, list[Path]] = defaultdict(list)
 
@@ -200,7 +200,7 @@ class _Survey:
                 self.variables,
                 self._var_files,
                 self._changed,
-                self._options.every_arm,
+                self._options.is_thorough,
             )
 
 

@@ -18,13 +18,15 @@ from snsfilter.sources.resources import Root
 from snsfilter.sources.scripts import Scripts
 from snsfilter.sources.stages import STAGE_VARIABLE
 
-CHOICES = ("-var-file", "-backend-config", "workspace")
-"""What a script chooses for any root module, whatever its variables."""
+OPTIONS = ("--stage", "--region", "--profile", "--stack-name", "--config-env")
+CHOICES = ("-var-file", "-backend-config", "workspace", "get_env", "unit", *OPTIONS)
+"""What a script chooses for any root, whatever its parameters. `OPTIONS` are for templates."""
 
 _SETTINGS = (".json", ".yaml", ".yml", ".toml", ".properties", ".ini", ".params", ".env")
 _SCRIPTS = (".sh", ".bash", ".ps1", ".mk", ".py", ".tf", "")
 _DEPLOYS = re.compile(
-    r"(?i)parameter[-_]?overrides|parameterkey|\b(?:sls|serverless) deploy|cloudformation_stack"
+    r"(?i)parameter[-_]?overrides|parameterkey|cloudformation_stack|"
+    r"\b(?:sls|serverless|sam) deploy|cloudformation +(?:deploy|\w+-stack)"
 )
 _HOLDS_PARAMETERS = re.compile(r"""(?im)^[ \t{]*["']?param(?:eter)?s["']?\s*[:=]""")
 _IS_TEMPLATE = re.compile(r"""["']?Type["']?\s*:\s*["']?AWS::""")
@@ -38,6 +40,8 @@ _PARAMETER = r"""(?mx)
   | --{0}[ =]\S+
 """
 _WORD = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\$\{\{.*?\}\}|\$\(.*?\)|\\.|[ ]\+[ ]|\S)+"""
+_STAGE = r"(?<![\w.$-])(?:ParameterKey={0},ParameterValue|{0})=(?:\$\{{\{{.*?\}}\}}|\S)+"
+"""A word such as `stage` has too many other uses for a looser form."""
 _VARIABLE = re.compile(
     r"""(?mx)
     ^(?P<indent>[ \t]*)-[ ]name:[ ]*["']?TF_VAR_([\w-]+).*(?:\n(?P=indent)[ \t].*)*
@@ -47,15 +51,25 @@ _VARIABLE = re.compile(
       | (?=TF_VAR_([\w-]+)=)
       | (-var-file)[=\s]+
       | (-backend-config)[=\s]+(?=["']?(?:(?:key|bucket|\w*prefix|path|address)=|[^\s=]+(?!\S)))
+      | \b(get_env)(?=\()
       | \b(workspace)[ ]+select[ ]+(?:-or-create\S*[ ]+)?
       | TF_(WORKSPACE)[ \t]*[:=][ \t]* )
     """
     + _WORD
 )
-_HINTS = ("-var", "TF_VAR_", "-backend-config", "workspace select", "TF_WORKSPACE")
+_HINTS = ("-var", "TF_VAR_", "-backend-config", "workspace select", "TF_WORKSPACE", "get_env(")
 _BACKEND_FILE = re.compile(r"(?i).*\.tfbackend|.*backend.*\.(?:hcl|conf|config|tfvars)")
 _STATE_SETTING = re.compile(r"(?m)^[ \t]*(?:key|bucket|\w*prefix|path|address)[ \t]*=.*")
-_APPLIES = re.compile(r"\b(?:terraform|tofu|terragrunt)\b.*\b(?:plan|apply)\b")
+_DEPLOY = r"\b(?:(?:sls|serverless|sam)\b.*\bdeploy|cloudformation +(?:deploy|\w+-stack))\b"
+_COMMAND = re.compile(rf"{_DEPLOY}(?:.*\\\n)*.*")
+_RUNS = re.compile(rf"\b(?:terraform|tofu|terragrunt)\b.*\b(?:plan|apply)\b|{_DEPLOY}")
+_TEMPLATE = re.compile(r"(?:--template(?:-file|-body)?| -t)[ =]\S*?([\w.-]+\.\w+)(?![\w/.$-])")
+_SPELLINGS = {"--stage": "--stage|-s", "--region": "--region|-r", "--profile": "--(?:aws-)?profile"}
+# Terragrunt's units in these forms are not read, and each may give any value.
+_UNITS = {
+    "terragrunt.stack.hcl": re.compile(r"(?ms)^\w.*?^\}"),
+    "terragrunt.hcl.json": re.compile(r"(?s).+"),
+}
 
 
 class Given(NamedTuple):
@@ -78,6 +92,8 @@ class OutsideValues:
         """`path` is the root's among the scripts, if it was read from elsewhere."""
         is_terraform = root.parameters.is_terraform
         found = self.variables.get(name, []) if is_terraform else self._of_parameter(name)
+        if name in OPTIONS:
+            found = list(self._of_option(name, root.path))
         own = real_path(path or root.path).joinpath("_").parents if found else ()
         return [x for x in found if not _is_of_another_root(x.file, own, is_terraform)]
 
@@ -97,7 +113,7 @@ class OutsideValues:
 
     def count_runs(self) -> int:
         """Of commands that plan or apply."""
-        return sum(len(_APPLIES.findall(self._scripts.text(x))) for x in self._candidates())
+        return sum(len(_RUNS.findall(self._scripts.text(x))) for x in self._candidates())
 
     def _candidates(self) -> Iterable[Path]:
         scripts = self._scripts
@@ -112,20 +128,35 @@ class OutsideValues:
             text = self._scripts.text(file)
             if "backend" in file.name and _BACKEND_FILE.fullmatch(file.name):
                 found[CHOICES[1]] += _given(_STATE_SETTING, text, file, CHOICES[1])
+            elif file.name in _UNITS:
+                found["unit"] += _given(_UNITS[file.name], text, file, "unit")
             elif any(map(text.__contains__, _HINTS)) and self._scripts.is_own(file):
                 for each in _given(_VARIABLE, text, file):
                     found[each.name].append(each)
         return dict(found)
 
     def _of_parameter(self, name: str) -> list[Given]:
-        if name not in self._parameters and not STAGE_VARIABLE.fullmatch(name):
+        if name not in self._parameters and name not in OPTIONS:
+            pattern = _STAGE if STAGE_VARIABLE.fullmatch(name) else _PARAMETER
             self._parameters[name] = [
                 each
                 for file, text in self._deploying
                 if name in text
-                for each in _given(re.compile(_PARAMETER.format(re.escape(name))), text, file, name)
+                for each in _given(re.compile(pattern.format(re.escape(name))), text, file, name)
             ]
         return self._parameters.get(name, [])
+
+    def _of_option(self, name: str, template: Path) -> Iterator[Given]:
+        option = re.compile(rf"(?<!\S)(?:{_SPELLINGS.get(name, name)})[ =]{_WORD}")
+        for command in self._commands:
+            named = _TEMPLATE.search(command.text)
+            if not named or named[1] == template.name or "packaged" in named[1]:
+                found = option.findall(command.text)
+                yield from (command._replace(name=name, text=each) for each in found)
+
+    @cached_property
+    def _commands(self) -> list[Given]:
+        return [x for file, text in self._deploying for x in _given(_COMMAND, text, file, "deploy")]
 
     @cached_property
     def _deploying(self) -> list[tuple[Path, str]]:

@@ -17,7 +17,7 @@ from snsfilter.sns.arn import Place, last_element, looks_like_arn, name_and_qual
 from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, outline, text_of
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Reference, Resource
-from snsfilter.sources.stages import may_recur
+from snsfilter.sources.stages import may_meet, may_recur
 
 _MOST_HOPS = 20
 _Found = TypeVar("_Found")
@@ -162,7 +162,7 @@ class References:
         """None unless it is plain which one the reader means."""
         writers = self.shared_values.get(name, [])
         if reader.stage and may_recur(name):
-            writers = [each for each in writers if each[0].stage in (None, reader.stage)]
+            writers = [each for each in writers if may_meet(each[0].stage, reader.stage)]
         choices = (
             writers,
             [each for each in writers if each[0] is reader],

@@ -26,6 +26,12 @@ DEFAULT = "default"
 MAX_ENVIRONMENTS = 64
 """Of one root."""
 
+STATE_SETTINGS = (
+    *("bucket", "key", "prefix", "workspace_key_prefix", "storage_account_name", "container_name"),
+    *("organization", "workspaces", "path", "address", "schema_name", "secret_suffix"),
+)
+"""Those of any Terraform backend that tell one state from another."""
+
 
 class Kind(StrEnum):
     """A new member is read from CloudFormation, SAM and Serverless with no further change."""
@@ -209,9 +215,10 @@ class Parameters:
         used: Collection[str] = (),
         switches: Collection[str] = (),
         of_policies: Collection[str] = (),
+        varying: Collection[str] = (),
         declared: Collection[str] | None = None,
     ) -> None:
-        self._used, self._switches = used, switches
+        self._used, self._switches, self._varying = used, switches, varying
         self._of_policies, self._declared = of_policies, declared
 
     def declares(self, name: str) -> bool:
@@ -228,6 +235,10 @@ class Parameters:
     def is_switch(self, name: str) -> bool:
         """Whether each value that matters is an environment."""
         return name in self._switches
+
+    def varying(self) -> Collection[str]:
+        """Those that plainly take other values than their defaults, as a stage does."""
+        return self._varying
 
     def near_policies(self) -> Collection[str]:
         """Quick to find, and holds each that `makes_policy`."""

@@ -18,7 +18,9 @@ _SCRIPT_FOLDERS = re.compile(
     r"(?i)\.(?:github|gitlab|circleci|buildkite|azure.*|ci)|ci(?:cd)?|scripts?|bin|deploy|pipelines?"
 )
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*")
-_REFERENCE = re.compile(r"(?:\$(?:\{\{?|\()?|\{|\+ )[ ]*((?:\w+[.:](?=\w))*)([A-Za-z_][\w-]*)")
+_REFERENCE = re.compile(
+    r"(?:\$(?:\{\{?|\()?|\{|\+ |get_env\(.)[ ]*((?:\w+[.:](?=\w))*)([A-Za-z_][\w-]*)"
+)
 _ARGUMENT = re.compile(r"\$\{?[1-9@*]|\bargv\b|\bARGV\b|\$OPTARG")
 _DEFINITION = (
     r"(?m)^(?P<indent>[ \t]*)(?:.*[^\w\n])?{0}[\"']?[ \t]*(?:[?+]?=|:|in\b).*"
@@ -168,7 +170,7 @@ class Scripts:
     def _calls(self, file: Path) -> Iterator[tuple[str, Path]]:
         """Each line that runs it, with the lines that continue that one."""
         name = file.parent.name if file.stem == "action" else file.name
-        word = _TOOLS.get(name.lower())
+        word = "terragrunt" if file.suffix == ".hcl" else _TOOLS.get(name.lower())
         call = re.compile(rf"(?m)^.*(?<![\w-])(?:{word or re.escape(name)})(?![\w-])(?:.*\\\n)*.*")
         words = word.split("|") if word else [name]
         for each in self.files:

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from snsfilter.base.errors import InputError
 from snsfilter.sources.cloudformation.environments import Assignment, TemplateEnvironments
 from snsfilter.sources.cloudformation.nesting import Children
 from snsfilter.sources.cloudformation.samconfig import DeployTarget, read_samconfig
 from snsfilter.sources.cloudformation.template import Template
-from snsfilter.sources.documents.nodes import Node
+from snsfilter.sources.documents import parse_document
+from snsfilter.sources.documents.nodes import Node, child, fields_of, outline, text_of
 from snsfilter.sources.parameter_files import ParameterFiles
 from snsfilter.sources.repository import Repository
 from snsfilter.sources.resources import DEFAULT, Root
@@ -39,4 +41,20 @@ def read_template(
 
     default = partial(template, targets.pop(DEFAULT, DeployTarget({})))
     named = {name: template(target, {}) for name, target in targets.items()}
-    return TemplateEnvironments(default, named).root(path)
+    root = TemplateEnvironments(default, named).root(path)
+    root.place = partial(_place_in_assembly, path, repository)
+    return root
+
+
+def _place_in_assembly(path: Path, repository: Repository) -> dict[str, str]:
+    """The CDK writes each stack's account, Region and name beside the templates."""
+    file = path.with_name("manifest.json")
+    try:
+        manifest = parse_document(repository.read_text(file), file)
+    except InputError:
+        return {}
+    for name, artifact in fields_of(child(manifest, "artifacts")).items():
+        if text_of(child(artifact, "properties", "templateFile")) == path.name:
+            stack = text_of(child(artifact, "properties", "stackName")) or name
+            return {"environment": outline(child(artifact, "environment")), "stackName": stack}
+    return {}

@@ -17,6 +17,7 @@ from snsfilter.sources.cloudformation.template import NESTED, Template
 from snsfilter.sources.detect import LOOP
 from snsfilter.sources.documents.nodes import Node, child, fields_of, items_of, text_of
 from snsfilter.sources.resources import MAX_ENVIRONMENTS, Kind, Parameters
+from snsfilter.sources.stages import STAGE_VARIABLE
 
 _Guards = tuple[tuple[str, bool], ...]
 
@@ -68,7 +69,10 @@ class Decisions(Struct, dict=True):
         in_policies = {name for each in policies for name in references_in(each)}
         used = {*self.values, *(name for each in self.parts for name in references_in(each))}
         given = used.intersection(open_names), self.values, in_policies.intersection(open_names)
-        return Parameters(*given, declared=evaluator.parameters)
+        varying = [
+            x for x in given[2] if STAGE_VARIABLE.fullmatch(x) or evaluator.conditions.allowed(x)
+        ]
+        return Parameters(*given, varying, declared=evaluator.parameters)
 
     def search(self, branch: Branch) -> dict[str, str] | None:
         """The values that reach it, with few that are not the present ones. None if none do."""

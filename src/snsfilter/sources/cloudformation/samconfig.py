@@ -30,6 +30,7 @@ class DeployTarget(NamedTuple):
     stack_name: str | None = None
     region: str | None = None
     is_region_assumed: bool = False
+    profile: str | None = None
 
 
 def read_samconfig(
@@ -81,7 +82,12 @@ def _targets(
             parameters = dict(_overrides(settings.get("parameter_overrides"), span, read_file))
             place = (settings.get(key) for key in ("stack_name", "region"))
             stack_name, region = (each if isinstance(each, str) else None for each in place)
-            yield name, DeployTarget(parameters, stack_name, region)
+            yield (
+                name,
+                DeployTarget(
+                    parameters, stack_name, region, profile=str(settings.get("profile", DEFAULT))
+                ),
+            )
 
 
 def _parsed(text: str, file: Path) -> object:

@@ -179,6 +179,7 @@ class Template:
             "Region": self.target.region,
             "IsRegionAssumed": "true" if self._top.target.is_region_assumed else None,
             "StackName": self._top.target.stack_name,
+            "ProviderProfile": self._top.target.profile,
         }
 
         def evaluate(name: str) -> Entry | None:

@@ -82,13 +82,15 @@ class _Service:
         own = default.parameters
         used = {*own.used(), *(name for _, name in self._built.asked)}
         switches = {*filter(own.is_switch, used), *self._built.variables.selectors}
+        switches |= {STAGE} if has_stages else set()
+        varying = {*own.varying(), *used.intersection([STAGE])}
         return Root(
             self._path,
             default.default,
             environments,
             is_default_deployed=is_deployed,
             read_as=self._read_as,
-            parameters=Parameters(used, switches, own.near_policies()),
+            parameters=Parameters(used, switches, own.near_policies(), varying),
             watched=self._built.switches,
         )
 
@@ -141,7 +143,9 @@ class _Service:
         """With the environments that its resources' own parameters lead to."""
         if names := {name for source, name in built.asked if source == "env"}:
             built.problems.unread += self._includes.dotenv_files(names)
-        target = DeployTarget({}, built.stack_name, built.region, built.is_region_assumed)
+        profile = built.variables.at(self._node, "provider", "profile")
+        place = built.stack_name, built.region, built.is_region_assumed
+        target = DeployTarget({}, *place, outline(profile) if profile else DEFAULT)
 
         def template(assigned: Mapping[str, str]) -> Template:
             return Template(built.document, self._given, self._children, assigned, target)

@@ -39,7 +39,7 @@ def read_modules(
     variables: Mapping[str, str],
     var_files: Sequence[Path],
     changed: Collection[Path] | None,
-    every_arm: bool,
+    is_thorough: bool,
 ) -> list[Root]:
     """Each file's whole module is evaluated, and the subscriptions that touch `files` are kept.
 
@@ -47,7 +47,7 @@ def read_modules(
     """
     from snsfilter.sources.terraform.roots import Roots
 
-    return Roots(files, folders, variables, var_files, every_arm).read(changed)
+    return Roots(files, folders, variables, var_files, is_thorough).read(changed)
 
 
 def read_plan(document: Node) -> list[Resource] | None:

@@ -43,7 +43,7 @@ class Work:
         self.has_failure = False
         """Terraform would fail on some value."""
         self.tests: list[tuple[str, Sequence[Any], Span]] = []
-        """Each comparison or lookup, with its operands, and each respelling of a string."""
+        """Each comparison or lookup, with its operands, and what those were made from."""
 
     def resumed(self, place: Span | None = None) -> _Resumed:
         """`place` is for an error that has none."""

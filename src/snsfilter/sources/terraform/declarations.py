@@ -92,6 +92,12 @@ def _argument(module: Module, instance: Instance, name: str) -> Value | None:
     return of_provider(module, instance) if of_provider else instance.argument(name)
 
 
+def _with_provider(found: Declared, module: Module, call: Instance) -> Declared:
+    for name, of_provider in _OF_PROVIDER.items():
+        found = found.overridden(name, partial(of_provider, module, call))
+    return found
+
+
 def _overridden_policy(module: Module | None, instance: Instance) -> Value | None:
     while module:
         if broken := module.folder.broken_override:
@@ -122,7 +128,7 @@ def _of_call(module: Module, block: Block, types: list[ResourceType]) -> Iterato
             for call in module.expansion(block).instances:
                 for found in known(call).resources(kind):
                     yield from misspelled_in(found.key_spans()) if is_subscribing else ()
-                    yield found.overridden("region", partial(module.region, call))
+                    yield _with_provider(found, module, call)
     elif (child := module.called(block)) is None:
         yield from _of_unread_call(module, block) if kind is Kind.SUBSCRIPTION else ()
     elif may_declare(folders_behind(module, block, child), types):
@@ -171,6 +177,6 @@ def _of_unread_call(module: Module, block: Block) -> Iterator[Finding]:
             source, call.address, block.span, call.inputs(), call.key_spans(), top
         )
         found = list(unread.subscriptions(evident))
-        yield from found
+        yield from (_with_provider(each, module, call) for each in found)
         if is_subscriber and not found:
             yield unread.unread()

@@ -178,9 +178,10 @@ class Evaluation:
         own.unread += problems.unread
 
     def _shared_values(self) -> Iterator[Declared]:
-        """Only a root module that has to do with SNS is taken to share a topic."""
+        """Only one that has to do with SNS may share a topic, but any a policy's value."""
         folder = self.inputs.folder
-        if not any(each.mentions("sns") for each in (folder, *folder.descendants)):
+        is_of_sns = any(each.mentions("sns") for each in (folder, *folder.descendants))
+        if not (is_of_sns or self.inputs.is_thorough):
             return
         for each in self._of_types(types_of(Kind.SHARED_VALUE)):
             yield each.overridden("name", partial(_parameter_name, each))

@@ -111,7 +111,7 @@ class RootEnvironments:
         self._limit = MAX_ENVIRONMENTS
         self._apply_limit()
         self._bases = dict(self.named)
-        self._limit *= len(self.named) + 1 if inputs.every_arm else 1
+        self._limit *= len(self.named) + 1 if inputs.is_thorough else 1
         self._add_switches(has_files=bool(files))
         self._apply_limit()
 

@@ -66,9 +66,10 @@ from snsfilter.sources.terraform.values import (
 )
 
 INDEX = "{}[{}]"
-RESPELLING = ("lower", "upper", "trimspace", "tostring")
+PASSING_ON = ("lower", "upper", "trimspace", "tostring", "length")
+"""A test of such a function's result is a test of its argument."""
 
-_TESTING = frozenset(["lookup", "contains", "startswith", "endswith", "strcontains", *RESPELLING])
+_TESTING = frozenset(["lookup", "contains", "startswith", "endswith", "strcontains", *PASSING_ON])
 _ITEM = UnknownValue("an item is not known", Span(""))
 _MOST_ARMS = 8
 _BUILDING = Call, For, Splat, Tuple, Object
@@ -241,8 +242,9 @@ class Evaluator(Struct, frozen=True):
                 return wrap(
                     not boolean(left) if sign == "!" else ARITHMETIC.minus(number(left)), span
                 )
-            if sign in ("==", "!="):
+            if sign[0] in "=!<>":
                 budget.note_test(sign, (left, *rest), span)
+            if sign in ("==", "!="):
                 return wrap(are_equal(left, *rest) == (sign == "=="), span)
             return wrap(_ON_NUMBERS[sign](number(left), number(*rest)), span)
         except UnknownError as stop:

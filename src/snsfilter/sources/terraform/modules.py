@@ -120,6 +120,8 @@ class Module:
         )
 
     def _provider_of(self, instance: Instance) -> Instance | None:
+        if instance.block.kind == "module":
+            return self._provider(_passed_providers(instance.block).get("aws", "aws"))
         provider = instance.block.get("provider")
         return self._provider(_provider_name(provider.expression) if provider else "aws")
 
@@ -130,10 +132,7 @@ class Module:
                 return self.expansion(block).whole
         if not (self.parent and self.call):
             return None
-        given = self.call.block.arguments.get("providers")
-        pairs = given.expression.pairs if given and isinstance(given.expression, Object) else ()
-        passed = {_provider_name(inner): _provider_name(outer) for inner, outer in pairs}
-        return self.parent._provider(passed.get(provider, provider))
+        return self.parent._provider(_passed_providers(self.call.block).get(provider, provider))
 
     def called(self, call: Block) -> Folder | None:
         """The folder of a local module, or of one that `terraform init` has fetched."""
@@ -257,6 +256,12 @@ class Module:
         block = self.folder.block(("output",), name)
         value = self.expansion(block).whole.argument("value") if block else None
         return value or self._undeclared(f"output.{name}", span)
+
+
+def _passed_providers(call: Block) -> dict[str, str]:
+    given = call.get("providers")
+    pairs = given.expression.pairs if given and isinstance(given.expression, Object) else ()
+    return {_provider_name(inner): _provider_name(outer) for inner, outer in pairs}
 
 
 def _provider_name(written: Expression) -> str:

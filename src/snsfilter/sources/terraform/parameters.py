@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from snsfilter.base.errors import InputError
 from snsfilter.sources.resources import NAME_PROPERTIES, Kind, Parameters
 from snsfilter.sources.terraform.deployments import Evaluation
-from snsfilter.sources.terraform.switches import Tests
+from snsfilter.sources.terraform.environments import settled_by_path
+from snsfilter.sources.terraform.folders import Folder
+from snsfilter.sources.terraform.switches import STAGE_NAME, Tests
 from snsfilter.sources.terraform.values import UnknownValue
 
 _NAMES = {**NAME_PROPERTIES, Kind.SHARED_VALUE: "Name"}
@@ -21,7 +23,8 @@ class Variables(Parameters):
 
     is_terraform = True
 
-    def __init__(self, evaluations: Sequence[Evaluation]) -> None:
+    def __init__(self, evaluations: Sequence[Evaluation], place: Folder | None = None) -> None:
+        self._place = place
         self._evaluations = evaluations
         self._inputs = evaluations[0].inputs
 
@@ -59,11 +62,20 @@ class Variables(Parameters):
         )
 
     def is_switch(self, name: str) -> bool:
-        """Where a file sets it, no other value is tried."""
         using = [each for each in self._evaluations if name in each.inputs.used]
-        return any(Tests(each).is_exhaustive(name) for each in using) and not all(
-            name in each.inputs.given for each in using
+        is_open = any(name not in each.inputs.given for each in using)
+        return any(
+            (name in each.inputs.stage and STAGE_NAME.fullmatch(name))
+            or (tests := Tests(each)).is_key(name)
+            or (is_open and tests.is_flag(name))
+            for each in using
         )
+
+    def varying(self) -> Collection[str]:
+        stages = filter(STAGE_NAME.fullmatch, self.near_policies())
+        settled = settled_by_path(self._evaluations[0], self._place)
+        given = {name for each in self._evaluations for name in each.inputs.given}
+        return [x for x in stages if x not in given and x not in settled]
 
 
 def _has_topics(evaluation: Evaluation) -> bool:

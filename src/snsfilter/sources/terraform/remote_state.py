@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.sources.resources import By
+from snsfilter.sources.resources import STATE_SETTINGS, By
 from snsfilter.sources.terraform.attributes import at_deploy_time, resource_attribute
 from snsfilter.sources.terraform.blocks import LABEL
 from snsfilter.sources.terraform.budget import Work
@@ -28,6 +28,7 @@ from snsfilter.sources.terraform.values import (
     spelled,
 )
 
+_ACCOUNTS = "allowed_account_ids"
 _LOCAL_FILE = "terraform.tfstate"
 _KEYS = {
     "s3": ("bucket", "key"),
@@ -36,11 +37,6 @@ _KEYS = {
     "remote": ("organization", "workspaces.name"),
 }
 """The settings of a backend that tell one state from another."""
-_PLACE = (
-    *("bucket", "key", "prefix", "workspace_key_prefix", "storage_account_name", "container_name"),
-    *("organization", "workspaces", "path", "address", "schema_name", "secret_suffix"),
-)
-"""The same for any backend, to tell an edit by."""
 
 
 def shared_name(state: str, output: str) -> str:
@@ -73,7 +69,10 @@ def own_place(root: Folder) -> dict[str, str]:
     """As `Root.place`."""
     try:
         with Work().resumed():
-            return place_of(*backend) if (backend := _backend(root)) else {}
+            place = place_of(*backend) if (backend := _backend(root)) else {}
+            allowed = (each.get(_ACCOUNTS) for each in root.blocks(("provider",), _ACCOUNTS))
+            accounts = sorted({"".join(each.text.split()) for each in allowed if each})
+            return place | ({_ACCOUNTS: "".join(accounts)} if accounts else {})
     except InputError:
         return {}
 
@@ -82,7 +81,7 @@ def place_of(backend: str | None, settings: Value | None) -> dict[str, str]:
     place = {"backend": backend or ""}
     if isinstance(settings, UnknownValue):
         return place | {"config": spelled(settings)}
-    given = ((key, member_of(settings, key)) for key in _PLACE)
+    given = ((key, member_of(settings, key)) for key in STATE_SETTINGS)
     return place | {key: known_text(x) or spelled(x) for key, x in given if is_given(x)}
 
 

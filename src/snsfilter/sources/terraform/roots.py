@@ -41,6 +41,7 @@ _NO_MODULE = "no root module is at or above this file"
 _GIVE = "give its values with `--var-file`"
 _ASSIGNED = re.compile(r'^[ \t]*"?([\w-]+)"? *[=:]', re.MULTILINE)
 _READING_FILES = ("file(", "fileset(", "fileexists(", "local_file")
+_SHARING = ("aws_ssm_parameter", "output")
 _WORDS_OF_INTEREST = ("sns", "sqs", "aws_lambda_permission")
 
 
@@ -51,9 +52,9 @@ class Roots:
         folders: Folders,
         variables: Mapping[str, str],
         var_files: Sequence[Path],
-        every_arm: bool,
+        is_thorough: bool,
     ) -> None:
-        self._every_arm = every_arm
+        self._is_thorough = is_thorough
         self._folders, self._variables = folders, variables
         self._from_files = read_variable_files(var_files)
         self._var_files = set(map(os.path.realpath, var_files))
@@ -147,7 +148,11 @@ class Roots:
 
     def _of_module(self, folder: Folder, *, is_called: bool) -> Root | None:
         inputs = Inputs(
-            folder, Installed(folder), self._variables, self._from_files, every_arm=self._every_arm
+            folder,
+            Installed(folder),
+            self._variables,
+            self._from_files,
+            is_thorough=self._is_thorough,
         )
         if not _is_of_interest(inputs):
             return None
@@ -205,8 +210,8 @@ class Roots:
         named = {stage: deployment} if stage else {}
         root = Root(unit.folder.path, deployment, named, place=unit.place)
         if evaluation:
-            root.parameters = Variables([evaluation])
-        if evaluation and self._every_arm:
+            root.parameters = Variables([evaluation], unit.folder)
+        if evaluation and self._is_thorough:
             fixed = settled_by_path(evaluation, unit.folder)
             arms = switch_environments([(stage or "", evaluation)], fixed)
             for name, each in islice(arms, MAX_ENVIRONMENTS):
@@ -226,7 +231,7 @@ class Roots:
             self._from_files,
             files=unit.variable_files,
             exported=unit.inputs,
-            every_arm=self._every_arm,
+            is_thorough=self._is_thorough,
         )
         if module is not unit.folder and unit.folder.mentions_policy:
             for path in unit.folder.configuration_files:
@@ -269,7 +274,8 @@ def _values_around(named: Collection[Path], folders: Folders) -> Iterator[Path]:
 
 def _is_of_interest(inputs: Inputs) -> bool:
     folders = [inputs.folder, *inputs.folder.descendants, *inputs.installed.under("")]
-    is_mentioned = any(folder.mentions(word) for folder in folders for word in _WORDS_OF_INTEREST)
+    words = (*_WORDS_OF_INTEREST, *(_SHARING if inputs.is_thorough else ()))
+    is_mentioned = any(folder.mentions(word) for folder in folders for word in words)
     return is_mentioned or may_declare(folders, types_of(Kind.SUBSCRIPTION))
 
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.filters import filter_of
 from snsfilter.sources.resources import Deployment, Kind
+from snsfilter.sources.terraform.blocks import Argument
 from snsfilter.sources.terraform.deployments import Evaluation
-from snsfilter.sources.terraform.evaluator import RESPELLING
-from snsfilter.sources.terraform.expressions import Constant
+from snsfilter.sources.terraform.evaluator import PASSING_ON, Evaluator
 from snsfilter.sources.terraform.folders import Folder
 from snsfilter.sources.terraform.values import (
     Primitive,
@@ -23,8 +25,8 @@ from snsfilter.sources.terraform.values import (
     UnknownValue,
     Value,
     is_given,
-    is_null,
     known_text,
+    member_of,
     wrap,
 )
 
@@ -45,13 +47,13 @@ class Tests:
     """
 
     def __init__(self, evaluation: Evaluation) -> None:
-        self._folder, self._work = evaluation.inputs.folder, evaluation.work
+        self._inputs, self._work = evaluation.inputs, evaluation.work
         self._against: defaultdict[Span, list[Value]] = defaultdict(list)
         self._keys: set[Span] = set()
         origins: dict[Span, Span] = {}
         for operation, operands, span in evaluation.work.tests:
             places = [origins.get(each.span, each.span) for each in operands[:2]]
-            if operation in RESPELLING and places:
+            if operation in PASSING_ON and places:
                 origins[span] = places[0]
             elif len(places) == 2:
                 self._against[places[0]].append(operands[1])
@@ -59,39 +61,66 @@ class Tests:
                 if operation == "lookup" and len(operands) == 2:
                     self._keys.add(places[1])
 
-    def is_exhaustive(self, variable: str) -> bool:
-        """It is a bool or a map's key, and so takes no value that the code does not name."""
-        default = self._default(variable)
-        return default is not None and (_is_bool(default) or default.span in self._keys)
-
-    def other_values(self, variable: str, *, with_any: bool) -> list[str]:
-        """Empty without a default, since both arms of an unknown condition are read.
-
-        `with_any` also fills in one that is only tested for being empty.
-        """
-        if (default := self._default(variable)) is None:
-            return []
-        if _is_bool(default):
-            return [_OPPOSITE[str(default.value).lower()]]
-        against = self._against.get(default.span, ())
-        named = {text for each in against for text in _texts(each) if _NAMEABLE.fullmatch(text)}
-        is_blank_test = not is_given(default) and not all(map(is_given, against))
-        has_other = default.value in named or (with_any and is_blank_test)
-        others = [OTHER] if has_other and default.span not in self._keys else []
-        return sorted({*named, *others} - {known_text(default) or ""})
-
-    def _default(self, variable: str) -> Primitive | None:
-        block = self._folder.block(("variable",), variable)
+    def is_key(self, variable: str) -> bool:
+        """Of a map, so that it takes no value which the code does not name."""
         with suppress(InputError), self._work.resumed():
-            if block and (default := block.arguments.get("default")):
-                written = default.expression
-                if isinstance(written, Constant) and isinstance(written.value, Primitive):
-                    return written.value
-        return None
+            given = self._inputs.stage.get(variable) or self._inputs.loaded[0].get(variable)
+            value = given.expression if isinstance(given, Argument) else given
+            value = value or member_of(self._inputs.exported, variable) or self._default(variable)
+            return value is not None and value.span in self._keys
+        return False
+
+    def is_flag(self, variable: str) -> bool:
+        return _is_bool(self._default(variable))
+
+    def other_values(self, variable: str) -> Iterator[tuple[str, str]]:
+        """Each with its variable, or `variable.member`.
+
+        None without a default, since both arms of an unknown condition are read.
+        """
+        default = self._default(variable)
+        is_thorough = self._inputs.is_thorough
+        if isinstance(default, Table) and is_thorough:
+            parts = {f"{variable}.{key}": each.value for key, each in default.members.items()}
+        else:
+            parts = {variable: default} if default else {}
+        for name, value in parts.items():
+            others = self._others(value, is_thorough=is_thorough)
+            yield from ((name, each) for each in sorted(others) if _NAMEABLE.fullmatch(each))
+
+    def _others(self, default: Value, *, is_thorough: bool) -> set[str]:
+        against = self._against.get(default.span, [])
+        named = {text for each in against for text in _texts(each)}
+        if isinstance(default, Series) and is_thorough and against and not default.items:
+            return {json.dumps([each]) for each in named or [OTHER]}
+        if not isinstance(default, Primitive):
+            return set()
+        if _is_bool(default):
+            return {_OPPOSITE[str(default.value).lower()]}
+        if isinstance(default.value, Decimal):
+            bounds = (x.value for x in against if isinstance(x, Primitive) and is_thorough)
+            numbers = {x + step for x in bounds if isinstance(x, Decimal) for step in (-1, 0, 1)}
+            return {str(each) for each in numbers - {default.value} if each >= 0}
+        is_blank_test = not is_given(default) and not all(map(is_given, against))
+        has_other = default.value in named or (is_thorough and is_blank_test)
+        others = [OTHER] if has_other and default.span not in self._keys else []
+        return {*named, *others} - {known_text(default) or ""}
+
+    def _default(self, variable: str) -> Value | None:
+        with self._work.resumed():
+            return _default(self._inputs.folder, variable)
 
 
-def _is_bool(value: Primitive) -> bool:
-    return not is_null(value) and str(value.value).lower() in _OPPOSITE
+def _default(folder: Folder, variable: str) -> Value | None:
+    block = folder.block(("variable",), variable)
+    with suppress(InputError):
+        if block and (default := block.arguments.get("default")):
+            return Evaluator().evaluate(default.expression)
+    return None
+
+
+def _is_bool(value: Value | None) -> bool:
+    return isinstance(value, Primitive) and str(value.value).lower() in _OPPOSITE
 
 
 def _texts(value: Value) -> Iterable[str]:
@@ -105,11 +134,11 @@ def switch_environments(
 ) -> Iterator[tuple[str, Evaluation]]:
     """Each other value of a variable that nothing sets, if it changes a subscription.
 
-    It is tried over the first environment that uses it or, for `every_arm`, over each.
+    It is tried over the first environment that uses it or, for `is_thorough`, over each.
     """
     if not bases:
         return
-    if not bases[0][1].inputs.every_arm:
+    if not bases[0][1].inputs.is_thorough:
         given = {name for _, each in bases for name in each.inputs.given}
         yield from _reached_from(bases, {*fixed, *given})
         return
@@ -124,18 +153,13 @@ def _reached_from(
     outcomes: set[object] = set()
     for name, base in waiting:
         base.succeeds()
-        every_arm = base.inputs.every_arm
+        is_thorough = base.inputs.is_thorough
         keys = sorted(base.inputs.used - fixed - base.inputs.given)
         if not keys:
             continue
         tests = Tests(base)
-        found = [
-            (key, value)
-            for key in keys
-            if every_arm or not STAGE_NAME.fullmatch(key)
-            for value in tests.other_values(key, with_any=every_arm)
-            if (key, value) not in tried
-        ]
+        keys = [key for key in keys if is_thorough or not STAGE_NAME.fullmatch(key)]
+        found = [each for key in keys for each in tests.other_values(key) if each not in tried]
         tried.update(found)
         # Some arms need several at once, as `a && b` does.
         together = [dict(found)] if len(dict(found)) > 1 else []
@@ -146,7 +170,7 @@ def _reached_from(
             label, outcome = ",".join(filter(None, parts)), evaluation.outcome
             waiting.append((label, evaluation))
             # Two arms that are alike may each have been edited into another's likeness.
-            if outcome and (outcome != base.outcome if every_arm else outcome not in outcomes):
+            if outcome and (outcome != base.outcome if is_thorough else outcome not in outcomes):
                 outcomes.add(outcome)
                 yield label, evaluation
 
@@ -161,18 +185,26 @@ def read_switched(
     if base is default and named and not parts[0][1] and parts[0][0] not in named:
         return None
     base.succeeds()
-    known = (x for x in values if inputs.folder.block(("variable",), x))
-    open_names = set(known if inputs.every_arm else inputs.used) - inputs.given
-    if values := {key: value for key, value in values.items() if key in open_names}:
-        return _switched(base, values).deployment
+    names = {key: key.partition(".")[0] for key in values}
+    known = (x for x in names.values() if inputs.folder.block(("variable",), x))
+    open_names = set(known if inputs.is_thorough else inputs.used) - inputs.given
+    if values := {key: value for key, value in values.items() if names[key] in open_names}:
+        switched = _switched(base, values)
+        # What Terraform refuses, such as a key that a map lacks, is not deployed.
+        is_refused = base.succeeds() and not switched.succeeds()
+        return Deployment.of([]) if is_refused else switched.deployment
     return None if base is default else base.deployment
 
 
 def _switched(base: Evaluation, values: Mapping[str, str]) -> Evaluation:
     folder, given = base.inputs.folder, dict(base.inputs.stage)
-    for name, text in values.items():
-        if block := folder.block(("variable",), name):
-            given[name] = wrap({"true": True, "false": False}.get(text, text), block.span)
+    with base.work.resumed():
+        for name, text in values.items():
+            name, _, key = name.partition(".")
+            if value := given.get(name) or _default(folder, name):
+                given[name] = _with_value(value, key, text)
+            elif block := folder.block(("variable",), name):
+                given[name] = _with_value(wrap(None, block.span), key, text)
     inputs = replace(base.inputs, stage=given, on_workspace_use=None)
     evaluation = base.again(inputs)
     is_valid = _has_valid_policies(evaluation)
@@ -181,6 +213,20 @@ def _switched(base: Evaluation, values: Mapping[str, str]) -> Evaluation:
     if not is_valid:
         blanks |= _placeholders(folder, (x for x in values if values[x] == OTHER), is_filled=True)
     return base.again(replace(inputs, stage=given | blanks)) if blanks else evaluation
+
+
+def _with_value(usual: Value, key: str, text: str) -> Value:
+    """In the type of the usual value, or of its member."""
+    if key:
+        members = {k: x.value for k, x in usual.members.items()} if isinstance(usual, Table) else {}
+        if key not in members:
+            return usual
+        return wrap(members | {key: _with_value(members[key], "", text)}, usual.span)
+    is_number = isinstance(usual, Primitive) and isinstance(usual.value, Decimal)
+    with suppress(ValueError):
+        if text in _OPPOSITE or is_number or isinstance(usual, Series):
+            return wrap(json.loads(text), usual.span)
+    return wrap(text, usual.span)
 
 
 def _placeholders(

@@ -159,6 +159,11 @@ class TerragruntFile(Struct, eq=False, dict=True):
                 place["generate"] = whole
         return {key: self._without_checkout(value) for key, value in place.items()}
 
+    def _generated(self) -> list[Value]:
+        inherited = (each for _, included in self._merged() for each in included._generated())
+        has_values = (given := self._parsed[0].get("generate")) and ".tfvars" in given.text
+        return [*inherited, *(self._setting("generate") if has_values else ())]
+
     def _setting(self, name: str) -> Sequence[Value]:
         """Written as blocks, or with `=`."""
         if (given := self._parsed[0].get(name)) is None:
@@ -177,6 +182,10 @@ class TerragruntFile(Struct, eq=False, dict=True):
 
     def variable_files(self) -> list[Path]:
         """Those that `extra_arguments` adds. Raises `UnknownError` if it may set other values."""
+        for generated in self._generated():
+            if ".tfvars" in (known_text(member_of(generated, "path")) or ""):
+                why = UnknownValue("a generated file of values is not read", generated.span)
+                raise UnknownError(derived_unknown(why, "{}", generated))
         files = []
         for settings in reversed(self._settings()):
             for extra in _listed(settings.blocks("extra_arguments")):

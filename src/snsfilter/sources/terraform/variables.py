@@ -74,8 +74,8 @@ class Inputs(Struct, frozen=True, dict=True):
     """Terragrunt's `inputs`."""
     stage: Mapping[str, Value] = field(default_factory=dict)
     """A variable such as `env`, which a deploy script would give."""
-    every_arm: bool = False
-    """As `Options.every_arm`."""
+    is_thorough: bool = False
+    """As `Options.is_thorough`."""
     workspace_name: str | None = None
     on_workspace_use: Callable[[str, Sequence[Value]], None] | None = None
 
