@@ -2,6 +2,7 @@ import gzip
 import json
 import pickle
 from collections import Counter
+from random import Random
 
 import pytest
 from msgspec.structs import replace
@@ -10,9 +11,10 @@ import snsfilter
 from snsfilter import InputError
 from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, tasks
+from snsfilter.sns import Topic
 from snsfilter.traffic import Reader, find_parts
 from tests.corpus import SHOP
-from tests.orders import FORMATS, lines, request
+from tests.orders import FORMATS, TOPIC, lines, request
 
 SUBSCRIPTIONS = snsfilter.load(SHOP / "subscriptions.json")
 RECORDS = [request("x" * (n % 7), amount=n * 37) for n in range(200)]
@@ -33,8 +35,8 @@ def _small_tasks(monkeypatch):
 
 
 def in_tasks(job, parts):
-    def run(planned):
-        return [pickle.loads(pickle.dumps(tasks.attempt(job, task))) for task in planned]
+    def run(given, planned):
+        return [pickle.loads(pickle.dumps(tasks.attempt(given, task))) for task in planned]
 
     return tasks.share_out(job, parts, 2, run)
 
@@ -53,6 +55,28 @@ def test_tasks_give_the_tally_of_one_job_to_the_line(tmp_path, layout):
     parts = find_parts([tmp_path])
     assert (len(list(parts[0].cut(1000))) > 1) == (layout != "array")
     assert comparable(in_tasks(job, parts)) == comparable(job.run(parts))
+
+
+@pytest.mark.parametrize("first", ["order-events", "other"])
+@pytest.mark.parametrize("later", [["other"], ["order-events", "other"], ["other", "third"]])
+def test_a_capture_of_several_topics_passes_just_where_one_job_does(tmp_path, first, later):
+    rng, start = Random(1), TOPIC.removesuffix("order-events")
+    names = [first, *(rng.choice(later) for _ in range(199))]
+    records = [each | {"TopicArn": start + name} for each, name in zip(RECORDS, names, strict=True)]
+    for file, part in enumerate((records[:100], records[100:105], records[105:])):
+        (tmp_path / str(file)).write_text(lines(*part))
+    job = Job(Fanout(SUBSCRIPTIONS), Reader(topics={"order-events"}, source_topic=Topic()))
+
+    def outcome(run):
+        try:
+            tally = run(job, find_parts([tmp_path]))
+            job.reader.require_one_topic(tally.log)
+        except InputError:
+            return None
+        return comparable(tally)
+
+    assert outcome(in_tasks) == outcome(Job.run)
+    assert bool(outcome(in_tasks)) == (first == "order-events" or later == ["other"])
 
 
 def test_what_a_raw_queue_drops_is_summed_over_tasks(tmp_path):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+
+from msgspec.structs import replace
 
 from snsfilter.base.errors import InputError
 from snsfilter.replay.job import Job
@@ -26,29 +28,46 @@ def share_out(
     job: Job,
     parts: Sequence[Part],
     workers: int,
-    run: Callable[[list[Task]], Iterable[TaskResult]],
+    run: Callable[[Job, list[Task]], Iterable[TaskResult]],
 ) -> Tally:
     """`run` gives `attempt(job, task)` for each task, in their order. No part may be a pipe."""
     groups = _plan(parts, workers)
-    results = iter(run([task for group in groups for task in group]))
+    waiting = deque(task for group in groups for task in group)
+    # Once the topic itself has been seen, no other stands in for it; but a task sees only its own.
+    settled = replace(job, reader=replace(job.reader, source_topic=None))
+    results, is_settled = iter(run(job, list(waiting))), job.reader.source_topic is None
     total = Tally()
+
+    def has_topic(tally: Tally) -> bool:
+        return any(map(job.reader.wants, tally.log.topics))
+
     for group in groups:
-        whole, lines_before = Tally(), 0
-        stretches = islice(results, len(group))
-        for result in stretches:
-            if isinstance(result, Tally):
+        whole, lines_before, has_failed = Tally(), 0, False
+        for _ in group:
+            result = next(results)
+            is_found = has_topic(total) or has_topic(whole)
+            if is_found and not (has_failed or is_settled or _is_of_the_topic(job, result)):
+                results, is_settled = iter(run(settled, list(waiting))), True
+                result = next(results)
+            waiting.popleft()
+            if isinstance(result, InputError) and len(group) == 1:
+                raise result
+            has_failed |= isinstance(result, InputError)
+            if isinstance(result, Tally) and not has_failed:
                 whole.merge(result, lines_before)
                 lines_before += result.log.line_breaks
-            elif len(group) == 1:
-                raise result
-            else:
-                # A cut may have been inside a record. Reading the file in one piece settles it.
-                last = group[-1][0]
-                whole = job.run([Part(last.file, last.start + last.size)])
-                for _ in stretches:
-                    pass
+        if has_failed:
+            # A cut may have been inside a record. Reading the file in one piece settles it.
+            last = group[-1][0]
+            whole = (settled if has_topic(total) else job).run(
+                [Part(last.file, last.start + last.size)]
+            )
         total.merge(whole)
     return total
+
+
+def _is_of_the_topic(job: Job, result: TaskResult) -> bool:
+    return isinstance(result, Tally) and all(map(job.reader.wants, result.log.topics))
 
 
 def attempt(job: Job, task: Task) -> TaskResult:

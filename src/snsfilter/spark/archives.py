@@ -22,8 +22,8 @@ def run_on_spark(job: Job, parts: Sequence[Part], context: SparkContext) -> Tall
             raise InputError("Spark's workers cannot read a pipe; save it first", Span(part.file))
     _ = job.fanout.filters  # An invalid policy is an error before any task starts.
 
-    def run(tasks: list[Task]) -> Iterator[TaskResult]:
-        results = context.parallelize(tasks, len(tasks)).map(partial(attempt, job))
+    def run(given: Job, tasks: list[Task]) -> Iterator[TaskResult]:
+        results = context.parallelize(tasks, len(tasks)).map(partial(attempt, given))
         # Run every task at once, then fetch a few tallies at a time, so the driver stays small.
         results.persist(StorageLevel.MEMORY_AND_DISK).count()
         for start in range(0, len(tasks), _FETCHED_TOGETHER):
