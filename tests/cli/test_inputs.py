@@ -1,5 +1,6 @@
 """What MESSAGES name is read once, whole and unharmed."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -67,6 +68,39 @@ def test_output_of_other_subscriptions_is_not_counted_in_silence(run, route, fol
     result = run("match", SOURCE, folder, "-s", "email", "-c")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "out: may be the output of `route --out`" in result.stderr
+
+
+@pytest.mark.parametrize("options", [(), ("--as-delivered",)])
+def test_output_of_another_source_with_no_note_is_not_counted(
+    run, route, folder, tmp_path, options
+):
+    old = {"Name": "old", "TopicArn": TOPIC, "FilterPolicy": {"amount": [{"numeric": [">", 99]}]}}
+    source = write(tmp_path / "other.json", [old])
+    run("route", source, folder / "day1.jsonl", "--out", folder / "out", *options)
+    assert os.listdir(folder / "out") == ["old.jsonl"]
+    result = route(folder)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "since `old.jsonl` repeats the other input" in result.stderr
+    count = (folder / "out" / "old.jsonl").read_text().count("\n")
+    assert delivered(route(folder, folder / "out" / "old.jsonl"))["email"] == 8 + count
+    (folder / "day1.jsonl").write_text('{"Message": "another"}')
+    assert delivered(route(folder))["email"] == 1 + count
+
+
+def test_a_copy_of_other_input_is_no_output(route, folder):
+    (folder / "day1.jsonl").write_bytes(gzip.compress(ORDERS.encode()))
+    (folder / "later").mkdir()
+    (folder / "later" / "day2.jsonl").write_text(ORDERS * 2)
+    assert delivered(route(folder))["email"] == 24
+
+
+def test_captures_that_have_every_subscriptions_name_are_not_dropped(route, folder):
+    (folder / "queues").mkdir()
+    for name in delivered(route(folder)):
+        (folder / "queues" / f"{name}.jsonl").write_text('{ "Message": "x" }')
+    result = route(folder)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "may be the output" in result.stderr
 
 
 def test_a_capture_that_has_a_subscriptions_name_is_read(route, folder):

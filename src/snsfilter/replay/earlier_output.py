@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from heapq import nlargest
+from itertools import islice
 from pathlib import Path
 
 from snsfilter.base.errors import InputError, Span
-from snsfilter.base.text import counted, listed
+from snsfilter.base.text import counted, listed, quoted
 from snsfilter.replay.folder import SUFFIX, file_names
-from snsfilter.traffic import Part
+from snsfilter.traffic import Part, Reader, ReadLog
 
 _NOTE = ".snsfilter-out"
 # How each line of `lines.py` starts, but for a raw body.
@@ -21,6 +25,9 @@ _LINE_STARTS = (
     b'{"EventSource":"aws:sns","Sns":',
     b'{"Type":"Notification","MessageId":"',
 )
+# Of the newest folders, the first few messages are looked for at the start of the other input.
+_MOST_SUSPECTS, _COMPARED = 8, 5
+_FILES_SEARCHED, _SEARCHED = 8, 200
 
 
 def note_output(folder: Path, files: Iterable[str], arguments: Iterable[str]) -> None:
@@ -41,10 +48,7 @@ def without_earlier_output(
     A file that is named is always read, and so is output when there is nothing else.
     """
     named, expected = set(arguments), set(file_names(subscriptions))
-    folders = defaultdict(list)
-    for part in parts:
-        if not part.pipe:
-            folders[os.path.dirname(part.file)].append(part)
+    folders = _by_folder(part for part in parts if not part.pipe)
     left_out = [part for folder, found in folders.items() for part in _noted(folder, found)]
     if len(noted := {part.file for part in left_out}) == len(parts):
         return list(parts)
@@ -54,18 +58,17 @@ def without_earlier_output(
         matching = [part for part in candidates if os.path.basename(part.file) in expected]
         if all(part.file in named for part in matching) or len(matching) == len(parts):
             continue
-        if len(matching) == len(expected) > 1:
+        has_every_name = len(matching) == len(expected) > 1
+        if has_every_name and any(part.size and _starts_as_output(part) for part in matching):
             left_out += matching
-        elif all(map(_starts_as_output, matching)):
-            if len(matching) == len(inside):
+            continue
+        if has_every_name or all(map(_starts_as_output, matching)):
+            is_apart = len(inside) < len(parts) and all(p.file.endswith(SUFFIX) for p in inside)
+            if len(matching) == len(inside) and not has_every_name:
                 left_out += matching
-            elif len(inside) < len(parts) and all(part.file.endswith(SUFFIX) for part in inside):
+            elif has_every_name or is_apart:
                 names = listed([os.path.basename(part.file) for part in matching])
-                raise InputError(
-                    f"may be the output of `route --out`, since it holds {names}; "
-                    "move it out of the input, or name its files to have them read",
-                    Span(folder),
-                )
+                raise _in_doubt(folder, f"it holds {names}")
     left_out = [part for part in left_out if part.file not in named]
     if left_out and remark:
         remark(
@@ -73,7 +76,64 @@ def without_earlier_output(
             f"{left_out[0].file}; name a file to have it read"
         )
     files = {part.file for part in left_out}
-    return [part for part in parts if part.file not in files]
+    kept = [part for part in parts if part.file not in files]
+    for folder, name in _repeating_folders(kept, named):
+        raise _in_doubt(folder, f"{quoted(name)} repeats the other input")
+    return kept
+
+
+def _in_doubt(folder: str, reason: str) -> InputError:
+    return InputError(
+        f"may be the output of `route --out`, since {reason}; "
+        "move it out of the input, or name its files to have them read",
+        Span(folder),
+    )
+
+
+def _repeating_folders(parts: Sequence[Part], named: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Output with no note, and of other subscriptions, shows only by repeating older input."""
+    local = [part for part in parts if not (part.pipe or part.is_remote)]
+    folders = _by_folder(local)
+    suspects = [
+        folder
+        for folder, found in folders.items()
+        if len(found) < len(local)
+        and all(part.file.endswith(SUFFIX) and part.file not in named for part in found)
+        and {folder, folder + os.sep}.isdisjoint(named)
+    ]
+    first_messages = cache(_first_messages)
+    for folder in nlargest(_MOST_SUSPECTS, suspects, key=os.path.getmtime):
+        by_size = {part.size: part for part in folders[folder] if part.size}
+        largest = [by_size[size] for size in nlargest(2, by_size)]
+        is_noted = os.path.exists(os.path.join(folder, _NOTE))
+        if is_noted or not (largest and all(map(_starts_as_output, largest))):
+            continue
+        time = os.path.getmtime(largest[0].file)
+        outside = (part for part in local if os.path.dirname(part.file) != folder)
+        older = (part for part in outside if os.path.getmtime(part.file) <= time)
+        read = [set(first_messages(part)) for part in islice(older, _FILES_SEARCHED)]
+        written = list(map(first_messages, largest))
+        starts = {message for each in written for message in each[:_COMPARED]}
+        # Input may be a plain copy of other input, and one message again proves nothing.
+        are_copies = all(set(each) in read for each in written)
+        if len(starts) > 1 and starts <= set().union(*read) and not are_copies:
+            yield folder, os.path.basename(largest[0].file)
+
+
+def _first_messages(part: Part) -> list[Hashable]:
+    found: list[Hashable] = []
+    with suppress(InputError):  # The reading itself reports it.
+        for message in islice(Reader().read([part], ReadLog()), _SEARCHED):
+            texts = (each.get("StringValue") for each in message.attributes.values())
+            found.append((message.body, *texts))
+    return found
+
+
+def _by_folder(parts: Iterable[Part]) -> dict[str, list[Part]]:
+    folders = defaultdict(list)
+    for part in parts:
+        folders[os.path.dirname(part.file)].append(part)
+    return folders
 
 
 def _noted(folder: str, inside: Sequence[Part]) -> list[Part]:
