@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from unittest.mock import patch
 
 from snsfilter import InputError, Subscription
@@ -9,18 +10,30 @@ from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Pairing, Tally
 from snsfilter.replay.folder import DeliveryFiles
 from snsfilter.replay.output import Matches
-from snsfilter.sns import Filter, Topic
+from snsfilter.sns import Arn, Filter, Topic
 from snsfilter.traffic import INPUT_FORMATS, Part, Reader
 from snsfilter.traffic.parts import Pipe
 
 TOPIC = "arn:aws:sns:us-east-1:111122223333:orders"
-OUTPUTS = ("count", "match", "invert", "out")
+OUTPUTS = ("count", "match", "invert", "out", "delivered")
 ON_BODY = [{"tier": ["gold"]}, {"n": [{"numeric": [">", 5]}]}, {"a": {"b": [{"prefix": "é"}]}}]
 ON_ATTRIBUTES = [{"n": [{"numeric": [">", 5]}]}, {"tags": ["x"]}, {"kind": [{"exists": False}]}]
 TEXTS = ["x", "gold", "é", "é🎉", 'a"b\\', "a\nb\t\x01\x7f", "}{", '},{"', "\x85", "y" * 130, ""]
 NUMBERS = ["7", "3", "-0.5", "1e3", "007", ".5", "5.", "+9", "1e-99", "1e126", "9" * 39, "1e", "."]
-ARRAYS = ['["x"]', '["y", 1]', "[]", "[7]", ' ["x"]', '["x"', '[{"n": 9}]', "[x]"]
+ARRAYS = [
+    '["x"]',
+    '["y", 1]',
+    "[]",
+    "[7]",
+    ' ["x"]',
+    '["x"',
+    '[{"n": 9}]',
+    "[x]",
+    "[\n7]",
+    "[" * 70 + "]" * 70,
+]
 ODD_NAMES = ["a.b", "a..b", ".a", "a.", "AWS.x", "amazon.x", "awsx.y", "é", "", "Body", "n" * 257]
+ODD_NAMES += ["AWS.SNS.SMS.SenderID"]
 ODD_TYPES = ["String.x", "String.", "Strings", "Number.Array", "Number.int", "Binary.z", "string"]
 ODD_VALUES = [None, 7, "", "x", [], {}, [1], {"Body": 1}, [{"body": "x"}], True, "Notification"]
 ODD_KEYS = """Message TopicArn TargetArn Subject MessageStructure MessageGroupId Type MessageId
@@ -28,6 +41,9 @@ MessageDeduplicationId Body body ReceiptHandle receiptHandle MD5OfBody eventSour
 MessageAttributes messageAttributes Attributes attributes Sns Messages Records ResponseMetadata
 PublishBatchRequestEntries message topicArn subject level Value StringValue BinaryValue DataType
 Timestamp PhoneNumber""".split()  # noqa: SIM905
+# The ID and the time that a delivery gets if its message had none.
+MADE_UP = re.compile(rb"(?<=MessageId\":\")[0-9a-f-]{36}|(?<=Timestamp\":\")[0-9T:.-]{23}Z")
+PROTOCOLS = ["sqs", "lambda", "https", None]
 
 
 class Capture:
@@ -59,14 +75,14 @@ class Capture:
         return self.changed(fields | choice([{}, {}, {"message": "up"}, {"Records": [{"s3": {}}]}]))
 
     def body(self):
-        return self.pick([self.dumps(self.bare())], [*TEXTS, "z" * 2000, '"TopicArn"'])
+        return self.pick([self.dumps(self.bare())], [*TEXTS, *ARRAYS, "z" * 2000, '"TopicArn"'])
 
     def attributes(self, type_field, text_field, binary_field):
         choices = {
             "n": ("Number", self.pick(NUMBERS[:4], NUMBERS)),
             "tags": ("String.Array", self.pick(ARRAYS[:3], ARRAYS)),
             "kind": ("String", self.pick(TEXTS[:3], TEXTS + NUMBERS + ARRAYS)),
-            "blob": ("Binary", self.pick(["AAE=", "AAEC"], TEXTS)),
+            "blob": ("Binary", self.pick(["AAE=", "AAEC"], [*TEXTS, "=" * 900])),
         } | {f"k{n}": ("String", "v") for n in range(self.pick([0], [1, 15]))}
         found = {}
         for name, (data_type, text) in choices.items():
@@ -88,7 +104,16 @@ class Capture:
 
     def entry(self):
         attributes = self.attributes("DataType", "StringValue", "BinaryValue")
-        return {"Message": self.body(), "MessageAttributes": attributes} | self.ids()
+        content = self.structured() if self.rng.random() < 0.2 else {"Message": self.body()}
+        return content | {"MessageAttributes": attributes} | self.ids()
+
+    def structured(self):
+        bodies = [self.body(), self.body(), "plain"]
+        keys = ["default", *self.rng.sample([*PROTOCOLS[:3], "email"], self.rng.randrange(4))]
+        text = self.dumps(self.changed({key: self.rng.choice(bodies) for key in keys}))
+        odd = [text[:-1], text + " x", text.replace('"email"', '"sqs"'), "[]", "{}", ""]
+        structure = self.pick(["json"], ["json", "json", "JSON", ""])
+        return {"Message": self.pick([text], [text] * 6 + odd), "MessageStructure": structure}
 
     def request(self):
         return self.changed(self.rng.choice([{}, self.heading()]) | self.entry())
@@ -162,8 +187,16 @@ def random_job(rng):
     filters = [Filter(json.dumps(each), "MessageBody") for each in ON_BODY] * rng.choice([0, 1, 1])
     filters += [Filter(json.dumps(each)) for each in ON_ATTRIBUTES if rng.random() < 0.4]
     filters += [Filter()] * rng.choice([0, 0, 1])
+    protocols, arn = rng.choice([PROTOCOLS[:1], PROTOCOLS]), rng.choice([None, TOPIC])
     subscriptions = [
-        Subscription(f"s{n}", each, protocol="sqs", raw_delivery=n == 1, confirmed=n != 4)
+        Subscription(
+            f"s{n}",
+            each,
+            protocol=rng.choice(protocols),
+            raw_delivery=rng.random() < 0.4,
+            confirmed=n != 4,
+            subscribed_to=Topic(arn=Arn.parse(arn)),
+        )
         for n, each in enumerate(filters)
     ]
     reader = Reader(
@@ -194,13 +227,15 @@ def result_of(job, output_kind, run):
         "match": Matches(printed, invert=False, is_live=False),
         "invert": Matches(printed, invert=True, is_live=False),
         "out": DeliveryFiles([None] * len(subscriptions), subscriptions, as_delivered=False),
+        "delivered": DeliveryFiles([None] * len(subscriptions), subscriptions, as_delivered=True),
     }[output_kind]
     try:
         tally = run(output)
     except InputError as error:
         return str(error), printed.getvalue()
     places = [each.place for each in tally.examples.spread]
-    return tally, list(tally.log.kinds), places, printed.getvalue(), output and output.buffers
+    written = [MADE_UP.sub(b"", each) for each in output.buffers] if output else None
+    return tally, list(tally.log.kinds), places, printed.getvalue(), written
 
 
 def assert_readers_agree(job, output_kind, parts, threads=1):

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
@@ -12,9 +13,9 @@ from msgspec.structs import replace
 import snsfilter
 from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Tally, shortcut, threads
-from snsfilter.sns import Filter
+from snsfilter.sns import Filter, Topic
 from snsfilter.traffic import Reader, boundaries, decoding, find_parts, parts, records
-from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job
+from tests.captures import OUTPUTS, Capture, assert_readers_agree, piped, random_job, result_of
 from tests.corpus import SHOP
 from tests.orders import FORMATS, TOPIC, lines, request, write
 
@@ -60,6 +61,62 @@ def test_python_reads_only_the_first_record_of_each_real_format(name, output):
     assert in_python <= 3
 
 
+def lambda_event(**values):
+    attributes = {name: {"Type": "String", "Value": text} for name, text in values.items()}
+    return {"Records": [{"Sns": {"Message": "x", "MessageAttributes": attributes}}]}
+
+
+def structured(**texts):
+    return request({"default": "x"} | texts) | {"MessageStructure": "json"}
+
+
+UNUSUAL = {
+    "a bad name": lambda n: request(**{f"a {n}": 1}),
+    "an empty body": lambda _: request(""),
+    "too long": lambda n: request("x" * (1100 + n)),
+    "a long subject": lambda _: request() | {"Subject": "s" * 101},
+    "a reserved name that is allowed": lambda _: request(**{"AWS.SNS.SMS.SenderID": "shop"}),
+    "too many for a raw queue": lambda _: request({"a": 1}, **dict.fromkeys("abcdefghijk", 1)),
+    "padding that counts for nothing": lambda _: (
+        request() | {"MessageAttributes": {"b": {"DataType": "Binary", "BinaryValue": "=" * 9000}}}
+    ),
+    "one text for all": lambda _: structured(sqs='{"a": 1}', https='{"a": 1}'),
+    "a text for each": lambda n: structured(sqs=json.dumps({"a": n % 2})),
+    "new lost types": lambda n: lambda_event(**{f"k{n}": "7"}, ids="[1]", tag="[x] y"),
+    "new keys": lambda n: {"message": "up", f"k{n}": 1, "a": n % 2},
+    "a raw body that names a topic": lambda _: {"Body": '{"TopicArn": "a"}', "MD5OfBody": ""},
+}
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("name", UNUSUAL)
+def test_python_reads_only_the_first_of_many_unusual_records(monkeypatch, name, output):
+    policy = Filter('{"a": [1]}', "MessageBody")
+    subscriptions = [
+        snsfilter.Subscription(f"{protocol}-{n}", each, protocol=protocol, raw_delivery=n > 0)
+        for protocol in ("sqs", "https")
+        for n, each in enumerate([policy, policy, Filter()])
+    ]
+    if output == "invert" or "lost" in name:
+        subscriptions = subscriptions[:2]
+    job = Job(Fanout(subscriptions, Topic(max_size=1024)), Reader(no_attributes=True), measure=True)
+    data = lines(*map(UNUSUAL[name], range(300))).encode()
+    assert_readers_agree(job, output, piped(data))
+    parsed = []
+    monkeypatch.setattr(records, "orjson", Mock(loads=lambda x: parsed.append(x) or json.loads(x)))
+    tally, *_ = result_of(job, output, lambda given: job.run(piped(data)(), None, given))
+    assert tally.messages == 300
+    assert len(parsed) == (300 if (name, output) == ("a text for each", "delivered") else 1)
+
+
+@pytest.mark.parametrize("levels", [63, 64, 65, 1100])
+def test_a_deep_body_among_bodies(levels):
+    fanout = Fanout([snsfilter.Subscription("a", Filter('{"b": [1]}', "MessageBody"))])
+    data = lines({"b": 1}) * 2 + '{"a":' * levels + "1" + "}" * levels + '{"b":\n1}\n{"b": 2}'
+    job = Job(fanout, Reader(skip_unreadable=True))
+    assert assert_readers_agree(job, "invert", piped(data.encode()))[0] >= 3
+
+
 def test_results_too_large_for_one_pass_are_still_native():
     job = Job(Fanout([snsfilter.Subscription(f"s{n}") for n in range(3000)]))
     assert assert_readers_agree(job, "count", piped(lines(request()).encode() * 800)) == (800, 1)
@@ -71,7 +128,7 @@ def test_a_mapped_file_that_is_emptied_is_an_error_and_no_crash(tmp_path, is_rea
     path = write(tmp_path / "a", *[request("x" * 1000)] * 100)
     stretch = find_parts([path])[0].from_byte(len(lines(request("x" * 1000))))
     native = shortcut.NativeShortcut(Job(Fanout([])), Tally(), None)
-    (text,) = stretch.mapped_text(None)
+    ((text,),) = stretch.mapped_text(None)
     block = native.read(text) if is_read_first else None
     path.write_bytes(b"")
     with pytest.raises(snsfilter.InputError, match="a: became shorter"):
@@ -84,7 +141,7 @@ from snsfilter.fanout import Fanout
 from snsfilter.replay import Job, Tally, shortcut
 from snsfilter.traffic import find_parts
 
-(text,) = find_parts(sys.argv[1:])[0].from_byte(1).mapped_text(None)
+((text,),) = find_parts(sys.argv[1:])[0].from_byte(1).mapped_text(None)
 read = shortcut.NativeShortcut(Job(Fanout([])), Tally(), None).read
 read(text)
 signal.signal(signal.SIGBUS, lambda *_: print("own"))

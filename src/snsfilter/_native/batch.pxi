@@ -32,7 +32,7 @@ cdef class Batch:
         cdef int faults
         cdef void* out
         for index in range(self.count):
-            faults = route_message(topic, scratch, &self.messages[index])
+            faults = route_message(topic, scratch, &self.messages[index], False)
             size = scratch.subscriber_count * sizeof(uint32_t)
             out = append(&self.indexes, size)
             if faults < 0 or out == NULL:

@@ -1,23 +1,29 @@
 """Route a DataFrame's rows, whose attributes are JSON text."""
 
 
-cdef inline int route_row(Worker* worker, Text body, Text attributes) noexcept nogil:
-    """The fault flags, or -1 if the row is not plain. Empty `attributes` are none."""
+cdef inline bint route_row(
+    Worker* worker, Text body, Text attributes, Buffer* receivers
+) noexcept nogil:
+    """Add its receivers, unless the row is not plain. Empty `attributes` are none."""
     cdef Parser* parser = &worker.unpacker.parser
+    cdef size_t start = receivers.size
     cdef Fields fields
-    cdef uint32_t size
+    cdef Routing routing
     cdef uint8_t* p
-    fields.attribute_count = fields.odd = 0
+    fields.attribute_count = fields.odd = worker.is_scanned = 0
     if attributes.size:
         p = take_text(worker, attributes)
         if p == NULL or p[0] != c'{' or not worker.is_all_utf8:
-            return -1
+            return False
         start_record(parser, worker.unescaped.data)
         if read_attributes(parser, p, &fields) != p + attributes.size:
-            return -1
-    return route_plain(
-        worker, body, <NamedValue*>parser.attributes.data, fields.attribute_count, &size
-    )
+            return False
+    cdef NamedValue* named = <NamedValue*>parser.attributes.data
+    cdef bint is_plain = route(
+        worker, body, False, named, fields.attribute_count, receivers, &routing
+    ) and not (routing.has_odd_attribute or routing.is_too_long)
+    receivers.size = start + is_plain * routing.delivered * sizeof(uint32_t)
+    return is_plain
 
 
 cdef inline Text cell(

@@ -191,7 +191,7 @@ cdef class ScopeCounter:
                 return -1
             memcpy(scratch.attributes.data, attributes, size)
         scratch.values.size = 0
-        return route_one(self.topic, scratch, &message)
+        return route_one(self.topic, scratch, &message, False)
 
     cdef int route_well_formed(
         self, Characters body, const uint8_t* attributes, size_t size

@@ -8,8 +8,9 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcmp
 
 from .numbers cimport read_number
-from .simd cimport Specials, find_pair, find_special, likely_false, likely_true
+from .simd cimport Specials, find_special, likely_false, likely_true
 from .strings cimport Characters, Unescaped, unescape, unescape_blocks
+from .tables cimport same_text
 from .tokens cimport read_keyword, skip_space
 
 
@@ -26,13 +27,15 @@ cdef struct Cursor:
     uint8_t* latest_key
     uint32_t line
     uint32_t body_keys  # no fewer than `traffic.reader` would take for the start of a body
-    # Set where the engine will check the text anyway, so that skipped strings need not be.
-    const uint8_t* unchecked_end
-    bint has_unchecked
+    bint is_too_deep  # the one way in which `skip_value` fails on valid text
 
 
 cdef inline bint is_word(Text text, const char* word, size_t size) noexcept nogil:
     return text.size == size and memcmp(text.data, word, size) == 0
+
+
+cdef inline bint is_same(Text left, Text right) noexcept nogil:
+    return left.size == right.size and same_text(left.data, right.data, left.size)
 
 
 cdef inline Characters characters_in(Text text) noexcept nogil:
@@ -111,33 +114,16 @@ cdef inline bint has_next(Cursor* cursor, uint8_t** p, uint8_t closer) noexcept 
     return False
 
 
-cdef inline uint8_t* skip_text(Cursor* cursor, uint8_t* quote) noexcept nogil:
-    cdef uint8_t* p = find_special(cursor.specials, quote + 1)
-    cdef uint8_t* before
+cdef inline uint8_t* skip_value(Cursor* cursor, uint8_t* p, int level) noexcept nogil:
     cdef Text text
     if likely_true(p[0] == c'"'):
-        return p + 1
-    if cursor.unchecked_end == NULL:
-        return read_escaped(cursor, quote, &text)
-    cursor.has_unchecked = True
-    while True:
-        p = <uint8_t*>find_pair(p, cursor.unchecked_end, c'"', 0, c'"')
-        if p >= cursor.unchecked_end:
-            return NULL
-        before = p - 1
-        while before[0] == c'\\':
-            before -= 1
-        p += 1
-        if (p - before) % 2 == 0:
-            return p
-
-
-cdef inline uint8_t* skip_value(Cursor* cursor, uint8_t* p, int level) noexcept nogil:
-    if likely_true(p[0] == c'"'):
-        return skip_text(cursor, p)
-    if p[0] | 0x20 == c'{':
-        return skip_container(cursor, p, level + 1) if level < MOST_LEVELS else NULL
-    return read_number(p) if p[0] <= c'9' else read_keyword(p)
+        return read_text(cursor, p, &text)
+    if p[0] | 0x20 != c'{':
+        return read_number(p) if p[0] <= c'9' else read_keyword(p)
+    if level < MOST_LEVELS:
+        return skip_container(cursor, p, level + 1)
+    cursor.is_too_deep = True
+    return NULL
 
 
 cdef inline uint8_t* skip_container(Cursor* cursor, uint8_t* p, int level) noexcept nogil:

@@ -6,4 +6,6 @@ from .scratch cimport Scratch
 
 cdef const Topic* topic_in(engine) except NULL
 cdef Scratch* scratch_for(engine) except NULL
-cdef int route_one(const Topic* topic, Scratch* scratch, const Message* message) noexcept nogil
+cdef int route_one(
+    const Topic* topic, Scratch* scratch, const Message* message, bint is_scanned
+) noexcept nogil

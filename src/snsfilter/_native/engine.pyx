@@ -33,11 +33,12 @@ from .message cimport (
     INVALID_ATTRIBUTES,
     INVALID_BODY,
     NO_ATTRIBUTES,
+    AttributeType,
     Message,
     Topic,
     route_message,
 )
-from .plain cimport is_plain_subject, kind_of, plain_size
+from .plain cimport attribute_size, is_plain_attribute, is_plain_subject, kind_of
 from .program cimport (
     Bound,
     Check,
@@ -156,7 +157,7 @@ cdef class Engine:
             scratch = self.take_scratch()
             try:
                 if self.read_attributes(attributes, scratch, &message):
-                    if route_message(&self.topic, scratch, &message) < 0:
+                    if route_message(&self.topic, scratch, &message, False) < 0:
                         raise MemoryError()
                     return self.names_at(scratch.subscribers, scratch.subscriber_count)
             finally:
@@ -220,7 +221,7 @@ cdef class Engine:
         body = immutable(body)
         view_body(body, &message.body)
         self.read_attributes(attributes, scratch, &message)
-        cdef int faults = route_message(&self.topic, scratch, &message)
+        cdef int faults = route_message(&self.topic, scratch, &message, False)
         if faults < 0:
             raise MemoryError()
         return faults
@@ -358,5 +359,7 @@ cdef Scratch* scratch_for(engine) except NULL:
     return (<Engine?>engine).take_scratch()
 
 
-cdef int route_one(const Topic* topic, Scratch* scratch, const Message* message) noexcept nogil:
-    return route_message(topic, scratch, message)
+cdef int route_one(
+    const Topic* topic, Scratch* scratch, const Message* message, bint is_scanned
+) noexcept nogil:
+    return route_message(topic, scratch, message, is_scanned)

@@ -6,14 +6,9 @@ cdef inline object str_of(Text text):
 
 
 cdef dict attribute_of(const NamedValue* named):
-    cdef bint is_binary = named.value_word == BINARY_VALUE or (
-        named.value_word == ANY_VALUE
-        and named.type.size >= 6
-        and memcmp(named.type.data, b"Binary", 6) == 0
-    )
     return {
         "DataType": "String" if is_string(named) else str_of(named.type),
-        "BinaryValue" if is_binary else "StringValue": str_of(named.value),
+        "BinaryValue" if holds_binary(named) else "StringValue": str_of(named.value),
     }
 
 
@@ -38,7 +33,7 @@ cdef object message_of(const Worker* worker, const Published* found, file, line,
         attributes,
         topic,
         str_of(found.subject),
-        None,
+        "json" if found.is_structured else None,
         str_of(found.group_id),
         str_of(found.deduplication_id),
         str_of(found.message_id),

@@ -1,11 +1,12 @@
 """Take the messages out of a parsed record, as `traffic.formats` does, if it is a plain one."""
 
 from libc.stdint cimport uint8_t, uint32_t
-from libc.string cimport memchr, memcmp, memset
+from libc.string cimport memcmp, memset
 
-from .buffer cimport PADDING, Buffer, append, reserve
-from .cursor cimport Cursor, Text, is_word, skip_blanks, skip_value
-from .plain cimport exponent_of, is_string
+from .buffer cimport Buffer, append
+from .cursor cimport Text, is_word
+from .inside cimport IS_JSON, UNSURE, Validity, read_fields_in, validity_of
+from .plain cimport exponent_of, is_string, needs_escapes
 from .record cimport (
     ATTRIBUTES,
     BODY,
@@ -43,12 +44,11 @@ from .record cimport (
     NamedValue,
     Parser,
     bit,
-    is_telling,
-    read_fields,
     text_of,
 )
-from .simd cimport find_pair, map_specials
+from .simd cimport find_pair
 from .tables cimport find_entry
+from .tokens cimport skip_space
 
 
 cdef enum RecordKind:  # in the order of `traffic.formats.RecordKind`
@@ -71,14 +71,11 @@ cdef enum InputFormat:  # in the order of `traffic.formats.INPUT_FORMATS`
     AS_LAMBDA_SNS
     AS_BODY
 
-cdef enum:  # NamedValue.has_lost_type
-    KEPT_AS_STRING = 1
-    TAKEN_FOR_ARRAY = 2
-
 cdef struct Published:  # a message; the data of a Text that it lacks is NULL
     RecordKind kind
     bint has_lost_attributes
     bint has_lost_types
+    bint is_structured
     uint32_t line
     uint32_t first_attribute
     uint32_t attribute_count
@@ -94,7 +91,6 @@ cdef struct Unpacker:
     Parser parser
     InputFormat format
     const Text* types  # `String.Array`, then each declared type, by its number in Parser.words
-    Buffer bitmap  # of JSON inside a string
     Buffer messages
 
 
@@ -134,7 +130,10 @@ cdef inline bint add_request(
     Unpacker* unpacker, RecordKind kind, const Fields* fields, Text topic
 ) noexcept nogil:
     cdef Published* message = add_message(unpacker, kind, fields, MESSAGE)
-    if message == NULL or fields.seen & bit(TELLING) or fields.strings & bit(STRUCTURE):
+    if message == NULL or fields.seen & bit(TELLING):
+        return False
+    message.is_structured = fields.strings & bit(STRUCTURE) != 0
+    if message.is_structured and not is_word(fields.texts[<int>STRUCTURE], "json", 4):
         return False
     message.topic = topic if topic.size else text_of(fields, TARGET_ARN)
     message.subject = text_of(fields, SUBJECT)
@@ -174,31 +173,13 @@ cdef inline Published* add_notification(
     return message if kind != LAMBDA_SNS or restore_types(unpacker, message) else NULL
 
 
-cdef inline bint parse_inside(Unpacker* unpacker, Text text, Fields* fields) noexcept nogil:
-    """Whether a string that had escapes holds an object, or with no `fields`, any JSON."""
-    cdef Cursor* cursor = &unpacker.parser.cursor
-    cdef Cursor outer = cursor[0]
-    cdef uint8_t* end = text.data + text.size
-    if reserve(&unpacker.bitmap, text.size // 8 + PADDING) == NULL:
-        return False
-    cursor.specials = map_specials(unpacker.bitmap.data, text.data, end)
-    cdef uint8_t* p = skip_blanks(cursor, text.data)
-    if fields == NULL:
-        p = skip_value(cursor, p, 0)
-    else:
-        p = read_fields(&unpacker.parser, p, fields, 2) if p[0] == c'{' else NULL
-    cdef bint is_whole = p != NULL and skip_blanks(cursor, p) == end
-    outer.free = cursor.free
-    cursor[0] = outer
-    return is_whole
-
-
 cdef inline bint restore_types(Unpacker* unpacker, Published* message) noexcept nogil:
     """As `traffic.lost_types` does."""
     cdef NamedValue* named
     cdef size_t index
     cdef uint32_t declared
     cdef Text value
+    cdef Validity validity
     for index in range(message.first_attribute, message.first_attribute + message.attribute_count):
         named = <NamedValue*>unpacker.parser.attributes.data + index
         if not is_string(named):
@@ -211,17 +192,15 @@ cdef inline bint restore_types(Unpacker* unpacker, Published* message) noexcept 
             if exponent_of(value) >= 0 or not is_word(unpacker.types[declared], "Number", 6):
                 named.type = unpacker.types[declared]
         elif exponent_of(value) >= 0:
-            named.has_lost_type = KEPT_AS_STRING
-        elif value.data[0] == c'[' or value.data[0] <= c' ':
-            if value.data[0] != c'[' or memchr(value.data, c'"', value.size) == NULL:
-                if not is_word(value, "[]", 2):
-                    return False
-                named.has_lost_type = KEPT_AS_STRING
-            elif parse_inside(unpacker, value, NULL):
-                named.type, named.has_lost_type = unpacker.types[0], TAKEN_FOR_ARRAY
-            else:
+            named.has_lost_type = True
+        elif skip_space(value.data)[0] == c'[':
+            validity = validity_of(&unpacker.parser, value)
+            if validity == UNSURE:
                 return False
-        message.has_lost_types |= named.has_lost_type != 0
+            named.has_lost_type = validity == IS_JSON
+            if validity == IS_JSON and needs_escapes(value):
+                named.type = unpacker.types[0]
+        message.has_lost_types |= named.has_lost_type
     return True
 
 
@@ -245,9 +224,11 @@ cdef inline bint add_queued(
         return False
     if not item.strings & bit(body):
         return False
+    envelope.seen = 0
     if unpacker.format != AS_SQS_RAW and names_a_topic(item.texts[<int>body]):
-        if not parse_inside(unpacker, item.texts[<int>body], &envelope):
+        if not read_fields_in(&unpacker.parser, item.texts[<int>body], &envelope):
             return False
+    if has_all(&envelope, bit(TYPE) | bit(TOPIC_ARN)):
         if not is_envelope(&envelope):
             return False
         message = add_notification(
@@ -370,10 +351,4 @@ cdef inline bint has_sure_lines(const Unpacker* unpacker, bint is_tall) noexcept
 
 
 cdef inline bint may_be_lookalike(const Unpacker* unpacker, const Published* found) noexcept nogil:
-    cdef const Text* keys = <Text*>unpacker.parser.keys.data
-    cdef size_t index
-    if found.kind == BARE_BODY and unpacker.format == AS_ANY:
-        for index in range(unpacker.parser.keys.size // sizeof(Text)):
-            if is_telling(&unpacker.parser, keys[index]):
-                return True
-    return False
+    return found.kind == BARE_BODY and unpacker.format == AS_ANY and unpacker.parser.has_telling_key

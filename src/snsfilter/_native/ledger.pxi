@@ -7,12 +7,13 @@ cdef enum:  # as `traffic.records.Within`
     IN_WRAPPER
 
 cdef enum:  # as `replay.contexts.Handling`
+    UNDECIDED
     HAND_OVER
     ROUTE
+    REFUSE
     LEAVE_OUT
 
 cdef enum:
-    FAULT_SETS = 64
     MOST_WRITTEN = 4 << 20
 
 
@@ -67,21 +68,25 @@ cdef class Histograms:
 cdef class Ledger:
     cdef uint64_t[::1] delivered
     cdef uint64_t[::1] exclusive
-    cdef uint64_t faults[FAULT_SETS]
+    cdef uint64_t[::1] dropped
     cdef Histograms sizes
     cdef uint64_t[::1] counterparts
     cdef uint8_t[::1] is_receiver
     cdef bint is_paired
+    cdef BlockReader reader
     cdef list buffers
-    cdef Selection selection
     cdef Observer observer
     # What the latest call of `take` did:
     cdef readonly size_t routed, unrouted, written, first_context
     cdef readonly list unrouted_lines, first_exclusive
 
     def __cinit__(
-        self, size_t count, bint measure, counterparts, int selection, list buffers, observer
+        self, BlockReader reader not None, bint measure, counterparts, list buffers, observer
     ):
+        cdef size_t count = len(reader.engine.names)
+        if (observer is not None) != (reader.model.settings.selection == OBSERVED):
+            raise ValueError("blocks are read either for an observer, or for none")
+        self.dropped = array("Q", bytes(8 * count + 8))
         self.delivered = array("Q", bytes(8 * count + 8))
         self.exclusive = array("Q", bytes(8 * count + 8))
         self.is_receiver = bytearray(count + 1)
@@ -91,8 +96,7 @@ cdef class Ledger:
             if len(counterparts) != <Py_ssize_t>count or max(counterparts, default=0) > count:
                 raise ValueError("each subscription needs a counterpart's index, or their count")
             self.counterparts = array("Q", [*counterparts, count])
-        self.selection, self.buffers = <Selection>selection, buffers
-        self.observer = observer
+        self.reader, self.buffers, self.observer = reader, buffers, observer
 
     def take(
         self,
@@ -100,29 +104,27 @@ cdef class Ledger:
         size_t start,
         int64_t line,
         int within,
-        bytes verdicts not None,
         size_t due,
-        on_due,
-        uint64_t wanted_faults,
         size_t most_lines,
+        judge,
     ):
         """Count the run of records from byte `start`, which is on `line`; see `Shortcut`.
 
-        It ends before a record that Python must see, for a verdict or for its faults. After `due`
-        routed messages, `on_due` is told where the next one is, and says when to be told again.
+        It ends before a record that Python must see. The `judge` gives each context's verdict, and
+        is told of each refusal. After `due` routed messages it is told where the next one is, and
+        says when to be told again.
         """
         cdef const Record* records = <Record*>block.results.records.data
         cdef size_t count = block.results.records.size // sizeof(Record)
         if not block.seek(start):
             return None
         cdef size_t first = block.next_record, at = first, index
-        cdef const uint8_t* verdict = <const uint8_t*><char*>verdicts
+        cdef uint8_t* verdicts = <uint8_t*><char*>block.verdicts
         cdef const Row* rows
+        cdef const Row* row
         cdef bint is_wanted
-        if <size_t>len(verdicts) < block.results.context_count:
-            raise ValueError("each context needs a verdict")
-        if block.names != self.delivered.shape[0] - 1:
-            raise ValueError("the block was read for other subscriptions")
+        if block.reader is not self.reader:
+            raise ValueError("the block is another reader's")
         line -= records[first].line
         self.routed = self.unrouted = self.written = 0
         self.unrouted_lines, self.first_exclusive = [], []
@@ -132,18 +134,22 @@ cdef class Ledger:
             rows = <Row*>block.results.rows.data + records[at].first_row
             is_wanted = within == IN_WRAPPER and not records[at].is_delivery
             for index in range(records[at].row_count):
-                is_wanted |= verdict[rows[index].context] == HAND_OVER
-                is_wanted |= wanted_faults >> rows[index].faults & 1
+                if verdicts[rows[index].context] == UNDECIDED:
+                    verdicts[rows[index].context] = judge.verdict_on(rows[index].context)
+                is_wanted |= verdicts[rows[index].context] <= HAND_OVER
             if is_wanted:
                 break
             self.first_context = rows[0].context
             for index in range(records[at].row_count):
-                block.counts[rows[index].context] += 1
-                if verdict[rows[index].context] != ROUTE:
+                row = &rows[index]
+                block.counts[row.context] += 1
+                if verdicts[row.context] == REFUSE:
+                    judge.refuse(row.context, line + row.line)
+                if verdicts[row.context] != ROUTE:
                     continue
-                self.add(&block.results, &rows[index], line + rows[index].line, most_lines)
+                self.add(&block.results, row, line + row.line, most_lines)
                 if self.routed == due:
-                    due = on_due(records[at].start, records[at].end, index, line + rows[index].line)
+                    due = judge.keep(records[at].start, records[at].end, index, line + row.line)
                 self.routed += 1
             at += 1
         if at == first:
@@ -155,8 +161,11 @@ cdef class Ledger:
         self, const Results* results, const Row* row, int64_t line, size_t most_lines
     ) except -1:
         cdef const uint32_t* receivers = <uint32_t*>results.receivers.data
-        cdef size_t at, end = row.first_receiver + row.receiver_count
-        self.faults[row.faults] += 1
+        cdef const Subscriber* subscribers = self.reader.model.settings.subscribers
+        cdef Selection selection = self.reader.model.settings.selection
+        cdef size_t at, form, end = row.first_receiver + row.receiver_count
+        for at in range(end, end + row.dropped_count):
+            self.dropped[receivers[at]] += 1
         for at in range(row.first_receiver, end):
             self.delivered[receivers[at]] += 1
         if row.receiver_count == 0:
@@ -171,19 +180,18 @@ cdef class Ledger:
             for at in range(row.first_receiver, end):
                 self.sizes.add(2 + receivers[at], row.size, 1)
         if self.observer is not None:
-            self.observe(results.output.data + row.output_start, row)
-        elif row.output_size and self.selection == EACH_DELIVERY:
+            self.observe(results.output.text.data, row.outputs)
+        elif selection == EACH_DELIVERY or selection == AS_DELIVERED:
             for at in range(row.first_receiver, end):
-                self.write(receivers[at], results.output.data + row.output_start, row.output_size)
-        elif row.output_size:
-            self.write(0, results.output.data + row.output_start, row.output_size)
+                form = subscribers[receivers[at]].form if selection == AS_DELIVERED else 0
+                self.write(receivers[at], results.output.text.data, &row.outputs[form])
+        elif row.outputs[1] != row.outputs[0]:
+            self.write(0, results.output.text.data, row.outputs)
         return 0
 
-    cdef int observe(self, const uint8_t* kept, const Row* row) except -1:
-        if row.output_size < row.body_size:
-            raise ValueError("the block was not read for an observer")
-        cdef size_t size = row.output_size - row.body_size
-        if self.observer.add(Characters(kept + size, row.body_size, 0), kept, size) < 0:
+    cdef int observe(self, const uint8_t* kept, const uint32_t* places) except -1:
+        cdef Characters body = Characters(kept + places[1], places[2] - places[1], 0)
+        if self.observer.add(body, kept + places[0], places[1] - places[0]) < 0:
             raise MemoryError()
         return 0
 
@@ -201,15 +209,15 @@ cdef class Ledger:
         return 0
 
     @cython.boundscheck(True)
-    cdef int write(self, Py_ssize_t index, const uint8_t* line, size_t size) except -1:
+    cdef int write(self, Py_ssize_t index, const uint8_t* text, const uint32_t* ends) except -1:
         cdef bytearray buffer = self.buffers[index]
-        cdef size_t start = len(buffer)
+        cdef size_t start = len(buffer), size = ends[1] - ends[0]
         PyByteArray_Resize(buffer, start + size)
-        memcpy(<char*>buffer + start, line, size)
+        memcpy(<char*>buffer + start, text + ends[0], size)
         self.written += size
         return 0
 
     def totals(self):
-        """Of all that was taken: the deliveries, the exclusive ones, the faults and the sizes."""
+        """Of all that was taken: the deliveries, the exclusive ones, the drops and the sizes."""
         sizes = self.sizes.by_series() if self.sizes is not None else {}
-        return list(self.delivered), list(self.exclusive), self.faults, sizes
+        return list(self.delivered), list(self.exclusive), list(self.dropped), sizes

@@ -106,9 +106,12 @@ cdef inline Status scan_body(
 
 
 cdef inline int route_message(
-    const Topic* topic, Scratch* scratch, const Message* message
+    const Topic* topic, Scratch* scratch, const Message* message, bint is_scanned
 ) noexcept nogil:
-    """Fill `scratch.subscribers`. Returns the message's flags, or -1 when memory runs out."""
+    """Fill `scratch.subscribers`. Returns the message's flags, or -1 when memory runs out.
+
+    If it `is_scanned`, it has no attributes, and `scratch` holds the values of its valid body.
+    """
     cdef Status attributes = OK, body = OK
     cdef int faults = 0
     deliver(scratch, topic.unfiltered, topic.unfiltered_count)
@@ -122,7 +125,7 @@ cdef inline int route_message(
             else:
                 faults = INVALID_ATTRIBUTES
     if topic.body_program != NULL:
-        body = scan_body(topic.body_program, scratch, message.body)
+        body = OK if is_scanned else scan_body(topic.body_program, scratch, message.body)
         if body == OK:
             body = walk(topic.body_program, scratch)
         else:

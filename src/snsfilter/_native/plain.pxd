@@ -4,6 +4,7 @@ These are narrower than the rules in `sns.publish`, which judge all the rest.
 """
 
 from libc.stdint cimport uint8_t
+from libc.string cimport memcmp
 
 from .arguments cimport type_named
 from .cursor cimport Text, characters_in, is_word
@@ -27,6 +28,14 @@ cdef inline uint8_t highest_byte(Text text) noexcept nogil:
     for index in range(text.size):
         highest = max(highest, text.data[index])
     return highest
+
+
+cdef inline bint needs_escapes(Text text) noexcept nogil:
+    cdef size_t index
+    for index in range(text.size):
+        if text.data[index] < c' ' or text.data[index] == c'"' or text.data[index] == c'\\':
+            return True
+    return False
 
 
 cdef inline bint is_plain_subject(Text subject) noexcept nogil:
@@ -100,26 +109,34 @@ cdef inline int exponent_of(Text text) noexcept nogil:
     return exponent if p == text.data + text.size else -1
 
 
-cdef inline size_t plain_size(const NamedValue* named, AttributeType kind) noexcept nogil:
-    """What Publish counts for an attribute, or 0 if it is not plain."""
+cdef inline bint is_plain_attribute(const NamedValue* named, AttributeType kind) noexcept nogil:
     cdef Text value = named.value
     if kind == UNKNOWN_TYPE or value.size == 0 or not is_plain_name(named.name):
-        return 0
+        return False
     if named.type.size == DOT_WITHOUT_LABEL or named.type.size > LONGEST_NAME:
-        return 0
-    if named.value_word != ANY_VALUE:
-        if (named.value_word == BINARY_VALUE) != (kind == BINARY_TYPE):
-            return 0
+        return False
+    if holds_binary(named) != (kind == BINARY_TYPE):
+        return False
     if kind == NUMBER_TYPE:
-        if value.size > LONGEST_NUMBER or not 0 <= exponent_of(value) <= LARGEST_EXPONENT:
-            return 0
-    elif highest_byte(value) >= (0x80 if kind == BINARY_TYPE else 0xF0):
-        return 0
+        return value.size <= LONGEST_NUMBER and 0 <= exponent_of(value) <= LARGEST_EXPONENT
+    return highest_byte(value) < (0x80 if kind == BINARY_TYPE else 0xF0)
+
+
+cdef inline size_t attribute_size(const NamedValue* named, AttributeType kind) noexcept nogil:
+    """What Publish counts, if it takes the attribute, and a binary value is ASCII."""
+    cdef size_t size = named.value.size
     if kind == BINARY_TYPE:
-        while value.size and value.data[value.size - 1] == c'=':
-            value.size -= 1
-        value.size = value.size * 3 // 4
-    return named.name.size + named.type.size + value.size
+        while size and named.value.data[size - 1] == c'=':
+            size -= 1
+        size = size * 3 // 4
+    return named.name.size + named.type.size + size
+
+
+cdef inline bint holds_binary(const NamedValue* named) noexcept nogil:
+    """As `traffic.spellings` has it."""
+    if named.value_word != ANY_VALUE:
+        return named.value_word == BINARY_VALUE
+    return named.type.size >= 6 and memcmp(named.type.data, b"Binary", 6) == 0
 
 
 cdef inline AttributeType kind_of(const NamedValue* named) noexcept nogil:

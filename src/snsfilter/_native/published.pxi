@@ -30,7 +30,8 @@ cdef inline size_t plain_attribute_size(PyObject* name, PyObject* attribute) noe
             named.value = ascii_of(value)
         else:
             return 0
-    return plain_size(&named, kind_of(&named))
+    cdef AttributeType kind = kind_of(&named)
+    return attribute_size(&named, kind) if is_plain_attribute(&named, kind) else 0
 
 
 cdef bint is_plain_message(message) except -1:

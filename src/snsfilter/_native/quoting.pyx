@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from .cursor cimport Text
-from .lines cimport put_string
+from .quoted cimport put_string
 
 cdef enum:
     OVERRUN = 128  # how far `put_string` may read and write past the end

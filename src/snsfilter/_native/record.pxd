@@ -3,9 +3,10 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .buffer cimport Buffer, append
-from .cursor cimport Cursor, Text, enter, has_next, read_key, read_text, skip_value
+from .cursor cimport Cursor, Text, enter, has_next, is_same, read_key, read_text, skip_value
+from .scan cimport TopKey
 from .simd cimport load_word
-from .tables cimport Dictionary, find_entry, head_of, mix, same_text
+from .tables cimport Dictionary, find_entry, head_of, mix
 
 
 cdef enum Field:  # in the order of `RECORD_FIELDS` in records.pyx
@@ -56,6 +57,7 @@ cdef enum:  # what a word of an attribute stands for
 cdef enum:
     MOST_ATTRIBUTES = 128
     MOST_TELLING_STARTS = 8
+    START_BITS = 10
 
 cdef struct Fields:  # of one object; each set has a bit for each Field
     uint32_t seen
@@ -74,15 +76,19 @@ cdef struct NamedValue:  # an attribute
     Text value
     uint8_t value_word
     uint8_t has_lost_type
+    uint8_t is_odd  # so that only Python can say whether Publish takes it
 
 cdef struct Parser:
     Cursor cursor
     Dictionary words
     uint32_t telling_starts[MOST_TELLING_STARTS]
-    Buffer keys  # each Text at the top of the record
+    uint8_t is_known_start[1 << START_BITS]  # by `start_code`, of fields and telling keys
+    bint has_telling_key  # at the top of the record
+    Buffer keys  # each TopKey of the record
     Buffer items  # the Fields of each element of its Messages, Records or entries
     Buffer inner
     Buffer attributes
+    Buffer inner_bitmap  # of JSON inside a string
 
 
 cdef inline uint32_t bit(Field field) noexcept nogil:
@@ -98,8 +104,12 @@ cdef inline uint32_t folded_start(const uint8_t* text) noexcept nogil:
     return (load_word(text) & 0xFFFFFF) | 0x202020
 
 
-cdef inline bint is_telling(const Parser* parser, Text key) noexcept nogil:
-    cdef uint32_t start = folded_start(key.data), found = 0
+cdef inline size_t start_code(const uint8_t* text) noexcept nogil:
+    return mix(folded_start(text)) >> 64 - START_BITS
+
+
+cdef inline bint is_telling(const Parser* parser, const uint8_t* key) noexcept nogil:
+    cdef uint32_t start = folded_start(key), found = 0
     cdef int index
     for index in range(MOST_TELLING_STARTS):
         found |= start == parser.telling_starts[index]
@@ -114,9 +124,8 @@ cdef inline bint repeats_a_name(const NamedValue* attributes, size_t count) noex
         name = attributes[index].name
         mark = <uint64_t>1 << (mix(head_of(name.data, name.size) + name.size) >> 58)
         for earlier in range(index if marks & mark else 0):
-            if attributes[earlier].name.size == name.size:
-                if same_text(attributes[earlier].name.data, name.data, name.size):
-                    return True
+            if is_same(attributes[earlier].name, name):
+                return True
         marks |= mark
     return False
 
@@ -194,16 +203,38 @@ cdef inline uint8_t* read_items(Parser* parser, uint8_t* p, Fields* wrapper) noe
     return p
 
 
+cdef inline void clear_fields(Fields* fields) noexcept nogil:
+    fields.seen = fields.strings = fields.odd = fields.first_attribute = fields.attribute_count = 0
+
+
+cdef inline Field __fastcall field_named(
+    Parser* parser, Text key, const uint8_t* value, Fields* fields, int level
+) noexcept nogil:
+    """OTHER for a key that no format has, which is all that `fields` needs to know of it."""
+    cdef Field field = OTHER
+    if parser.is_known_start[start_code(key.data)]:
+        field = <Field>find_entry(&parser.words, OF_RECORD, key.data, key.size).number
+        if level == 0:
+            parser.has_telling_key |= is_telling(parser, key.data)
+        if field == OTHER and is_telling(parser, key.data):
+            fields.seen |= bit(TELLING)
+            if value[0] == c'"' and (value[1] == c'{' or value[1] == c'\\'):
+                fields.odd |= bit(TELLING)  # It may be a `Message`, spelt otherwise.
+            return OTHER
+    fields.seen |= field == OTHER
+    return field
+
+
 cdef inline uint8_t* read_fields(
     Parser* parser, uint8_t* p, Fields* fields, int level
 ) noexcept nogil:
     """The object at `p`. A record has level 0, its items 1, and what is inside either 2."""
     cdef Cursor* cursor = &parser.cursor
     cdef Text key
-    cdef Text* kept
+    cdef TopKey* kept
     cdef Field field
     cdef uint32_t line
-    fields.seen = fields.strings = fields.odd = fields.first_attribute = fields.attribute_count = 0
+    clear_fields(fields)
     cdef bint has_more = enter(cursor, &p, c'}')
     while has_more:
         line = cursor.line
@@ -211,31 +242,42 @@ cdef inline uint8_t* read_fields(
         if p == NULL:
             return NULL
         if level == 0:
-            kept = <Text*>append(&parser.keys, sizeof(Text))
+            kept = <TopKey*>append(&parser.keys, sizeof(TopKey))
             if kept == NULL:
                 return NULL
-            kept[0] = key
-        field = <Field>find_entry(&parser.words, OF_RECORD, key.data, key.size).number
+            kept[0] = TopKey(key.data, key.size, p)
+        field = field_named(parser, key, p, fields, level)
+        if field == MESSAGE or field == BODY or field == LAMBDA_BODY:
+            fields.body_line = line
         if field == OTHER:
-            field = TELLING if is_telling(parser, key) else OTHER
-            fields.seen |= bit(field)
-            if field == TELLING and p[0] == c'"' and (p[1] == c'{' or p[1] == c'\\'):
-                fields.odd |= bit(TELLING)  # It may be a `Message`, spelt otherwise.
             p = skip_value(cursor, p, 0)
-        elif fields.seen & bit(field):
-            return NULL
         else:
-            fields.seen |= bit(field)
-            if field == MESSAGE or field == BODY or field == LAMBDA_BODY:
-                fields.body_line = line
             p = read_field(parser, p, fields, field, level)
         has_more = has_next(cursor, &p, c'}')
     return p
 
 
+cdef inline bint read_noted_fields(Parser* parser, Fields* fields) noexcept nogil:
+    """`read_fields` for a record whose `keys` the scanner has noted, but with no lines."""
+    cdef const TopKey* keys = <TopKey*>parser.keys.data
+    cdef Field field
+    cdef size_t index
+    clear_fields(fields)
+    for index in range(parser.keys.size // sizeof(TopKey)):
+        field = field_named(
+            parser, Text(keys[index].text, keys[index].size), keys[index].value, fields, 0
+        )
+        if field != OTHER and read_field(parser, keys[index].value, fields, field, 0) == NULL:
+            return False
+    return True
+
+
 cdef inline uint8_t* read_field(
     Parser* parser, uint8_t* p, Fields* fields, Field field, int level
 ) noexcept nogil:
+    if fields.seen & bit(field):
+        return NULL
+    fields.seen |= bit(field)
     if field < ATTRIBUTES:
         if p[0] == c'"':
             fields.strings |= bit(field)
@@ -256,5 +298,4 @@ cdef inline uint8_t* read_field(
 cdef inline void start_record(Parser* parser, uint8_t* free) noexcept nogil:
     parser.keys.size = parser.items.size = parser.inner.size = parser.attributes.size = 0
     parser.cursor.free = free
-    parser.cursor.body_keys = 0
-    parser.cursor.unchecked_end, parser.cursor.has_unchecked = NULL, False
+    parser.cursor.body_keys = parser.has_telling_key = 0

@@ -1,5 +1,5 @@
 from array import array
-from collections.abc import Callable
+from typing import Protocol
 
 from snsfilter._native.engine import Engine
 from snsfilter.sns import Message
@@ -16,15 +16,22 @@ class Block:
     def stop(self) -> int: ...
     def piece(self, start: int, end: int) -> bytes | None: ...
     def seek(self, start: int) -> bool: ...
-    def contexts(self) -> list[bytes]: ...
-    def taken(self) -> list[int]: ...
+    def context(self, number: int) -> bytes: ...
+    def taken(self, number: int) -> int: ...
+
+class Judge(Protocol):
+    def verdict_on(self, context: int, /) -> int: ...
+    def refuse(self, context: int, line: int, /) -> None: ...
+    def keep(self, start: int, end: int, index: int, line: int, /) -> int: ...
 
 class BlockReader:
     def __init__(
         self,
         engine: Engine,
         most_bytes: int,
-        most_attributes: int,
+        most_raw_attributes: int,
+        text_keys: list[str],
+        subscribers: list[tuple[int, bool, int]],
         most_record_bytes: int,
         input_format: int,
         attribute_types: dict[str, str],
@@ -32,6 +39,8 @@ class BlockReader:
         telling_starts: tuple[str, ...],
         selection: int,
         can_write: bool,
+        envelope_topic: str,
+        unknown_topic: str,
     ) -> None: ...
     def read(self, text: bytes | memoryview, start: int = 0) -> Block: ...
     def messages(self, text: bytes, file: str) -> list[Message] | None: ...
@@ -52,10 +61,9 @@ class Ledger:
     first_exclusive: list[tuple[int, int]]
     def __init__(
         self,
-        count: int,
+        reader: BlockReader,
         measure: bool,
         counterparts: list[int] | None,
-        selection: int,
         buffers: list[bytearray],
         observer: Observer | None,
     ) -> None: ...
@@ -65,10 +73,8 @@ class Ledger:
         start: int,
         line: int,
         within: int,
-        verdicts: bytes,
         due: int,
-        on_due: Callable[[int, int, int, int], int],
-        wanted_faults: int,
         most_lines: int,
+        judge: Judge,
     ) -> tuple[int, int] | None: ...
     def totals(self) -> tuple[list[int], list[int], list[int], dict[int, dict[int, int]]]: ...

@@ -3,23 +3,13 @@
 cimport cython
 from cpython.bytearray cimport PyByteArray_Resize
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
-from .block cimport (
-    BLANKS,
-    COMMA,
-    MOST_CONTEXTS,
-    Record,
-    Results,
-    Row,
-    Settings,
-    Undigested,
-    Worker,
-    add_bytes,
-    route_plain,
-)
+from .block cimport BLANKS, COMMA, Record, Results, Row
 from .buffer cimport Buffer, release
+from .contexts cimport context_at, context_count
 from .cursor cimport Cursor, Text, skip_blanks
 from .engine cimport scratch_for, topic_in
 from .formats cimport (
@@ -32,8 +22,8 @@ from .formats cimport (
     stands_alone,
     unpack,
 )
-from .lines cimport DIGEST_SIZE, DIGEST_START, EACH_DELIVERY, OBSERVED, Selection
-from .plain cimport is_string
+from .lines cimport DIGEST, NEW_ID, Gap, Output
+from .plain cimport holds_binary, is_string
 from .record cimport (
     ANY_VALUE,
     BINARY_VALUE,
@@ -49,8 +39,10 @@ from .record cimport (
     folded_start,
     read_attributes,
     read_fields,
+    start_code,
     start_record,
 )
+from .routing cimport Routing, route
 from .scratch cimport free_scratch
 from .strings cimport Characters
 from .tables cimport Dictionary, Entry, find_entry, head_of, mix
@@ -63,11 +55,25 @@ from .windows cimport (
     take_text,
     unguard_mappings,
 )
+from .worker cimport (
+    AS_DELIVERED,
+    EACH_DELIVERY,
+    FORMS,
+    MOST_PROTOCOLS,
+    OBSERVED,
+    Selection,
+    Settings,
+    Subscriber,
+    Worker,
+)
 
 from array import array
+from time import time
 
+from snsfilter._native.ids import new_id
 from snsfilter.sns import Message
 from snsfilter.sns.arn import has_all_elements
+from snsfilter.sns.envelopes import timestamp
 
 include "columns.pxi"
 include "events.pxi"
@@ -117,7 +123,7 @@ cdef class Workspace:
         release(&worker.text)
         release(&worker.bitmap)
         release(&worker.unescaped)
-        release(&worker.unpacker.bitmap)
+        release(&worker.unpacker.parser.inner_bitmap)
         release(&worker.unpacker.messages)
         release(&worker.unpacker.parser.keys)
         release(&worker.unpacker.parser.items)
@@ -131,9 +137,10 @@ cdef class Block:
     """What became of the plain records of a text, up to byte `stop`."""
 
     cdef Results results
-    cdef uint64_t counts[MOST_CONTEXTS]
+    cdef object reader
+    cdef bytearray verdicts  # by context
+    cdef uint64_t* counts  # by context
     cdef size_t next_record
-    cdef Py_ssize_t names
     cdef readonly object text
     cdef readonly size_t stop
 
@@ -141,9 +148,12 @@ cdef class Block:
         release(&self.results.records)
         release(&self.results.rows)
         release(&self.results.receivers)
-        release(&self.results.output)
-        release(&self.results.undigested)
-        release(&self.results.contexts)
+        release(&self.results.output.text)
+        release(&self.results.output.gaps)
+        release(&self.results.output.bodies)
+        release(&self.results.contexts.texts)
+        release(&self.results.contexts.spans)
+        PyMem_RawFree(self.counts)
 
     def piece(self, Py_ssize_t start, Py_ssize_t end):
         """Of the text, which may be a mapped file. None if that has become shorter."""
@@ -156,21 +166,15 @@ cdef class Block:
         unguard_mappings()
         return None if outcome == SOURCE_IS_GONE else copy
 
-    def contexts(self):
-        cdef const uint32_t* ends = self.results.context_ends
-        cdef size_t index
-        cdef list found = []
-        for index in range(self.results.context_count):
-            found.append((<char*>self.results.contexts.data)[ends[index]:ends[index + 1]])
-        return found
+    def context(self, size_t number):
+        if number >= context_count(&self.results.contexts):
+            raise IndexError(number)
+        cdef Text text = context_at(&self.results.contexts, number)
+        return (<char*>text.data)[:text.size]
 
-    def taken(self):
-        """How many messages of each context a `Ledger` has taken."""
-        cdef size_t index
-        cdef list found = []
-        for index in range(self.results.context_count):
-            found.append(self.counts[index])
-        return found
+    def taken(self, size_t number):
+        """How many messages of a context a `Ledger` has taken."""
+        return self.counts[number] if number < context_count(&self.results.contexts) else 0
 
     cpdef bint seek(self, size_t start) noexcept:
         """Pass the plain records before this byte, and say whether one starts at it."""
@@ -180,20 +184,31 @@ cdef class Block:
             self.next_record += 1
         return self.next_record < count and records[self.next_record].start == start
 
-    cdef fill_digests(self):
-        cdef const Undigested* waiting = <Undigested*>self.results.undigested.data
-        cdef char* output = <char*>self.results.output.data
-        cdef size_t index
-        cdef Undigested each
-        cdef bytes digest
-        if not self.results.undigested.size:
-            return
-        from hashlib import md5  # Slow to import.
-        for index in range(self.results.undigested.size // sizeof(Undigested)):
-            each = waiting[index]
-            body = output[each.body_start:each.body_start + each.body_size]
-            digest = md5(body, usedforsecurity=False).hexdigest().encode()
-            memcpy(output + each.line_start + DIGEST_START, <char*>digest, DIGEST_SIZE)
+    cdef complete(self):
+        cdef size_t count = context_count(&self.results.contexts)
+        self.verdicts = bytearray(count)
+        self.counts = <uint64_t*>PyMem_RawCalloc(count, sizeof(uint64_t))
+        if self.counts == NULL:
+            raise MemoryError()
+        if self.results.output.gaps.size:
+            fill_gaps(&self.results.output)
+
+
+cdef fill_gaps(Output* output):
+    from hashlib import md5  # Slow to import.
+
+    cdef size_t index
+    cdef Gap gap
+    cdef bytes filling, now = timestamp(time()).encode()
+    for index in range(output.gaps.size // sizeof(Gap)):
+        gap = (<Gap*>output.gaps.data)[index]
+        if gap.filling == DIGEST:
+            body = (<char*>output.bodies.data)[gap.body_start:gap.body_start + gap.body_size]
+            filling = md5(body, usedforsecurity=False).hexdigest().encode()
+        else:
+            filling = new_id().encode() if gap.filling == NEW_ID else now
+        memcpy(output.text.data + gap.place, <char*>filling, <size_t>gap.filling)
+    release(&output.bodies)
 
 
 @cython.final
@@ -210,7 +225,9 @@ cdef class BlockReader:
         self,
         engine,
         size_t most_bytes,
-        size_t most_attributes,
+        size_t most_raw_attributes,
+        list text_keys not None,
+        list subscribers not None,
         size_t most_record_bytes,
         int input_format,
         dict attribute_types not None,
@@ -218,25 +235,33 @@ cdef class BlockReader:
         tuple telling_starts not None,
         int selection,
         bint can_write,
+        envelope_topic,
+        unknown_topic,
     ):
         cdef Parser* parser = &self.model.unpacker.parser
+        cdef Settings* settings = &self.model.settings
         cdef Py_ssize_t index
         declared = list(attribute_types.items())
         self.engine, self.memory, self.spare = engine, [], []
-        self.model.settings = Settings(
-            topic_in(engine),
-            min(most_bytes, <size_t>MOST_BLOCK_BYTES),
-            most_attributes,
-            most_record_bytes,
-            no_attributes,
-            <Selection>selection,
-            can_write,
-        )
+        settings.topic = topic_in(engine)
+        settings.subscribers = self.kept_subscribers(subscribers)
+        if 0 < len(text_keys) <= MOST_PROTOCOLS + 1:
+            settings.protocol_count = len(text_keys) - 1
+            for index in range(len(text_keys)):
+                settings.text_keys[index] = self.kept(text_keys[index])
+        settings.most_bytes = min(most_bytes, <size_t>MOST_BLOCK_BYTES)
+        settings.most_raw_attributes = most_raw_attributes
+        settings.most_record_bytes, settings.no_attributes = most_record_bytes, no_attributes
+        settings.selection, settings.can_write = <Selection>selection, can_write
+        settings.envelope_topic = self.kept(envelope_topic)
+        settings.unknown_topic = self.kept(unknown_topic)
         self.model.unpacker.format = <InputFormat>input_format
         if len(telling_starts) > MOST_TELLING_STARTS:
             raise ValueError("too many telling starts")
         for index in range(len(telling_starts)):
             parser.telling_starts[index] = folded_start(self.kept(telling_starts[index]).data)
+        for word in RECORD_FIELDS + telling_starts:
+            parser.is_known_start[start_code(self.kept(word).data)] = True
         bits = (1023 + 2 * len(declared)).bit_length()
         parser.words = Dictionary(
             <Entry*>self.allocate(sizeof(Entry) << bits), (1 << bits) - 1, 64 - bits, 0
@@ -261,6 +286,16 @@ cdef class BlockReader:
         cdef bytes text = word.encode(errors="surrogatepass")
         return Text(<uint8_t*>memcpy(self.allocate(len(text)), <char*>text, len(text)), len(text))
 
+    cdef const Subscriber* kept_subscribers(self, list given) except NULL:
+        cdef Subscriber* kept = <Subscriber*>self.allocate(len(given) * sizeof(Subscriber))
+        cdef Py_ssize_t index
+        if len(given) != len(self.engine.names):
+            raise ValueError("each of the engine's names needs a subscriber")
+        for index in range(len(given)):
+            protocol, is_raw_queue, form = given[index]
+            kept[index] = Subscriber(min(protocol, MOST_PROTOCOLS), is_raw_queue, form % FORMS)
+        return kept
+
     cdef add_word(self, uint32_t owner, word, uint32_t number):
         cdef Text text = self.kept(word)
         find_entry(&self.model.unpacker.parser.words, owner, text.data, text.size)[0] = Entry(
@@ -281,7 +316,7 @@ cdef class BlockReader:
         cdef Workspace space = self.workspace()
         cdef Text given = Text(<uint8_t*>&view[0], view.shape[0])
         cdef bint is_mapped = type(text) is not bytes
-        block.text, block.stop, block.names = text, given.size, len(self.engine.names)
+        block.text, block.stop, block.reader = text, given.size, self
         if start < given.size <= MOST_BLOCK_BYTES:
             if is_mapped:
                 guard_mappings()
@@ -290,7 +325,7 @@ cdef class BlockReader:
             if is_mapped:
                 unguard_mappings()
         self.spare.append(space)
-        block.fill_digests()
+        block.complete()
         return block
 
     def messages(self, bytes text not None, file):
@@ -323,9 +358,7 @@ cdef class BlockReader:
             for row in range(count):
                 body = cell(bodies, body_offsets, row)
                 given = cell(attributes, attribute_offsets, row)
-                if route_row(worker, body, given) < 0 or not add_bytes(
-                    receivers, worker.scratch.subscribers, 4 * worker.scratch.subscriber_count
-                ):
+                if not route_row(worker, body, given, receivers):
                     with gil:
                         handed_over.append(row)
                 ends[row + 1] = receivers.size // 4

@@ -2,6 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
+from .buffer cimport Buffer, append
 from .fields cimport add_container, add_member, add_value, drop_members, member_count, path_of_key
 from .numbers cimport read_number
 from .program cimport KEYWORD, NUMBER, STRING, Program
@@ -10,6 +11,17 @@ from .scratch cimport INVALID, MAX_DEPTH, OK, OUT_OF_MEMORY, Frame, Scratch, Sta
 from .simd cimport Specials, find_in_value, find_special, likely_false, likely_true, specials_at
 from .tables cimport NONE
 from .tokens cimport read_keyword, read_string, skip_space
+
+
+cdef struct TopKey:
+    uint8_t* text
+    size_t size
+    uint8_t* value
+
+cdef struct Outline:  # what a reader of files must know of an object, whose end it has yet to find
+    Buffer* keys
+    size_t most_levels
+    uint8_t* end
 
 
 cdef inline bint __fastcall open_frame(
@@ -40,20 +52,26 @@ cdef inline Status scan(
     const Program* program, Scratch* scratch, uint8_t* p, const uint8_t* end, uint32_t path
 ) noexcept nogil:
     """Scan the one JSON value from `p` to `end`, which lies at `path`. The text must be padded."""
-    cdef Status status = scan_value(program, scratch, skip_space(p), end, path)
+    cdef Status status = scan_value(program, scratch, skip_space(p), end, path, NULL)
     if status != OK:
         drop_members(scratch, 0)
     return status
 
 
 cdef inline Status __stdcall scan_value(
-    const Program* program, Scratch* scratch, uint8_t* p, const uint8_t* end, uint32_t path
+    const Program* program,
+    Scratch* scratch,
+    uint8_t* p,
+    const uint8_t* end,
+    uint32_t path,
+    Outline* outline,  # always NULL in the engine's extension, where it therefore costs nothing
 ) noexcept nogil:
     cdef Specials specials = scratch.specials
     cdef Frame* top = scratch.frames
     cdef Frame* frame = top
     cdef uint8_t* start
     cdef uint8_t* key = p
+    cdef TopKey* noted
     cdef uint64_t key_bits = 0
     cdef size_t size = 0
     cdef bint is_tested
@@ -82,6 +100,11 @@ cdef inline Status __stdcall scan_value(
                 if p[0] != c':':
                     return INVALID
             p = skip_space(p + 1)
+            if outline != NULL and frame == top + 1:
+                noted = <TopKey*>append(outline.keys, sizeof(TopKey))
+                if noted == NULL:
+                    return OUT_OF_MEMORY
+                noted[0] = TopKey(start, size, p)
         else:
             path = frame.path
 
@@ -98,7 +121,7 @@ cdef inline Status __stdcall scan_value(
             p = find_in_value(specials, key, key_bits, p)
             p = read_string(scratch, &start, p, &size)
         elif p[0] | 0x20 == c'{':
-            if frame == top + MAX_DEPTH:
+            if frame == top + (<size_t>MAX_DEPTH if outline == NULL else outline.most_levels):
                 return INVALID
             frame += 1
             if not open_frame(program, scratch, frame, path, p[0] + 2):  # "[" + 2 is "]"
@@ -126,6 +149,9 @@ cdef inline Status __stdcall scan_value(
                 drop_members(scratch, frame.first_member)
                 frame -= 1
                 p += 1
+                if outline != NULL and frame == top:
+                    outline.end = p
+                    return OK
             else:
                 start = p
                 p = skip_space(p)

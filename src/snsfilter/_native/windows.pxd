@@ -4,16 +4,21 @@ This changes nothing but the block's results, so any thread can do it. A wrong g
 record starts costs only time: a result counts only if the Python reader arrives at that very byte.
 """
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memchr, memset
 
-from .block cimport BLANKS, COMMA, SOMETHING_ELSE, Record, Results, Worker, add_bytes, add_rows
+from .block cimport BLANKS, COMMA, SOMETHING_ELSE, Record, Results, add_rows
 from .buffer cimport PADDING, reserve
-from .cursor cimport Cursor, Text, skip_blanks
+from .contexts cimport add_bytes
+from .cursor cimport MOST_LEVELS, Cursor, Text, skip_blanks
+from .fields cimport drop_members, make_room
 from .formats cimport BARE_BODY, Published, unpack
 from .message cimport MARGIN
-from .record cimport Fields, read_fields, start_record
-from .simd cimport is_utf8
+from .record cimport Fields, Parser, read_fields, read_noted_fields, start_record
+from .scan cimport Outline, scan_value
+from .scratch cimport OK
+from .simd cimport find_pair, is_utf8
+from .worker cimport Worker
 
 
 cdef extern from "mapped.h" nogil:
@@ -27,7 +32,7 @@ cdef enum:
     WINDOW_SIZE = 128 << 10
     ROOM_FOR_A_LINK = 64
     MOST_RESULT_BYTES = 8 << 20
-    # `lines.put_string` reads a whole vector from anywhere in a text's last one.
+    # `quoted.put_string` reads a whole vector from anywhere in a text's last one.
     WIDE_PADDING = 2 * PADDING
 
 
@@ -37,8 +42,8 @@ cdef inline uint8_t* take_text(Worker* worker, Text given) noexcept nogil:
     cdef uint8_t* bitmap = reserve(&worker.bitmap, given.size // 8 + PADDING)
     if text == NULL or bitmap == NULL:
         return NULL
-    # Strings are unescaped twice where they hold an envelope.
-    if reserve(&worker.unescaped, 2 * given.size + WIDE_PADDING) == NULL:
+    # Strings are unescaped three times where they hold an envelope whose body is checked.
+    if reserve(&worker.unescaped, 3 * given.size + WIDE_PADDING) == NULL:
         return NULL
     text = <uint8_t*>memset(text, 0, MARGIN) + MARGIN
     memset(text + given.size, 0, PADDING)
@@ -51,7 +56,45 @@ cdef inline uint8_t* take_text(Worker* worker, Text given) noexcept nogil:
 
 
 cdef inline bint is_full(const Results* results) noexcept nogil:
-    return results.rows.size + results.receivers.size + results.output.size > MOST_RESULT_BYTES
+    cdef size_t size = results.rows.size + results.receivers.size + results.contexts.texts.size
+    return size + results.output.text.size + results.output.bodies.size > MOST_RESULT_BYTES
+
+
+cdef inline uint32_t line_breaks_in(const uint8_t* text, const uint8_t* end) noexcept nogil:
+    cdef const uint8_t* p = find_pair(text, end, c'\n', 0, c'\n')
+    cdef uint32_t count = 0
+    cdef uint8_t few
+    cdef size_t index
+    while p < end:
+        few = 0  # Compilers count in vectors of bytes only if the sum is a byte too.
+        for index in range(min(<size_t>(end - p), <size_t>240)):
+            few += p[index] == c'\n'
+        count, p = count + few, p + min(<size_t>(end - p), <size_t>240)
+    return count
+
+
+cdef inline uint8_t* scan_as_body(
+    Worker* worker, uint8_t* p, const uint8_t* end, Fields* fields
+) noexcept nogil:
+    """Unpack a record in the engine's own scan of it. NULL unless it is a bare body."""
+    cdef Parser* parser = &worker.unpacker.parser
+    cdef Outline outline = Outline(&parser.keys, MOST_LEVELS, NULL)
+    cdef uint32_t line = parser.cursor.line
+    if not make_room(worker.scratch, p, end):
+        return NULL
+    worker.scratch.specials = parser.cursor.specials
+    start_record(parser, worker.unescaped.data)
+    if scan_value(worker.settings.topic.body_program, worker.scratch, p, end, 0, &outline) != OK:
+        drop_members(worker.scratch, 0)
+        return NULL
+    cdef bint is_body = (
+        read_noted_fields(parser, fields)
+        and unpack(&worker.unpacker, fields, Text(p, outline.end - p))
+        and worker.unpacker.messages.size != 0
+        and (<Published*>worker.unpacker.messages.data).kind == BARE_BODY
+    )
+    parser.cursor.line = line + (line_breaks_in(p, outline.end) if is_body else 0)
+    return outline.end if is_body else NULL
 
 
 cdef inline size_t read_window(
@@ -71,12 +114,15 @@ cdef inline size_t read_window(
             p = <uint8_t*>memchr(p, c'{', end - p)
             if p == NULL:
                 return window.size
-        start_record(&worker.unpacker.parser, worker.unescaped.data)
-        record.start, record.line, cursor.latest_key = offset + (p - window.data), cursor.line, p
+        record.start, record.line = offset + (p - window.data), cursor.line
+        after = NULL
         if expects_body and worker.settings.topic.body_program != NULL:
-            cursor.unchecked_end = end
-        after = read_fields(&worker.unpacker.parser, p, &fields, 0)
-        cursor.unchecked_end, expects_body = NULL, False
+            after = scan_as_body(worker, p, end, &fields)
+        worker.is_scanned, expects_body = after != NULL, False
+        if after == NULL:
+            start_record(&worker.unpacker.parser, worker.unescaped.data)
+            cursor.latest_key = p
+            after = read_fields(&worker.unpacker.parser, p, &fields, 0)
         if not is_last and (after == NULL or end - after < ROOM_FOR_A_LINK):
             cursor.line = record.line
             break
@@ -89,7 +135,7 @@ cdef inline size_t read_window(
         if (
             whole.size <= worker.settings.most_record_bytes
             and (worker.is_all_utf8 or is_utf8(p, after))
-            and unpack(&worker.unpacker, &fields, whole)
+            and (worker.is_scanned or unpack(&worker.unpacker, &fields, whole))
             and add_rows(worker, results, &fields, whole, record)
             and add_bytes(&results.records, record, sizeof(Record))
         ):

@@ -11,7 +11,6 @@ from snsfilter.sns import Message
 from snsfilter.sns.publish import size
 
 MOST_OF_A_FAULT = 5
-_ANY_FAULT = (1 << 64) - 2
 _MOST_BYTES = 8 << 20
 
 
@@ -30,7 +29,6 @@ class Examples:
     rare: dict[int, list[Message]] = field(default_factory=dict)
     """The first messages with each set of the engine's fault flags."""
     stride: int = 1
-    _open_faults: int = field(default=_ANY_FAULT, compare=False)
     _next: int = field(default=0, compare=False)
     _bytes: int = 0
     _chance: Random = field(default_factory=lambda: Random(0), compare=False, repr=False)
@@ -43,19 +41,18 @@ class Examples:
     def _is_closed(self) -> bool:
         return self.takes_first and (len(self.spread) == self.most or self._bytes > _MOST_BYTES)
 
-    @property
-    def wanted_faults(self) -> int:
-        """A bit for each set of fault flags that has too few examples."""
-        return self._open_faults if self.most else 0
+    def wants(self, faults: Faults) -> list[int]:
+        """Those of a message's sets of fault flags that have too few examples."""
+        if not self.most:
+            return []
+        found = {faults} if isinstance(faults, int) else {flags for _, flags in faults}
+        return [each for each in found if each and len(self.rare.get(each, ())) < MOST_OF_A_FAULT]
 
     def offer(self, message: Message, faults: Faults, routed: int) -> None:
         """`routed` messages came before this one. It loses its record, which can be far larger."""
         message.record = None
-        for flags in (faults,) if isinstance(faults, int) else {each for _, each in faults}:
-            if self.wanted_faults >> flags & 1:
-                self.rare.setdefault(flags, []).append(message)
-                if len(self.rare[flags]) == MOST_OF_A_FAULT:
-                    self._open_faults &= ~(1 << flags)
+        for flags in self.wants(faults):
+            self.rare.setdefault(flags, []).append(message)
         if not self.unwanted(routed):
             self._add(message)
             start = (routed // self.stride + 1) * self.stride

@@ -8,9 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from snsfilter.base.files import check_output, draft_beside
-from snsfilter.replay.lines import delivered_line, published_line, stamped
+from snsfilter.replay.lines import UNKNOWN_TOPIC, delivered_line, form_for, published_line, stamped
 from snsfilter.replay.output import Output, Selection
 from snsfilter.sns import Message, Subscription
+from snsfilter.traffic.native import Writing
 
 SUFFIX = ".jsonl"
 
@@ -26,9 +27,15 @@ class DeliveryFiles(Output):
     def __init__(
         self, paths: list[Path], subscriptions: Sequence[Subscription], as_delivered: bool
     ) -> None:
-        self.selection = Selection.EACH_DELIVERY
+        self.writing = Writing(Selection.EACH_DELIVERY, can_write=True)
+        if as_delivered:
+            arn, *others = {each.subscribed_to.arn for each in subscriptions} or {None}
+            forms = list(map(form_for, subscriptions))
+            self.writing = Writing(
+                Selection.AS_DELIVERED, not others, forms, str(arn or ""), UNKNOWN_TOPIC
+            )
         self.buffers = [bytearray() for _ in paths]
-        self.is_plain = not as_delivered
+        self._as_delivered = as_delivered
         self._paths = paths
         self._subscriptions = subscriptions
         self._buffered = 0
@@ -36,12 +43,12 @@ class DeliveryFiles(Output):
     def add(self, message: Message, receivers: Sequence[int]) -> None:
         if not receivers:
             return
-        if self.is_plain:
-            line = published_line(message)
-        else:
+        if self._as_delivered:
             message = stamped(message)
+        else:
+            line = published_line(message)
         for index in receivers:
-            if not self.is_plain:
+            if self._as_delivered:
                 line = delivered_line(message, self._subscriptions[index])
             self.buffers[index] += line
             self.added(len(line))

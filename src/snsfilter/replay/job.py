@@ -70,7 +70,7 @@ class Job(Struct, frozen=True):
             try:
                 size = accept(message)
             except RequestError as error:
-                tally.add_refusal(message, error)
+                tally.add_refusal(error, message.file, message.line)
                 continue
             routing = self.fanout.deliver(message)
             if message.lost_types:

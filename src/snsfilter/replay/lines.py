@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
+from enum import IntEnum
 from typing import Any
 
 import orjson
 
-from snsfilter.base.attributes import in_envelope_shape
+from snsfilter._native import ids as native_ids
+from snsfilter.base.attributes import Attributes, in_envelope_shape
 from snsfilter.base.errors import InputError
 from snsfilter.fanout.lost_facts import type_remedy
 from snsfilter.sns import Message, Subscription, envelopes
 from snsfilter.sns.delivery import is_raw_queue, text_for
 
-_UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
+UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
+
+
+class Form(IntEnum):
+    """How a subscriber receives a message. `_native/worker.pxd` has the same numbers."""
+
+    IN_ENVELOPE = 0
+    QUEUED = 1
+    BARE = 2
+
+
+def form_for(subscription: Subscription) -> Form:
+    if is_raw_queue(subscription):
+        return Form.QUEUED
+    return Form.BARE if subscription.raw_delivery else Form.IN_ENVELOPE
 
 
 def published_line(message: Message) -> bytes:
@@ -28,10 +44,15 @@ def published_line(message: Message) -> bytes:
             envelope["MessageAttributes"][name]["Type"] = "String"
         return _line({"EventSource": "aws:sns", "Sns": envelope | _ids(message)})
     request = message.as_request()
-    if given := request.get("MessageAttributes"):
-        typed = {name: {"DataType": each["DataType"], **each} for name, each in given.items()}
-        request["MessageAttributes"] = typed
+    if message.attributes:
+        request["MessageAttributes"] = _types_first(message)
     return _line(request)
+
+
+def _types_first(message: Message) -> Attributes:
+    return {
+        name: {"DataType": each["DataType"], **each} for name, each in message.attributes.items()
+    }
 
 
 def _ids(message: Message) -> dict[str, str]:
@@ -43,16 +64,14 @@ def stamped(message: Message) -> Message:
     """With the ID and the time that all its subscribers see: its own, if it has them."""
     if message.message_id and message.timestamp:
         return message
-    import uuid  # Slow to import.
-
-    message_id = message.message_id or str(uuid.uuid4())
+    message_id = message.message_id or native_ids.new_id()
     timestamp = message.timestamp or envelopes.timestamp(time.time())
     return replace(message, message_id=message_id, timestamp=timestamp)
 
 
 def delivered_line(message: Message, subscription: Subscription) -> bytes:
-    text = text_for(message, subscription.protocol)
-    if subscription.raw_delivery and not is_raw_queue(subscription):
+    text, form = text_for(message, subscription.protocol), form_for(subscription)
+    if form is Form.BARE:
         return _bare_line(text)
     if message.lost_attributes or message.lost_types:
         lost, remedy = "attributes", "pass `--no-attributes` if there really were none"
@@ -60,9 +79,9 @@ def delivered_line(message: Message, subscription: Subscription) -> bytes:
             lost, remedy = "attribute types", type_remedy(message, message.lost_types)
         cause = f"`--as-delivered` needs the {lost}, which this record has lost; {remedy}"
         raise InputError(cause, message.place)
-    if subscription.raw_delivery:
-        return _line(_sqs_message(text) | {"MessageAttributes": message.attributes})
-    topic = str(subscription.subscribed_to.arn or message.topic or _UNKNOWN_TOPIC)
+    if form is Form.QUEUED:
+        return _line(_sqs_message(text) | {"MessageAttributes": _types_first(message)})
+    topic = str(subscription.subscribed_to.arn or message.topic or UNKNOWN_TOPIC)
     return _line(_envelope(message, text, topic))
 
 

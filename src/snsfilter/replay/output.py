@@ -11,23 +11,25 @@ from typing import BinaryIO
 from snsfilter.base.text import json_line
 from snsfilter.replay.lines import published_line
 from snsfilter.sns import Message
+from snsfilter.traffic.native import Writing
 
 
 class Selection(IntEnum):
-    """Which messages are written. `_native/lines.pxd` has the same numbers."""
+    """Which messages are written. `_native/worker.pxd` has the same numbers."""
 
     EACH_DELIVERY = 1
     """To the buffer of each subscription that receives it."""
     DELIVERED = 2
     UNDELIVERED = 3
+    AS_DELIVERED = 4
+    """The same as EACH_DELIVERY, but in each subscription's form."""
 
 
 class Output(ABC):
-    """The native reader adds to `buffers` just what `add` would, if the lines are `plain`."""
+    """The native reader adds to `buffers` just what `add` would."""
 
-    selection: Selection
+    writing: Writing
     buffers: list[bytearray]
-    is_plain: bool
 
     @abstractmethod
     def add(self, message: Message, receivers: Sequence[int]) -> None:
@@ -42,21 +44,21 @@ class Matches(Output):
     """Prints each selected record at once, as `grep` prints lines."""
 
     def __init__(self, stream: BinaryIO, *, invert: bool, is_live: bool) -> None:
-        self.selection = Selection.UNDELIVERED if invert else Selection.DELIVERED
+        selection = Selection.UNDELIVERED if invert else Selection.DELIVERED
+        self.writing = Writing(selection, can_write=not stream.isatty())
         self.buffers = [bytearray()]
-        self.is_plain = not stream.isatty()
         self._stream = stream
         self._is_live = is_live or stream.isatty()
 
     def add(self, message: Message, receivers: Sequence[int]) -> None:
-        if bool(receivers) == (self.selection is Selection.UNDELIVERED):
+        if bool(receivers) == (self.writing.selection is Selection.UNDELIVERED):
             return
         if message.record is None:
             line = published_line(message)
         else:
             line = b"".join(each.strip() for each in message.record.splitlines()) + b"\n"
         # JSON lets some control characters and direction marks stand unescaped in a string.
-        if not self.is_plain and not line.decode().rstrip().isprintable():
+        if not self.writing.can_write and not line.decode().rstrip().isprintable():
             line = f"{json_line(json.loads(line))}\n".encode()
         self.buffers[0] += line
         self.added(len(line))

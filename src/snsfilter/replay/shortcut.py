@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from snsfilter._native import records as native
 from snsfilter.base.errors import Span
-from snsfilter.replay.contexts import Handling, SharedFacts
+from snsfilter.replay.contexts import SharedFacts
 from snsfilter.replay.output import Output
 from snsfilter.replay.tally import Tally
 from snsfilter.sns import Message
 from snsfilter.traffic import Part, records
 from snsfilter.traffic.log import MOST_LISTED
-from snsfilter.traffic.native import block_reader, messages_in
+from snsfilter.traffic.native import Writing, block_reader, messages_in
 from snsfilter.traffic.reader import PartReading
 
 if TYPE_CHECKING:
@@ -30,28 +30,25 @@ class NativeShortcut:
 
     def __init__(self, job: Job, tally: Tally, output: Output | None) -> None:
         self._job, self._tally, self._output = job, tally, output
-        reader, pairing, count = job.reader, job.pairing, len(job.fanout.subscriptions)
-        most_bytes, most_attributes = job.fanout.plain_limits
-        selection = output.selection if output else native.FOR_OBSERVER if job.observer else 0
-        assert not (output and job.observer), "a block keeps lines or messages, not both"
+        fanout, pairing, count = job.fanout, job.pairing, len(job.fanout.subscriptions)
+        most_bytes, most_attributes = fanout.plain_limits
+        writing = output.writing if output else Writing(native.FOR_OBSERVER if job.observer else 0)
         counterparts = None
         if pairing:
             most_bytes = min([most_bytes, *pairing.max_sizes.values()])
             paired = (pairing.counterparts.get(index, index) for index in range(count))
             counterparts = [count if other is None else other for other in paired]
-        limits, can_write = (most_bytes, most_attributes), bool(output and output.is_plain)
-        filters = job.fanout.filters
-        self._natively = block_reader(reader, filters, limits, selection, can_write=can_write)
+        self._natively = block_reader(
+            job.reader, fanout.filters, (most_bytes, most_attributes), fanout.subscriptions, writing
+        )
         self.read = self._natively.read
         buffers = output.buffers if output else []
         self._ledger = native.Ledger(
-            count, job.measure, counterparts, selection, buffers, job.observer
+            self._natively, job.measure, counterparts, buffers, job.observer
         )
-        self._context_of = lru_cache(_MOST_CONTEXTS_KEPT)(SharedFacts.parse)
+        self._facts_of = lru_cache(_MOST_CONTEXTS_KEPT)(partial(SharedFacts, job))
         self._block = self.read(b"")
-        self._contexts: list[SharedFacts] = []
-        self._undecided: list[SharedFacts] = []
-        self._verdicts = b""
+        self._contexts: dict[int, SharedFacts] = {}
         self._given, self._is_skipping = 0, True
 
     def handed_over(self, part: Part, blocks: Iterator[native.Block]) -> Iterator[Message]:
@@ -63,10 +60,9 @@ class NativeShortcut:
     def finish(self) -> None:
         self._begin(self.read(b""))
         tally = self._tally
-        delivered, exclusive, faults, sizes = self._ledger.totals()
+        delivered, exclusive, dropped, sizes = self._ledger.totals()
         tally.delivered.update(_nonzero(delivered))
-        for flags, count in _nonzero(faults).items():
-            tally.faults[flags] += count
+        tally.dropped.update(_nonzero(dropped))
         for index, count in _nonzero(exclusive).items():
             tally.exclusive[index].count += count
         tally.sizes.body.update(sizes.pop(0, {}))
@@ -90,7 +86,17 @@ class NativeShortcut:
             raise self._part.shortened()
         return piece
 
-    def _keep_example(self, start: int, end: int, index: int, line: int) -> int:
+    def verdict_on(self, context: int) -> int:
+        """This, `refuse` and `keep` are for the ledger."""
+        facts = self._contexts[context] = self._facts_of(self._block.context(context))
+        return facts.judge(self._tally)
+
+    def refuse(self, context: int, line: int) -> None:
+        refusal = self._contexts[context].refusal
+        assert refusal
+        self._tally.add_refusal(refusal, self._part.file, line)
+
+    def keep(self, start: int, end: int, index: int, line: int) -> int:
         found = messages_in(self._piece(start, end), self._job.reader, self._natively)
         message, tally = next(islice(found, index, None)), self._tally
         message.file, message.line = self._part.file, line
@@ -98,19 +104,10 @@ class NativeShortcut:
         return tally.examples.unwanted(tally.routed)
 
     def _begin(self, block: native.Block) -> None:
-        for context, count in zip(self._contexts, self._block.taken(), strict=True):
-            if count:
-                context.count(self._tally, count)
-        self._block = block
-        self._undecided = self._contexts = list(map(self._context_of, block.contexts()))
-
-    def _judge(self) -> None:
-        job = self._job
-        for context in self._undecided:
-            if context.verdict is None:
-                context.judge(job.fanout, self._tally, allow_lost_facts=job.allow_lost_facts)
-        self._undecided = [each for each in self._undecided if each.verdict is None]
-        self._verdicts = bytes([each.verdict or Handling.HAND_OVER for each in self._contexts])
+        for context, facts in self._contexts.items():
+            if count := self._block.taken(context):
+                facts.count(self._tally, count)
+        self._block, self._contexts = block, {}
 
     def _take(self, left: int, line: int, within: records.Within) -> tuple[int, int] | None:
         tally, ledger = self._tally, self._ledger
@@ -120,19 +117,11 @@ class NativeShortcut:
             self._begin(self.read(self._block.text, start))
         if not self._block.seek(start):
             return None
-        if self._undecided:
-            self._judge()
-        taken = ledger.take(
-            self._block,
-            start,
-            line,
-            within,
-            self._verdicts,
+        due, most_lines = (
             tally.examples.unwanted(tally.routed),
-            self._keep_example,
-            tally.examples.wanted_faults,
             MOST_LISTED - len(tally.unrouted.first),
         )
+        taken = ledger.take(self._block, start, line, within, due, most_lines, self)
         if taken:
             self._reading.neighbour = self._contexts[ledger.first_context].kind
             tally.routed += ledger.routed

@@ -90,20 +90,24 @@ class Tally(Struct):
 
     def add(self, message: Message, routing: Routing) -> None:
         self.routed += 1
-        self.faults[routing.faults] += 1
+        self.add_alike(message, routing.faults, 1)
         for index in routing.delivered:
             self.delivered[index] += 1
-        self.lost_attributes += message.lost_attributes
-        self.structured += bool(message.structure)
-        if message.lost_types:
-            self.lost_types.update(message.lost_types)
         if routing.dropped:
             self.dropped.update(routing.dropped.keys())
         if not routing.delivered:
             self.unrouted.add(message.place if self.unrouted.is_open else None)
 
-    def add_refusal(self, message: Message, error: RequestError) -> None:
-        self.refused.add(message.place if self.refused.is_open else None, error.text)
+    def add_alike(self, message: Message, faults: Faults, count: int) -> None:
+        """What does not depend on who gets them, for routed messages that are like this one."""
+        self.faults[faults] += count
+        self.lost_attributes += count * message.lost_attributes
+        self.structured += count * bool(message.structure)
+        for name in message.lost_types:
+            self.lost_types[name] += count
+
+    def add_refusal(self, error: RequestError, file: str | None, line: int | None) -> None:
+        self.refused.add(Span(file, line) if file and self.refused.is_open else None, error.text)
         self.too_long += isinstance(error, TooLongError)
 
     def dropped_by(self, fanout: Fanout, index: int) -> int:

@@ -3,25 +3,18 @@
 from __future__ import annotations
 
 import os
-import queue
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar
 
 from snsfilter._native import records as native
 from snsfilter.base.errors import InputError
+from snsfilter.replay.in_order import in_order
 from snsfilter.traffic import Part, s3
+from snsfilter.traffic.boundaries import Pieces
 from snsfilter.traffic.decoding import BLOCK_SIZE
 from snsfilter.traffic.parts import LARGEST_STRETCH, Progress
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-Result = TypeVar("Result")
-_Head = tuple[Part, list[native.Block], Iterator[bytes | memoryview] | None]
+_Head = tuple[Part, list[native.Block], Iterator[Pieces] | None]
 """A stretch, its first blocks, and the rest of its text, if it may have any."""
 
 _TASKS_PER_THREAD = 16
@@ -43,22 +36,15 @@ class ReadAhead:
         threads: int,
         progress: Progress | None,
     ) -> None:
-        self._parts, self._read, self._progress = parts, read, progress
+        self._parts, self._read_text, self._progress = parts, read, progress
         self._threads = threads or _useful_threads(parts)
         self._is_closed = False
-        if self._threads > 1:
-            from concurrent.futures import ThreadPoolExecutor  # Slow to import.
-
-            self._pool = ThreadPoolExecutor(self._threads)
 
     def close(self) -> None:
         self._is_closed = True
-        if self._threads > 1:
-            self._pool.shutdown(wait=False, cancel_futures=True)
 
     def __iter__(self) -> Iterator[tuple[Part, Iterator[native.Block]]]:
-        tasks = (partial(self._heads, group) for group in self._groups())
-        heads = chain.from_iterable(self._in_order(tasks))
+        heads = chain.from_iterable(in_order(self._heads, self._groups(), self._threads))
         for part in self._parts:
             yield part, self._blocks(part, heads)
 
@@ -86,48 +72,25 @@ class ReadAhead:
         room = 0 if stretch.pipe or self._threads == 1 else _MOST_IN_A_HEAD
         try:
             while room > 0 and not self._is_closed:
-                if (piece := next(text, None)) is None:
+                if (pieces := next(text, None)) is None:
                     return stretch, blocks, None
-                blocks.append(self._read(piece))
-                room -= len(piece) if blocks[-1].stop == len(piece) else room
+                blocks.append(block := self._read(pieces))
+                room -= block.stop if block.stop == len(block.text) else room
         except InputError as error:
             text = _failing(error)
         return stretch, blocks, text
+
+    def _read(self, pieces: Pieces) -> native.Block:
+        return self._read_text(pieces[0] if len(pieces) == 1 else b"".join(pieces))
 
     def _blocks(self, part: Part, heads: Iterator[_Head]) -> Iterator[native.Block]:
         for stretch, blocks, rest in heads:
             while blocks:
                 yield blocks.pop(0)
             if rest:
-                yield from self._in_order(partial(self._read, piece) for piece in rest)
+                yield from in_order(self._read, rest, self._threads)
             if stretch.start + stretch.size == part.start + part.size:
                 return
-
-    def _in_order(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-        """A thread of its own draws the tasks, so a pipe that pauses holds back no result."""
-        if self._threads == 1:
-            yield from (task() for task in tasks)
-            return
-        waiting: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(self._threads + 2)
-        threading.Thread(target=self._draw, args=(tasks, waiting), daemon=True).start()
-        try:
-            while future := waiting.get():
-                if isinstance(future, BaseException):
-                    raise future
-                yield future.result()
-        finally:
-            with suppress(queue.Empty):
-                while waiting.get_nowait():
-                    pass
-
-    def _draw(self, tasks: Iterable[Callable[[], Any]], waiting: queue.Queue[Any]) -> None:
-        try:
-            for task in tasks:
-                waiting.put(self._pool.submit(task))
-        except BaseException as error:
-            waiting.put(error)
-        else:
-            waiting.put(None)
 
 
 def _stretches(part: Part, size: int) -> Iterator[Part]:
@@ -141,7 +104,7 @@ def _stretches(part: Part, size: int) -> Iterator[Part]:
         yield part.from_byte(done)
 
 
-def _failing(error: InputError) -> Iterator[bytes]:
+def _failing(error: InputError) -> Iterator[Pieces]:
     raise error
     yield
 

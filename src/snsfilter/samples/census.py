@@ -85,7 +85,7 @@ class Census:
             each.protocol
             for each, policy in zip(fanout.subscriptions, fanout.policies.values(), strict=True)
             if policy and policy.scope is Scope.BODY
-        ]
+        ] or [each.protocol for each in fanout.subscriptions[:1]]
         observer = _Observer(self.scopes, self._protocols)
         self.tally = run(Job(fanout, examples=_EXAMPLES, allow_lost_facts=True, observer=observer))
         self.messages = self.tally.routed

@@ -77,7 +77,8 @@ def _route_batches(
     router: Router, body_index: int, headings: list[str], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """Runs once in each task, which builds the router as it unpickles it."""
-    reader = block_reader(Reader(), router, router.fanout.plain_limits)
+    fanout = router.fanout
+    reader = block_reader(Reader(), router, fanout.plain_limits, fanout.subscriptions)
     for batch in batches:
         *columns, texts = batch.columns
         bodies = columns[body_index]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from snsfilter.traffic.records import MAX_RECORD_SIZE
 
@@ -15,6 +15,9 @@ _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*+([{\[]?)")
 _FIRST_WINDOW = 2048
 # A smaller block is mostly all of a file.
 _LEAST_CUT = 512 << 10
+
+Pieces = Sequence[bytes | memoryview]
+"""A block that has yet to be joined, which any thread can do."""
 
 
 def opening(text: bytes) -> bytes:
@@ -34,7 +37,7 @@ def last_boundary(text: bytes, *, in_array: bool) -> int:
         window *= 8
 
 
-def aligned(blocks: Iterator[bytes], *, is_live: bool = False) -> Iterator[bytes]:
+def aligned(blocks: Iterator[bytes], *, is_live: bool = False) -> Iterator[Pieces]:
     """The same text, in blocks that seem to end between two records.
 
     If it `is_live`, a block that may end with a whole line or record is not held back.
@@ -53,10 +56,10 @@ def aligned(blocks: Iterator[bytes], *, is_live: bool = False) -> Iterator[bytes
         may_pause = is_live and block.endswith((b"\n", b"}"))
         is_due = may_pause or size > 2 * MAX_RECORD_SIZE
         if cut := len(block) if is_due else last_boundary(block, in_array=in_array):
-            yield b"".join([*held, memoryview(block)[:cut]]) if held or not is_due else block
+            yield [*held, block if cut == len(block) else memoryview(block)[:cut]]
             held, size = [], 0
         if rest := block[cut:]:
             held.append(rest)
             size += len(rest)
     if held:
-        yield b"".join(held)
+        yield held

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -45,24 +46,45 @@ def _folded(key: str) -> str:
 
 
 _BY_FOLDED = {_folded(name): name for name in (*PUBLISH_FIELDS, BATCH_FIELD)}
+_NAMES = frozenset({*_BY_FOLDED, *_BODY_NAMES, *_SHORT_NAMES})
 
 
 def is_lookalike(record: dict[str, Any]) -> bool:
     """Of a record that has no format's shape."""
     has_only_its_fields = all(map(_field_for, record))
     text = (respelt(record) if has_only_its_fields else record).get("Message")
-    return has_request_keys(tuple(record), isinstance(text, str) and text.startswith("{"))
+    return has_request_keys(record, isinstance(text, str) and text.startswith("{"))
+
+
+def has_request_keys(keys: Iterable[str], holds_json: bool) -> bool:
+    """`holds_json` says that there is a `Message`, whose text starts as a JSON object does."""
+    return _has_request_keys(frozenset(map(_stand_in, keys)), holds_json)
+
+
+@lru_cache(maxsize=4096)
+def _stand_in(key: str) -> str:
+    """All the keys that resemble no field are alike, so ever new ones need no new verdict."""
+    folded = _folded(key)
+    if folded in _NAMES or any(
+        _is_spelling_of(folded, name) for name in _near_in_size(len(folded))
+    ):
+        return key
+    return TELLING_STARTS[0] if key[:3].lower() in TELLING_STARTS else ""
+
+
+@lru_cache(maxsize=64)
+def _near_in_size(size: int) -> list[str]:
+    return [name for name in ("message", *_MARKS) if abs(len(name) - size) <= 1]
 
 
 @lru_cache(maxsize=1024)
-def has_request_keys(keys: tuple[str, ...], holds_json: bool) -> bool:
-    """`holds_json` says that there is a `Message`, whose text starts as a JSON object does."""
+def _has_request_keys(keys: frozenset[str], holds_json: bool) -> bool:
     telling = [_folded(key) for key in keys if key[:3].lower() in TELLING_STARTS]
     if not telling:
         return False
     if holds_json or _folded(BATCH_FIELD) in telling:
         return True
-    if {"Message", "MessageId"} <= set(keys) <= {*PUBLISH_FIELDS, "MessageId"}:
+    if {"Message", "MessageId"} <= keys <= {*PUBLISH_FIELDS, "MessageId"}:
         return True
     folded = list(map(_folded, keys))
     if _is_bare_request(keys, set(folded)):
@@ -72,7 +94,7 @@ def has_request_keys(keys: tuple[str, ...], holds_json: bool) -> bool:
     return len(marks) + has_body > 1
 
 
-def _is_bare_request(keys: tuple[str, ...], folded: set[str]) -> bool:
+def _is_bare_request(keys: frozenset[str], folded: set[str]) -> bool:
     """Fields that a body may have too, but not with no other."""
     if "Message" in keys and len(keys) > 1 and PUBLISH_FIELDS.issuperset(keys):
         return True

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from snsfilter._native import records as native
 from snsfilter.filters import FilterSet, PlainLimits
-from snsfilter.sns import Message
+from snsfilter.sns import Message, Subscription
+from snsfilter.sns.delivery import is_raw_queue
 from snsfilter.traffic import records
 from snsfilter.traffic.decoding import utf8_blocks
 from snsfilter.traffic.formats import INPUT_FORMATS
@@ -16,26 +18,50 @@ from snsfilter.traffic.parts import Part
 from snsfilter.traffic.reader import EVENT, PartReading, Reader
 
 
+class Writing(NamedTuple):
+    """What blocks keep of each message. Unless they `can_write`, Python gets what is selected."""
+
+    selection: int = 0
+    can_write: bool = False
+    forms: Sequence[int] = ()
+    """For each subscription, where lines are as delivered."""
+    envelope_topic: str = ""
+    unknown_topic: str = ""
+
+
 def block_reader(
     reader: Reader,
     filters: FilterSet,
     limits: tuple[int, int] = PlainLimits(),
-    selection: int = 0,
-    *,
-    can_write: bool = False,
+    subscriptions: Sequence[Subscription] = (),
+    writing: Writing = Writing(),  # noqa: B008
 ) -> native.BlockReader:
-    """It hands over what is past the `limits`, and unless it `can_write`, what is selected."""
+    """The `filters` are those of the `subscriptions`."""
+    protocols = protocols_of(subscriptions)
+    subscribers = [
+        (protocols.index(each.protocol), is_raw_queue(each), form)
+        for each, form in zip(subscriptions, writing.forms or [0] * len(subscriptions), strict=True)
+    ]
     return native.BlockReader(
         filters,
         *limits,
+        [protocol or "default" for protocol in (*protocols, None)],
+        subscribers,
         records.MAX_RECORD_SIZE,
         list(INPUT_FORMATS).index(reader.input_format),
         dict(reader.attribute_types),
         reader.no_attributes,
         TELLING_STARTS,
-        selection,
-        can_write,
+        writing.selection,
+        writing.can_write,
+        writing.envelope_topic,
+        writing.unknown_topic,
     )
+
+
+def protocols_of(subscriptions: Sequence[Subscription]) -> list[str | None]:
+    """In the order in which blocks give a message's faults for each."""
+    return list(dict.fromkeys(each.protocol for each in subscriptions))
 
 
 def messages_in(text: bytes, reader: Reader, natively: native.BlockReader) -> Iterator[Message]:

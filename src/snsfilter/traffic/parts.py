@@ -13,7 +13,7 @@ from msgspec import Struct, field
 
 from snsfilter.base.errors import InputError, Span
 from snsfilter.traffic import s3
-from snsfilter.traffic.boundaries import aligned, last_boundary, opening
+from snsfilter.traffic.boundaries import Pieces, aligned, last_boundary, opening
 from snsfilter.traffic.decoding import BLOCK_SIZE, utf8_blocks
 
 Progress = Callable[[int], object]
@@ -51,20 +51,23 @@ class Part(Struct, frozen=True):
 
     def text(self, progress: Progress | None = None) -> Iterator[bytes]:
         """UTF-8, in blocks that mostly end between two records."""
+        return map(b"".join, self._pieces(progress))
+
+    def _pieces(self, progress: Progress | None) -> Iterator[Pieces]:
         blocks = self.blocks(progress)
         if self.is_whole:
             blocks = utf8_blocks(blocks, self.file)
         elif self.size <= self._most_read:
-            return blocks
+            return ([block] for block in blocks)
         return aligned(blocks, is_live=self.pipe is not None)
 
-    def mapped_text(self, progress: Progress | None) -> Iterator[bytes | memoryview]:
-        """`text`, but with a stretch of a file mapped, which saves a third of the time.
+    def mapped_text(self, progress: Progress | None) -> Iterator[Pieces]:
+        """`text` unjoined, and with a stretch of a file mapped, which saves a third of the time.
 
         Only native code may read a mapping: it alone survives the file's becoming shorter.
         """
         if self.is_whole or self.is_remote or self.size > 2 * LARGEST_STRETCH:
-            yield from self.text(progress)
+            yield from self._pieces(progress)
             return
         before = self.start % mmap.ALLOCATIONGRANULARITY
         try:
@@ -72,9 +75,9 @@ class Part(Struct, frozen=True):
                 size, start = before + self.size, self.start - before
                 mapping = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
         except (OSError, ValueError):  # Not every file system can.
-            yield from self.text(progress)
+            yield from self._pieces(progress)
             return
-        yield memoryview(mapping)[before:]
+        yield [memoryview(mapping)[before:]]
         if progress:
             progress(self.size)
 
