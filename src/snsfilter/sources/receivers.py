@@ -44,8 +44,9 @@ def receiver(
         text = symbolic.text(member, node)
     if alias and text_of(alias) != "":
         qualifier = text_of(alias)
-    declared = symbolic.declaring(text)
-    if not declared and (named := _named(symbolic, member, node, kind)):
+    if (declared := symbolic.declaring(text)) and kind is Kind.FUNCTION:
+        text = symbolic.attribute(*declared, "Arn")
+    elif not declared and (named := _named(symbolic, member, node, kind)):
         own = symbolic.attribute(*named, "Arn")
         if symbolic.is_same_place(text, own):
             text, declared = own, named

@@ -110,6 +110,8 @@ class Resource(Struct, eq=False):
     short_name: str | None = None
     """What commands call it in place of its address, unless another has that name too."""
     exists: bool | Unknown = True
+    written: Callable[[str], Node | None] = lambda _: None
+    """A property before it is evaluated, if that is at hand. Terraform's is its text."""
     _entries: dict[str, Entry | None] = field(default_factory=dict)
 
     def entry(self, name: str) -> Entry | None:
@@ -127,6 +129,11 @@ class Resource(Struct, eq=False):
 
     def text(self, name: str) -> str | None:
         return text_of(self.value(name))
+
+    @property
+    def is_terraforms(self) -> bool:
+        """A template's logical ID has no underscore."""
+        return self.address.startswith(("aws_", "awscc_", "module."))
 
     @property
     def place(self) -> Place:

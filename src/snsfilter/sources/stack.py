@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
@@ -46,6 +47,7 @@ class Stack:
         self._members = {each.root: each for each in members}
         self.roots = self._members.keys()
         self._holders: dict[Resource, StackMember] = {}
+        self._routes: dict[str, dict[tuple[object, ...], list[Route]]] = {}
         self._source_problems = problems
         self._references = References(members)
         self._settings = SettingsReader(self._references)
@@ -181,6 +183,16 @@ class Stack:
     def obstacles(self, subscription: Subscription) -> Iterator[tuple[Route, Obstacle]]:
         """What keeps SNS from its endpoint or its dead-letter queue, proved or not."""
         return self._reach.obstacles(subscription, self._comparisons.obstacle)
+
+    def routes_beside(self, route: Route) -> list[Route]:
+        """Those of its root that lead to the same queue, itself among them."""
+        if (root := route.member.root) not in self._routes:
+            found = self._routes[root] = defaultdict(list)
+            for each in chain.from_iterable(
+                map(self._reach.routes, self._linked.subscriptions[root])
+            ):
+                found[each.target.identity].append(each)
+        return self._routes[root][route.target.identity]
 
     @cached_property
     def _comparisons(self) -> Comparisons:

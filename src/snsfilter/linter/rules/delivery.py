@@ -14,16 +14,19 @@ def cannot_deliver(linted: LintedSubscription) -> Iterator[Problem]:
 
     A queue needs [a policy that admits the topic](https://docs.aws.amazon.com/sns/latest/dg/subscribe-sqs-queue-to-sns-topic.html),
     and [keeps only one](https://github.com/aws/serverless-application-model/issues/1776). A function
-    needs a permission, and so does each alias. An encrypted queue needs
+    needs [a permission](https://docs.aws.amazon.com/lambda/latest/dg/with-sns-example.html), and
+    so does each alias or version. An encrypted queue needs
     [a key of your own that admits SNS](https://docs.aws.amazon.com/sns/latest/dg/sns-enable-encryption-for-topic-sqs-queue-subscriptions.html).
     So does a [dead-letter queue](https://docs.aws.amazon.com/sns/latest/dg/sns-dead-letter-queues.html),
-    which is FIFO only on a FIFO topic. What SAM and Serverless grant counts; what is unknown is
-    passed over, unless the other subscriptions show it. Where the source proves a refusal, every
-    command counts the subscription as getting nothing. A grant or a key's policy that is not found
-    changes no count.
+    which must be in the subscription's account and Region, and FIFO only on a FIFO topic.
+
+    What SAM and Serverless grant counts. What is unknown is passed over, unless the other
+    subscriptions show it: that includes what `ignore_changes` lists, and an ARN that may be another
+    account's. Where the source proves a refusal, every command counts the subscription as getting
+    nothing. A grant or a key's policy that is not found changes no count.
     """  # noqa: E501
     for route, obstacle in linted.stack.obstacles(linted.subscription):
         from snsfilter.linter.grant_help import help_for
 
         span = linted.span_of("RedrivePolicy" if route.is_for_dead_letters else "Endpoint")
-        yield Problem(span, obstacle.text, help_for(route, obstacle, span.file))
+        yield Problem(span, obstacle.text, help_for(route, obstacle, linted.stack))

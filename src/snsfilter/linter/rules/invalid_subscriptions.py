@@ -39,8 +39,7 @@ _OF_TOPIC = (
     *(topic_settings.MAX_SIZE, archive.ARCHIVE, DELIVERY_POLICY),
 )
 _WHOLE_URL = re.compile(r"https?://[\w-]+\.\w.*")
-_RESOURCE_NAME = re.compile(r"=\s*aws_(sns|sqs|lambda)_\w+\.\S+\.(function_)?name\s*$")
-_TERRAFORM_FILES = ".tf", ".tofu", ".hcl"
+_RESOURCE_NAME = re.compile(r"aws_(sns|sqs|lambda)_\w+\.\S+\.(function_)?name")
 _NEAR = 200
 """How far from its key a value is sought, since a line may be a whole file."""
 _QUOTED_NAME = re.compile(r"`[A-Z][A-Za-z]+`")
@@ -209,8 +208,7 @@ def _is_placeholder(resource: Resource, name: str) -> bool:
 
 def _names_a_resource(resource: Resource, name: str) -> bool:
     """Terraform knows a resource's name before a deploy, so the value alone does not show this."""
-    is_text = resource.span.file.endswith(_TERRAFORM_FILES) and bool(resource.text(name))
-    return is_text and bool(_RESOURCE_NAME.search(line_at(_span(resource, name))))
+    return bool(_RESOURCE_NAME.fullmatch(text_of(resource.written(name)) or ""))
 
 
 def _span(resource: Resource, name: str) -> Span:
@@ -220,7 +218,7 @@ def _span(resource: Resource, name: str) -> Span:
 
 def _problem(fault: SettingError, resource: Resource, noun: str) -> Problem:
     remedy, setting = fault.remedy, quoted(fault.setting)
-    if resource.span.file.endswith((*_TERRAFORM_FILES, ".tf.json")):
+    if resource.is_terraforms:
         remedy, setting = (_QUOTED_NAME.sub(_as_in_terraform, each) for each in (remedy, setting))
     reason = fault.reason.removeprefix(f"{fault.setting}: ")
     message = f"SNS would refuse the {setting} of this {noun}: {reason}"

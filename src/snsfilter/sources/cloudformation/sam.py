@@ -13,6 +13,7 @@ from snsfilter.sources.problems import Misplaced, Problems, misplaced_in, mistak
 from snsfilter.sources.resources import Kind
 
 FUNCTION = "AWS::Serverless::Function"
+FUNCTION_KINDS = Kind.FUNCTION, Kind.FUNCTION_ALIAS, Kind.FUNCTION_VERSION
 UNDER_PROPERTIES = "move it under `Properties`"
 
 _ALIAS = "AutoPublishAlias"
@@ -28,11 +29,12 @@ def expand(
 ) -> Iterator[Declaration]:
     """Those of one kind. Adds what is misplaced to `problems`."""
     alias = child(function.properties, _ALIAS) or child(template, "Globals", "Function", _ALIAS)
-    if alias and kind is Kind.FUNCTION_ALIAS:
-        given = {"FunctionName": {"Ref": function.name}, "Name": alias}
+    if alias and ((is_alias := kind is Kind.FUNCTION_ALIAS) or kind is Kind.FUNCTION_VERSION):
+        given = {"FunctionName": {"Ref": function.name}, "Name": alias if is_alias else None}
         body = made({"Type": str(kind), "Properties": given}, alias.span)
-        for name in (f"{function.name}.Alias", f"{function.name}Alias{text_of(alias) or ''}"):
-            yield Declaration(name, alias.span, body, function.bound)
+        names = [".Alias", f"Alias{text_of(alias) or ''}"] if is_alias else [".Version"]
+        for name in names:
+            yield Declaration(function.name + name, alias.span, body, function.bound)
     if kind is Kind.SUBSCRIPTION:
         problems.misplaced += misplaced_in(function.properties, "move it into the `SNS` event")
     for event in entries_of(child(function.properties, "Events")).values():

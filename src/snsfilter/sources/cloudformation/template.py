@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -200,7 +200,9 @@ class Template:
             return None
 
         address = self.prefix + declared.name
-        return Resource(kind, address, declared.span, evaluate, short_name=declared.name)
+        # What a loop binds means nothing outside it.
+        as_written = partial(child, None if declared.bound else written)
+        return Resource(kind, address, declared.span, evaluate, declared.name, written=as_written)
 
     def _inline_subscriptions(self, topic: Declaration) -> Iterator[Resource]:
         """These take only `Endpoint` and `Protocol`, so they get every message."""
@@ -300,7 +302,7 @@ class _Passed(Mapping[str, Node]):
 
 def _yielded_by(declared: Declaration) -> tuple[str | None, ...]:
     if declared.kind == sam.FUNCTION:
-        return Kind.FUNCTION, Kind.FUNCTION_ALIAS, Kind.SUBSCRIPTION, Kind.QUEUE, *grants.KINDS
+        return *sam.FUNCTION_KINDS, Kind.SUBSCRIPTION, Kind.QUEUE, *grants.KINDS
     if declared.kind == Kind.TOPIC or isinstance(declared.body, Unknown):
         return declared.kind, Kind.SUBSCRIPTION
     return (declared.kind,)

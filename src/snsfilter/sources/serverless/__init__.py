@@ -15,7 +15,7 @@ from snsfilter.sources.cloudformation.environments import TemplateEnvironments
 from snsfilter.sources.cloudformation.nesting import Children
 from snsfilter.sources.cloudformation.samconfig import DeployTarget
 from snsfilter.sources.cloudformation.template import Template
-from snsfilter.sources.documents.nodes import Node, outline, unknowns_in
+from snsfilter.sources.documents.nodes import Node, child, outline, unknowns_in
 from snsfilter.sources.probe import PROBE
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.repository import Repository
@@ -164,6 +164,8 @@ def _deployment(built: Compiled, of_template: Deployment) -> Deployment:
             if kind is Kind.SUBSCRIPTION and (policy := each.entry("FilterPolicy")):
                 faults = map(built.variables.broken.get, unknowns_in(policy.value))
                 problems.unread += (Unread.of(error, Why.BROKEN) for error in faults if error)
-            yield replace(each, short_name=built.short_names.get(each.address, each.short_name))
+            short_name = built.short_names.get(each.address, each.short_name)
+            written = partial(child, built.written.get(each.address))
+            yield replace(each, short_name=short_name, written=written)
 
     return Deployment(find, problems)

@@ -53,6 +53,8 @@ class Compiled:
         """The part of `Variables.asked` that its subscriptions read."""
         self.switches: dict[str, list[Unread]] = {}
         """As `Root.watched`: what plugins take a subscribing function out of a deploy by."""
+        self.written: dict[str, Node | None] = {}
+        """The properties of each subscription under `resources`, with their variables."""
         self.stage = text_of(variables.stage())
         self._service = service
         self._resources: dict[str, Entry] = {}
@@ -202,10 +204,10 @@ class Compiled:
         sections: dict[str, Node] = {}
         for part in self._parts("resources", self.variables.at(self._service, "resources")):
             for name, written in fields_of(part).items():
-                for each in (
-                    fields_of(self.variables.at(written)).values() if name == "Resources" else ()
-                ):
+                declared = fields_of(self.variables.at(written)) if name == "Resources" else {}
+                for logical_id, each in declared.items():
                     if text_of(child(each, "Type")) == Kind.SUBSCRIPTION:
+                        self.written[logical_id] = child(each, "Properties")
                         self._resolved(each)
                 section = self.variables.deep(written) if name in _SECTIONS else None
                 if isinstance(section, Unknown) and name in ("Resources", "extensions"):

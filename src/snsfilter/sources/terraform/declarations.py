@@ -16,7 +16,7 @@ from snsfilter.sources.terraform.attributes import resource_attribute
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.declared import Declared
 from snsfilter.sources.terraform.folders import Folder
-from snsfilter.sources.terraform.ignored_changes import ignored_in, set_elsewhere
+from snsfilter.sources.terraform.ignored_changes import IGNORED, ignored_in, set_elsewhere
 from snsfilter.sources.terraform.instances import META_ARGUMENTS, Instance
 from snsfilter.sources.terraform.mistakes import misplaced_in, misspelled_in
 from snsfilter.sources.terraform.modules import Module
@@ -55,7 +55,8 @@ def declared_in(module: Module, types: Iterable[ResourceType]) -> Iterator[Findi
             for instance in module.expansion(block).instances:
                 yield Unread(cause, block.span, content=spelled(instance.inputs()))
     for each in types:
-        for block in folder.blocks(("resource", each.name), each.needs):
+        word = None if each.needs and folder.mentions(IGNORED) else each.needs
+        for block in folder.blocks(("resource", each.name), word):
             yield from of_block(module, block, each)
     for block in _calls(module, kind):
         for found in _of_call(module, block, types):
@@ -75,7 +76,7 @@ def of_block(module: Module, block: Block, kind: ResourceType) -> Iterator[Findi
     for each in expansion.instances:
         budget.spend(_STEPS_PER_RESOURCE)
         argument = partial(_argument, module, each)
-        found = Declared(kind, each.address, block.span, argument, each.key_spans)
+        found = Declared(kind, each.address, block.span, argument, each.key_spans, block=block)
         found = set_elsewhere(found, ignored) if ignored else found
         if kind.needs:
             if not is_given(found.argument(kind.needs)):

@@ -11,6 +11,7 @@ from snsfilter.base.errors import Span
 from snsfilter.base.unknown import merge_unknowns
 from snsfilter.sources.documents.nodes import Encoded, Entry, Items, Node, Scalar
 from snsfilter.sources.resources import By, Kind, Resource
+from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.nodes import policy_node, to_node, unresolved
 from snsfilter.sources.terraform.policy_documents import decoded
@@ -44,6 +45,7 @@ class Declared(Struct, frozen=True):
     """What its existence hangs on."""
     calls: tuple[Span, ...] = ()
     """Those of the modules that lead to it."""
+    block: Block | None = None
 
     def doubted(self, *deciding: Value | None) -> Declared:
         doubts = [value for value in deciding if isinstance(value, UnknownValue)]
@@ -62,8 +64,12 @@ class Declared(Struct, frozen=True):
             exists = replace(exists, expression=" && ".join(d.expression for d in self.doubts))
         kind, short_name = self.type.kind, self.short_name
         return Resource(
-            kind, self.address, self.span, evaluate, short_name=short_name, exists=exists or True
+            kind, self.address, self.span, evaluate, short_name, exists or True, self._written
         )
+
+    def _written(self, name: str) -> Node | None:
+        given = self.block.get(self.type.argument(name)) if self.block else None
+        return Scalar(given.text, given.span) if given and given.text else None
 
     def _entry(self, name: str) -> Entry | None:
         if name == "ScopeOption":

@@ -10,7 +10,7 @@ from snsfilter.sources.terraform.declared import Declared
 from snsfilter.sources.terraform.expressions import Constant, Expression, Name, Object, parts_of
 from snsfilter.sources.terraform.values import UnknownValue, known_text, wrap
 
-_IGNORED = "ignore_changes"
+IGNORED = "ignore_changes"
 _OF_ACCESS = {
     "aws_sqs_queue": ("policy", "kms_master_key_id"),
     "aws_sqs_queue_policy": ("policy",),
@@ -22,7 +22,7 @@ _OF_ACCESS = {
 
 def ignored_in(block: Block) -> Collection[str]:
     arguments = _OF_ACCESS.get(block.labels[0], ())
-    if not (arguments and _IGNORED in block.text and (lifecycle := block.get("lifecycle"))):
+    if not (arguments and IGNORED in block.text and (lifecycle := block.get("lifecycle"))):
         return ()
     named = set(_named((lifecycle.blocks or lifecycle.read)(), is_listed=False))
     # What is left out stays unset, but for a queue's policy, which is often set from outside.
@@ -32,7 +32,7 @@ def ignored_in(block: Block) -> Collection[str]:
 
 def set_elsewhere(found: Declared, ignored: Collection[str]) -> Declared:
     for name in ignored:
-        reason, label = f"`{_IGNORED}` lists `{name}`", f"{found.address}.{name}"
+        reason, label = f"`{IGNORED}` lists `{name}`", f"{found.address}.{name}"
         found = found.overridden(name, partial(UnknownValue, reason, found.span, (), label))
     is_own_policy = found.type.needs in ignored
     return found.overridden("is_replaceable", partial(wrap, is_own_policy or None, found.span))
@@ -42,7 +42,7 @@ def _named(expression: Expression, *, is_listed: bool) -> Iterator[str | None]:
     """Each is written as a reference, or in quotes."""
     if isinstance(expression, Object):
         for key, value in expression.pairs:
-            yield from _named(value, is_listed=_IGNORED in _named(key, is_listed=True))
+            yield from _named(value, is_listed=IGNORED in _named(key, is_listed=True))
     elif is_listed and isinstance(expression, Name | Constant):
         yield expression.name if isinstance(expression, Name) else known_text(expression.value)
     else:

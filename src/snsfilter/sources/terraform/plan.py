@@ -14,8 +14,10 @@ from snsfilter.base import secrets
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns.arn import looks_like_arn
+from snsfilter.sns.subscribe import DEAD_LETTERS, HTTP_PROTOCOLS, REDRIVE
 from snsfilter.sources.documents.json_reader import read_located_json
 from snsfilter.sources.documents.nodes import (
+    Encoded,
     Entry,
     Items,
     Node,
@@ -24,6 +26,7 @@ from snsfilter.sources.documents.nodes import (
     entries_of,
     fields_of,
     items_of,
+    made,
     text_of,
     to_python,
 )
@@ -44,7 +47,7 @@ from snsfilter.sources.terraform.resource_types import (
 _TYPE_NAMES = {*MAIN_TYPES, *(each.name for each in ATTACHMENTS.values())}
 _REFERRING = (
     *("topic_arn", "endpoint", "queue_url", "queue", "arn", "function_name", "source_arn"),
-    *("kms_master_key_id", "key_id", "target_key_id", "value", "insecure_value"),
+    *("kms_master_key_id", "key_id", "target_key_id", "value", "insecure_value", "redrive_policy"),
 )
 
 
@@ -140,6 +143,8 @@ class _Plan:
             node = None if is_written else Scalar(True, span)
         elif kind.needs and name in LISTS:
             node = self._reference(instance, key)
+        elif name == "Qualifier":
+            node = self._argument(instance, key) or self._hidden_qualifier(instance)
         elif name == "Value":
             node = self._argument(instance, key) or self._argument(instance, "insecure_value")
         else:
@@ -148,12 +153,21 @@ class _Plan:
             return None
         if name in LISTS:
             node = Items([node], node.span)
+        elif (kind.kind, name) == (Kind.SUBSCRIPTION, REDRIVE) and isinstance(node, Reference):
+            node = Encoded(made({DEAD_LETTERS: node}, span), span)
         elif name in DOCUMENTS and isinstance(node, Scalar):
             node = _document(node)
         elif kind.kind is Kind.SHARED_VALUE and name == "Name" and isinstance(node, Scalar):
             node = Scalar(f"ssm:{node.value}", node.span)
         written = instance.entries.get(key)
         return Entry(key, written.key_span if written else span, node)
+
+    def _hidden_qualifier(self, instance: _Instance) -> Unknown | None:
+        """A plan does not tell a function's ARN from a string that adds an alias to it."""
+        given = self._argument(instance, "endpoint") or self._argument(instance, "function_name")
+        if isinstance(given, Reference) and "aws_lambda_function." in given.name:
+            return Unknown(given.reason, given.span, (), f"{instance.address}.qualifier")
+        return None
 
     def _argument(self, instance: _Instance, name: str) -> Node | None:
         is_unknown = name in self._unknown.get(instance.address, ())
@@ -179,7 +193,10 @@ class _Plan:
 
     def _awaited(self, instance: _Instance, name: str) -> Unknown:
         reason, span = f"`{name}` is known only after apply", instance.values.span
-        target = self._configuration.target(instance.place, name) if name in _REFERRING else None
+        # A URL that waits for an ARN is built around it.
+        is_url = name == "endpoint" and instance.data.get("protocol") in HTTP_PROTOCOLS
+        is_referring = name in _REFERRING and not is_url
+        target = self._configuration.target(instance.place, name) if is_referring else None
         if target and target.address:
             return self._reference(self._instances[target.address], target.attribute, target.label)
         return Unknown(reason, span, (), target.label if target else f"{instance.address}.{name}")
