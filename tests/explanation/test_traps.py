@@ -31,6 +31,7 @@ def with_attributes(**values):
     [
         ("a.member.member.moved", "a.member.moved", "has a segment twice", None),
         ("shop.a.shop.a.moved", "shop.a.moved", "has a segment twice", None),
+        ("loan-loan-due", "loan-due", "has a segment twice", None),
         ("LOAN_LOAN_DUE", "LOAN_DUE", "has a segment twice", None),
         ("shop/loan/loan/due", "shop/loan/due", "has a segment twice", None),
         ({"prefix": "loan.loan."}, "loan.due", "has a segment twice", {"prefix": "loan."}),
@@ -57,6 +58,8 @@ def test_value_that_was_meant_is_offered_and_matches(wrong, value, words, meant)
     ("policy", "scope", "message", "words"),
     [
         ({"k": [True]}, None, with_attributes(k="true"), 'no Boolean type: write "true"'),
+        ({"k": [True]}, None, with_attributes(k="True"), 'no Boolean type: write "True"'),
+        ({"k": [{"anything-but": "a"}]}, None, Message("{}"), "does not match an absent key"),
         ({"k": [True]}, None, with_attributes(k="yes"), 'no Boolean type: write "true"'),
         ({"k": [True]}, BODY, with_body({"k": "true"}), "would match as the Boolean true"),
         ({"k": [None]}, None, with_attributes(k="null"), 'write "null"'),

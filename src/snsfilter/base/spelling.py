@@ -23,7 +23,7 @@ _SHORTEST_WORD = 4
 # In a word this long, a doubled letter may be wrong as well, as in `canceld`.
 _LONG_WORD = 8
 _INDEXED_LETTERS = 16
-_SEPARATORS = "./:_"
+_SEPARATORS = "./:_-"
 _WORD = re.compile(r"[^\W\d]{3}")
 
 
@@ -47,9 +47,9 @@ def outline(name: str) -> str:
     return re.sub(r"[-_]", ".", re.sub(r"(?<![0-9])[-_.]|[-_.](?![0-9])", "", name.casefold()))
 
 
-def without_repeat(name: str) -> str | None:
+def without_repeat(name: str, separators: str = _SEPARATORS) -> str | None:
     """`a.b.c` for `a.b.b.c` or `a.b.a.b.c`. None unless a segment is written twice."""
-    for separator in _SEPARATORS if len(name) <= _LONGEST_NAME else ():
+    for separator in separators if len(name) <= _LONGEST_NAME else ():
         segments = name.split(separator)
         for size in range(1, len(segments) // 2 + 1):
             for at in range(len(segments) - 2 * size + 1):

@@ -18,7 +18,7 @@ from snsfilter.explanation.result import Cause, CauseKind, Check, Explanation
 from snsfilter.explanation.scopes import OTHER_SCOPE, PARTS, scope_remedy
 from snsfilter.policy import Clause, Condition, Policy, Scope
 from snsfilter.policy.syntax import SCOPE_OPTION
-from snsfilter.policy.traps import ABSENT
+from snsfilter.policy.traps import ABSENT, absence_trap
 from snsfilter.router import reason
 from snsfilter.sns import FilteredOut
 
@@ -66,7 +66,7 @@ class Explainer:
             )
             further.append(Cause(CauseKind.OTHER_SCOPE, text))
         elif result.metric in _NOTHING_TO_READ:
-            further += _keys_elsewhere(policy, outside)
+            further += _absent_keys(policy, outside)
         return replace(result, causes=(*result.causes, *further), clauses=len(policy.clauses))
 
     def _explain_clause(
@@ -139,8 +139,11 @@ def _first_place(condition: Condition, view: MessageView) -> str:
     return ""
 
 
-def _keys_elsewhere(policy: Policy, outside: OutOfScope) -> Iterator[Cause]:
+def _absent_keys(policy: Policy, outside: OutOfScope) -> Iterator[Cause]:
+    """Those that are elsewhere, or that the policy seems to do without."""
     for path, condition in {each.path: each for each in policy.conditions}.items():
-        if ABSENT not in condition.matchers and (place := outside.holding(condition, policy.scope)):
-            text = f"{quoted(path)} is absent from the {PARTS[policy.scope]}; {place}"
+        trap = policy.scope is Scope.ATTRIBUTES and absence_trap(condition.matchers)
+        more = outside.holding(condition, policy.scope) or (trap and trap[0])
+        if more and ABSENT not in condition.matchers:
+            text = f"{quoted(path)} is absent from the {PARTS[policy.scope]}; {more}"
             yield Cause(CauseKind.ABSENT_KEY, text, path)

@@ -72,10 +72,8 @@ def _unsplit_list(
     for value in values:
         if (items := traps.listed_items(value)) and accepts(items):
             return CauseKind.WRONG_TYPE, f"is {_typed(value)}; {traps.SEND_AN_ARRAY[scope]}"
-    for text in (matcher.text for matcher in matchers if isinstance(matcher, m.Equals)):
-        if any(item in values for item in traps.listed_items(text)):
-            remedy = f"write {shown(traps.listed_items(text))}"
-            return CauseKind.OTHER_VALUE, f"{_has(values)}; {shown(text)} is one value: {remedy}"
+    if trap := traps.joined_values(matchers, values):
+        return CauseKind.OTHER_VALUE, f"{_has(values)}; {trap[0]}: {trap[1]}"
     return None
 
 
@@ -111,7 +109,7 @@ def _plain_miss(
     if tested.isdisjoint(map(type_of, values)):
         has = f"is {_typed(values[0])}" if len(values) == 1 else has
         text = f"{has}, and the policy wants {either(tested)}"
-        remedy = traps.boolean_remedy(matchers) if scope is Scope.ATTRIBUTES else None
+        remedy = traps.boolean_remedy(matchers, values) if scope is Scope.ATTRIBUTES else None
         return CauseKind.WRONG_TYPE, f"{text}; {remedy}" if remedy else text
     if all(isinstance(matcher, m.Numeric) for matcher in matchers):
         return CauseKind.OTHER_VALUE, f"{has}, outside the policy's range"

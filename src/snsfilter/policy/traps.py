@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from snsfilter.base.secrets import without_hidden
 from snsfilter.base.spelling import similar_keys
-from snsfilter.base.text import quoted
+from snsfilter.base.text import quoted, shown
 from snsfilter.policy import Scope
 from snsfilter.policy import matchers as m
 from snsfilter.policy.limits import MAX_STARS
@@ -20,6 +20,7 @@ ABSENT = m.Exists(False)
 NULL = m.EqualsKeyword(None)
 
 ADD_ABSENT = 'add `{"exists": false}` to its list to take messages without the key'
+SEND_ONE = "have the publisher send it, since a message with no attributes matches no policy"
 USE_ABSENT = 'for that, write `{"exists": false}`'
 NULL_IS_A_VALUE = "`null` does not match an absent key"
 EXCLUSION_NEEDS_KEY = "`anything-but` does not match an absent key"
@@ -51,11 +52,24 @@ def object_remedy(inner_key: str | None) -> str:
     return f"a condition, even `exists`, sees only leaves: test a key inside it{example}"
 
 
-def boolean_remedy(matchers: Iterable[m.Matcher]) -> str | None:
-    """For a condition on an attribute, if it has `true` or `false`."""
+def boolean_remedy(matchers: Iterable[m.Matcher], seen: Iterable[object] = ()) -> str | None:
+    """For a condition on an attribute, if it has `true` or `false`: in the letter case `seen`."""
     keywords = (each.keyword for each in matchers if isinstance(each, m.EqualsKeyword))
-    strings = " and ".join(f'"{json.dumps(each)}"' for each in keywords if each is not None)
+    spelt = {value.lower(): value for value in seen if isinstance(value, str)}
+    words = (json.dumps(each) for each in keywords if each is not None)
+    strings = " and ".join(f'"{spelt.get(word, word)}"' for word in words)
     return f"attributes have no Boolean type: write {strings} in the policy" if strings else None
+
+
+def joined_values(
+    matchers: Sequence[m.Matcher], seen: Collection[object]
+) -> tuple[str, str] | None:
+    """The fact and the remedy, if one string of the policy lists values that are `seen` alone."""
+    for text in (matcher.text for matcher in matchers if isinstance(matcher, m.Equals)):
+        missed = (item for item in listed_items(text) if m.Equals(item) not in matchers)
+        if any(item in seen for item in missed) and text not in seen:
+            return f"{shown(text)} is one value", f"write {shown(listed_items(text))}"
+    return None
 
 
 def is_subject(path: str) -> bool:

@@ -156,3 +156,18 @@ def test_trap_in_samples(findings, policy, scope, samples, rule, words):
 )
 def test_samples_clear_a_suspicion(findings, policy, samples):
     assert findings(policy, samples=samples) == []
+
+
+@pytest.mark.parametrize(
+    ("alternatives", "sent", "advice"),
+    [
+        (["a,b"], {"k": "a"}, 'write ["a", "b"]'),
+        (["a,b", "a"], {"k": "a"}, None),
+        ([True], {"k": "True"}, 'write "True" in the policy'),
+        ([{"anything-but": "a"}], {}, "a message with no attributes matches no policy"),
+    ],
+)
+def test_advice_fits_the_samples(findings, alternatives, sent, advice):
+    found = findings({"k": alternatives}, samples=[Message("{}", attributes(sent))] * 40)
+    helps = [each.help for each in found if each.rule in ("wrong-type", "unseen-key")]
+    assert [advice in each for each in helps] == [True] * bool(advice)

@@ -58,7 +58,8 @@ def _instead(key: ConditionEvidence, sampled: SampledPolicy, census: Census) -> 
         value = census.survey.keys[OTHER_SCOPE[key.scope]][there]
         return f"; {quoted(there)} is in the {other_part}", moved(there, value)
     if trap := traps.absence_trap(key.matchers):
-        return f"; {trap[0]}", trap[1]
+        has_any = key.scope is Scope.BODY or census.survey.keys[Scope.ATTRIBUTES]
+        return f"; {trap[0]}", trap[1] if has_any else traps.SEND_ONE
     return "", "have the publisher send it, or remove the key" if can_be_sent else "remove the key"
 
 
@@ -131,9 +132,8 @@ def wrong_type(samples: Samples) -> Iterator[Problem]:
             if key.wrong_forms:
                 form = max(key.wrong_forms, key=lambda form: profile.by_type[form.sent])
                 wanted = either(tested_types(key.matchers) - {ValueType.NULL})
-                remedy = (
-                    traps.boolean_remedy(key.matchers) if key.scope is Scope.ATTRIBUTES else None
-                )
+                is_attribute = key.scope is Scope.ATTRIBUTES
+                remedy = is_attribute and traps.boolean_remedy(key.matchers, profile.values)
                 otherwise = f"or have the policy test a {form.sent}"
                 yield each.problem(
                     f"{name} is a {form.sent}, such as {shown(profile.forms[form])}, in "
@@ -146,3 +146,5 @@ def wrong_type(samples: Samples) -> Iterator[Problem]:
                     f"{name} is a list in one string, {shown(value)}, in {profile.values[value]:,}"
                 )
                 yield each.problem(f"{text} {of_all}", traps.SEND_AN_ARRAY[key.scope], key)
+            elif trap := traps.joined_values(key.matchers, profile.values):
+                yield each.problem(f"{trap[0]}, and samples send its parts alone", trap[1], key)

@@ -143,7 +143,8 @@ def repeated_segment(variant: PolicyVariant) -> Iterator[Problem]:
     """
     repeats: dict[str, list[tuple[Leaf, m.Equals, int, str]]] = {}
     for leaf, value, index in _values(variant):
-        if not isinstance(value, m.Equals) or not (meant := without_repeat(value.text)):
+        # With no sample to show otherwise, a repeat around `-` is a word, such as `win-win`.
+        if not isinstance(value, m.Equals) or not (meant := without_repeat(value.text, "./:_")):
             continue
         if not has_hole(value) and not traps.holds_secret(value.text):
             repeats.setdefault(leaf.path, []).append((leaf, value, index, meant))
