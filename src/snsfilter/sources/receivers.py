@@ -9,11 +9,13 @@ from snsfilter.base.unknown import Unknown
 from snsfilter.sns.arn import name_and_qualifier
 from snsfilter.sns.symbols import Truth, equal, is_known, untagged
 from snsfilter.sources.documents.nodes import Node, Text, concatenate, text_of
-from snsfilter.sources.references import StackMember, bare
+from snsfilter.sources.references import StackMember, bare, name_key
 from snsfilter.sources.resources import By, Kind, Reference, Resource
 from snsfilter.sources.symbolic import Symbolic
 
 _OWN_ARN = re.compile(r"\.(arn|id|AliasArn|FunctionArn)$")
+_UNPUBLISHED = "$LATEST"
+"""It can have no permission of its own, and AWS does not say what then holds."""
 _LATEST_VERSION = ".qualified_arn"
 
 
@@ -44,6 +46,8 @@ def receiver(
         text = symbolic.text(member, node)
     if alias and text_of(alias) != "":
         qualifier = text_of(alias)
+    if qualifier == _UNPUBLISHED:
+        qualifier = None
     if (declared := symbolic.declaring(text)) and kind is Kind.FUNCTION:
         text = symbolic.attribute(*declared, "Arn")
     elif not declared and (named := _named(symbolic, member, node, kind)):
@@ -72,7 +76,9 @@ def _named(
 ) -> tuple[StackMember, Resource] | None:
     if not (found := symbolic.references.find(member, node, kind)):
         return None
-    resource = member.called(kind, found.name) if found.is_stand_in else found.resource
+    resource = found.resource
+    if not resource and kind is Kind.FUNCTION and (name := name_key(node)):
+        resource = member.called(kind, name)
     return (found.member, resource) if resource else None
 
 

@@ -47,7 +47,7 @@ class StackMember(Struct, eq=False):
         if kind not in self._by_name:
             named = self._by_name[kind] = {}
             for each in (each for each in self.resources(kind) if each.exists):
-                name = each.text(NAME_PROPERTIES[kind])
+                name = name_key(each.value(NAME_PROPERTIES[kind]))
                 named[name] = None if name in named else each
         return self._by_name[kind].get(real_name)
 
@@ -181,6 +181,11 @@ class References:
     def deployed(self, kind: Kind) -> Iterator[tuple[StackMember, Resource]]:
         for member in self._members:
             yield from ((member, each) for each in member.resources(kind) if each.exists)
+
+
+def name_key(name: Node | None) -> str | None:
+    """What `called` finds it by, even if it is only partly known."""
+    return outline(name) if isinstance(name, Text) else text_of(name)
 
 
 def bare(node: Node | None) -> Node | None:

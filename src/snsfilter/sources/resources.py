@@ -52,7 +52,8 @@ class Kind(StrEnum):
     KEY_ALIAS = "AWS::KMS::Alias"
     KEY_GRANT = "Terraform::KeyGrant"
     QUEUE_POLICY = "AWS::SQS::QueuePolicy"
-    """May also have `IsReplaceable`, if it holds only while the queue is given no other."""
+    """May also have `IsReplaceable`, if it holds only while the queue is given no other; and
+    `IsImplied`, if a tool writes it."""
     PERMISSION = "AWS::Lambda::Permission"
     TOPIC_POLICY = "AWS::SNS::TopicPolicy"
     UNREAD_MODULE = "Terraform::Module"

@@ -45,8 +45,8 @@ _TERRAFORM_TYPE = re.compile(r"(?:^|\.)aws(?:cc)?_(\w+)\.")
 _TERRAFORM_LABELS = ("module.", "data.", "var.", "local.", "dependency.")
 _OUTPUT = re.compile(r"module\.(?!.*\.data\.).*\.(\w*arn)")
 _OTHER_SERVICE = re.compile(
-    r"(?:module\.[^.]+\.)*(?:data\.)?aws_(?!(?:sns|sqs|lambda|kinesis|arn)[_.])([a-z0-9]+)"
-    r"[^(]+\.arns?(?:\(.*\))?"
+    r"(?:module\.[^.]+\.)*(?:data\.)?aws_(?!(?:sns|sqs|lambda|kinesis_firehose|arn)[_.])([a-z0-9]+)"
+    r"\w*\.[\w-]+(?:\[[^]]*\])?\.arns?(?:\(.*\))?"
     r"|AWS::(?!(?:SNS|SQS|Lambda|KinesisFirehose|Serverless|CloudFormation)::)(\w+)::\w+\.Arn"
 )
 _SUBSCRIPTION_ARN = re.compile(r"(?:module\.[^.]+\.)*aws_sns_topic_subscription\.[^(]+\.arn")
@@ -58,6 +58,7 @@ _PSEUDO = re.compile(
 _OWN_LOOKUP = re.compile(r"data\.\w+\.(current|this)\.")
 _PSEUDO_PARAMETERS = {
     "AWS::AccountId": "account",
+    "aws:accountId": "account",
     "AWS::Region": "region",
     "AWS::Partition": "partition",
 }
@@ -152,8 +153,14 @@ class Symbolic:
         """A name alone is of what is at hand, so it is taken to agree."""
         shown = zip(*(Place.of(untagged(each)[0]) for each in (one, other)), strict=True)
         stated = zip(self.place(one), self.place(other), strict=True)
+        # Even a Region that is only assumed agrees with itself.
+        assumed = [found[1].text("Region") for e in (one, other) if (found := self.declaring(e))]
         return all_of(
-            not (ours and theirs) or ours == theirs or equal(*known)
+            not (ours and theirs)
+            or ours == theirs
+            or ours in assumed
+            or theirs in assumed
+            or equal(*known)
             for (ours, theirs), known in zip(shown, stated, strict=True)
         )
 
@@ -167,7 +174,11 @@ class Symbolic:
         typed = _TERRAFORM_TYPE.search(name if is_address else reference.expression)
         kind = _TERRAFORM_KINDS.get(typed[1]) if typed else None
         if not is_address and kind:
-            return self.spelled(member, kind, name, attribute)
+            # A second provider may find another of the same name as one that the root declares.
+            lookup = reference.expression.partition("(")[0].rpartition(".")[0]
+            return self.spelled(
+                member if kind is Kind.TOPIC else (member, lookup), kind, name, attribute
+            )
         if is_address and not typed and (output := _OUTPUT.fullmatch(name)):
             start = {"Arn": ARN_START, "Url": "http"}.get(attribute, "")
             family = output[1] if self._guesses else (member, name)
@@ -185,7 +196,7 @@ class Symbolic:
         start = ARN_START if is_logical_id and reference.expression.endswith(".Arn") else ""
         return start + self._unknown(member, reference)
 
-    def spelled(self, member: StackMember | None, kind: Kind, name: str, attribute: str) -> str:
+    def spelled(self, member: Hashable, kind: Kind, name: str, attribute: str) -> str:
         """Of what has this name in the account and Region of a root, or in some other."""
         service, prefix = _SERVICES[kind]
         region, account = self._word((member, "region")), self._word((member, "account"))

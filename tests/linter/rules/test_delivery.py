@@ -157,6 +157,8 @@ CONNECTOR = """
         (policy("!GetAtt T.TopicName"), PROVED),
         (CONNECTOR % "T", FINE),
         (CONNECTOR % "Other", PROVED),
+        (policy() + CONNECTOR % "Other", OPEN),
+        (policy() + CONNECTOR % "F" + "  F: {Type: AWS::Serverless::Function}", FINE),
         ("  X: {Type: Custom::Grant, Properties: {Queue: !Ref Q}}", FINE),
         ("  X: {Type: Custom::Other, Properties: {Size: 1}}", OPEN),
         ("Transform: HouseRules", FINE),

@@ -20,6 +20,11 @@ def help_for(route: Route, obstacle: Obstacle, stack: Stack) -> str:
             return "use a dead-letter queue of the subscription's account, in the topic's Region"
         case Barrier.DENY if holder:
             return f"narrow the `Deny` in {place_of(holder)}"
+        case Barrier.POLICY | Barrier.RIVAL_POLICIES if holder and holder.value("IsImplied"):
+            return (
+                f"the deploy tool writes {place_of(holder)} for one sender: use another queue, or "
+                "declare that sender's subscription and one policy for them all yourself"
+            )
         case Barrier.RIVAL_POLICIES:
             return "keep one policy for the queue, with the statements of them all"
         case Barrier.MANAGED_KEY:

@@ -31,7 +31,7 @@ _HARMLESS = ("Custom::LogRetention", "Custom::S3BucketNotifications")
 def queue_policy(arn: object, topic: object) -> dict[str, object]:
     """The properties of the policy that SAM, Serverless and its plugin each add."""
     document = {"Statement": [statement(SEND_MESSAGE, arn, topic)]}
-    return {"Queues": [arn], "PolicyDocument": document}
+    return {"Queues": [arn], "PolicyDocument": document, "IsImplied": True}
 
 
 def permission(arn: object, topic: object) -> dict[str, object]:
@@ -61,7 +61,8 @@ def implied_by(
         document = given.get("PolicyDocument") or _not_read(declared)
         yield _made(declared, declared.name, kind, {"Queues": queues, "PolicyDocument": document})
     elif its_type == _CONNECTOR:
-        yield from _of_connector(declared, declared.name, child(written, "Source"), written, kind)
+        if _sends_by_a_grant(source := child(written, "Source"), evaluator):
+            yield from _of_connector(declared, declared.name, source, written, kind)
     elif is_unread or (is_custom and its_type not in _HARMLESS):
         for name, value in fields_of(written).items():
             handed = unknowns_in(evaluator.value(value, declared.bound))
@@ -71,7 +72,16 @@ def implied_by(
     for name, connector in fields_of(child(declared.body, "Connectors")).items():
         source = made({"Id": declared.name}, connector.span)
         settings = child(connector, "Properties")
-        yield from _of_connector(declared, declared.name + name, source, settings, kind)
+        if _sends_by_a_grant(source, evaluator):
+            yield from _of_connector(declared, declared.name + name, source, settings, kind)
+
+
+def _sends_by_a_grant(source: Node | None, evaluator: Intrinsics) -> bool:
+    """A connector gives any other source, such as a function, an IAM policy of its own."""
+    its_type = text_of(child(source, "Type"))
+    if source and (logical_id := text_of(child(source, "Id"))):
+        its_type = evaluator.resource(logical_id, "Ref", source.span).type_name
+    return not its_type or its_type in (Kind.TOPIC, "AWS::Events::Rule")
 
 
 def _of_connector(

@@ -123,7 +123,8 @@ class Module:
         if instance.block.kind == "module":
             return self._provider(_passed_providers(instance.block).get("aws", "aws"))
         provider = instance.block.get("provider")
-        return self._provider(_provider_name(provider.expression) if provider else "aws")
+        implied = instance.block.labels[0].partition("_")[0]
+        return self._provider(_provider_name(provider.expression) if provider else implied)
 
     def _provider(self, provider: str) -> Instance | None:
         kind, _, alias = provider.partition(".")
