@@ -13,7 +13,8 @@ from snsfilter.base.text import listed, quoted
 from snsfilter.sns import Queue, Subscription, access, subscribe
 from snsfilter.sns.access import AccessRequest, DenialCause
 from snsfilter.sns.arn import ARN_START, looks_like_arn
-from snsfilter.sns.symbols import equal, is_known, symbol
+from snsfilter.sns.errors import SettingError
+from snsfilter.sns.symbols import equal, is_known, symbol, untagged
 from snsfilter.sns.topic import fifo_named
 from snsfilter.sources.documents.nodes import Node
 from snsfilter.sources.grants import Grant, Grants
@@ -52,9 +53,31 @@ class Reach:
             else:
                 proved.update(unreachable=proof, is_admitted=policy is True)
                 proved.update(may_use_key=key is True)
-        if refusal := _refusal(subscription):
-            proved["unreachable"] = refusal
+        if subscription.deployed and (
+            fault := self._refusal(subscription, "unreachable" in proved)
+        ):
+            proved["unreachable"] = f"SNS would refuse this subscription: {fault.reason}"
         return replace(subscription, **proved) if any(proved.values()) else subscription
+
+    def _refusal(self, subscription: Subscription, has_route: bool) -> SettingError | None:
+        """Why it could never be made: only one end is FIFO, or it has a URL or name for an ARN."""
+        target, topic, member = (
+            subscription.target,
+            subscription.subscribed_to,
+            self._members[subscription.root],
+        )
+        endpoint = fifo_named("", True) if isinstance(target, Queue) and target.fifo else None
+        asked = subscribe.SubscribeRequest(topic, subscription.protocol, endpoint)
+        if (
+            target
+            and not has_route
+            and (found := member.at(Kind.SUBSCRIPTION, subscription.address))
+        ):
+            with suppress(InputError):
+                text, tag = untagged(self.symbolic.text(member, found.value("Endpoint")))
+                if tag:  # Any other text may be a stand-in.
+                    return next(subscribe.faults(asked._replace(endpoint=text), {}), None)
+        return next(subscribe.topic_faults(asked), None) if endpoint or topic.fifo else None
 
     def obstacles(
         self, subscription: Subscription, compare: Callable[[Route], Obstacle | None]
@@ -277,14 +300,3 @@ class Reach:
                     )
                     return Obstacle(Barrier.OTHER_PLACE, text)
         return None
-
-
-def _refusal(subscription: Subscription) -> str | None:
-    """Why it could never be made, if only one of its ends is FIFO."""
-    target, topic = subscription.target, subscription.subscribed_to
-    endpoint = fifo_named("", True) if isinstance(target, Queue) and target.fifo else None
-    if subscription.deployed and (endpoint or topic.fifo):
-        subscriber = subscribe.SubscribeRequest(topic, subscription.protocol, endpoint)
-        for fault in subscribe.topic_faults(subscriber):
-            return f"SNS would refuse this subscription: {fault.reason}"
-    return None

@@ -439,10 +439,11 @@ def test_the_help_for_the_registrys_module_settles_it(tmp_path):
     [
         TEMPLATE.replace("QUEUE", "FifoQueue: true") + policy(),
         FUNCTION.replace("SNS::Topic}", "SNS::Topic, Properties: {FifoTopic: true}}"),
+        TEMPLATE.replace("QUEUE", "").replace("!GetAtt Q.Arn", "!Ref Q") + policy(),
     ],
-    ids=["queue", "topic"],
+    ids=["queue", "topic", "url"],
 )
-def test_explain_does_not_deliver_where_only_one_end_is_fifo(tmp_path, run, text):
+def test_explain_does_not_deliver_what_subscribe_refuses(tmp_path, run, text):
     said = run("explain", write(tmp_path, {"t.yaml": text}), "-a", "kind=paid").stdout
     assert "goes to 0 of 1" in said
     assert "SNS would refuse this subscription" in said
