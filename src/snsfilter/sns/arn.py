@@ -8,10 +8,12 @@ from typing import NamedTuple, Self
 from snsfilter.sns.errors import invalid_parameter
 
 ARN_START = "arn:"
+FUNCTION = "function:"
+"""Comes before a function's name in its ARN."""
 _ELEMENTS = 6
 _WHOLE = re.compile(r"arn:aws[a-z-]*:[a-z0-9]+:[a-z0-9-]*:[0-9]{12}:.+")
 _QUEUE_URL = re.compile(r"https://sqs\.([^./]+)\.[^/]+/([^/]+)/[^/]+/?")
-_NAME = re.compile(r"function:([^:]*):?(.*)|^([^:/]*):([^:/]*)$|([^:/]*)()/?$")
+_NAME = re.compile(FUNCTION + r"([^:]*):?(.*)|^([^:/]*):([^:/]*)$|([^:/]*)()/?$")
 
 
 class Arn(NamedTuple):
@@ -35,7 +37,7 @@ class Arn(NamedTuple):
     @property
     def name(self) -> str:
         """Of the topic, queue, function or stream. A subscription's ARN gives its topic's."""
-        name = self.resource.removeprefix("function:").removeprefix("deliverystream/")
+        name = self.resource.removeprefix(FUNCTION).removeprefix("deliverystream/")
         return name.partition(":")[0]
 
     @property

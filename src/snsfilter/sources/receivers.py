@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from snsfilter.base.unknown import Unknown
-from snsfilter.sns.arn import name_and_qualifier
+from snsfilter.sns.arn import FUNCTION, name_and_qualifier
 from snsfilter.sns.symbols import Truth, equal, is_known, untagged
 from snsfilter.sources.documents.nodes import Node, Text, concatenate, text_of
 from snsfilter.sources.references import StackMember, bare, name_key
@@ -62,7 +62,8 @@ def split_qualifier(node: Node | None) -> tuple[Node | None, Node | None]:
     """A function's ARN or name that is written as a string, and what follows it after a colon."""
     parts = node.parts if isinstance(node, Text) else (text_of(node) or "",)
     texts = [(at, part) for at, part in enumerate(parts) if isinstance(part, str)]
-    start = next(((at, p.index("function:") + 9) for at, p in texts if "function:" in p), (0, 0))
+    names = ((at, part.index(FUNCTION) + len(FUNCTION)) for at, part in texts if FUNCTION in part)
+    start = next(names, (0, 0))
     for at, part in (each for each in texts if each[0] >= start[0]):
         colon = part.find(":", start[1] if at == start[0] else 0)
         if node and colon >= 0:
@@ -96,7 +97,7 @@ def _qualified(
     function, written = split_qualifier(node)
     text, tag = untagged(symbolic.text(member, function))
     name, hidden = name_and_qualifier(text)
-    if written and (tag or "function:" in text or is_known(text)):
+    if written and (tag or FUNCTION in text or is_known(text)):
         return function, untagged(symbolic.text(member, written))[0]
     return node, hidden if is_known(name) and not written else None
 

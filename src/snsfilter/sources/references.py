@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Arn
-from snsfilter.sns.arn import Place, last_element, looks_like_arn, name_and_qualifier
+from snsfilter.sns.arn import FUNCTION, Place, last_element, looks_like_arn, name_and_qualifier
 from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, outline, text_of
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Reference, Resource
@@ -198,7 +198,7 @@ def bare(node: Node | None) -> Node | None:
 
 def _ends_in_a_name(text: str) -> bool:
     """It is an ARN, and not that of a function's alias or version."""
-    return looks_like_arn(text) and not (":function:" in text and name_and_qualifier(text)[1])
+    return looks_like_arn(text) and not (FUNCTION in text and name_and_qualifier(text)[1])
 
 
 def after_last_colon(text: Text) -> Text | None:

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import symbols
-from snsfilter.sns.arn import ARN_START, Arn, Place
+from snsfilter.sns.arn import ARN_START, FUNCTION, Arn, Place
 from snsfilter.sns.symbols import Truth, all_of, equal, is_known, like, untagged
 from snsfilter.sns.topic import FIFO_SUFFIX
 from snsfilter.sources.documents.nodes import (
@@ -31,7 +31,7 @@ from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Re
 _SERVICES = {
     Kind.TOPIC: ("sns", ""),
     Kind.QUEUE: ("sqs", ""),
-    Kind.FUNCTION: ("lambda", "function:"),
+    Kind.FUNCTION: ("lambda", FUNCTION),
     Kind.STREAM: ("firehose", "deliverystream/"),
 }
 _FIFO_FLAGS = {Kind.TOPIC: "FifoTopic", Kind.QUEUE: "FifoQueue"}

@@ -303,3 +303,11 @@ def test_the_help_gives_a_queue_one_policy_for_all_its_topics(tmp_path):
     kind, *arguments = re.findall("`(.*?)`", help_text)
     added = "\n".join([f'resource "{kind}" "added" {{', *arguments, "}"])
     assert findings(tmp_path, {"main.tf": text + added}) == []
+
+
+@pytest.mark.parametrize(("topic", "expected"), [("T", FINE), ("Other", OPEN)])
+def test_a_serverless_events_permission_serves_another_subscription(tmp_path, topic, expected):
+    resources = FUNCTION.replace("F.Arn", "WorkLambdaFunction.Arn").replace("\n", "\n  ")
+    event = f"{{sns: {{arn: !Ref {topic}, topicName: t}}}}"
+    text = f"service: shop\nprovider: {{name: aws}}\nfunctions: {{work: {{events: [{event}]}}}}\n"
+    assert verdict(tmp_path, {"serverless.yml": f"{text}resources:{resources}"}) == expected

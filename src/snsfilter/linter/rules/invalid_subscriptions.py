@@ -51,13 +51,17 @@ def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
     """SNS or the deploy tool would refuse a subscription or its topic, apart from the filter.
 
     That is: a topic's name in place of its ARN; an endpoint that does not fit its protocol, or is
-    on a topic twice with different settings; a FIFO queue on a standard topic; anything but SQS on
-    a FIFO topic; raw delivery where there is none; Firehose with no role; an invalid delivery,
-    redrive, replay or archive policy; a `MaximumMessageSize` that subscribers rule out; and what
-    Terraform's provider refuses.
-    These are the local endpoint's rules, from recordings of SNS and
+    on a topic twice with different settings; a FIFO queue on a standard topic; anything but
+    [SQS on a FIFO topic](https://docs.aws.amazon.com/sns/latest/dg/fifo-message-delivery.html);
+    [raw delivery](https://docs.aws.amazon.com/sns/latest/dg/sns-large-payload-raw-message-delivery.html)
+    where there is none; Firehose with no role; an invalid
+    [delivery](https://docs.aws.amazon.com/sns/latest/dg/sns-message-delivery-retries.html), redrive,
+    replay or [archive](https://docs.aws.amazon.com/sns/latest/dg/message-archiving-and-replay-topic-owner.html)
+    policy; a `MaximumMessageSize` that subscribers rule out; and what
+    [Terraform's provider](https://github.com/hashicorp/terraform-provider-aws/blob/main/internal/service/sns/topic_subscription.go)
+    refuses. These are the local endpoint's rules, from recordings of SNS and
     [its reference](https://docs.aws.amazon.com/cli/latest/reference/sns/subscribe.html).
-    """
+    """  # noqa: E501
     subscription, stack = linted.subscription, linted.stack
     resource = stack.resource_of(subscription)
     if resource is None or not subscription.deployed:

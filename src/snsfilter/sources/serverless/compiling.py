@@ -166,9 +166,10 @@ class Compiled:
             topic_id = f"SNSTopic{_alphanumeric(topic)}"
             self._add(topic_id, span, Kind.TOPIC, {"TopicName": name})
             properties["TopicArn"] = {"Ref": topic_id}
-        allowed = permission(properties["Endpoint"], properties["TopicArn"]) | {"Qualifier": alias}
-        permission_id = f"{_function_id(function)}LambdaPermission{_alphanumeric(topic)}SNS"
-        self._add(permission_id, span, Kind.PERMISSION, allowed)
+        if child(self._service, "resources"):  # Only a subscription there could rely on it.
+            allowed = permission(properties["Endpoint"], properties["TopicArn"])
+            permission_id = f"{_function_id(function)}LambdaPermission{_alphanumeric(topic)}SNS"
+            self._add(permission_id, span, Kind.PERMISSION, allowed | {"Qualifier": alias})
         if is_own and not (properties["FilterPolicy"] or properties["RedrivePolicy"]):
             self._listed.append((logical_id, span, properties, (function, topic)))
             return
