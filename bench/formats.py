@@ -82,6 +82,13 @@ def publish(rng: Random, stream: Iterable[Message]) -> Iterator[str]:
     return (compact({"TopicArn": TOPIC} | _request(each)) + "\n" for each in stream)
 
 
+def structured(rng: Random, stream: Iterable[Message]) -> Iterator[str]:
+    """Publish requests with `MessageStructure=json`, whose body is the text for SQS."""
+    for body, attributes in stream:
+        request = _request((compact({"default": "See the queue.", "sqs": body}), attributes))
+        yield compact({"TopicArn": TOPIC, "MessageStructure": "json"} | request) + "\n"
+
+
 def batch(rng: Random, stream: Iterable[Message]) -> Iterator[str]:
     for group in _groups(stream, 10):
         entries = [{"Id": str(n)} | _request(each) for n, each in enumerate(group)]
@@ -152,7 +159,8 @@ def joined(rng: Random, stream: Iterable[Message]) -> Iterator[str]:
 FORMATS = {
     each.__name__.replace("_", "-"): each
     for each in (
-        publish, batch, firehose, array, sqs, sqs_raw, lambda_sns, lambda_sqs, bodies, joined
+        publish, structured, batch, firehose, array, sqs, sqs_raw, lambda_sns, lambda_sqs, bodies,
+        joined,
     )
 }  # fmt: skip
 

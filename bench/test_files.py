@@ -16,6 +16,7 @@ from random import Random
 
 import orjson
 import pytest
+from zlib_ng import gzip_ng
 
 import snsfilter
 from bench import file_peers, formats, untuned, workloads
@@ -36,10 +37,12 @@ CASES = [
     ("s3", "sqs", "route", 3),
     ("s3", "lambda-sns", "route", 2),
     ("s3", "lambda-sqs", "route", 2),
-    ("s3", "bodies", "route", 0.8),
+    *((name, "bodies", "route", 0.8) for name in ("s3", "intl", "utf8", "scores", "tiny")),
+    ("s3", "structured", "route", None),
     ("s3", "firehose.gz", "route", 2.3),
     ("s3", "array", "route", None),
     ("s3", "firehose", "route --out", None),
+    ("s3", "firehose", "route --as-delivered", None),
     ("s3", "firehose", "match", 1.5),
     ("s3", "firehose", "cost", 2.5),
     ("s3", "firehose", "diff", 2.5),
@@ -91,6 +94,15 @@ def parsing(texts):
     return work
 
 
+def inflating(path):
+    def work():
+        with gzip_ng.open(path) as stream:
+            while stream.read1(1 << 20):
+                pass
+
+    return work
+
+
 class Files:
     def __init__(self, folder, name, form, count=None):
         self.folder, self.texts = folder, records(name, form)
@@ -106,6 +118,7 @@ class Files:
         arguments = {
             "route": ["route", source, path, jobs, "--format=json"],
             "route --out": ["route", source, path, jobs, "--out", out],
+            "route --as-delivered": ["route", source, path, jobs, "--out", out, "--as-delivered"],
             "match": ["match", one, path, jobs],
             "cost": ["cost", source, path, jobs, "--covers=month"],
             "diff": ["diff", old, source, "--samples", path],
@@ -208,6 +221,10 @@ def test_two_threads_beside_one(benchmark, record, folder, form):
     files = Files(folder, "s3", form)
     write(folder / "many", files.texts, form, 4 * COPIES)
     works = [files.command("route", "few"), *(files.command("route", threads=n) for n in (1, 2))]
-    start, one, two = best_of_turns(benchmark, *works, clock=time.perf_counter)
+    if form.endswith(".gz"):
+        works.append(inflating(folder / "many"))
+    start, one, two, *serial = best_of_turns(benchmark, *works, clock=time.perf_counter)
+    # No number of cores can be faster than the one that inflates.
+    bound = {"bound": (one - start) / serial[0]} if serial else {}
     row, speedup = f"s3, {form}", (one - start) / (two - start)
-    record("Files: one file on two cores, by the clock", row, speedup=speedup, target=1.8)
+    record("Files: one file on two cores, by the clock", row, speedup=speedup, target=1.8, **bound)

@@ -19,6 +19,7 @@ OUTPUTS = ("count", "match", "invert", "out", "delivered")
 ON_BODY = [{"tier": ["gold"]}, {"n": [{"numeric": [">", 5]}]}, {"a": {"b": [{"prefix": "é"}]}}]
 ON_ATTRIBUTES = [{"n": [{"numeric": [">", 5]}]}, {"tags": ["x"]}, {"kind": [{"exists": False}]}]
 TEXTS = ["x", "gold", "é", "é🎉", 'a"b\\', "a\nb\t\x01\x7f", "}{", '},{"', "\x85", "y" * 130, ""]
+SUBJECTS = [*TEXTS, "é" * 100, "é" * 101, "🎉" * 102, "y" * 99 + "\n"]
 NUMBERS = ["7", "3", "-0.5", "1e3", "007", ".5", "5.", "+9", "1e-99", "1e126", "9" * 39, "1e", "."]
 ARRAYS = [
     '["x"]',
@@ -99,7 +100,7 @@ class Capture:
 
     def heading(self):
         topic = self.pick([self.topic], [self.topic] * 20 + [TOPIC + "-2", "arn:short", ""])
-        subject = self.pick([{}, {"Subject": "é"}], [{"Subject": text} for text in TEXTS])
+        subject = self.pick([{}, {"Subject": "é"}], [{"Subject": text} for text in SUBJECTS])
         return {"TopicArn": topic} | subject
 
     def entry(self):

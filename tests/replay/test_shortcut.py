@@ -74,7 +74,11 @@ UNUSUAL = {
     "a bad name": lambda n: request(**{f"a {n}": 1}),
     "an empty body": lambda _: request(""),
     "too long": lambda n: request("x" * (1100 + n)),
-    "a long subject": lambda _: request() | {"Subject": "s" * 101},
+    "a long subject": lambda n: request() | {"Subject": f"{n}" + "é" * (99 + n % 3)},
+    "a number that is none": lambda n: (
+        request() | {"MessageAttributes": {"a": {"DataType": "Number", "StringValue": f"x{n}"}}}
+    ),
+    "no default text": lambda _: request("{}") | {"MessageStructure": "json"},
     "a reserved name that is allowed": lambda _: request(**{"AWS.SNS.SMS.SenderID": "shop"}),
     "too many for a raw queue": lambda _: request({"a": 1}, **dict.fromkeys("abcdefghijk", 1)),
     "padding that counts for nothing": lambda _: (
@@ -106,7 +110,7 @@ def test_python_reads_only_the_first_of_many_unusual_records(monkeypatch, name, 
     monkeypatch.setattr(records, "orjson", Mock(loads=lambda x: parsed.append(x) or json.loads(x)))
     tally, *_ = result_of(job, output, lambda given: job.run(piped(data)(), None, given))
     assert tally.messages == 300
-    assert len(parsed) == (300 if (name, output) == ("a text for each", "delivered") else 1)
+    assert len(parsed) == 1
 
 
 @pytest.mark.parametrize("levels", [63, 64, 65, 1100])

@@ -98,3 +98,14 @@ def test_attribute_beside_a_malformed_one_meets_its_condition_but_is_not_deliver
     assert (seen.invalid, seen.readable, seen.profiles["b"].values) == (3, 3, {"é": 3})
     assert seen.meeting("b", condition.matchers) == 3
     assert seen.matching(POLICIES[1].clauses) == 0
+
+
+@pytest.mark.parametrize(("protocols", "lost"), [(["sqs"], 0), (["sqs", "lambda"], 2)])
+def test_a_body_counts_if_every_policy_reads_the_same_text(tmp_path, protocols, lost):
+    texts = [{"default": "x", "sqs": '{"a": 1}', "lambda": f'{{"a": {n % 2}}}'} for n in range(5)]
+    requests = [{"Message": json.dumps(each), "MessageStructure": "json"} for each in texts[1:]]
+    (tmp_path / "a").write_text("\n".join(map(json.dumps, requests)))
+    filtered = [Subscription(each, Filter.of(POLICIES[0]), protocol=each) for each in protocols]
+    fanout = Fanout([Subscription("mail", protocol="email"), *filtered])
+    seen = Census(fanout, lambda job: job.run(find_parts([tmp_path]))).scopes[Scope.BODY]
+    assert (seen.lost, seen.invalid, seen.profiles["a"].values) == (lost, 0, {1: 4 - lost})

@@ -1,6 +1,7 @@
 """Route the messages of a plain record, and note in a block's results what became of each."""
 
 from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memset
 
 from .buffer cimport Buffer, append
 from .contexts cimport Contexts, add_bytes, describe, number_context
@@ -16,7 +17,8 @@ from .formats cimport (
 )
 from .lines cimport Output, write_delivered, write_published, write_record
 from .record cimport MESSAGE, Fields
-from .routing cimport Routing, route
+from .routing cimport Routing, route, text_for
+from .tables cimport NONE
 from .worker cimport (
     AS_DELIVERED,
     EACH_DELIVERY,
@@ -26,6 +28,7 @@ from .worker cimport (
     UNDELIVERED,
     Form,
     Selection,
+    Subscriber,
     Worker,
 )
 
@@ -54,7 +57,7 @@ cdef struct Row:  # a message
     uint32_t receiver_count
     uint32_t dropped_count  # these follow the receivers
     # Where each Form's line starts, and the last ends. Any other output stands in the first's
-    # place, but an observer's body in the second's.
+    # place, but an observer's body in the second's, whose end is NONE if there is no one body.
     uint32_t outputs[<int>FORMS + 1]
 
 cdef struct Results:
@@ -69,21 +72,29 @@ cdef inline bint keep_message(
     Output* output, const Buffer* packed, Text text, Row* row
 ) noexcept nogil:
     row.outputs[1] = output.text.size + packed.size
-    row.outputs[2] = row.outputs[1] + text.size
+    row.outputs[2] = NONE if text.data == NULL else row.outputs[1] + text.size
     return add_bytes(&output.text, packed.data, packed.size) and add_bytes(
         &output.text, text.data, text.size
     )
 
 
 cdef inline bint write_forms(
-    Worker* worker, Results* results, const Published* message, Text text, Row* row
+    Worker* worker, Results* results, const Published* message, const Routing* routing, Row* row
 ) noexcept nogil:
     cdef const uint32_t* receivers = <uint32_t*>results.receivers.data + row.first_receiver
-    cdef uint32_t index, wanted = 0
+    cdef const Subscriber* subscriber
+    cdef uint32_t index
+    cdef uint32_t protocols[<int>FORMS]  # of those that get each form
+    cdef Text text
+    memset(protocols, 0, sizeof(protocols))
     for index in range(row.receiver_count):
-        wanted |= 1 << worker.settings.subscribers[receivers[index]].form
+        subscriber = &worker.settings.subscribers[receivers[index]]
+        protocols[subscriber.form] |= 1 << subscriber.protocol
     for index in range(<uint32_t>FORMS):
-        if wanted >> index & 1:
+        if protocols[index]:
+            text = text_for(routing, protocols[index])
+            if text.data == NULL:
+                return False
             if not write_delivered(worker, &results.output, message, text, <Form>index):
                 return False
         row.outputs[index + 1] = results.output.text.size
@@ -91,19 +102,26 @@ cdef inline bint write_forms(
 
 
 cdef inline bint write_selected(
-    Worker* worker, Results* results, const Published* message, Text text, Row* row, Text record
+    Worker* worker,
+    Results* results,
+    const Published* message,
+    const Routing* routing,
+    Row* row,
+    Text record,
 ) noexcept nogil:
-    """`text` is as in a Routing. `record` is empty unless it holds this message alone."""
+    """`record` is empty unless it holds this message alone."""
     cdef Selection selection = worker.settings.selection
     cdef Output* output = &results.output
+    cdef Text text
     if selection == OBSERVED:
-        return text.data != NULL and keep_message(output, &worker.scratch.attributes, text, row)
+        text = text_for(routing, worker.settings.observed_protocols)
+        return keep_message(output, &worker.scratch.attributes, text, row)
     if (selection == UNDELIVERED) != (row.receiver_count == 0):
         return True
     if not worker.settings.can_write:
         return False
     if selection == AS_DELIVERED:
-        return text.data != NULL and write_forms(worker, results, message, text, row)
+        return write_forms(worker, results, message, routing, row)
     cdef bint fits = (
         write_record(output, record) if record.size and selection != EACH_DELIVERY
         else write_published(worker, output, message)
@@ -120,6 +138,7 @@ cdef inline bint add_rows(
     cdef Routing routing
     cdef Row* row
     cdef int context
+    cdef bint is_refused
     cdef size_t start, index, count = unpacker.messages.size // sizeof(Published)
     if count == 0 or not has_sure_lines(unpacker, record.line != record.end_line):
         return False
@@ -156,7 +175,8 @@ cdef inline bint add_rows(
         row.body_size, row.size = message.body.size, routing.size
         row.receiver_count, row.dropped_count = routing.delivered, routing.dropped
         row.outputs[0] = row.outputs[1] = results.output.text.size
-        if worker.settings.selection != NOTHING and not routing.is_too_long:
-            if not write_selected(worker, results, message, routing.text, row, text):
+        is_refused = routing.is_too_long or routing.lacks_default
+        if worker.settings.selection != NOTHING and not is_refused:
+            if not write_selected(worker, results, message, &routing, row, text):
                 return False
     return True

@@ -6,7 +6,7 @@ cdef inline bint route_row(
 ) noexcept nogil:
     """Add its receivers, unless the row is not plain. Empty `attributes` are none."""
     cdef Parser* parser = &worker.unpacker.parser
-    cdef size_t start = receivers.size
+    cdef size_t index, start = receivers.size
     cdef Fields fields
     cdef Routing routing
     cdef uint8_t* p
@@ -21,7 +21,12 @@ cdef inline bint route_row(
     cdef NamedValue* named = <NamedValue*>parser.attributes.data
     cdef bint is_plain = route(
         worker, body, False, named, fields.attribute_count, receivers, &routing
-    ) and not (routing.has_odd_attribute or routing.is_too_long)
+    ) and not routing.is_too_long
+    # Publish's rules for names and values do not apply here, but Python must check the shape.
+    cdef size_t count = fields.attribute_count * routing.has_odd_attribute
+    for index in range(count):
+        kind = kind_of(&named[index])
+        is_plain &= kind != UNKNOWN_TYPE and holds_binary(&named[index]) == (kind == BINARY_TYPE)
     receivers.size = start + is_plain * routing.delivered * sizeof(uint32_t)
     return is_plain
 

@@ -10,7 +10,16 @@ from libc.string cimport memcpy, memset
 from .buffer cimport Buffer, append, reserve
 from .cursor cimport Text, is_same
 from .formats cimport Published, attributes_of, may_be_lookalike
-from .plain cimport holds_binary, is_plain_id, is_plain_subject
+from .message cimport NUMBER_TYPE
+from .plain cimport (
+    LONGEST_SUBJECT,
+    exponent_of,
+    holds_binary,
+    is_plain_id,
+    is_plain_number,
+    is_plain_subject,
+    kind_of,
+)
 from .record cimport MESSAGE, Fields, NamedValue, text_of
 from .routing cimport Routing
 from .scan cimport TopKey
@@ -33,6 +42,7 @@ cdef enum:  # the flags
     IS_EMPTY = 16
     HAS_GROUP_ID = 32
     HAS_DEDUPLICATION_ID = 64
+    LACKS_DEFAULT = 128
 
 cdef enum Mark:  # what a piece is
     KEY
@@ -73,8 +83,38 @@ cdef inline bint add_piece(Buffer* context, Mark mark, Text text) noexcept nogil
     return add_bytes(context, start, 2) and add_bytes(context, text.data, text.size)
 
 
+cdef inline Text odd_part_of_value(const NamedValue* named) noexcept nogil:
+    """Or a text that has the same fault, or none, so that ever new values share a context."""
+    cdef Text value = named.value
+    cdef size_t index
+    if value.size == 0:
+        return value
+    if kind_of(named) != NUMBER_TYPE:
+        for index in range(value.size):
+            if value.data[index] >= 0xF0:
+                return Text(value.data + index, 4)
+    elif not is_plain_number(value):
+        return value if exponent_of(value) >= 0 else Text(<uint8_t*>b"x", 1)
+    return Text(<uint8_t*>b"0", 1)
+
+
+cdef inline bint add_subject(Buffer* context, Text subject) noexcept nogil:
+    """With the plain characters made alike, and no more of them than show that it is too long."""
+    cdef uint8_t shown[4 * (LONGEST_SUBJECT + 1)]
+    cdef size_t index, size = 0, characters = 0
+    cdef uint8_t byte
+    for index in range(subject.size):
+        byte = subject.data[index]
+        characters += byte & 0xC0 != 0x80
+        if characters > LONGEST_SUBJECT + 1 or size == sizeof(shown):
+            break
+        shown[size] = c'x' if c' ' <= byte < 0x7F else byte
+        size += 1
+    return add_piece(context, SUBJECT, Text(&shown[0], size))
+
+
 cdef inline bint add_attribute(Buffer* context, const NamedValue* named) noexcept nogil:
-    cdef Text value = named.value if named.is_odd else Text(<uint8_t*>b"0", 1)
+    cdef Text value = odd_part_of_value(named)
     return (
         add_piece(context, NAME_WITH_LOST_TYPE if named.has_lost_type else NAME, named.name)
         and add_piece(context, DATA_TYPE, named.type)
@@ -102,6 +142,7 @@ cdef inline bint describe(
         | HOLDS_JSON * (key_count != 0 and text.size != 0 and text.data[0] == c'{')
         | IS_STRUCTURED * message.is_structured
         | IS_TOO_LONG * routing.is_too_long
+        | LACKS_DEFAULT * routing.lacks_default
         | IS_EMPTY * (message.body.size == 0)
         | HAS_GROUP_ID * (message.group_id.data != NULL)
         | HAS_DEDUPLICATION_ID * (message.deduplication_id.data != NULL)
@@ -115,12 +156,12 @@ cdef inline bint describe(
             if named[index].has_lost_type or named[index].is_odd:
                 fits &= add_attribute(context, &named[index])
     if message.subject.data != NULL and not is_plain_subject(message.subject):
-        fits &= add_piece(context, SUBJECT, message.subject)
+        fits &= add_subject(context, message.subject)
     if message.group_id.data != NULL and not is_plain_id(message.group_id):
         fits &= add_piece(context, GROUP_ID, message.group_id)
     if message.deduplication_id.data != NULL and not is_plain_id(message.deduplication_id):
         fits &= add_piece(context, DEDUPLICATION_ID, message.deduplication_id)
-    if routing.text.data == NULL:
+    if not routing.has_one_text:
         text = Text(<uint8_t*>routing.faults, worker.settings.protocol_count)
         fits &= add_piece(context, FAULTS_BY_PROTOCOL, text)
     return fits

@@ -231,6 +231,7 @@ cdef class Counters(Observer):
     cdef ScopeCounter of_attributes
     cdef ScopeCounter of_body
     cdef Buffer packed
+    cdef readonly size_t bodies_left_out
 
     def __init__(self, ScopeCounter of_attributes not None, ScopeCounter of_body not None):
         self.of_attributes, self.of_body = of_attributes, of_body
@@ -241,18 +242,17 @@ cdef class Counters(Observer):
     cdef int add(self, Characters body, const uint8_t* attributes, size_t size) noexcept nogil:
         if self.of_attributes.add(body, attributes, size) < 0:
             return -1
-        return self.of_body.add(body, NULL, 0)
+        self.bodies_left_out += body.data == NULL
+        return 0 if body.data == NULL else self.of_body.add(body, NULL, 0)
 
     def add_parts(self, str body, attributes):
         """A body of None is left out."""
-        cdef Characters view
-        text = body or ""
-        view_body(text, &view)
+        cdef Characters view = Characters(NULL, 0, 0)
+        if body is not None:
+            view_body(body, &view)
         self.packed.size = 0
         for name, data_type, value in typed_texts(attributes):
             kind = type_named(characters_of(<PyObject*>data_type))
             pack(&self.packed, <PyObject*>name, kind, <PyObject*>value)
-        if self.of_attributes.add(view, self.packed.data, self.packed.size) < 0:
-            raise MemoryError()
-        if body is not None and self.of_body.add(view, NULL, 0) < 0:
+        if self.add(view, self.packed.data, self.packed.size) < 0:
             raise MemoryError()

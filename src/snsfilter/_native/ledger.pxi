@@ -190,7 +190,11 @@ cdef class Ledger:
         return 0
 
     cdef int observe(self, const uint8_t* kept, const uint32_t* places) except -1:
-        cdef Characters body = Characters(kept + places[1], places[2] - places[1], 0)
+        cdef Characters body = Characters(NULL, 0, 0)
+        if kept == NULL:
+            kept = b""
+        if places[2] != NONE:
+            body = Characters(kept + places[1], places[2] - places[1], 0)
         if self.observer.add(body, kept + places[0], places[1] - places[0]) < 0:
             raise MemoryError()
         return 0

@@ -109,6 +109,10 @@ cdef inline int exponent_of(Text text) noexcept nogil:
     return exponent if p == text.data + text.size else -1
 
 
+cdef inline bint is_plain_number(Text text) noexcept nogil:
+    return text.size <= LONGEST_NUMBER and 0 <= exponent_of(text) <= LARGEST_EXPONENT
+
+
 cdef inline bint is_plain_attribute(const NamedValue* named, AttributeType kind) noexcept nogil:
     cdef Text value = named.value
     if kind == UNKNOWN_TYPE or value.size == 0 or not is_plain_name(named.name):
@@ -118,7 +122,7 @@ cdef inline bint is_plain_attribute(const NamedValue* named, AttributeType kind)
     if holds_binary(named) != (kind == BINARY_TYPE):
         return False
     if kind == NUMBER_TYPE:
-        return value.size <= LONGEST_NUMBER and 0 <= exponent_of(value) <= LARGEST_EXPONENT
+        return is_plain_number(value)
     return highest_byte(value) < (0x80 if kind == BINARY_TYPE else 0xF0)
 
 

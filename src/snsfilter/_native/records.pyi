@@ -1,4 +1,5 @@
 from array import array
+from collections.abc import Collection
 from typing import Protocol
 
 from snsfilter._native.engine import Engine
@@ -7,6 +8,7 @@ from snsfilter.sns import Message
 FOR_OBSERVER: int
 
 class Observer:
+    protocols: Collection[str | None]
     def add_message(self, message: Message) -> None: ...
 
 class Block:
@@ -41,6 +43,7 @@ class BlockReader:
         can_write: bool,
         envelope_topic: str,
         unknown_topic: str,
+        are_observed: list[bool],
     ) -> None: ...
     def read(self, text: bytes | memoryview, start: int = 0) -> Block: ...
     def messages(self, text: bytes, file: str) -> list[Message] | None: ...

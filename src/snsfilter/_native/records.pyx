@@ -23,7 +23,8 @@ from .formats cimport (
     unpack,
 )
 from .lines cimport DIGEST, NEW_ID, Gap, Output
-from .plain cimport holds_binary, is_string
+from .message cimport BINARY_TYPE, UNKNOWN_TYPE
+from .plain cimport holds_binary, is_string, kind_of
 from .record cimport (
     ANY_VALUE,
     BINARY_VALUE,
@@ -45,7 +46,7 @@ from .record cimport (
 from .routing cimport Routing, route
 from .scratch cimport free_scratch
 from .strings cimport Characters
-from .tables cimport Dictionary, Entry, find_entry, head_of, mix
+from .tables cimport NONE, Dictionary, Entry, find_entry, head_of, mix
 from .windows cimport (
     SOURCE_IS_GONE,
     WIDE_PADDING,
@@ -105,6 +106,8 @@ FOR_OBSERVER = OBSERVED
 
 @cython.auto_pickle(False)
 cdef class Observer:
+    protocols = ()  # whose texts it is given
+
     cdef int add(self, Characters body, const uint8_t* attributes, size_t size) noexcept nogil:
         return 0
 
@@ -237,6 +240,7 @@ cdef class BlockReader:
         bint can_write,
         envelope_topic,
         unknown_topic,
+        list are_observed not None,
     ):
         cdef Parser* parser = &self.model.unpacker.parser
         cdef Settings* settings = &self.model.settings
@@ -249,6 +253,8 @@ cdef class BlockReader:
             settings.protocol_count = len(text_keys) - 1
             for index in range(len(text_keys)):
                 settings.text_keys[index] = self.kept(text_keys[index])
+            for index in range(min(len(are_observed), MOST_PROTOCOLS)):
+                settings.observed_protocols |= <bint>are_observed[index] << index
         settings.most_bytes = min(most_bytes, <size_t>MOST_BLOCK_BYTES)
         settings.most_raw_attributes = most_raw_attributes
         settings.most_record_bytes, settings.no_attributes = most_record_bytes, no_attributes

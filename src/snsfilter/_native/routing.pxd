@@ -10,6 +10,7 @@ from .inside cimport read_strings_in
 from .message cimport BINARY_TYPE, AttributeType, Message
 from .plain cimport attribute_size, highest_byte, is_plain_attribute, kind_of
 from .record cimport NamedValue, repeats_a_name
+from .simd cimport lowest_bit
 from .worker cimport MOST_PROTOCOLS, OBSERVED, Settings, Worker
 
 
@@ -17,10 +18,12 @@ cdef struct Routing:
     size_t size  # as Publish counts it
     bint has_odd_attribute
     bint is_too_long
+    bint lacks_default
     uint32_t delivered
     uint32_t dropped
-    Text text  # that all the receivers get; its data is NULL if it differs by protocol
-    uint8_t faults[MOST_PROTOCOLS]  # of that text, or else of each protocol's
+    bint has_one_text  # or else the arrays have an entry for each protocol
+    Text texts[MOST_PROTOCOLS + 1]
+    uint8_t faults[MOST_PROTOCOLS]
 
 
 cdef inline bint pack_attributes(
@@ -74,14 +77,15 @@ cdef inline bint route_structure(
 ) noexcept nogil:
     cdef const Text* keys = worker.settings.text_keys
     cdef Text text
-    cdef Text texts[MOST_PROTOCOLS + 1]
+    cdef Text* texts = routing.texts
     cdef size_t first, other, count = worker.settings.protocol_count
     cdef uint32_t sharing, done = 0
     cdef int faults
     if not count or not read_strings_in(&worker.unpacker.parser, body, keys, texts, count + 1):
         return False
-    if texts[count].data == NULL:
-        return False
+    routing.lacks_default = texts[count].data == NULL
+    if routing.lacks_default:
+        return True
     for first in range(count):
         if texts[first].data == NULL:
             texts[first] = texts[count]
@@ -98,9 +102,21 @@ cdef inline bint route_structure(
         for other in range(first, count):
             if sharing >> other & 1:
                 routing.faults[other] = faults
-        routing.text = Text(NULL, 0) if done else text
+        routing.has_one_text = not done
         done |= sharing
     return True
+
+
+cdef inline Text text_for(const Routing* routing, uint32_t protocols) noexcept nogil:
+    """Of the protocols that have a bit. Its data is NULL if they get different ones."""
+    if routing.has_one_text:
+        return routing.texts[0]
+    cdef Text text = Text(NULL, 0)
+    while protocols:
+        if text.data != NULL and not is_same(text, routing.texts[lowest_bit(protocols)]):
+            return Text(NULL, 0)
+        text, protocols = routing.texts[lowest_bit(protocols)], protocols & protocols - 1
+    return text
 
 
 cdef inline uint32_t set_raw_queues_apart(
@@ -127,7 +143,8 @@ cdef inline bint route(
     """Add those that get the message, then those that drop it. False if Python must route it."""
     cdef size_t start = receivers.size
     cdef int faults
-    routing.size, routing.text = body.size, body
+    routing.size, routing.texts[0], routing.has_one_text = body.size, body, True
+    routing.lacks_default = False
     routing.has_odd_attribute = routing.delivered = routing.dropped = routing.faults[0] = 0
     if not pack_attributes(worker, named, count, routing):
         return False

@@ -1,6 +1,6 @@
 """What one thread of the native reader works with."""
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from .buffer cimport Buffer
 from .cursor cimport Text
@@ -36,6 +36,7 @@ cdef struct Settings:
     const Subscriber* subscribers
     Text text_keys[MOST_PROTOCOLS + 1]  # for MessageStructure: each protocol's, then `default`
     size_t protocol_count  # 0 if there are too many
+    uint32_t observed_protocols  # a bit for each
     size_t most_bytes
     size_t most_raw_attributes
     size_t most_record_bytes

@@ -56,7 +56,7 @@ class Fanout:
             if (blockage := delivery.blockage(each))
         }
         """Those that get no message at all."""
-        self._protocols = tuple(dict.fromkeys(each.protocol for each in self.subscriptions))
+        self._protocols = delivery.protocols_of(self.subscriptions)
         self._raw_queues = {
             index for index, each in enumerate(self.subscriptions) if delivery.is_raw_queue(each)
         }

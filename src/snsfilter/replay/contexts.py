@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from snsfilter.fanout import Faults
 from snsfilter.replay.tally import Tally
 from snsfilter.sns import Message, RequestError, publish
 from snsfilter.sns.arn import has_all_elements
+from snsfilter.sns.delivery import protocols_of
 from snsfilter.traffic import RecordKind
 from snsfilter.traffic.formats import REQUESTS
 from snsfilter.traffic.log import MOST_LISTED
 from snsfilter.traffic.lookalikes import has_request_keys
-from snsfilter.traffic.native import protocols_of
 
 if TYPE_CHECKING:
     from snsfilter.replay.job import Job
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 # `_native/contexts.pxd` writes these.
 _KINDS = tuple(RecordKind)
 _HAS_LOST_ATTRIBUTES, _HOLDS_JSON, _IS_STRUCTURED, _IS_TOO_LONG, _IS_EMPTY = 1, 2, 4, 8, 16
-_HAS_GROUP_ID, _HAS_DEDUPLICATION_ID = 32, 64
+_HAS_GROUP_ID, _HAS_DEDUPLICATION_ID, _LACKS_DEFAULT = 32, 64, 128
 _SEPARATOR = b"\xff"
 _KEY, _NAME, _NAME_WITH_LOST_TYPE = range(3)
 _ATTRIBUTE_FIELDS = {3: "DataType", 4: "StringValue", 5: "BinaryValue"}
@@ -52,15 +53,13 @@ class SharedFacts:
         self._job = job
         self._faults: Faults = packed[2]
         self._sample = sample = Message(
-            "" if flags & _IS_EMPTY else "0", {}, topic.decode() or None
+            _body_with(flags, job.fanout.topic.max_size),
+            topic=topic.decode() or None,
+            structure="json" if flags & _IS_STRUCTURED else None,
+            group_id="0" if flags & _HAS_GROUP_ID else None,
+            deduplication_id="0" if flags & _HAS_DEDUPLICATION_ID else None,
+            lost_attributes=bool(flags & _HAS_LOST_ATTRIBUTES),
         )
-        sample.lost_attributes = bool(flags & _HAS_LOST_ATTRIBUTES)
-        if flags & _IS_STRUCTURED:
-            sample.body, sample.structure = sample.body and '{"default":""}', "json"
-        if flags & _HAS_GROUP_ID:
-            sample.group_id = "0"
-        if flags & _HAS_DEDUPLICATION_ID:
-            sample.deduplication_id = "0"
         keys = self._read(pieces)
         # The reader gives a delivered message's short topic another form.
         is_renamed = sample.topic and not (self.kind in REQUESTS or has_all_elements(sample.topic))
@@ -68,14 +67,10 @@ class SharedFacts:
         has_limits = flags & _IS_TOO_LONG and job.pairing and job.pairing.max_sizes
         is_lookalike = keys and has_request_keys(keys, bool(flags & _HOLDS_JSON))
         self._is_for_python = bool(is_renamed or has_limits or is_lookalike)
-        body = sample.body
-        if flags & _IS_TOO_LONG and body:
-            sample.body = " " * (job.fanout.topic.max_size + 1)
         try:
             publish.check(sample, job.fanout.topic)
         except RequestError as error:
             self.refusal = error.with_traceback(None)
-        sample.body = body
 
     def _read(self, pieces: list[bytes]) -> list[str]:
         """Gives the keys of a bare body."""
@@ -132,3 +127,12 @@ class SharedFacts:
             log.ungrouped[sample.topic] += count
         if self.verdict is Handling.ROUTE:
             tally.add_alike(sample, self._faults, count)
+
+
+@lru_cache(maxsize=64)
+def _body_with(flags: int, max_size: int) -> str:
+    if flags & _IS_EMPTY:
+        return ""
+    if flags & _IS_TOO_LONG:
+        return "0" * (max_size + 1)
+    return '{"default":""}' if flags & _IS_STRUCTURED and not flags & _LACKS_DEFAULT else "0"

@@ -32,7 +32,9 @@ class NativeShortcut:
         self._job, self._tally, self._output = job, tally, output
         fanout, pairing, count = job.fanout, job.pairing, len(job.fanout.subscriptions)
         most_bytes, most_attributes = fanout.plain_limits
-        writing = output.writing if output else Writing(native.FOR_OBSERVER if job.observer else 0)
+        writing = output.writing if output else Writing()
+        if job.observer:
+            writing = Writing(native.FOR_OBSERVER, observed=job.observer.protocols)
         counterparts = None
         if pairing:
             most_bytes = min([most_bytes, *pairing.max_sizes.values()])

@@ -65,12 +65,10 @@ class _Observer(counting.Counters):
 
     def __init__(self, scopes: dict[Scope, ScopeCensus], protocols: Iterable[str | None]) -> None:
         super().__init__(scopes[Scope.ATTRIBUTES].counter, scopes[Scope.BODY].counter)
-        self._body = scopes[Scope.BODY]
-        self._protocols = set(protocols) or {None}
+        self.protocols = set(protocols) or {None}
 
     def add_message(self, message: Message) -> None:
-        body, *others = {text_for(message, protocol) for protocol in self._protocols}
-        self._body.lost += bool(others)
+        body, *others = {text_for(message, protocol) for protocol in self.protocols}
         self.add_parts(None if others else body, message.attributes)
 
 
@@ -90,6 +88,7 @@ class Census:
         self.tally = run(Job(fanout, examples=_EXAMPLES, allow_lost_facts=True, observer=observer))
         self.messages = self.tally.routed
         self.scopes[Scope.ATTRIBUTES].lost = self.tally.lost_attributes
+        self.scopes[Scope.BODY].lost = observer.bodies_left_out
         for scope, each in self.scopes.items():
             each.readable = self.messages - each.lost - (each.invalid if scope is Scope.BODY else 0)
 

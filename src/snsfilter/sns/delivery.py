@@ -24,6 +24,10 @@ def text_for(message: Message, protocol: str | None) -> str:
     return texts_for(message, [protocol])[0]
 
 
+def protocols_of(subscriptions: Iterable[Subscription]) -> list[str | None]:
+    return list(dict.fromkeys(each.protocol for each in subscriptions))
+
+
 def texts_for(message: Message, protocols: Iterable[str | None]) -> list[str]:
     """Of a message with `MessageStructure=json`."""
     texts = protocol_texts(message)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from snsfilter._native import records as native
 from snsfilter.filters import FilterSet, PlainLimits
 from snsfilter.sns import Message, Subscription
-from snsfilter.sns.delivery import is_raw_queue
+from snsfilter.sns.delivery import is_raw_queue, protocols_of
 from snsfilter.traffic import records
 from snsfilter.traffic.decoding import utf8_blocks
 from snsfilter.traffic.formats import INPUT_FORMATS
@@ -27,6 +27,8 @@ class Writing(NamedTuple):
     """For each subscription, where lines are as delivered."""
     envelope_topic: str = ""
     unknown_topic: str = ""
+    observed: Collection[str | None] = ()
+    """The protocols whose text an observer is given."""
 
 
 def block_reader(
@@ -56,12 +58,8 @@ def block_reader(
         writing.can_write,
         writing.envelope_topic,
         writing.unknown_topic,
+        [each in writing.observed for each in protocols],
     )
-
-
-def protocols_of(subscriptions: Sequence[Subscription]) -> list[str | None]:
-    """In the order in which blocks give a message's faults for each."""
-    return list(dict.fromkeys(each.protocol for each in subscriptions))
 
 
 def messages_in(text: bytes, reader: Reader, natively: native.BlockReader) -> Iterator[Message]:

@@ -34,13 +34,15 @@ Shortcut = Callable[[int, int, Within], tuple[int, int] | None]
 """May take records out of the stream, and give the bytes and the line breaks up to their end.
 
 Where they run on past the latest block, it counts only that block's bytes, and drops the others.
-It is told of each record before that is read: how far its start is from the end of the latest
+It is told of a record before that is read: how far its start is from the end of the latest
 block, its line, and what it stands in.
 """
 
 _LONGEST_QUICK_LINE = 1 << 20
 _FIRST_WINDOW = 8192
 _LONGEST_TOKEN = 16
+# After so many records in a row that a shortcut did not take, it is offered one in so many.
+_PATIENCE = 31
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 # A byte order mark counts as blank, since `cat` leaves one at the start of each file.
 _BLANK = re.compile(rb"(?:[ \t\r\n]+|\xef\xbb\xbf)*+")
@@ -77,6 +79,7 @@ class Records:
         self._text = b""
         self._at = 0
         self._tried_line = 0
+        self._misses = 0
 
     def __iter__(self) -> Iterator[Record]:
         while start := self._peek():
@@ -100,10 +103,14 @@ class Records:
                     self._skip_line()
 
     def _took_shortcut(self, within: Within) -> bool:
+        self._misses += 1
+        if self._misses > _PATIENCE and self._misses % _PATIENCE:
+            return False
         taken = self._shortcut and self._shortcut(len(self._text) - self._at, self.line, within)
         if taken:
             self._at += taken[0]
             self.line += taken[1]
+            self._misses = 0
         return bool(taken)
 
     def _opens_alone(self) -> bool:

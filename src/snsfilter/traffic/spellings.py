@@ -8,6 +8,8 @@ from snsfilter.base.attributes import Attributes
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import quoted
 
+_TEXTS = (str, bytes)
+
 
 def boto3_attributes(given: object) -> Attributes:
     """A missing type or value stays missing, since it is for Publish to refuse that."""
@@ -35,9 +37,14 @@ def _respelled(name: str, given: object) -> dict[str, Any]:
             text, binary = None, text
         if type(data_type) is str and type(text) is str and binary is None:
             return {"DataType": data_type, "StringValue": text}
-        fields = {"DataType": data_type, "StringValue": text, "BinaryValue": binary}
-        if all(isinstance(value, str | bytes | None) for value in fields.values()):
-            return {field: value for field, value in fields.items() if value is not None}
+        found = {}
+        for field, value in ("DataType", data_type), ("StringValue", text), ("BinaryValue", binary):
+            if isinstance(value, _TEXTS):
+                found[field] = value
+            elif value is not None:
+                break
+        else:
+            return found
     raise InputError(
         f"the attribute {quoted(name)} must look like "
         '{"DataType": "Number", "StringValue": "640"}, with every value a string'
