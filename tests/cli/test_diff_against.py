@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from snsfilter.analysis import versions
+from snsfilter.analysis import against
 from tests.cli.diffing import TERRAFORM, subscription
 from tests.corpus import SHOP
 
@@ -111,7 +111,7 @@ def git(*arguments):
 class TestLargeRepository:
     @pytest.fixture(autouse=True)
     def repository(self, write, monkeypatch):
-        monkeypatch.setattr(versions, "MOST_FILES_READ_WHOLE", 0)
+        monkeypatch.setattr(against, "MOST_FILES_READ_WHOLE", 0)
         write("owner/main.tf", self.owner("orders"))
         reader = 'data "aws_ssm_parameter" "t" { name = "/shop/topic" }'
         write("a/main.tf", subscription(more=reader, topic_arn="data.aws_ssm_parameter.t.value"))
@@ -166,7 +166,7 @@ resource "aws_ssm_parameter" "t" {{
         folder = tmp_path_factory.mktemp("clone")
         git("clone", "--filter=blob:none", "--sparse", tmp_path.as_uri(), folder)
         monkeypatch.chdir(folder)
-        monkeypatch.setattr(versions, "MOST_FILES_READ_WHOLE", 500)
+        monkeypatch.setattr(against, "MOST_FILES_READ_WHOLE", 500)
 
     def test_a_partial_clone_fetches_only_when_asked(self, clone, run, changes):
         git("sparse-checkout", "set", "a")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from snsfilter.analysis import versions
+from snsfilter.analysis import against
 from snsfilter.sources import read
 from tests.cli.diffing import subscription
 from tests.cli.edits import PLAIN, READER, by_variable, version
@@ -29,7 +29,7 @@ def test_only_an_edit_that_may_lose_messages_fails(tmp_path, run, monkeypatch, n
 
     commit(old)
     (old / ".git").rename(new / ".git")
-    monkeypatch.setattr(versions, "MOST_FILES_READ_WHOLE", 0)
+    monkeypatch.setattr(against, "MOST_FILES_READ_WHOLE", 0)
     assert run("diff", "--against", "HEAD", new).exit_code == status
 
 
@@ -93,9 +93,9 @@ def test_an_empty_default_that_only_a_switch_reaches_is_no_error(tmp_path, run):
 def test_git_shows_an_edit_of_a_script_outside_the_source(tmp_path, run, name, source):
     files = (LOSING | HARMLESS)[name]
     commit(version(tmp_path, files, 1))
-    against = "diff", "--against", "HEAD", version(tmp_path, files, 2) / source
-    assert run(*against).exit_code == int(name in LOSING)
-    assert run(*against, "--exclude", list(files)[-1].split("/")[-1]).exit_code == 0
+    diff = "diff", "--against", "HEAD", version(tmp_path, files, 2) / source
+    assert run(*diff).exit_code == int(name in LOSING)
+    assert run(*diff, "--exclude", list(files)[-1].split("/")[-1]).exit_code == 0
 
 
 @pytest.mark.parametrize(

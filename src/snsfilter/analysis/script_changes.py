@@ -26,6 +26,19 @@ class RootPair(NamedTuple):
     """Where the old one is, as seen from the old scripts."""
 
 
+def root_pairs(
+    old: Version, new: Version, compared: Sequence[Compared], now_at: Callable[[Path], Path]
+) -> dict[str, RootPair]:
+    """By the old label. A single file's module goes by its whole path."""
+    before, after = old.source.roots, new.source.roots
+    labels = {x: x for x in before if x in after} | {
+        x: y for each in compared for x, y in each.moved.items()
+    }
+    if len(before) == len(after) == 1:
+        labels = dict(zip(before, after, strict=True))
+    return {x: RootPair(before[x], after[y], now_at(before[x].path)) for x, y in labels.items()}
+
+
 class ScriptChanges:
     def __init__(self, old: OutsideValues, new: OutsideValues) -> None:
         self._old, self._new = old, new
@@ -88,31 +101,47 @@ class ScriptChanges:
                 return Change(Relation.UNKNOWN, notes=(note,), unread=span)
         return None
 
-    def given_names(self, pairs: Mapping[str, RootPair]) -> dict[str, list[str]]:
-        """By root: the parameters that are not deployed with the values which were compared."""
-        found = {}
-        for label, pair in pairs.items():
-            old, new = pair.old.parameters, pair.new.parameters
-            names = self._names(pair) if old.used() or new.used() else ()
-            given = {x for x in names if x not in CHOICES and all(self._given(pair, x))}
-            given.update(old.varying())
-            found[label] = sorted(x for x in given if not (old.is_switch(x) or new.is_switch(x)))
-        return {label: names for label, names in found.items() if names}
+    def for_any_value(
+        self,
+        compared: list[Compared],
+        pairs: Mapping[str, RootPair],
+        read: Callable[[Mapping[str, str]], tuple[Version, Version]],
+    ) -> list[Compared]:
+        """Doubts each change that is safe for the values compared, but not for those deployed.
+
+        `read` gives the versions again, with more variables.
+        """
+        changes = (change for each in compared for change in each.changes)
+        passing = {each.old.root for each in changes if each.old and not each.may_lose}
+        names = {x: self._open_names(pair) for x, pair in pairs.items() if passing & {x, ""}}
+        if not (names := {label: each for label, each in names.items() if each}):
+            return compared
+        labels = {*names, *(y for each in compared for x, y in each.moved.items() if x in names)}
+        old, new = (
+            Version(each.source.only(labels), each.path) if len(each.source.roots) > 1 else each
+            for each in read({name: STAND_IN + name for each in names.values() for name in each})
+        )
+        return _doubted(compared, names, old, new)
+
+    def _open_names(self, pair: RootPair) -> list[str]:
+        """The parameters that are not deployed with the values which were compared."""
+        old, new = pair.old.parameters, pair.new.parameters
+        names = self._names(pair) if old.used() or new.used() else ()
+        given = {x for x in names if x not in CHOICES and all(self._given(pair, x))}
+        given.update(old.varying())
+        return sorted(x for x in given if not (old.is_switch(x) or new.is_switch(x)))
 
 
-def with_any_value(
+def _doubted(
     compared: Sequence[Compared],
     names: Mapping[str, Sequence[str]],
-    read: Callable[[Mapping[str, str]], tuple[Version, Version]],
+    before: Version,
+    after: Version,
 ) -> list[Compared]:
-    """Doubts each change that is safe for these parameters' defaults, but not for every value.
-
-    `read` gives the roots of `names` again, with more variables.
-    """
-    stand_ins = {name: STAND_IN + name for each in names.values() for name in each}
+    """The versions have a stand-in for each of `names`, which are by root."""
     losing: set[tuple[str, str]] | None
     try:
-        again = (change for each in diff_sources(*read(stand_ins)) for change in each.changes)
+        again = (change for each in diff_sources(before, after) for change in each.changes)
         losing = {(x.old.root, x.old.address) for x in again if x.old and not _holds_for_any(x)}
     except InputError:  # An edited policy cannot be built from a stand-in.
         losing = None

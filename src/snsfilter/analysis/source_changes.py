@@ -164,6 +164,15 @@ def may_reach_other_roots(old: Version, new: Version, compared: Sequence[Compare
     )
 
 
+def may_change_access(old: Version, new: Version) -> bool:
+    """Of the same two: whether SNS may reach another root's endpoints differently."""
+    return any(
+        before.access != after.access
+        or any(after.shared_values.get(k, x) != x for k, x in before.shared_values.items())
+        for before, after in _stacks(old, new, None)
+    )
+
+
 def _holds_code(path: Path) -> bool:
     """A folder may stay for the sake of its other files."""
     return any(map(is_terraform, os.listdir(path))) if os.path.isdir(path) else os.path.exists(path)

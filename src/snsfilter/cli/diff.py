@@ -86,7 +86,8 @@ def command(
     Every environment is compared, unless `--env` picks one. The exit status is 1 when messages may
     be lost, which includes every change that could not be settled.
     """
-    from snsfilter.analysis.versions import DiffRequest, diff_against, diff_paths
+    from snsfilter.analysis.against import diff_against
+    from snsfilter.analysis.versions import DiffRequest, diff_paths
     from snsfilter.report.changes import DiffReport, diff_json, diff_markdown, diff_text
 
     if len(sources) not in ((2,) if ref is None else (0, 1)):

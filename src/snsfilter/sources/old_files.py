@@ -15,10 +15,8 @@ from snsfilter.sources.other_forms import may_be_code
 from snsfilter.sources.repository import real_path
 from snsfilter.sources.walk import Exclusions, walk
 
-# Other roots can read an `output`, and a zero byte is of an encoding that would hide the rest.
-_REFERS_OUTSIDE = re.compile(
-    rb"""\.\.[/\\]|[/"']\.\.["']|dirname|path\.cwd|(?:^|\n)\s*output\s|\0"""
-)
+# A zero byte is of an encoding that would hide the rest.
+_REFERS_OUTSIDE = re.compile(rb"""\.\.[/\\]|[/"']\.\.["']|dirname|path\.cwd|\0""")
 _PATH = re.compile(r"(?:(get_repo_root\(\)\}/)|(?=\.\./))([\w./-]+)")
 
 

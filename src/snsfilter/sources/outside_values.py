@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -86,6 +85,8 @@ class OutsideValues:
         self, scripts: Scripts, taken: Collection[Path], hinted: Sequence[Path] | None = None
     ) -> None:
         self._scripts, self._taken, self._hinted = scripts, taken, hinted
+        self._roots: dict[tuple[Path, bool], list[Path]] = {}
+        self._made_from: dict[Given, list[str]] = {}
         self._parameters: dict[str, list[Given]] = {}
 
     def to(self, root: Root, name: str, path: Path | None = None) -> list[Given]:
@@ -94,14 +95,27 @@ class OutsideValues:
         found = self.variables.get(name, []) if is_terraform else self._of_parameter(name)
         if name in OPTIONS:
             found = list(self._of_option(name, root.path))
-        own = real_path(path or root.path).joinpath("_").parents if found else ()
-        return [x for x in found if not _is_of_another_root(x.file, own, is_terraform)]
+        # A script that lies in another root's folder is taken to deploy that one.
+        own = set(real_path(path or root.path).joinpath("_").parents if found else ())
+        return [x for x in found if own.issuperset(self._roots_above(x.file, is_terraform))]
+
+    def _roots_above(self, file: Path, is_terraform: bool) -> list[Path]:
+        if (key := (file.parent, is_terraform)) not in self._roots:
+            marks = ("*.tf", "terragrunt.hcl") if is_terraform else _PROJECTS
+            folders = self._scripts.folders_above(file)
+            self._roots[key] = [x for x in folders if any(any(x.glob(mark)) for mark in marks)]
+        return self._roots[key]
 
     def span(self, given: Given) -> Span:
         return Span(self._scripts.shown(given.file), given.line)
 
     def made_from(self, given: Given) -> list[str]:
         """Texts that change whenever its value may."""
+        if given not in self._made_from:
+            self._made_from[given] = self._parts_of(given)
+        return self._made_from[given]
+
+    def _parts_of(self, given: Given) -> list[str]:
         parts = self._scripts.made_from(given.text, given.file, _VARIABLE)
         if given.name not in CHOICES:
             return parts
@@ -163,7 +177,7 @@ class OutsideValues:
         """The scripts that deploy a template, and the files of parameters."""
         scripts = self._scripts
         found: list[tuple[Path, str]] = []
-        for file in scripts.files:
+        for file in dict.fromkeys((*scripts.files, *scripts.terraform_files())):
             suffix = file.suffix.lower()
             if suffix in (*_SETTINGS, *_SCRIPTS) and file not in self._taken:
                 text = scripts.text(file)
@@ -188,11 +202,3 @@ def _given(pattern: re.Pattern[str], text: str, file: Path, name: str = "") -> I
         line, start = line + text.count("\n", start, found.start()), found.start()
         called = name or next(each for each in found.groups() if each and each.strip())
         yield Given(CHOICES[2] if called == "WORKSPACE" else called, found[0], file, line)
-
-
-def _is_of_another_root(file: Path, own: Sequence[Path], is_terraform: bool) -> bool:
-    """A script that lies in another root's folder is taken to deploy that one."""
-    folders = [each for each in file.parents if each not in own]
-    if is_terraform:
-        return any(any(x.glob("*.tf")) or os.path.exists(x / "terragrunt.hcl") for x in folders)
-    return any(os.path.exists(folder / name) for folder in folders for name in _PROJECTS)

@@ -145,7 +145,8 @@ class Revision:
             yield old
 
     def check_out(self, old: OldFiles, folders: Iterable[Path] | None = None) -> bool:
-        """Copy these folders and the files above them or, if they may refer to more, everything.
+        """Copy the changed files, these folders and the files above them; or all, if they may
+        refer to more.
 
         Returns whether the copy is whole.
         """
@@ -153,17 +154,14 @@ class Revision:
         if tops is not None and all(tops):
             inside = tuple(f"{each[0]}/" for each in tops)
             above = {"", *(folder for each in tops for folder in each[1:])}
-            self._copy(old, lambda x: x.startswith(inside) or x.rpartition("/")[0] in above)
+            edited = self._edited
+            self._copy(
+                old, lambda x: x.startswith(inside) or x.rpartition("/")[0] in above or x in edited
+            )
             if not any(may_refer_outside(old.copy / each) for each in inside):
                 return False
         self._copy(old, lambda _: True)
         return True
-
-    def check_out_files(self, old: OldFiles, files: Iterable[Path]) -> None:
-        lacking = (x for x in files if not os.path.lexists(old.place_of(x)))
-        names = {each.relative_to(self.work_tree).as_posix() for each in lacking}
-        if not names.isdisjoint(self._entries):
-            self._copy(old, names.__contains__)
 
     def _copy(self, old: OldFiles, is_wanted: Callable[[str], bool]) -> None:
         names = [x for x in self._entries if x not in self._not_checked_out and is_wanted(x)]

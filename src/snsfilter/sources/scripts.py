@@ -63,15 +63,33 @@ class Scripts:
     def before(self, place_of: Callable[[Path], Path]) -> Scripts:
         """With another version of the files that `more` gave."""
         old = Scripts(self._source, self._repository, self._exclusions, self._more)
-        old.files, old._now = self.files, self
+        old._now = self
         old.place_of = lambda file: place_of(file) if file in self._more else file
         return old
 
     @cached_property
     def files(self) -> list[Path]:
+        """Without `.tf` files, unless `more` gives them."""
+        if self._now:
+            return self._now.files
         inside = self._walk(self._real) if self._real.is_dir() else ()
         more = (x for x in self._more if may_be_code(x.name) and x not in self._exclusions)
-        return list(dict.fromkeys([*inside, *self.outside(), *sorted(more)]))
+        found = filter(self._may_deploy, (*inside, *self.outside()))
+        return list(dict.fromkeys([*found, *sorted(more)]))
+
+    def terraform_files(self) -> Iterator[Path]:
+        for folder, names in walk(self._real, self._exclusions, lambda _: None):
+            yield from (folder / name for name in names if name.endswith(".tf"))
+
+    def _may_deploy(self, file: Path) -> bool:
+        """Most files of a large repository are plain Kubernetes manifests."""
+        if file.suffix not in (".yaml", ".yml") or file in self._more:
+            return True
+        try:
+            data = self._repository.read_bytes(file)
+        except InputError:
+            return False
+        return b"apiVersion:" not in data or b"-var" in data or b"TF_VAR_" in data
 
     def outside(self) -> Iterator[Path]:
         for folder in self._repository.folders_above(self._real):
@@ -84,7 +102,7 @@ class Scripts:
 
     def _walk(self, top: Path) -> Iterator[Path]:
         for folder, names in walk(top, self._exclusions, lambda _: None):
-            yield from (folder / name for name in names if may_be_code(name))
+            yield from (folder / name for name in names if name[-3:] != ".tf" and may_be_code(name))
 
     def text(self, file: Path) -> str:
         """Without comments. Empty if it cannot be read."""
@@ -100,6 +118,9 @@ class Scripts:
                 text = ""
             self._texts[file] = _COMMENT.sub("", text) if "#" in text else text
         return self._texts[file]
+
+    def folders_above(self, file: Path) -> list[Path]:
+        return self._repository.folders_above(file)
 
     def is_own(self, file: Path) -> bool:
         return not is_vendored(file, self._repository)

@@ -29,6 +29,15 @@ _ACCESS = {
     Kind.KEY: ("KeyPolicy",),
     Kind.KEY_GRANT: ("KeyId", "GranteePrincipal"),
 }
+_NAMED_FOR_ACCESS = {
+    Kind.TOPIC: ("TopicName",),
+    Kind.QUEUE: ("QueueName", "FifoQueue"),
+    Kind.KEY_ALIAS: ("AliasName", "TargetKeyId"),
+    Kind.FUNCTION: ("FunctionName",),
+    Kind.PERMISSION: (
+        *("FunctionName", "Qualifier", "Action", "Principal", "SourceArn", "SourceAccount"),
+    ),
+}
 
 
 class Stack:
@@ -81,10 +90,13 @@ class Stack:
         return [self._with_reach(each) if each.root in roots else each for each in self.written]
 
     @property
-    def bears_on_access(self) -> bool:
-        """Whether it declares anything that could keep SNS from another root's endpoint."""
-        kinds = (*_ACCESS, Kind.KEY_ALIAS, Kind.FUNCTION, Kind.PERMISSION)
-        return any(map(self.resources, kinds))
+    def access(self) -> list[object]:
+        """What it declares that could keep SNS from another root's endpoint."""
+        return [
+            (each.address, each.exists is False, *(outline(each.value(x)) for x in names))
+            for kind, names in (*_ACCESS.items(), *_NAMED_FOR_ACCESS.items())
+            for each in self.resources(kind)
+        ]
 
     def _with_reach(self, written: Subscription) -> Subscription:
         """What environments share is worked out once."""

@@ -195,7 +195,7 @@ class Roots:
         )
 
     def _state(self, folder: Folder) -> str | None:
-        return own_state(folder) if self._is_state_read else None
+        return own_state(folder) if self._is_thorough or self._is_state_read else None
 
     @cached_property
     def _is_state_read(self) -> bool:
@@ -283,11 +283,14 @@ def _is_affected(changed: Collection[Path] | None, top: Folder, unit: Unit | Non
     """Whether a change to these files could change what a root module or unit deploys."""
     if changed is None:
         return True
+    from snsfilter.sources.old_files import may_refer_outside
+
     folders = [top, *top.descendants]
     has_other_files = any(path.suffix != ".tf" for path in changed)
     if any(each.has_missing_module for each in folders) or (unit and has_other_files):
         return True
-    if has_other_files and any(each.mentions(word) for each in folders for word in _READING_FILES):
+    reads_files = has_other_files and any(x.mentions(w) for x in folders for w in _READING_FILES)
+    if reads_files and any(may_refer_outside(each.path) for each in folders):
         return True
     linked = (path for each in folders for path in each.configuration_files if path.is_symlink())
     if any(real_path(path) in changed for path in linked):
