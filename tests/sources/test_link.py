@@ -4,7 +4,6 @@ import pytest
 
 from snsfilter import InputError, load
 from snsfilter.sources import read
-from snsfilter.sources.resources import Kind
 from snsfilter.sources.select import named
 from tests.projects import service, template, write
 
@@ -196,7 +195,7 @@ def test_stack_has_the_settings_of_every_topic_and_queue(tmp_path):
         '{"Statement":[]}',
     )
     assert (idle.real_name, idle.fifo, idle.max_size) == ("idle", False, 256 * 1024)
-    sub, by_arn = stack.subscriptions
+    sub, by_arn = stack.deployed()
     work = sub.target
     assert (work.fifo, work.visibility_seconds, work.delay_seconds) == (True, 90, 5)
     assert (work.dead_letter_queue.name, work.max_receive_count) == ("Dead", 3)
@@ -204,8 +203,6 @@ def test_stack_has_the_settings_of_every_topic_and_queue(tmp_path):
     assert sub.dead_letter_queue.root is None
     assert sorted(each.name for each in stack.queues) == ["Dead", "Spare", "far", "work.fifo"]
     assert stack.resource_of(work).entry("VisibilityTimeout").key_span.line == 26
-    [access] = stack.resources(Kind.TOPIC_POLICY)
-    assert stack.follow(access, access.value("Topics").items[0], Kind.TOPIC) is orders
     assert pickle.loads(pickle.dumps(sub)).target == work
 
 

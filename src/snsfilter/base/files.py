@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -70,7 +70,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[TextIO]:
         try:
             with _open(draft, "x") as file:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
                 yield file
             draft.replace(target)
         finally:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 from enum import StrEnum
 from functools import lru_cache
 from itertools import groupby
@@ -29,6 +28,8 @@ _WORD = re.compile(r"[^\W\d]{3}")
 
 def nearest(word: str, choices: Iterable[str], similarity: float = 0.7) -> str | None:
     """The choice that `word` is most likely a misspelling of, whatever its letter case."""
+    from difflib import get_close_matches  # Slow to import, and only a mistake needs it.
+
     by_folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word.casefold(), by_folded, n=1, cutoff=similarity)
     return by_folded[close[0]] if close else None

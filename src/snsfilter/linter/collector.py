@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
 from snsfilter.linter.comments import is_ignored_at
@@ -60,8 +60,8 @@ class Collector:
             ]
         if is_ignored_at(rule.name, places, self._lines):
             return
-        is_note = rule.severity is Severity.NOTE
-        found = self._found[rule, replace(problem, span=_ANYWHERE) if is_note else problem]
+        place = _ANYWHERE if rule.severity is Severity.NOTE else problem.span
+        found = self._found[rule, replace(problem, span=place, subscription=None)]
         found.spans[problem.span] = None
         if subscription:
             found.subscriptions.setdefault(

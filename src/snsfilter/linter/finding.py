@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from snsfilter.base.errors import Span
 
@@ -24,8 +26,7 @@ class Coverage(StrEnum):
     UNRESOLVED = "unresolved"
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(Struct, frozen=True):
     """What a rule yields: where, what, and what to do next.
 
     A rule over a topic names the `subscription` at fault, so that a comment there can silence it.
@@ -35,7 +36,7 @@ class Problem:
     message: str
     help: str | None = None
     aws_message: str | None = None
-    subscription: str | None = field(default=None, compare=False)
+    subscription: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,11 +20,11 @@ from snsfilter.sns.errors import RequestError, SettingError, invalid_value, refu
 from snsfilter.sns.setting_values import flag, json_object
 from snsfilter.sns.subscription import Protocol
 from snsfilter.sns.symbols import Truth, equal, filled, is_known, like
+from snsfilter.sns.targets import DEAD_LETTERS
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE, FIFO_SUFFIX, Topic
 
 POLICY, SCOPE = "FilterPolicy", "FilterPolicyScope"
 RAW, REDRIVE, ROLE = "RawMessageDelivery", "RedrivePolicy", "SubscriptionRoleArn"
-DEAD_LETTERS = "deadLetterTargetArn"
 ATTRIBUTES = (POLICY, SCOPE, RAW, REDRIVE, ROLE, delivery_policy.NAME, archive.REPLAY)
 _DEFAULTS = {RAW: "false", SCOPE: Scope.ATTRIBUTES.value}
 

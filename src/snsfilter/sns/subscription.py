@@ -69,8 +69,10 @@ class Filter:
         return partial(Filter, **kept), (self.text, self.scope)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Subscription:
+    """One subscriber of a topic, with its filter and how SNS delivers to it."""
+
     name: str
     filter: Filter = field(default=Filter(), repr=False)
     _: KW_ONLY

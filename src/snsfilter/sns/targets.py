@@ -8,6 +8,9 @@ from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns.arn import Arn
 
+DEAD_LETTERS = "deadLetterTargetArn"
+"""The key by which a redrive policy names its queue."""
+
 JsonText = str | Unknown | None
 """A policy as AWS would be sent it. None if there is none, or the source does not show it."""
 

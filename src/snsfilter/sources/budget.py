@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Self
 
-from snsfilter.base import budget
-from snsfilter.base.errors import InputError
+from snsfilter.base.budget import Budget
+from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.documents.nodes import MAX_DEPTH, Node, Scalar, Text
 
 MAX_STEPS = 300_000
@@ -16,27 +15,30 @@ _TOO_DEEP = "references form a cycle, or nest deeper than the limit of about 100
 
 class NodeBudget:
     def __init__(self) -> None:
-        self._budget = budget.Budget(MAX_STEPS)
-        self._depth = 0
+        self._budget = Budget(MAX_STEPS)
+        self._open: list[Span] = []
 
-    @contextmanager
-    def evaluating(self, node: Node) -> Iterator[None]:
-        """Raises `InputError` once the file has taken too many steps, or goes too deep."""
+    def evaluating(self, node: Node) -> Self:
+        """For `with`. Raises `InputError` once the file takes too many steps, or goes too deep."""
         self.spend(node)
-        if self._depth >= MAX_DEPTH:
+        if len(self._open) >= MAX_DEPTH:
             raise InputError(_TOO_DEEP, node.span)
-        self._depth += 1
-        try:
-            yield
-        except RecursionError:
-            raise InputError(_TOO_DEEP, node.span) from None
-        finally:
-            self._depth -= 1
+        self._open.append(node.span)
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        span = self._open.pop()
+        if kind is RecursionError:
+            raise InputError(_TOO_DEEP, span) from None
 
     def spend(self, node: Node) -> None:
         """A step for a value, and more for a long string."""
-        steps = 1
-        if isinstance(node, Scalar | Text):
-            parts = node.parts if isinstance(node, Text) else [node.value]
-            steps += sum(len(str(part)) for part in parts) // _CHARACTERS_PER_STEP
-        self._budget.spend(steps, node.span)
+        length = 0
+        if type(node) is Scalar:
+            length = len(str(node.value))
+        elif type(node) is Text:
+            length = sum(len(str(part)) for part in node.parts)
+        self._budget.spend(1 + length // _CHARACTERS_PER_STEP, node.span)

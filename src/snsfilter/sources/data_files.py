@@ -159,7 +159,7 @@ class DataFiles:
                 roots = [_evaluated(read_service(service, *given))]
                 break
             if detect.is_template(document):
-                from snsfilter.sources.cloudformation import read_template
+                from snsfilter.sources.cloudformation.reading import read_template
 
                 roots.append(
                     _evaluated(read_template(document, text, *given, self._parameter_files))

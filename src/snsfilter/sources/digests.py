@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
 
 from snsfilter.base.errors import InputError
@@ -27,6 +26,8 @@ _MOST_FILES = 200
 
 def digest_of(file: Path, repository: Repository) -> str:
     """Of a file and those that it names or imports, or that make one Terraform module with it."""
+    from hashlib import sha256  # Slow to import.
+
     digest = sha256()
     folder = file if os.path.isdir(file) else file.parent
     files = [file]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
@@ -22,12 +22,12 @@ from snsfilter.sources.documents.nodes import (
 from snsfilter.sources.resources import Resource
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class WrittenFilter(Filter):
     """Keeps the place of each part, and the arms of each condition, for lint."""
 
-    written_policy: Node | str | None = field(repr=False)
-    written_scope: Node | str | None = field(repr=False)
+    written_policy: Node | str | None
+    written_scope: Node | str | None
 
 
 def written_filter(

@@ -15,6 +15,7 @@ from snsfilter.sns.access import AccessRequest, DenialCause
 from snsfilter.sns.arn import ARN_START, looks_like_arn
 from snsfilter.sns.errors import SettingError
 from snsfilter.sns.symbols import equal, is_known, symbol, untagged
+from snsfilter.sns.targets import DEAD_LETTERS
 from snsfilter.sns.topic import fifo_named
 from snsfilter.sources.documents.nodes import Node
 from snsfilter.sources.grants import Grant, Grants
@@ -103,7 +104,7 @@ class Reach:
             if target and self._may_be_arn(member, node := resource.value("Endpoint")):
                 yield Route(*start, node, target)
             if dead_letters:
-                node = json_field(resource.value(subscribe.REDRIVE), subscribe.DEAD_LETTERS)
+                node = json_field(resource.value(subscribe.REDRIVE), DEAD_LETTERS)
                 if self._may_be_arn(member, node):
                     yield Route(*start, node, dead_letters, is_for_dead_letters=True)
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import os
 import stat
-from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError, Span
 
@@ -51,12 +53,14 @@ def decode_text(data: bytes, path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-@dataclass(frozen=True, slots=True)
-class Repository:
+class Repository(Struct, frozen=True, dict=True):
     """The folder that templates may read from. `root` is absolute and holds no link."""
 
     root: Path
-    _held_folders: dict[str, bool] = field(default_factory=dict, compare=False, repr=False)
+
+    @cached_property
+    def _held_folders(self) -> dict[str, bool]:
+        return {}
 
     @classmethod
     def around(cls, source: Path) -> Self:

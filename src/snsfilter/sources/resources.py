@@ -191,10 +191,6 @@ class Deployment(Struct, eq=False):
         deployment = cls(find)
         return deployment
 
-    def found(self, kind: Kind) -> Sequence[Resource]:
-        """Those that have been asked for."""
-        return self._found.get(kind) or list(self._near.get(kind, {}).values())
-
     def near(self, kind: Kind, address: str) -> Mapping[str, Resource] | None:
         """By address. None if the whole kind has to be searched."""
         known = self._near.setdefault(kind, {})

@@ -9,8 +9,7 @@ from typing import Any
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Function, Key, Queue, Topic
-from snsfilter.sns.subscribe import DEAD_LETTERS
-from snsfilter.sns.targets import JsonText
+from snsfilter.sns.targets import DEAD_LETTERS, JsonText
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE, MAX_SIZES, is_fifo_name
 from snsfilter.sources.documents.json_reader import read_json
 from snsfilter.sources.documents.nodes import (
@@ -36,7 +35,6 @@ _QUEUE_NUMBERS = {
     "delay_seconds": "DelaySeconds",
     "retention_seconds": "MessageRetentionPeriod",
     "wait_seconds": "ReceiveMessageWaitTimeSeconds",
-    "max_size": "MaximumMessageSize",
 }
 
 
@@ -44,6 +42,7 @@ class SettingsReader:
     def __init__(self, references: References) -> None:
         self._references = references
         self._queues: dict[Resource, Queue] = {}
+        self._whole_queues: dict[Resource, Queue] = {}
 
     def topic(self, group: Group) -> Topic:
         best = group.best
@@ -93,32 +92,44 @@ class SettingsReader:
         return Function(**_identity(mention))
 
     def queue(self, mention: Mention) -> Queue:
+        """With only the settings that decide whether SNS can deliver to it."""
         resource = mention.resource
         fifo = _is_fifo(mention.name, mention.real_name, resource, "FifoQueue")
         if resource is None:
             return Queue(**_identity(mention), fifo=fifo)
         if resource not in self._queues:
+            key = self.key(mention.member, resource.value("KmsMasterKeyId"))
+            size = _number(resource.value("MaximumMessageSize"))
+            self._queues[resource] = Queue(**_identity(mention), fifo=fifo, key=key, max_size=size)
+        return self._queues[resource]
+
+    def whole_queue(self, mention: Mention) -> Queue:
+        if (resource := mention.resource) is None:
+            return self.queue(mention)
+        if resource not in self._whole_queues:
             # Stands in while its dead-letter queue is read, which may lead back to it.
-            self._queues[resource] = queue = Queue(**_identity(mention), fifo=fifo)
+            self._whole_queues[resource] = queue = self.queue(mention)
             redrive = resource.value("RedrivePolicy")
+            dead_letters = self._dead_letters(mention.member, redrive)
             numbers: dict[str, Any] = {
                 field: _number(resource.value(name)) for field, name in _QUEUE_NUMBERS.items()
             }
-            self._queues[resource] = replace(
+            self._whole_queues[resource] = replace(
                 queue,
                 **numbers,
                 content_based_deduplication=_flag(resource, "ContentBasedDeduplication"),
                 deduplication_scope=resource.text("DeduplicationScope"),
-                dead_letter_queue=self.dead_letter_queue(mention.member, redrive),
+                dead_letter_queue=self.whole_queue(dead_letters) if dead_letters else None,
                 max_receive_count=_number(json_field(redrive, "maxReceiveCount")),
-                key=self.key(mention.member, resource.value("KmsMasterKeyId")),
             )
-        return self._queues[resource]
+        return self._whole_queues[resource]
 
     def dead_letter_queue(self, member: StackMember, redrive_policy: Node | None) -> Queue | None:
-        arn = json_field(redrive_policy, DEAD_LETTERS)
-        mention = self._references.find(member, arn, Kind.QUEUE)
+        mention = self._dead_letters(member, redrive_policy)
         return self.queue(mention) if mention else None
+
+    def _dead_letters(self, member: StackMember, redrive_policy: Node | None) -> Mention | None:
+        return self._references.find(member, json_field(redrive_policy, DEAD_LETTERS), Kind.QUEUE)
 
 
 def json_field(document: Node | None, key: str) -> Node | None:

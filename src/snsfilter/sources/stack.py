@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from snsfilter.sns import Function, Key, Queue, Subscription, Topic
-from snsfilter.sources.comparisons import Comparisons
 from snsfilter.sources.documents.nodes import Node, outline
 from snsfilter.sources.link import Linked, link, relink
-from snsfilter.sources.obstacles import Obstacle, Route
 from snsfilter.sources.problems import Problems, Why
-from snsfilter.sources.reach import Reach
-from snsfilter.sources.receivers import Receiver, receiver
 from snsfilter.sources.references import Mention, References, StackMember
 from snsfilter.sources.resources import Kind, Resource
 from snsfilter.sources.select import on_topics
 from snsfilter.sources.settings import SettingsReader
+
+if TYPE_CHECKING:
+    from snsfilter.sources.comparisons import Comparisons
+    from snsfilter.sources.obstacles import Obstacle, Route
+    from snsfilter.sources.reach import Reach
+    from snsfilter.sources.receivers import Receiver
 
 Part = Topic | Queue | Function | Key
 
@@ -55,7 +59,6 @@ class Stack:
         """Those that lint and diff cover here. The others are covered in another environment."""
         self._members = {each.root: each for each in members}
         self.roots = self._members.keys()
-        self._holders: dict[Resource, StackMember] = {}
         self._routes: dict[str, dict[tuple[object, ...], list[Route]]] = {}
         self._source_problems = problems
         self._references = References(members)
@@ -64,7 +67,6 @@ class Stack:
         self._linked: Linked = (base and relink(base._linked, *given)) or link(*given, aliases)
         self.written = list(chain.from_iterable(self._linked.subscriptions.values()))
         """As `subscriptions`, without the work of reading whether SNS can reach each."""
-        self._reach = Reach(self._members, self._references)
         self._reached: dict[int, tuple[Subscription, Subscription]] = base._reached if base else {}
         self.topics = self._linked.topics
         if base and base.topics is not self.topics:
@@ -100,6 +102,8 @@ class Stack:
 
     def _with_reach(self, written: Subscription) -> Subscription:
         """What environments share is worked out once."""
+        if not (written.target or written.dead_letter_queue or written.subscribed_to.fifo):
+            return written
         if id(written) not in self._reached:
             self._reached[id(written)] = written, self._reach.applied(written)
         return self._reached[id(written)][1]
@@ -115,7 +119,7 @@ class Stack:
         return found.distinct()
 
     def deployed(self, topics: Collection[str] = ()) -> list[Subscription]:
-        """Of the topic that goes by these names, or of all.
+        """Of the topic that goes by these names, or of all, with every setting of their queues.
 
         Raises `InputError` if a file that mentions a filter policy could not be read.
         """
@@ -126,13 +130,26 @@ class Stack:
         found = [each for each in self.written if each.deployed]
         if topics and (found or self.topics):
             found = on_topics(found, topics, self.topics)
-        return list(map(self._with_reach, found))
+        return [self._with_whole_queues(self._with_reach(each)) for each in found]
+
+    def _with_whole_queues(self, subscription: Subscription) -> Subscription:
+        queues = {
+            "target": subscription.target,
+            "dead_letter_queue": subscription.dead_letter_queue,
+        }
+        whole: dict[str, Any] = {
+            name: self._settings.whole_queue(Mention.of(self._members[queue.root], resource))
+            for name, queue in queues.items()
+            if isinstance(queue, Queue) and queue.root is not None
+            if (resource := self.resource_of(queue))
+        }
+        return replace(subscription, **whole) if whole else subscription
 
     @cached_property
     def queues(self) -> list[Queue]:
         """Each that is declared, or that a subscription or another queue leads to."""
         declared = self._references.deployed(Kind.QUEUE)
-        waiting: list[Part | None] = [self._settings.queue(Mention.of(*each)) for each in declared]
+        waiting: list[Part | None] = [self._settings.whole_queue(Mention.of(*x)) for x in declared]
         for each in self.written:
             waiting += (each.target, each.dead_letter_queue) if each.deployed else ()
         found: dict[tuple[object, ...], Queue] = {}
@@ -181,17 +198,6 @@ class Stack:
             return member.at(Kind.SUBSCRIPTION, part.address)
         return member.at(_KINDS[type(part)], part.address or "")
 
-    def follow(self, resource: Resource, node: Node | None, kind: Kind) -> Part | None:
-        """What a value of the resource stands for. None for a topic that the stack lacks."""
-        member = self._holder(resource)
-        if kind is Kind.KEY:
-            return self._settings.key(member, node)
-        if (mention := self._references.find(member, node, kind)) is None:
-            return None
-        if kind is Kind.TOPIC:
-            return self._topic(mention)
-        return (self._settings.queue if kind is Kind.QUEUE else self._settings.function)(mention)
-
     def obstacles(self, subscription: Subscription) -> Iterator[tuple[Route, Obstacle]]:
         """What keeps SNS from its endpoint or its dead-letter queue, proved or not."""
         return self._reach.obstacles(subscription, self._comparisons.obstacle)
@@ -207,7 +213,15 @@ class Stack:
         return self._routes[root][route.target.identity]
 
     @cached_property
+    def _reach(self) -> Reach:
+        from snsfilter.sources.reach import Reach  # Slow to import, and most listings need none.
+
+        return Reach(self._members, self._references)
+
+    @cached_property
     def _comparisons(self) -> Comparisons:
+        from snsfilter.sources.comparisons import Comparisons
+
         return Comparisons(self._reach, self.subscriptions)
 
     def symbolic_text(self, root: str, node: Node | None) -> str:
@@ -219,14 +233,10 @@ class Stack:
 
     def receiver(self, root: str, subscription: Resource, kind: Kind) -> Receiver:
         """The queue or function that it delivers to. May raise `InputError`."""
+        from snsfilter.sources.receivers import receiver
+
         endpoint, alias = map(subscription.value, ("Endpoint", "Qualifier"))
         return receiver(self._reach.symbolic, self._members[root], endpoint, kind, alias)
-
-    def _holder(self, resource: Resource) -> StackMember:
-        if resource not in self._holders:
-            for member in self._members.values():
-                self._holders |= dict.fromkeys(member.deployment.found(resource.kind), member)
-        return self._holders[resource]
 
     def _topic(self, mention: Mention) -> Topic | None:
         if found := self._linked.topic_of.get(mention.key):

@@ -191,7 +191,7 @@ def test_sns_sqs_plugin_subscribes_a_queue(tmp_path):
         f"name: Due, topicArn: '{ARN}', filterPolicy: {{k: [a]}}, rawMessageDelivery: true, "
         "maxRetryCount: 2, subscriptionOverride: {filterPolicyScope: MessageBody}"
     )
-    [found] = events(tmp_path, f"snsSqs: {{{settings}}}").subscriptions
+    [found] = events(tmp_path, f"snsSqs: {{{settings}}}").deployed()
     assert (found.name, found.topic, found.scope, found.raw_delivery) == (
         "work",
         ARN,

@@ -135,7 +135,7 @@ def test_queue_module_of_the_registry(tmp_path):
     )
     main += subscription("null", 'protocol = "sqs"', "endpoint = module.m.queue_arn")
     found = source(tmp_path, {"main.tf": main})
-    queue = found.default.subscriptions[0].target
+    queue = found.default.deployed()[0].target
     assert (queue.real_name, queue.max_receive_count) == ("billing.fifo", 2)
     assert queue.dead_letter_queue.real_name == "billing-dlq.fifo"
     ((queues, document),) = properties(

@@ -115,6 +115,12 @@ class Prover:
             return unknown(OUT_OF_BUDGET)
         return IMPOSSIBLE if message is None else _replayed(message, passing, failing)
 
+    def matches_nothing(self, policy: Policy, budget: Budget) -> bool:
+        """Whether that is proved. Quicker than `find`, as it writes no witness."""
+        with suppress(OutOfBudgetError):
+            return _fields([self._prepare(policy)], [], budget, arrays=False) is None
+        return False
+
     def _message(
         self, wanted: list[Policy], unwanted: list[Policy], budget: Budget, arrays: bool
     ) -> Message | None:

@@ -10,7 +10,8 @@ from contextlib import suppress
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import quoted
 from snsfilter.linter.grant_help.statements import adding_to, statement, whole_policy
-from snsfilter.sns.subscribe import DEAD_LETTERS, REDRIVE
+from snsfilter.sns.subscribe import REDRIVE
+from snsfilter.sns.targets import DEAD_LETTERS
 from snsfilter.sources.cloudformation.grants import permission
 from snsfilter.sources.documents.nodes import Node, child, text_of, to_python
 from snsfilter.sources.obstacles import Barrier, Obstacle, Route

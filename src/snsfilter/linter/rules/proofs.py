@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from snsfilter import analysis
 from snsfilter.analysis.rewrite.value_lists import (
@@ -46,7 +47,7 @@ def never_matches(variant: PolicyVariant) -> Iterator[Problem]:
     ```
     """
     policy = variant.policy
-    if policy and Prover().find([policy], [], Budget(_STEPS)).is_impossible:
+    if policy and Prover().matches_nothing(policy, Budget(_STEPS)):
         message = "no message can match this policy, so the subscription receives nothing"
         yield Problem(variant.span, message, next(_dead_keys(variant), None))
 

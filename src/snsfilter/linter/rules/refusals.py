@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from snsfilter.base.errors import PolicyError, QuotedLiteralError, Refusal
 from snsfilter.linter.finding import Problem, Severity

@@ -210,6 +210,8 @@ def _with_another(constants: list[str]) -> list[str]:
 
 def references_in(node: Node | None) -> list[str]:
     """The names that `Ref` and `Fn::Sub` read, anywhere in it."""
+    if isinstance(node, Scalar):
+        return []
     inner = (
         name
         for each in (*items_of(node), *fields_of(node).values())

@@ -15,7 +15,7 @@ from snsfilter.sources.cloudformation.conditions import Bindings, references_in
 from snsfilter.sources.cloudformation.declarations import Declaration
 from snsfilter.sources.cloudformation.template import NESTED, Template
 from snsfilter.sources.detect import LOOP
-from snsfilter.sources.documents.nodes import Node, child, fields_of, items_of, text_of
+from snsfilter.sources.documents.nodes import Node, Scalar, child, fields_of, items_of, text_of
 from snsfilter.sources.resources import MAX_ENVIRONMENTS, Kind, Parameters
 from snsfilter.sources.stages import STAGE_VARIABLE
 
@@ -137,6 +137,8 @@ class Decisions(Struct, dict=True):
 
     def _walk(self, node: Node, guards: _Guards) -> None:
         self.template.evaluator.budget.spend(node)
+        if isinstance(node, Scalar):
+            return
         match items_of(child(node, "Fn::If")):
             case [condition, then, otherwise]:
                 name = text_of(condition) or ""

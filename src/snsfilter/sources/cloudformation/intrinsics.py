@@ -135,17 +135,19 @@ class Intrinsics:
 
     def value(self, node: Node, bound: Bindings) -> Node:
         with self.budget.evaluating(node):
-            if call := function_call(node):
-                result = self._call(*call, node.span, bound)
-                self.budget.spend(result)
-                return result
             match node:
+                case Scalar():
+                    return _without_dynamic_references(_retyped(node))
+                case Entries() if call := function_call(node):
+                    result = self._call(*call, node.span, bound)
+                    self.budget.spend(result)
+                    return result
                 case Items():
                     return Items([self.value(item, bound) for item in node.items], node.span)
                 case Entries():
                     entries = [replace(e, value=self.value(e.value, bound)) for e in node.entries]
                     return Entries(entries, node.span)
-            return _without_dynamic_references(_retyped(node))
+            return node
 
     def _call(self, name: str, argument: Node, span: Span, bound: Bindings) -> Node:
         match name, items_of(argument):
@@ -277,9 +279,9 @@ def _is_secret(parameter: Node | None) -> bool:
     return (text_of(child(parameter, "NoEcho")) or "").lower() == "true"
 
 
-def _retyped(node: Node) -> Node:
+def _retyped(node: Scalar) -> Scalar:
     """CloudFormation reads digits after a zero as a float, unless they can be octal."""
-    if isinstance(node, Scalar) and node.is_bare_number:
+    if node.is_bare_number:
         return Scalar(float(str(node.value)), node.span, str(node.value))
     return node
 

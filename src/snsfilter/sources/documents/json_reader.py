@@ -85,7 +85,8 @@ def line_locator(text: str, file: str) -> Locate:
     starts.extend(map(re.Match.end, _LINE_BREAK.finditer(text)))
 
     def locate(start: int, end: int) -> Span:
-        first, last = bisect_right(starts, start), bisect_right(starts, end)
+        first = bisect_right(starts, start)
+        last = bisect_right(starts, end, first)
         return Span(file, first, start - starts[first - 1] + 1, last, end - starts[last - 1] + 1)
 
     return locate
@@ -172,7 +173,7 @@ class _Members(Deferred[_Member]):
         return self._located()[index]
 
     def __iter__(self) -> Iterator[_Member]:
-        return iter(self._located())
+        return iter(self._found or self._located())
 
     def __len__(self) -> int:
         return len(self._located())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from snsfilter.sources.documents.nodes import Node, child, fields_of, items_of, text_of
+from snsfilter.sources.documents.nodes import Node, Scalar, child, fields_of, items_of, text_of
 from snsfilter.sources.probe import PROBE, values_fitting
 from snsfilter.sources.serverless.compiling import Compiled
 from snsfilter.sources.serverless.variables import STAGE
@@ -21,6 +21,8 @@ def values_named(service: Node, option: str, probed: Compiled) -> list[str]:
 
 def _compared(node: Node, mappings: Node | None) -> Iterator[str]:
     """In conditions, and as the keys of mappings."""
+    if isinstance(node, Scalar):
+        return
     texts = [text_of(each) or "" for each in items_of(child(node, "Fn::Equals"))]
     for text in texts:
         yield from values_fitting(text, (other for other in texts if PROBE not in other))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import hashlib
 import json
 import os
 import re
@@ -84,7 +83,9 @@ class Includes:
                 text = self._repository.read_text(file)
                 lines = [each[0] for each in _DOTENV_LINE.finditer(text) if each[1] in names]
                 if lines and not file.name.endswith(_DOTENV_SAMPLES):
-                    content = hashlib.sha256("\n".join(lines).encode()).hexdigest()
+                    from hashlib import sha256  # Slow to import.
+
+                    content = sha256("\n".join(lines).encode()).hexdigest()
                     cause = "it sets a variable of a subscription, and `.env` files are not read"
                     remedy = "give it with `--var-file`"
                     yield Unread(cause, Span(str(file)), remedy=remedy, content=content)

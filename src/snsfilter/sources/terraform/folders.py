@@ -43,12 +43,14 @@ class Folders(Struct):
     """Gains each file that is read as a template."""
     problems: Problems
     _read: dict[str, Folder] = field(default_factory=dict)
+    _by_path: dict[Path, Folder] = field(default_factory=dict)
 
     def at(self, path: Path) -> Folder:
-        real = os.path.realpath(path)
-        if real not in self._read:
-            self._read[real] = Folder(path, self)
-        return self._read[real]
+        if (folder := self._by_path.get(path)) is None:
+            if (real := os.path.realpath(path)) not in self._read:
+                self._read[real] = Folder(path, self)
+            folder = self._by_path[path] = self._read[real]
+        return folder
 
     def read(self) -> Iterable[Folder]:
         return self._read.values()
@@ -95,7 +97,7 @@ class Folder:
         """The files that mention a subscription or policy."""
         return dict.fromkeys(file for file in self._files if _RELATED.search(file.text))
 
-    @property
+    @cached_property
     def has_configuration(self) -> bool:
         return any(map(CONFIGURATION_FILE.fullmatch, self.names))
 

@@ -14,7 +14,8 @@ from snsfilter.base import secrets
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns.arn import looks_like_arn
-from snsfilter.sns.subscribe import DEAD_LETTERS, HTTP_PROTOCOLS, REDRIVE
+from snsfilter.sns.subscribe import HTTP_PROTOCOLS, REDRIVE
+from snsfilter.sns.targets import DEAD_LETTERS
 from snsfilter.sources.documents.json_reader import read_located_json
 from snsfilter.sources.documents.nodes import (
     Encoded,

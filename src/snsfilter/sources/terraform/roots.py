@@ -77,7 +77,7 @@ class Roots:
         """The files of values that Terraform or Terragrunt does not load by itself."""
         of_units = {os.path.realpath(path) for unit in self._units for path in unit.variable_files}
         found = defaultdict(list)
-        for file in (file for file in files if os.path.realpath(file) not in of_units):
+        for file in (x for x in files if not of_units or os.path.realpath(x) not in of_units):
             folder, owner = self._folders.at(file.parent), owner_of(file, self._folders)
             if owner is None and os.path.realpath(file) not in self._var_files:
                 self._ownerless.append(file)
@@ -157,7 +157,7 @@ class Roots:
         if not _is_of_interest(inputs):
             return None
         files = self._values_files.get(folder, [])
-        if self._var_files.intersection(map(os.path.realpath, files)):
+        if self._var_files and self._var_files.intersection(map(os.path.realpath, files)):
             files = []  # The user has chosen among them.
 
         def evaluate(given: Inputs) -> Evaluation:
