@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
@@ -58,7 +57,7 @@ class Meter(Struct, frozen=True):
             if traffic := self.measure(*given, is_alone=len(topics) == 1):
                 # Among several, `--fifo` is only for those of which the source does not say.
                 is_standard = len(topics) > 1 and topic.fifo is False
-                pricing = replace(self.pricing, fifo=False) if is_standard else self.pricing
+                pricing = structs.replace(self.pricing, fifo=False) if is_standard else self.pricing
                 found[topic] = pricing.scenario(self._limited(topic), topics[topic], traffic)
         if not found:
             raise InputError("no message is of any of the source's topics")

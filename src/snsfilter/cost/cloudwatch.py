@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
@@ -14,6 +13,7 @@ from os import PathLike, fspath
 from typing import Any
 
 import orjson
+from msgspec import Struct
 
 from snsfilter.base import units
 from snsfilter.base.errors import InputError, Span
@@ -40,8 +40,7 @@ _LARGEST_SUM = 10**18
 _DRIFT = timedelta(minutes=5)
 
 
-@dataclass(frozen=True, slots=True)
-class _Point:
+class _Point(Struct, frozen=True):
     total: Decimal
     calls: Decimal
     """0 when `SampleCount` was not asked for."""

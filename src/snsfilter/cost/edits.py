@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
@@ -30,8 +31,7 @@ class TopicEdit(NamedTuple):
     new: Side
 
 
-@dataclass(frozen=True, slots=True)
-class BillChange:
+class BillChange(Struct, frozen=True):
     """Of the topics that an edit touches in one environment. None if one cannot be priced."""
 
     environment: str

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal, localcontext
 from os import PathLike
 
+from msgspec import Struct
+
 from snsfilter.base.errors import InputError
 from snsfilter.base.spelling import nearest
 from snsfilter.base.text import quoted
@@ -84,8 +86,7 @@ def estimate(
     return estimate_of(pricing.scenario(topic_of(subscriptions), subscriptions, traffic))
 
 
-@dataclass(frozen=True, slots=True)
-class Pricing:
+class Pricing(Struct, frozen=True):
     """The arguments of `estimate` that are the same for every topic."""
 
     settings: Settings

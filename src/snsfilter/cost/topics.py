@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
+
+from msgspec import Struct
 
 from snsfilter.cost.bill import total
 from snsfilter.cost.estimation import Estimate, estimate_of
@@ -13,8 +15,7 @@ from snsfilter.cost.prices import Item
 from snsfilter.cost.scenario import Scenario
 
 
-@dataclass(frozen=True, slots=True)
-class WholeBill:
+class WholeBill(Struct, frozen=True):
     estimates: tuple[Estimate, ...]
     unpriced_topics: tuple[str, ...] = ()
     """Those of the source whose traffic was not given."""
