@@ -156,3 +156,14 @@ def test_env_leaves_out_only_what_is_surely_of_another_stage(tmp_path, run):
         result = run("diff", *sides, "--env", "prod")
         assert result.exit_code == status
         assert "not compared, as the path names another stage: `shop-test`" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "source"), [("-var", "infra"), ("deploy script", "template.yaml")]
+)
+def test_a_copy_without_its_scripts_is_the_same(tmp_path, run, name, source):
+    whole = version(tmp_path / "a", LOSING[name] | {".git/HEAD": ""}, 1)
+    copy = version(tmp_path / "b", LOSING[name], 1)
+    (copy / "deploy.sh").unlink()
+    assert run("diff", copy / source, whole / source).exit_code == 0
+    assert run("diff", whole / source, copy / source).exit_code == 0

@@ -15,7 +15,7 @@ from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
 from snsfilter.sources.outside_values import CHOICES, OPTIONS, Given, OutsideValues
 from snsfilter.sources.parameters import STAND_IN
-from snsfilter.sources.resources import Kind, Root
+from snsfilter.sources.resources import Root
 from snsfilter.sources.stages import STAGE_VARIABLE
 
 
@@ -40,7 +40,12 @@ def root_pairs(
 
 
 class ScriptChanges:
-    def __init__(self, old: OutsideValues, new: OutsideValues) -> None:
+    """`has_versions` says whether it is known what became of a script, or what it was before."""
+
+    def __init__(
+        self, old: OutsideValues, new: OutsideValues, has_versions: Callable[..., bool] = bool
+    ) -> None:
+        self._has_versions = has_versions
         self._old, self._new = old, new
 
     def edited_variables(self) -> set[str]:
@@ -67,8 +72,7 @@ class ScriptChanges:
         """Those that bear on its subscriptions, and that a script may give."""
         old, new = pair.old.parameters, pair.new.parameters
         if not new.is_terraform:
-            is_subscribing = pair.old.default.resources(Kind.SUBSCRIPTION)
-            return sorted({*old.used(), *new.used(), *(OPTIONS if is_subscribing else ())})
+            return sorted({*old.used(), *new.used(), *(OPTIONS if old.is_subscribing() else ())})
         given = {*self._old.variables, *self._new.variables} if only is None else set(only)
         choices = given.intersection(CHOICES) if old.is_subscribing() else set()
         declared = {name for name in given if old.declares(name) or new.declares(name)}
@@ -79,6 +83,9 @@ class ScriptChanges:
 
     def _edited(self, before: list[Given], after: list[Given], is_terraform: bool) -> Change | None:
         """The first that differs. One more stage or stack, beside those that stay, is new."""
+        before, after = (
+            [x for x in side if self._has_versions(x.file)] for side in (before, after)
+        )
         was, now = (
             [(part, given) for given in side for part in values.made_from(given)]
             for side, values in ((before, self._old), (after, self._new))
@@ -127,7 +134,7 @@ class ScriptChanges:
         """The parameters that are not deployed with the values which were compared."""
         old, new = pair.old.parameters, pair.new.parameters
         names = self._names(pair) if old.used() or new.used() else ()
-        given = {x for x in names if x not in CHOICES and all(self._given(pair, x))}
+        given = {x for x in names if x not in CHOICES and any(self._given(pair, x))}
         given.update(old.varying())
         return sorted(x for x in given if not (old.is_switch(x) or new.is_switch(x)))
 

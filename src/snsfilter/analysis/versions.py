@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,14 +80,15 @@ def diff_paths(old: Path, new: Path, request: DiffRequest) -> SourceDiff:
     )
     if all(map(os.path.exists, (old, new))):
         tops = _tops(old, new)
-        scripts = ScriptChanges(
-            *(
-                OutsideValues(Scripts(each.path, top, exclusions), each.source.origin.taken)
-                for each, top in zip((before, after), tops, strict=True)
-            )
+        was, now = (
+            OutsideValues(Scripts(each.path, top, exclusions), each.source.origin.taken)
+            for each, top in zip((before, after), tops, strict=True)
         )
+        has_versions = bool if _are_checkouts(tops) else partial(_is_on_both_sides, old, new)
+        scripts = ScriptChanges(was, now, has_versions)
         pairs = root_pairs(before, after, compared, Path)
-        compared[0].changes.extend(scripts.edits(pairs.values()))
+        if os.path.isdir(old) or real_path(old).parent != real_path(new).parent:
+            compared[0].changes.extend(scripts.edits(pairs.values()))
         compared = scripts.for_any_value(compared, pairs, versions)
         if not any(change.may_lose for each in compared for change in each.changes):
             notes += _not_compared(pairs.values(), tops, old, new)
@@ -109,11 +111,25 @@ def _is_work_tree(repository: Repository) -> bool:
     return os.path.exists(repository.root / ".git")
 
 
+def _are_checkouts(tops: Sequence[Repository]) -> bool:
+    return tops[0] != tops[1] and all(map(_is_work_tree, tops))
+
+
+def _is_on_both_sides(old: Path, new: Path, file: Path) -> bool:
+    """A copy of just a folder or a template says nothing of the scripts around the original."""
+    sources = real_path(old), real_path(new)
+    if any(map(file.is_relative_to, sources)):
+        return True
+    folders = [each if each.is_dir() else each.parent for each in sources]
+    own, other = sorted(folders, key=lambda each: os.path.relpath(file, each).count(os.pardir))
+    return os.path.exists(other / os.path.relpath(file, own))
+
+
 def _not_compared(
     pairs: Iterable[RootPair], tops: Sequence[Repository], old: Path, new: Path
 ) -> Iterator[str]:
     """Two paths give no old and new version of a script that lies outside both."""
-    if tops[0] == tops[1] or not all(map(_is_work_tree, tops)):
+    if not _are_checkouts(tops):
         every = (each.new.parameters for each in pairs)
         names = {x for each in every for x in each.near_policies() if each.makes_policy(x)}
         if names:

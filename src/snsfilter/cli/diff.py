@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -86,7 +86,6 @@ def command(
     Every environment is compared, unless `--env` picks one. The exit status is 1 when messages may
     be lost, which includes every change that could not be settled.
     """
-    from snsfilter.analysis.against import diff_against
     from snsfilter.analysis.versions import DiffRequest, diff_paths
     from snsfilter.report.changes import DiffReport, diff_json, diff_markdown, diff_text
 
@@ -106,11 +105,14 @@ def command(
         exclude=exclude,
         whole=bool(samples or traffic_options),
     )
-    with (
-        nullcontext(diff_paths(sources[0], sources[1], request))
-        if ref is None
-        else diff_against(ref, Path(*sources), request, fetch)
-    ) as found:
+    reading: AbstractContextManager[SourceDiff]
+    if ref is None:
+        reading = nullcontext(diff_paths(sources[0], sources[1], request))
+    else:
+        from snsfilter.analysis.against import diff_against
+
+        reading = diff_against(ref, Path(*sources), request, fetch)
+    with reading as found:
         if failing is None and found.config.fail_on is not None:
             failing = _relations(found.config.fail_on, found.config.span)
         for text in found.remarks:

@@ -79,6 +79,8 @@ class _Modules(Struct):
     named: set[Path] = field(default_factory=set)
     included: set[Path] = field(default_factory=set)
     problems: Problems = field(default_factory=Problems)
+    walks: dict[Path, list[tuple[Path, list[str]]]] = field(default_factory=dict)
+    """By source. Once a file is found to hold nothing, it is left out."""
     _folders: dict[Path, Folders] = field(default_factory=dict)
 
     def folders(self, top: Path) -> Folders:
@@ -162,7 +164,11 @@ class _Survey:
         changed = self._changed
         is_only_terraform = changed is not None and all(map(_leaves_templates_alone, changed))
         of_code = partial(find_unread, scripts=self.scripts)
-        for folder, names in walk(source, self._options.exclusions, self._cannot_list):
+        walks = self._modules.walks
+        if source not in walks:
+            walks[source] = list(walk(source, self._options.exclusions, self._cannot_list))
+        for folder, names in walks[source]:
+            plain = set()
             self._terraform[repository] += (folder / name for name in names if is_terraform(name))
             for name in () if is_only_terraform else filterfalse(is_terraform, names):
                 if (is_data := is_data_file(name)) or may_be_code(name):
@@ -170,6 +176,10 @@ class _Survey:
                     read = self._data_files.read_found if is_data else of_code
                     if found := read(path, repository):
                         self._read.setdefault(real_path(path), found)
+                    else:
+                        plain.add(name)
+            if plain and self._options.is_thorough:
+                names[:] = filterfalse(plain.__contains__, names)
 
     def _cannot_list(self, error: OSError) -> None:
         why = Why.DENIED if isinstance(error, PermissionError) else Why.SKIPPED

@@ -221,7 +221,9 @@ class Parameters:
         of_policies: Collection[str] = (),
         varying: Collection[str] = (),
         declared: Collection[str] | None = None,
+        is_subscribing: bool = False,
     ) -> None:
+        self._is_subscribing = is_subscribing
         self._used, self._switches, self._varying = used, switches, varying
         self._of_policies, self._declared = of_policies, declared
 
@@ -229,8 +231,8 @@ class Parameters:
         return self._declared is None or name in self._declared or name.startswith("AWS::")
 
     def is_subscribing(self) -> bool:
-        """Whether it is Terraform that may declare a subscription."""
-        return False
+        """Whether a deploy of it may make a subscription."""
+        return self._is_subscribing
 
     def used(self) -> Collection[str]:
         """Those that subscriptions depend on."""

@@ -38,6 +38,8 @@ _TOOLS = {
     "package.json": "npm run|yarn|pnpm",
 }
 _MOST_FOLLOWED = 50
+_MANIFEST_BYTES = 2**16
+_AT_ONCE = getattr(os, "O_NONBLOCK", 0)  # Opening a pipe could wait for ever.
 
 
 class Scripts:
@@ -86,9 +88,17 @@ class Scripts:
         if file.suffix not in (".yaml", ".yml") or file in self._more:
             return True
         try:
-            data = self._repository.read_bytes(file)
-        except InputError:
-            return False
+            handle = os.open(file, os.O_RDONLY | _AT_ONCE)
+        except OSError:
+            return True
+        try:
+            data = os.read(handle, _MANIFEST_BYTES)
+        except OSError:
+            return True
+        finally:
+            os.close(handle)
+        if len(data) == _MANIFEST_BYTES:
+            return True
         return b"apiVersion:" not in data or b"-var" in data or b"TF_VAR_" in data
 
     def outside(self) -> Iterator[Path]:

@@ -64,7 +64,7 @@ class Decisions(Struct, dict=True):
     def parameters(self) -> Parameters:
         evaluator = self.template.evaluator
         if not (open_names := [x for x in evaluator.parameters if x not in evaluator.given]):
-            return Parameters(declared=evaluator.parameters)
+            return Parameters(declared=evaluator.parameters, is_subscribing=self._has_subscriptions)
         policies = (child(child(x, "Properties") or x, "FilterPolicy") for x in self.parts)
         in_policies = {name for each in policies for name in references_in(each)}
         used = {*self.values, *(name for each in self.parts for name in references_in(each))}
@@ -72,7 +72,9 @@ class Decisions(Struct, dict=True):
         varying = [
             x for x in given[2] if STAGE_VARIABLE.fullmatch(x) or evaluator.conditions.allowed(x)
         ]
-        return Parameters(*given, varying, declared=evaluator.parameters)
+        return Parameters(
+            *given, varying, declared=evaluator.parameters, is_subscribing=self._has_subscriptions
+        )
 
     def search(self, branch: Branch) -> dict[str, str] | None:
         """The values that reach it, with few that are not the present ones. None if none do."""

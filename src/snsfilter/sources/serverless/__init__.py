@@ -90,7 +90,9 @@ class _Service:
             environments,
             is_default_deployed=is_deployed,
             read_as=self._read_as,
-            parameters=Parameters(used, switches, own.near_policies(), varying),
+            parameters=Parameters(
+                used, switches, own.near_policies(), varying, is_subscribing=own.is_subscribing()
+            ),
             watched=self._built.switches,
         )
 
