@@ -127,7 +127,8 @@ class _Builder:
                 continue
             if stack:
                 stack[-1].members.append(node)
-                stack[-1].height = max(stack[-1].height, height)
+                if height > stack[-1].height:
+                    stack[-1].height = height
             else:
                 yield node
 
@@ -148,10 +149,11 @@ class _Builder:
 
     def scalar(self, event: Any) -> Scalar:
         text, span = event.value, self.span(event)
-        tag = event.tag or _RESOLVER.resolve(yaml.ScalarNode, text, event.implicit)
-        if len(text) > _LONGEST_NUMBER:
-            return Scalar(text, span)
         is_plain = not event.tag and event.implicit[0]
+        may_have_type = event.tag or (is_plain and text[:1] in _RESOLVER.yaml_implicit_resolvers)
+        if not may_have_type or len(text) > _LONGEST_NUMBER:
+            return Scalar(text, span)
+        tag = event.tag or _RESOLVER.resolve(yaml.ScalarNode, text, event.implicit)
         try:
             if is_plain and self.yaml_1_2 and _OCTAL_1_2.fullmatch(text):
                 value: Any = int(text, 8)
@@ -213,13 +215,13 @@ def _mapping(members: list[Node], span: Span) -> Entries:
     merged: dict[str, Entry] = {}
     for key, value in zip(members[::2], members[1::2], strict=True):
         name = (isinstance(key, Scalar) and key.spelling) or text_of(key) or ""
-        sources = value.items if isinstance(value, Items) else [value]
-        if name == "<<" and all(isinstance(source, Entries) for source in sources):
-            for source in sources:
-                for entry in entries_of(source).values():
+        if name == "<<":
+            sources = value.items if isinstance(value, Items) else [value]
+            if all(isinstance(source, Entries) for source in sources):
+                for entry in (each for source in sources for each in entries_of(source).values()):
                     merged.setdefault(entry.key, entry)
-        else:
-            own.append(Entry(name, key.span, value))
+                continue
+        own.append(Entry(name, key.span, value))
     for entry in own if merged else ():
         merged.pop(entry.key, None)
     return Entries((*merged.values(), *own), span)
