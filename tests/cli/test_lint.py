@@ -106,6 +106,13 @@ def test_run_imports_only_the_readers_and_rules_that_it_needs():
     assert set(loaded).isdisjoint([*unneeded, "snsfilter.filters", "snsfilter.analysis.changes"])
 
 
+def test_listing_with_no_queue_loads_no_access_rules():
+    listing = ROOT / "corpus" / "shop" / "subscriptions.json"
+    script = "import snsfilter, sys; snsfilter.load(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, listing], text=True).split()
+    assert set(loaded).isdisjoint(["snsfilter.sources.reach", "snsfilter.sns.access", "yaml"])
+
+
 @pytest.mark.parametrize(
     ("name", "runs"),
     [

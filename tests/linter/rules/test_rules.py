@@ -145,6 +145,14 @@ def test_comment_switches_a_rule_off(tmp_path, properties, expected):
     assert rules(lint(write(tmp_path, {"t.yaml": template(properties)}))) == expected
 
 
+@pytest.mark.parametrize("written", [str, json.dumps], ids=["object", "string"])
+def test_key_that_a_listing_repeats_deep_in_a_policy(tmp_path, written):
+    policy = written('{"a": {"k": ["x"], "\\u006b": ["y"]}, "b": {"k": ["z"]}}')
+    listing = f'[{{"Name": "s", "FilterPolicyScope": "MessageBody", "FilterPolicy": {policy}}}]'
+    found = lint(write(tmp_path, {"s.json": listing}))
+    assert [(each.rule, each.message[:3]) for each in found] == [("duplicate-key", "`k`")]
+
+
 @pytest.mark.parametrize(
     "config",
     [
