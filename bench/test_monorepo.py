@@ -49,6 +49,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="measures as Lin
 
 
 def files():
+    yield "bin/apply.sh", 'cd "$(dirname "$0")/.."\nterraform apply -var cluster=live\n'
     rng = Random(1)
     names = [f"service-{index % 40}.event-{index}" for index in range(250)]
     for stage in STAGES:
@@ -114,6 +115,10 @@ def test_diff_of_one_edit(timed, repository):
 def test_diff_of_an_edited_manifest(timed, repository):
     name = "namespaces/team-1-prod/0.yaml"
     assert not diff_of_edit(timed, repository, "a manifest edited", name, "settings", "other")
+
+
+def test_diff_of_an_edited_script(timed, repository):
+    assert not diff_of_edit(timed, repository, "a script edited", "bin/apply.sh", "live", "other")
 
 
 def test_diff_of_an_edit_that_reaches_every_team(timed, repository):

@@ -7,6 +7,7 @@ import pytest
 import snsfilter
 from snsfilter.cli.main import cli
 from tests.cli.diffing import subscription
+from tests.cli.edits import by_variable, version
 from tests.projects import write
 from tests.server.process import serve
 from tests.server.wire import tags
@@ -157,3 +158,24 @@ def test_what_a_secret_is_compared_with_names_no_environment(run, tmp_path):
     shown = run("lint", write(tmp_path, {"t.yaml": text})).output
     assert "Key=****" in shown
     assert SECRET not in shown
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        by_variable("[var.k]") | {"d.sh": "terraform apply -var k=a -var password=hunter2"},
+        by_variable('var.k == "https://u:hunter2@a/" ? ["«a¦b»"] : ["z"]'),
+        by_variable(
+            "[var.s]", more='variable "s" {\n sensitive = true\n default = "\\"é hunter2«a¦b»"\n}'
+        ),
+        {
+            "m.tf": 'module "m" {\n source = "https://u:hunter2@a/?t=hunter2"\n'
+            ' filter_policy = "«1¦2»"\n}'
+        },
+    ],
+)
+def test_nor_in_a_script_an_environments_name_or_a_modules_source(tmp_path, run, files):
+    old, new = version(tmp_path / "old", files, 1), version(tmp_path / "new", files, 2)
+    for command in (("lint", new), ("diff", old, new, "--format", "json")):
+        result = run(*command)
+        assert (result.exit_code < 2, "hunter2" in result.output) == (True, False)

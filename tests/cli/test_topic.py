@@ -7,6 +7,7 @@ from snsfilter.analysis import topic as overview_of
 from snsfilter.analysis.overview import MAX_COMPARED
 from snsfilter.base.errors import InputError
 from snsfilter.sns import Filter, Subscription, Topic
+from tests.cli.diffing import subscription
 
 POLICIES = {
     "orders": {"event": [{"prefix": "order."}]},
@@ -118,3 +119,21 @@ def test_python_refuses_subscriptions_of_several_topics():
     on = [Subscription(name, subscribed_to=Topic(name)) for name in "ab"]
     with pytest.raises(InputError, match="on 2 topics"):
         overview_of(on)
+
+
+def test_a_config_that_is_named_joins_topics_for_every_command(write, run):
+    for side, name in (("old", "var.topic"), ("new", "var.orders")):
+        write(f"{side}/a/main.tf", subscription())
+        write(f"{side}/b/main.tf", subscription(name="u", topic_arn=name))
+    config = write("c.toml", '[topics]\no = ["orders", "var.topic", "var.orders"]')
+    both = [f"aws_sns_topic_subscription.{name}" for name in "su"]
+    test = {"message": "x", "attributes": {"event": "paid"}, "to": both}
+    for command in (
+        ["lint", "old", "--topic", "o"],
+        ["topic", "old"],
+        ["test", write("t.json", {"source": "old", "tests": [test]})],
+        ["diff", "old", "new"],
+        ["cost", "old", "--monthly-messages", "9", "--message-bytes", "9"],
+    ):
+        assert run(*command).exit_code != 0
+        assert run(*command, "--config", config).exit_code == 0

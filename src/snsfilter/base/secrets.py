@@ -160,7 +160,7 @@ def _spellings(text: str) -> Iterator[str]:
         yield escape(text, safe="*", errors="replace")
     for ensure_ascii in (False, True):
         once = json.dumps(text, ensure_ascii=ensure_ascii)[1:-1]
-        yield from (once, json.dumps(once, ensure_ascii=ensure_ascii)[1:-1])
+        yield from (once, *(json.dumps(once, ensure_ascii=each)[1:-1] for each in (False, True)))
 
 
 @lru_cache(maxsize=256)

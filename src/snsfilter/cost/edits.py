@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -46,7 +47,12 @@ def topic_edits(
 ) -> Iterator[TopicEdit]:
     """The topics whose bill may differ. Publishers go on publishing to one that only a side has."""
     for before, after in pairs:
-        was, now = Side(before, old.get(before, ())), Side(after, new.get(after, ()))
+        # A Region that only one side shows is the other's too.
+        arn = before.arn or after.arn
+        was, now = (
+            Side(replace(topic, arn=topic.arn or arn), side.get(topic, ()))
+            for topic, side in ((before, old), (after, new))
+        )
         if _settings(was) != _settings(now):
             yield TopicEdit(_priceable(was, now), _priceable(now, was))
 

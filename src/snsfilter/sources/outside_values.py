@@ -193,7 +193,9 @@ class OutsideValues:
                 found = () if STAGE_VARIABLE.fullmatch(name) else self.to(root, name)
                 for each in found if found and root.parameters.makes_policy(name) else ():
                     cause = f"it gives {quoted(name)} a value, in a form that is not read"
-                    yield Unread(cause, self.span(each), remedy="give the value with `--var`")
+                    # With no line in its place, none is quoted: a command may hold secrets.
+                    remedy = f"give the value of line {each.line} with `--var`"
+                    yield Unread(cause, Span(self.span(each).file), remedy=remedy)
 
 
 def _given(pattern: re.Pattern[str], text: str, file: Path, name: str = "") -> Iterator[Given]:

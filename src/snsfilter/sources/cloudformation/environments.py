@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from snsfilter.base import secrets
 from snsfilter.base.budget import OutOfBudgetError
 from snsfilter.base.errors import Span
 from snsfilter.sources.cloudformation.conditions import ANY_OTHER
@@ -110,7 +111,7 @@ class TemplateEnvironments:
         """Such as `prod` or `prod,Audit=on`."""
         parts = []
         for name in sorted(assigned, key=lambda name: (name != self._stage, name)):
-            value = assigned[name]
+            secrets.hide_in_endpoint(value := assigned[name])
             is_bare = name == self._stage and value not in ("", ANY_OTHER, DEFAULT) and not in_full
             parts.append(value if is_bare else f"{name}={_OTHER if value == ANY_OTHER else value}")
         return ",".join(parts)

@@ -11,6 +11,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
+from snsfilter.base import secrets
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.filters import filter_of
 from snsfilter.sources.resources import Deployment, Kind
@@ -161,6 +162,8 @@ def _reached_from(
         keys = [key for key in keys if is_thorough or not STAGE_NAME.fullmatch(key)]
         found = [each for key in keys for each in tests.other_values(key) if each not in tried]
         tried.update(found)
+        for _, value in found:
+            secrets.hide_in_endpoint(value)
         # Some arms need several at once, as `a && b` does.
         together = [dict(found)] if len(dict(found)) > 1 else []
         for values in (*({key: value} for key, value in found), *together):

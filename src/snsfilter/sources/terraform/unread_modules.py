@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from snsfilter.base.errors import Span
+from snsfilter.base.secrets import MASK, masked_endpoint
 from snsfilter.base.text import quoted
 from snsfilter.sources.problems import Unread
 from snsfilter.sources.terraform import budget, resource_types
@@ -124,7 +125,9 @@ def _without_prefix(value: Value, prefix: str) -> Value:
 
 
 def _without_key(source: str) -> str:
-    return re.sub(r"sshkey=[^&]*", "sshkey=****", source)
+    """Of its query, only the part that names a version is surely no secret."""
+    source = re.sub(r"(?<=[?&])(?!ref=|version=)([^&=]+=)[^&]*", rf"\1{MASK}", source)
+    return source if "ssh://" in source else masked_endpoint(source, query=False)
 
 
 def _policies(value: Value, path: str, is_subscriber: bool) -> Iterator[tuple[str, Member]]:
