@@ -6,7 +6,7 @@ from random import Random
 import orjson
 import pytest
 
-from bench import hard, shapes, untuned
+from bench import hard, shapes, tested_shapes, untuned
 from bench.loads import hard_router, router_of
 from bench.test_engine import best_times, calls
 from snsfilter import reference
@@ -15,6 +15,7 @@ TARGETS = {"intl": 0.7, "utf8": 0.5, "scores": 0.6, "wide": 0.45, "trail": 0.35}
 ANY_SHAPE = 0.75
 TITLE = "Shapes: time for each message / orjson.loads"
 SAMPLE_BYTES = 2_000_000
+WORKLOADS = untuned.WORKLOADS | shapes.SHAPES | tested_shapes.SHAPES
 
 
 def sample(workload):
@@ -35,14 +36,24 @@ def measure(benchmark, record, name, router, texts, as_str, target):
         for text in texts:
             loads(text)
 
+    result = dict(router.filtered_out(*as_bytes[0]).items())
+
+    def copy_all():
+        """No `filtered_out` can take less than a copy of its result."""
+        for _ in texts:
+            result.copy()
+
+    batch = list(zip(*as_bytes, strict=True))
     unit, *times = best_times(
         benchmark,
         (parse_all, len(texts)),
         calls(router.route, as_bytes),
         calls(router.route, as_str),
+        (lambda: router.route_batch(*batch), len(texts)),
         calls(router.filtered_out, as_bytes),
+        (copy_all, len(texts)),
     )
-    columns = ("route", "as_str", "filtered_out")
+    columns = ("route", "as_str", "batch", "filtered_out", "its_dict")
     ratios = {column: taken / unit for column, taken in zip(columns, times, strict=True)}
     record(TITLE, name, orjson_µs=unit * 1e6, **ratios, target=target)
 
@@ -62,9 +73,9 @@ def measure_workload(benchmark, record, name, workload, count, target):
     measure(benchmark, record, name, router, texts, sent, target)
 
 
-@pytest.mark.parametrize("name", [*untuned.WORKLOADS, *shapes.SHAPES])
+@pytest.mark.parametrize("name", WORKLOADS)
 def test_shape(benchmark, record, name):
-    workload = (untuned.WORKLOADS | shapes.SHAPES)[name]
+    workload = WORKLOADS[name]
     target = TARGETS.get(name, ANY_SHAPE)
     measure_workload(benchmark, record, name, workload, workload.policies, target)
 

@@ -15,6 +15,7 @@ SHAPES = {
         "indexes._LONGEST_RUN_BY_SYMBOL": 0,
         "indexes._FEWEST_SCREENED": 0,
         "lower._MOST_STEPPED": 0,
+        "lower._MOST_MEAN_OVERLAPS": 0,
         "lower._MOST_JOINED_ALONE": 10**9,
     },
     "one sieve": {"build._FEWEST_SIEVED": 1, "build._SIEVED_BY_PATH": 0},

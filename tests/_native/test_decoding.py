@@ -118,6 +118,7 @@ def test_a_long_str_of_each_width_is_encoded_as_python_encodes_it(last):
 
 def test_runs_of_escaped_pairs_with_a_fault_or_another_first_half():
     units = [b"\\ud83d\\ude00", b"\\ud83e\\udd14", b"\\ud83d", b"\\ude00", b"\\u00e9", b"\\udeg0"]
+    units += [b" ", b" \\u", b" \\ude00"]
     policies = {text: body_policy({"k": [text]}) for text in ("😀😀🤔", "😀😀😀", "🤔😀é")}
     bodies = [(b'{"k":"%s"}' % b"".join(run), None) for run in itertools.product(units, repeat=3)]
     assert sum(len(missed) == 2 for missed in assert_agreement(policies, bodies)) == 3

@@ -125,6 +125,13 @@ def test_literals_in_the_arrays_of_attributes():
     assert_agreement(policies, [("", {"k": listed(), "x": listed()}) for _ in range(100)])
 
 
+@pytest.mark.parametrize("data_type", ["Number", "String.Array"])
+def test_a_list_with_no_brackets_is_no_array(data_type):
+    texts = ["1,2", "2,1", "12.5,1", '"a",1', "true,1", "1,", "[2],[1]", "[2],1", "1],[1"]
+    messages = [("", {"k": {"Type": data_type, "Value": text}}) for text in texts]
+    assert all(assert_agreement({"one": compile({"k": [1]})}, messages))
+
+
 def test_every_short_spelling_of_a_number_in_an_array():
     runs = [bytes(run) for n in (1, 2, 3, 4) for run in itertools.product(b"01-./e:", repeat=n)]
     assert_same_validity([b"[%s,1]" % run for run in runs])

@@ -67,6 +67,21 @@ def test_many_unlike_affixes_are_screened(shortest, operator, ignores_case):
     assert_agreement(policies, [(json.dumps({"k": each}), None) for each in arrays])
 
 
+@pytest.mark.parametrize("operator", ["prefix", "suffix"])
+def test_affixes_of_each_other_in_any_case(operator):
+    rng = Random(1)
+
+    def text(most):
+        return "".join(rng.choices("aAłŁßẞяİ", k=rng.randint(1, most)))
+
+    def affix():
+        return {operator: rng.choice([text(2), {"equals-ignore-case": text(5)}])}
+
+    policies = {n: body_policy({"k": [affix(), affix()]}) for n in range(60)}
+    texts = [rng.choice([str.lower, str.upper, str])(text(6)) for _ in range(200)]
+    assert_agreement(policies, [(json.dumps({"k": each}), None) for each in texts])
+
+
 def test_each_cased_character_is_found_in_either_case_among_those_that_fold_alike():
     cased = [c for c in map(chr, range(0x20000)) if c.lower() != c.upper()]
     router = Router({c: body_policy({"k": [{"equals-ignore-case": f"я{c}"}]}) for c in cased})

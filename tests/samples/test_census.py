@@ -91,6 +91,12 @@ def test_rare_value_among_many_samples_is_counted_exactly(file):
     assert (profiles["b"].messages, len(profiles["b"].values)) == (5_000, 1_001)
 
 
+def test_values_of_an_array_that_no_policy_tells_apart_are_all_counted(file):
+    values = ["y", "z", 10, 20]
+    profiles = census_of([Message(json.dumps({"a": values}))], file).scopes[Scope.BODY].profiles
+    assert profiles["a"].values == Counter(values)
+
+
 def test_attribute_beside_a_malformed_one_meets_its_condition_but_is_not_delivered(file):
     messages = [Message("{}", attributes({"c": '"', "b": "é", "a": '"'}))] * 3
     seen = census_of(messages, file).scopes[Scope.ATTRIBUTES]

@@ -9,12 +9,15 @@ from .program cimport (
     ALWAYS,
     GLOB,
     MAX_CONDITIONS,
+    MAY_SHARE_ARRAY,
     NEVER,
     NONE_OF,
     NUMBER_RANGE,
     STRING,
     SYMBOL,
     SYMBOL_SET,
+    Audience,
+    Check,
     Clause,
     Condition,
     Matcher,
@@ -87,27 +90,31 @@ cdef inline bint __fastcall condition_holds(
     return False
 
 
-cdef inline bint __fastcall clause_holds(
-    const Program* program, Scratch* scratch, const Clause* clause, uint32_t unproved
+cdef inline bint __fastcall check_holds(
+    const Program* program, Scratch* scratch, const Check* check
 ) noexcept nogil:
+    if check.first.matcher_count and not condition_holds(program, scratch, &check.first):
+        return False
+    cdef const Clause* clause = &program.clauses[check.clause]
+    cdef uint32_t unproved = check.unproved & MAY_SHARE_ARRAY - 1
     while unproved:
         if not condition_holds(
             program, scratch, &program.conditions[clause.conditions[lowest_bit(unproved)]]
         ):
             return False
         unproved &= unproved - 1
-    if clause.may_share_array and scratch.has_choice:
+    if check.unproved & MAY_SHARE_ARRAY and scratch.has_choice:
         return hold_together(program, scratch, clause)
     return True
 
 
-cdef inline void __fastcall deliver_clause(
-    const Program* program, Scratch* scratch, const Clause* clause
+cdef inline void __fastcall deliver_to(
+    const Program* program, Scratch* scratch, const Audience* audience
 ) noexcept nogil:
-    if clause.subscriber_count == 1:
-        deliver(scratch, &clause.first_subscriber, 1)
+    if audience.count == 1:
+        deliver(scratch, &audience.first, 1)
     else:
-        deliver(scratch, program.subscribers + clause.first_subscriber, clause.subscriber_count)
+        deliver(scratch, program.subscribers + audience.first, audience.count)
 
 
 cdef inline bint __stdcall hold_together(

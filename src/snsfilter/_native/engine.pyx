@@ -40,6 +40,7 @@ from .message cimport (
 )
 from .plain cimport attribute_size, is_plain_attribute, is_plain_subject, kind_of
 from .program cimport (
+    Audience,
     Bound,
     Check,
     Clause,

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-from .numbers cimport Parts, digit_count, eight_digits, exponent, non_digits, without_point
+from .numbers cimport Parts, eight_digits, exponent, non_digits, without_point
 from .simd cimport EACH_BYTE, HIGHEST_SCALE, SCALES, likely_false, load_word, lowest_bit
 
 
@@ -26,21 +26,26 @@ cdef inline void estimate(
     number.is_negative = is_negative
 
 
+cdef inline size_t first_marked(uint64_t marks) noexcept nogil:
+    """The first of a word's bytes that is not zero, or 8."""
+    return (lowest_bit(marks) if marks else 64) >> 3
+
+
 cdef inline size_t __fastcall read_short_number(
     const uint8_t* start, Estimate* number
 ) noexcept nogil:
-    """The size of a valid number of under eight bytes with no exponent, or else 0.
+    """The size of a valid number of up to eight bytes with no exponent, or else 0.
 
     Each number of an array waits for the end of the last. A word gives that sooner than a vector,
     and the checks hold nothing up.
     """
     cdef uint64_t word = load_word(start)
     cdef uint64_t stops = word - EACH_BYTE(c'-') & EACH_BYTE(0x80)
-    if not stops:
+    cdef size_t size = first_marked(stops), is_negative = start[0] == c'-'
+    if start[size] > c',':
         return 0
-    cdef size_t size = lowest_bit(stops) >> 3, is_negative = start[0] == c'-'
     cdef uint64_t sign_to_zero = is_negative * (c'0' - c'-')
-    cdef size_t whole = digit_count(word + sign_to_zero), count = whole
+    cdef size_t whole = first_marked(non_digits(word + sign_to_zero)), count = whole
     if whole != size:
         word, count = without_point(start, whole), size - 1
         if start[whole] != c'.' or whole >= count:

@@ -11,7 +11,7 @@ from .numbers cimport (
     non_digits,
     without_point,
 )
-from .simd cimport EACH_BYTE, POWERS_OF_TEN, leading_zeros, load_word, lowest_bit
+from .simd cimport EACH_BYTE, HIGHEST_SCALE, SCALES, leading_zeros, load_word, lowest_bit
 
 
 cdef struct Rough:  # keys below and above a number's own, or zeros
@@ -54,7 +54,8 @@ cdef inline Rough __fastcall rough_key(const uint8_t* text, size_t size) noexcep
         key = eight_digits(word)
         if p[whole] != c'.' or non_digits(word) or letters & EACH_BYTE(0x40) or key < 1024:
             return Rough(0, 0)
-        # A change of one part in 1,024 moves a key by less than this margin.
-        key, margin = number_key(<double>key / POWERS_OF_TEN[8 - whole]), <uint64_t>1 << 44
+        # One more in the last of these digits moves a key by less than this.
+        margin = <uint64_t>1 << leading_zeros(key) - 9
+        key = number_key(<int64_t>key * SCALES[HIGHEST_SCALE + whole - 8])
     key = key if p == text else ~key
     return Rough(key - margin, key + margin)

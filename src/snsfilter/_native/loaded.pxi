@@ -31,7 +31,7 @@ cdef class LoadedProgram:
         program.literals = <Literal*>self.copy(source.literals)
         program.borders = <uint32_t*>self.copy(source.borders)
         program.sieves = <Sieve*>self.copy(source.sieves)
-        program.rows = <uint32_t*>self.copy(source.rows)
+        program.rows = <Audience*>self.copy(source.rows)
         program.columns = <Column*>self.copy(source.columns)
         program.hits = <Hit*>self.copy(source.hits)
         program.steps = <Step*>self.copy(source.steps)

@@ -11,7 +11,6 @@ from .program cimport (
     BY_FOLDED_SUFFIX,
     BY_NUMBER,
     BY_NUMBER_STEPS,
-    BY_ONE_CONTAINED,
     BY_PREFIX,
     BY_SCREEN,
     BY_SUFFIX,
@@ -120,50 +119,59 @@ cdef inline void __fastcall follow_all(
             value = value.next
     else:
         while value != NULL:
-            follow(program, reached, switch, value)
+            follow(program, reached, switch, value, False)
             value = value.next
 
 
-cdef inline void __fastcall follow(
-    const Program* program, Reached* reached, const Switch* switch, Value* value
+cdef inline uint32_t __fastcall follow(
+    const Program* program, Reached* reached, const Switch* switch, Value* value, bint in_sieve
 ) noexcept nogil:
+    """In a sieve, a trie of affixes lists nothing and returns one hit. Other indexes return 0."""
     cdef const Search* search
     if switch.lookup != BY_SCREEN:
-        follow_index(program, reached, switch.lookup, switch.start, value)
-        return
+        return follow_index(program, reached, switch.lookup, switch.start, value, in_sieve)
     search = &program.searches[switch.start]
     if value.size < search.stride:
-        return
+        return 0
     cdef size_t place = search.stride - search.piece_size
     if reads_backwards(search.lookup):
         place = value.size - search.stride
     cdef uint64_t piece = folded(load_word(value.text + place), folds(search.lookup))
-    if offsets_of(screen_of(program, search), piece):
-        follow_index(program, reached, search.lookup, search.root, value)
+    if not offsets_of(screen_of(program, search), piece):
+        return 0
+    return follow_index(program, reached, search.lookup, search.root, value, in_sieve)
 
 
-cdef inline void __stdcall follow_index(
-    const Program* program, Reached* reached, uint32_t lookup, uint32_t start, Value* value
+cdef inline uint32_t __stdcall follow_index(
+    const Program* program,
+    Reached* reached,
+    uint32_t lookup,
+    uint32_t start,
+    Value* value,
+    bint in_sieve,
 ) noexcept nogil:
     cdef const Literal* literal
     cdef const uint8_t* text = value.text
+    cdef size_t size = value.size
     if lookup == BY_NUMBER or lookup == BY_ADDRESS:
         if is_number(value) if lookup == BY_NUMBER else is_address(value):
             follow_intervals(program, reached, start, value.key)
     elif value.kind != STRING:
-        return
-    elif lookup == BY_PREFIX:  # apart, so that the commonest walks are compiled without the flags
-        follow_trie(program, reached, start, text, value.size, False, False)
-    elif lookup == BY_SUFFIX:
-        follow_trie(program, reached, start, text, value.size, True, False)
+        pass
+    elif lookup <= BY_FOLDED_SUFFIX:
+        reached = NULL if in_sieve else reached
+        if lookup == BY_PREFIX:  # apart, so that the commonest walks are compiled without the flags
+            return follow_trie(program, reached, start, text, size, False, False)
+        if lookup == BY_SUFFIX:
+            return follow_trie(program, reached, start, text, size, True, False)
+        return follow_trie(program, reached, start, text, size, reads_backwards(lookup), True)
     elif lookup == BY_CONTAINED:
         follow_contained(program, reached, &program.searches[start], value)
-    elif lookup == BY_ONE_CONTAINED:
-        literal = &program.literals[start]
-        if find_literal(program, literal, text, text + value.size) != NULL:
-            reach(reached, literal.target)
     else:
-        follow_trie(program, reached, start, text, value.size, reads_backwards(lookup), True)
+        literal = &program.literals[start]
+        if find_literal(program, literal, text, text + size) != NULL:
+            reach(reached, literal.target)
+    return 0
 
 
 cdef inline bint reads_backwards(uint32_t lookup) noexcept nogil:
@@ -175,7 +183,7 @@ cdef inline bint folds(uint32_t lookup) noexcept nogil:
 
 
 cdef inline uint64_t folded(uint64_t word, bint is_folded) noexcept nogil:
-    """As `tree.guards.folded`, if so asked."""
+    """As `tree.guards._FOLDS`, if so asked."""
     if not is_folded:
         return word
     cdef uint64_t low = word & EACH_BYTE(0x7F)
@@ -185,7 +193,7 @@ cdef inline uint64_t folded(uint64_t word, bint is_folded) noexcept nogil:
     return word | (capitals & EACH_BYTE(0x80)) >> 2
 
 
-cdef inline void __fastcall follow_trie(
+cdef inline uint32_t __fastcall follow_trie(
     const Program* program,
     Reached* reached,
     uint32_t number,
@@ -194,28 +202,33 @@ cdef inline void __fastcall follow_trie(
     bint is_backwards,
     bint is_folded,
 ) noexcept nogil:
+    """Returns the target of the last state that it gets to, or 0."""
     cdef const State* state
     cdef const uint8_t* part
     cdef const uint8_t* label
     cdef size_t left
+    cdef uint32_t target = 0
     while number != NONE:
         state = &program.states[number]
         left = state.size
         if left > size:
-            return
+            return target
         size -= left
         part, label = text + (size if is_backwards else 0), program.text + state.offset
         text += 0 if is_backwards else left
         while left > 8:
             left -= 8
             if folded(load_word(part + left), is_folded) != load_word(label + left):
-                return
+                return target
         if left and (folded(load_word(part), is_folded) ^ load_word(label)) << 64 - 8 * left:
-            return
-        reach(reached, state.target)
+            return target
+        target = state.target
+        if reached != NULL:
+            reach(reached, target)
         if size == 0:
-            return
+            return target
         number = child_of(program, state, folded(text[size - 1 if is_backwards else 0], is_folded))
+    return target
 
 
 cdef inline Screen screen_of(const Program* program, const Search* search) noexcept nogil:

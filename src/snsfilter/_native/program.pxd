@@ -8,6 +8,7 @@ from .tables cimport Dictionary, Transitions
 
 cdef enum:
     MAX_CONDITIONS = 5
+    MAY_SHARE_ARRAY = 1 << MAX_CONDITIONS
 
 cdef enum:  # tree.guards.ValueKind
     STRING
@@ -119,9 +120,10 @@ cdef struct Bound:
 
 cdef struct Clause:
     uint32_t conditions[MAX_CONDITIONS]  # NONE after the last
-    uint32_t may_share_array
-    uint32_t first_subscriber  # or the only one itself
-    uint32_t subscriber_count
+
+cdef struct Audience:  # of a clause
+    uint32_t first  # in `subscribers`, or the only one itself
+    uint32_t count
 
 cdef struct Condition:
     uint32_t path
@@ -132,7 +134,8 @@ cdef struct Condition:
 cdef struct Check:
     Condition first  # copied here, since most checks end at it; no matchers if all are proved
     uint32_t clause
-    uint32_t unproved  # a bit for each other condition that is left
+    uint32_t unproved  # a bit for each other condition that is left, and MAY_SHARE_ARRAY
+    Audience audience
 
 cdef struct Matcher:
     uint32_t test
@@ -165,10 +168,10 @@ cdef struct Column:
     uint32_t if_absent  # of those, and the rows that accept a missing path
     uint32_t is_joined
 
-cdef struct Hit:  # the target of an edge in a sieve
+cdef struct Hit:  # the target of an edge in a sieve; the first has an empty mask
     uint32_t mask
     uint32_t matcher  # must accept the value too, unless it is NONE
-    uint32_t next  # on the same edge, or NONE
+    uint32_t next  # on the same edge or that of a shorter affix, or 0
 
 cdef struct Step:
     uint64_t start  # the high word of a key
@@ -203,7 +206,7 @@ cdef struct Program:
     const Literal* literals
     const uint32_t* borders
     const Sieve* sieves
-    const uint32_t* rows  # the clause of each
+    const Audience* rows
     const Column* columns
     const Hit* hits
     const Mask* masks

@@ -151,7 +151,7 @@ cdef inline uint8_t* __fastcall take_number(
         if parts.end == NULL:
             return NULL
         size = parts.end - start
-        run.has_long_numbers |= (size > 7) | (parts.letter < parts.end)
+        run.has_long_numbers |= (size > 8) | (parts.letter < parts.end)
         if is_tested and not estimate_long(start, parts, estimate[0]):
             return keep(scratch, run, NUMBER, start, size, start + size)
     if is_tested:

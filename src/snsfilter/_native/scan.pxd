@@ -74,7 +74,7 @@ cdef inline Status __stdcall scan_value(
     cdef TopKey* noted
     cdef uint64_t key_bits = 0
     cdef size_t size = 0
-    cdef bint is_tested
+    cdef bint is_tested, starts_run
     cdef int kind = STRING
     top[0] = Frame(0, path, 0, 0, 0, 0)
     while True:
@@ -105,13 +105,14 @@ cdef inline Status __stdcall scan_value(
                 if noted == NULL:
                     return OUT_OF_MEMORY
                 noted[0] = TopKey(start, size, p)
+            starts_run = False
         else:
-            path = frame.path
+            path, starts_run = frame.path, p[0] | 0x20 != c'{' and frame != top
 
         # Its value.
         start = p
         is_tested = path != NONE and program.paths[path].is_tested
-        if frame.closer == c']' and p[0] | 0x20 != c'{':
+        if starts_run:
             p, is_tested = read_run(program, scratch, frame, p), False
             if p == start:
                 return OUT_OF_MEMORY

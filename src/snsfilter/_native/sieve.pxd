@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memset
 
-from .check cimport accepts, deliver_clause
+from .check cimport accepts, deliver_to
 from .fields cimport container_count
 from .joins cimport all_agree, join_tallies, start_join
 from .lookup cimport follow, step_of, symbol_target
@@ -84,9 +84,7 @@ cdef inline void __stdcall sift(
             row = 64 * index + lowest_bit(rows)
             rows &= rows - 1
             if is_settled or row_agrees(program, scratch, &sifting, sieve, row):
-                deliver_clause(
-                    program, scratch, &program.clauses[program.rows[sieve.first_row + row]]
-                )
+                deliver_to(program, scratch, &program.rows[sieve.first_row + row])
 
 
 cdef inline bint leads_to_masks(const Switch* switch) noexcept nogil:
@@ -128,19 +126,21 @@ cdef inline Mask __fastcall accepting(
         if leads_to_masks(switch):
             found = either(found, program.masks[mask_of(program, switch, value, &sifting.last)])
         else:
-            follow(program, &sifting.hits, switch, value)
-            while sifting.hits.count:
-                sifting.hits.count -= 1
-                target = sifting.hits.targets[sifting.hits.count]
-                sifting.hits.is_listed[target] = False
-                while target != NONE:
-                    hit = &program.hits[target]
-                    if hit.matcher == NONE or (
-                        has_rows(both(sifting.alive, program.masks[hit.mask]))
-                        and accepts(program, &program.matchers[hit.matcher], value)
-                    ):
-                        found = either(found, program.masks[hit.mask])
-                    target = hit.next
+            target = follow(program, &sifting.hits, switch, value, True)
+            while True:
+                hit = &program.hits[target]
+                if hit.matcher == NONE or (
+                    has_rows(both(sifting.alive, program.masks[hit.mask]))
+                    and accepts(program, &program.matchers[hit.matcher], value)
+                ):
+                    found = either(found, program.masks[hit.mask])
+                target = hit.next
+                if target == 0:
+                    if sifting.hits.count == 0:
+                        break
+                    sifting.hits.count -= 1
+                    target = sifting.hits.targets[sifting.hits.count]
+                    sifting.hits.is_listed[target] = False
         switch += 1
     return differing(found, program.masks[column.flipped])
 

@@ -57,7 +57,7 @@ cdef inline void copy_32(uint8_t* out, const uint8_t* p) noexcept nogil:
 
 
 cdef inline Unescaped unescape_codes(uint8_t* p, uint8_t* out) noexcept nogil:
-    """Decode the run of six-byte escapes that starts at `p`. A lone surrogate is invalid."""
+    """Decode six-byte escapes from `p`, and spaces between them. A lone surrogate is invalid."""
     cdef uint32_t code, second
     cdef uint64_t first_half
     while True:
@@ -80,7 +80,10 @@ cdef inline Unescaped unescape_codes(uint8_t* p, uint8_t* out) noexcept nogil:
                     break
                 p += 6
         if not starts_code(p):
-            return Unescaped(p, out)
+            if memcmp(p, b" \\u", 3) != 0:
+                return Unescaped(p, out)
+            out[0] = c' '
+            p, out = p + 1, out + 1
 
 
 cdef inline Unescaped __stdcall unescape(

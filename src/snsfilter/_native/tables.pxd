@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from .simd cimport likely_true, load_word
+from .simd cimport load_word
 
 
 cdef extern from *:
@@ -64,7 +64,6 @@ cdef inline Entry* __fastcall find_entry(
     cdef uint64_t head = head_of(text, size)
     cdef uint64_t code = mix(head + owner * 0xC2B2AE3D27D4EB4FULL)
     cdef size_t rest = size
-    cdef uint64_t difference
     cdef Entry* entry
     while rest > 8:
         rest -= 8
@@ -72,10 +71,10 @@ cdef inline Entry* __fastcall find_entry(
     code >>= table.shift
     while True:
         entry = &table.entries[code & table.mask]
-        difference = entry.head ^ head | entry.size ^ size | entry.owner ^ owner
-        # One branch for a hit and a miss, since nothing predicts which it will be.
-        if likely_true(min(difference, <uint64_t>entry.number) == 0):
-            if size <= 8 or entry.number == 0 or same_tail(entry.text, text, size):
+        if entry.number == 0:
+            return entry
+        if entry.head == head and entry.size == size and entry.owner == owner:
+            if same_tail(entry.text, text, size):
                 return entry
         code += 1
 

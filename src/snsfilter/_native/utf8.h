@@ -95,7 +95,7 @@ static inline int take_in(uint8_t *text, const uint8_t *source, size_t size, uin
     uint64_t last_bits;
     if (size < 64) {
         memcpy(text, source, size);
-        all = copy_block(text, text);
+        all |= (uint8_t)(is_ascii(text) ? 0 : 0x80);
         last_bits = special_bits(text);
     } else {
         for (size_t at = 64; at < AHEAD; at += 64) prefetch(source, at);

@@ -3,10 +3,10 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from .buffer cimport reserve
-from .check cimport clause_holds, condition_holds, deliver_clause
+from .check cimport check_holds, deliver_to
 from .fields cimport container_count, link_values, unlink_values
 from .lookup cimport follow_all, reach
-from .program cimport BY_ABSENCE, BY_PRESENCE, Check, Clause, Node, Program, Switch
+from .program cimport BY_ABSENCE, BY_PRESENCE, Node, Program, Switch
 from .scratch cimport OK, OUT_OF_MEMORY, Reached, Scratch, Status, Tally, Value
 from .sieve cimport sift
 from .simd cimport lowest_bit, prefetch
@@ -39,8 +39,6 @@ cdef inline void __stdcall walk_tree(const Program* program, Scratch* scratch) n
     cdef size_t index, visited = 0
     cdef const Node* node
     cdef const Switch* switch
-    cdef const Check* check
-    cdef const Clause* clause
     cdef Value* value
     reach(&reached, 0)
     while visited < reached.count:
@@ -59,12 +57,8 @@ cdef inline void __stdcall walk_tree(const Program* program, Scratch* scratch) n
         node = &program.nodes[reached.targets[visited]]
         reached.is_listed[reached.targets[visited]] = False
         for index in range(node[0].first_check, node[1].first_check):
-            check = &program.checks[index]
-            if check.first.matcher_count and not condition_holds(program, scratch, &check.first):
-                continue
-            clause = &program.clauses[check.clause]
-            if clause_holds(program, scratch, clause, check.unproved):
-                deliver_clause(program, scratch, clause)
+            if check_holds(program, scratch, &program.checks[index]):
+                deliver_to(program, scratch, &program.checks[index].audience)
         for index in range(node[0].first_sieve, node[1].first_sieve):
             sift(program, scratch, &program.sieves[index])
 

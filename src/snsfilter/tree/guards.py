@@ -6,9 +6,10 @@ Whenever a matcher accepts a value, its guard does too. An exact guard accepts n
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
-from itertools import takewhile
+from itertools import product
 from math import inf, nextafter
 from typing import Any, NamedTuple, assert_never
 
@@ -17,6 +18,8 @@ from snsfilter.policy import matchers as m
 # So long a literal is selective enough without its rest. An inner one is tried at many places.
 _LONGEST_LITERAL = 200
 _LONGEST_INNER_LITERAL = 32
+_MOST_SPELLINGS = 8
+# ASCII in lower case, and of other characters only the bits that case seldom changes.
 _FOLDS = bytes(range(0x80)).lower() + bytes(range(0x80, 0x90)) * 4 + b"\xc0" * 0x40
 
 
@@ -122,22 +125,34 @@ def _affix(lookup: Lookup, text: str) -> tuple[Guard, bool]:
     step = -1 if lookup in BACKWARDS else 1
     literal = text[::step][:_LONGEST_LITERAL]
     if lookup in FOLDED and not literal.isascii():
-        kept = [each.lower() for each in takewhile(_folds_alike, literal)]
-        return Guard(lookup, "".join(kept[::step])), False
+        return Guard(lookup, _folded_part(literal)[::step]), False
     literal = literal.lower() if lookup in FOLDED else literal
     return Guard(lookup, literal[::step]), len(literal) == len(text)
 
 
-def folded(text: bytes) -> bytes:
-    """ASCII in lower case, and of other characters only bits that case seldom changes."""
-    return text.translate(_FOLDS)
+def _folded_part(text: str) -> str:
+    """As much of it as has few spellings."""
+    count = 1
+    for at, character in enumerate(text):
+        count *= len(_folded_forms(character))
+        if not 0 < count <= _MOST_SPELLINGS:
+            return text[:at]
+    return text
+
+
+def folded_spellings(text: str) -> Iterable[bytes]:
+    """What the engine folds this text to, in any case."""
+    if text.isascii():
+        return [text.encode().lower()]
+    return map(b"".join, product(*map(_folded_forms, text)))
 
 
 @lru_cache(1024)
-def _folds_alike(character: str) -> bool:
+def _folded_forms(character: str) -> tuple[bytes, ...]:
+    if "\ud800" <= character <= "\udfff":
+        return ()
     forms = character.lower(), character.upper()
-    lower, upper = (folded(each.encode(errors="replace")) for each in forms)
-    return lower == upper and not "\ud800" <= character <= "\udfff"
+    return tuple(dict.fromkeys(each.encode().translate(_FOLDS) for each in forms))
 
 
 def _longest_literal(parts: tuple[str, ...]) -> Guard:

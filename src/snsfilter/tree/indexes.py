@@ -8,10 +8,11 @@ from collections.abc import Callable, Collection, Iterable
 from operator import itemgetter
 from typing import Any
 
-from snsfilter.tree.guards import BACKWARDS, FOLDED, Lookup, folded
+from snsfilter.tree.guards import BACKWARDS, FOLDED, Lookup, folded_spellings
 from snsfilter.tree.program import NONE, Program, halves, utf8
 
 _Interval = tuple[tuple[int, int], int]
+_Join = Callable[[int, int], int]
 
 STEPS = {Lookup.NUMBER: Lookup.NUMBER_STEPS, Lookup.ADDRESS: Lookup.ADDRESS_STEPS}
 # A table with a place for each symbol needs no hash, but may be mostly empty.
@@ -23,8 +24,17 @@ _FEWEST_SCREENED = 12
 _PIECE_FACTOR = 0x9E3779B97F4A7C15  # as in `mix` of `_native/tables.pxd`
 
 
-def lower_switch(program: Program, path: int, lookup: Lookup, edges: list[tuple[Any, int]]) -> None:
-    """`edges` pairs each guard's operand with its target."""
+def lower_switch(
+    program: Program,
+    path: int,
+    lookup: Lookup,
+    edges: list[tuple[Any, int]],
+    join: _Join | None = None,
+) -> None:
+    """`edges` pairs each guard's operand with its target.
+
+    With `join`, each state of a trie of affixes gets one target for itself and the states before.
+    """
     if lookup is Lookup.EQUALS:
         targets = {program.symbol_id(path, symbol): target for symbol, target in edges}
         if max(targets) - min(targets) < _LONGEST_RUN_BY_SYMBOL * len(targets):
@@ -44,7 +54,7 @@ def lower_switch(program: Program, path: int, lookup: Lookup, edges: list[tuple[
         program.switches.extend((path, lookup, edges[0][1]))
     else:
         for literals in _spelled(lookup, edges):
-            program.switches.extend((path, *_index(program, lookup, literals)))
+            program.switches.extend((path, *_index(program, lookup, literals, join)))
 
 
 def _spelled(lookup: Lookup, edges: list[tuple[str, int]]) -> list[dict[bytes, int]]:
@@ -55,9 +65,9 @@ def _spelled(lookup: Lookup, edges: list[tuple[str, int]]) -> list[dict[bytes, i
     tries: defaultdict[int, dict[bytes, int]] = defaultdict(dict)
     repeats: Counter[bytes] = Counter()
     for text, target in edges:
-        literal = folded(utf8(text))[::step]
-        tries[repeats[literal]][literal] = target
-        repeats[literal] += 1
+        for literal in folded_spellings(text):
+            tries[repeats[literal]][literal[::step]] = target
+            repeats[literal] += 1
     return list(tries.values())
 
 
@@ -89,9 +99,12 @@ def lower_steps(
     program.steps.extend((2**64 - 1, 0))
 
 
-def _index(program: Program, lookup: Lookup, targets: dict[bytes, int]) -> tuple[Lookup, int]:
+def _index(
+    program: Program, lookup: Lookup, targets: dict[bytes, int], join: _Join | None
+) -> tuple[Lookup, int]:
     step = -1 if lookup in BACKWARDS else 1
-    root, shortest = _trie(program, targets, step), min(map(len, targets))
+    root = _trie(program, targets, step, None if lookup is Lookup.CONTAINS else join)
+    shortest = min(map(len, targets))
     if lookup is Lookup.CONTAINS:
         size = min(shortest, max(4, shortest - 3), 8)
         stride = min(shortest - size + 1, 8)
@@ -106,28 +119,32 @@ def _index(program: Program, lookup: Lookup, targets: dict[bytes, int]) -> tuple
     return lookup, root
 
 
-def _trie(program: Program, targets: dict[bytes, int], step: int) -> int:
+def _trie(program: Program, targets: dict[bytes, int], step: int, join: _Join | None) -> int:
     """A state for each place where literals end or part, with the bytes that lead to it."""
     root = len(program.states) // 6
     literals = sorted(targets)
-    queue = [(0, len(literals), 0)]
-    for start, end, depth in queue:
+    queue = [(0, len(literals), 0, 0 if join else NONE)]
+    for start, end, depth, before in queue:
         first, last = literals[start], literals[end - 1]
         if first is last:
-            program.add_leaf(first[depth:][::step], targets[first])
+            target = join(targets[first], before) if join and before else targets[first]
+            program.add_leaf(first[depth:][::step], target)
             continue
         size = depth
         while size < len(first) and first[size] == last[size]:
             size += 1
-        start += size == len(first)
+        target = before
+        if size == len(first):
+            start += 1
+            target = join(targets[first], before) if join and before else targets[first]
         children, byte_at = {}, itemgetter(size)
         while start < end:
             byte = literals[start][size]
             children[byte] = root + len(queue)
             group_end = bisect_right(literals, byte, start, end, key=byte_at)
-            queue.append((start, group_end, size))
+            queue.append((start, group_end, size, target if join else NONE))
             start = group_end
-        program.add_state(first[depth:size][::step], targets.get(first[:size], NONE), children)
+        program.add_state(first[depth:size][::step], target, children)
     return root
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -22,6 +23,7 @@ _ABSENT = Exists(False)
 _EVERY_CONDITION = (1 << MAX_KEYS) - 1
 # Steps are found faster than intervals, but they list a range again at each bound within it.
 _MOST_STEPPED = 128
+_MOST_MEAN_OVERLAPS = 4
 # Joining so few clauses one by one reads a long array about as fast as a sieve would.
 _MOST_JOINED_ALONE = 2
 
@@ -69,7 +71,7 @@ def _lower_clauses(program: Program, tree: Tree) -> None:
             raise ValueError(f"the engine takes only policies of up to {MAX_KEYS} keys")
         program.clauses.extend(clause + unused[len(clause) :])
         first = len(program.subscribers) if subscribers[1:] else subscribers[0]
-        program.clauses.extend((tree.may_share_array[index], first, len(subscribers)))
+        program.audiences.append((first, len(subscribers)))
         program.subscribers.extend(subscribers if subscribers[1:] else ())
 
 
@@ -79,10 +81,11 @@ def _lower_nodes(program: Program, tree: Tree, nodes: list[Node]) -> None:
     starts = []
     numbered = 1
     for node in listed:
-        starts.append((len(program.switches) // 3, len(program.checks) // 6))
+        starts.append((len(program.switches) // 3, len(program.checks) // 8))
         for clause, unproved in () if node.is_sieved else node.checks:
             program.checks.extend(_first_unproved(program, tree.clauses[clause], unproved))
-            program.checks.extend((clause, unproved & (unproved - 1)))
+            left = unproved & (unproved - 1) | tree.may_share_array[clause] << MAX_KEYS
+            program.checks.extend((clause, left, *program.audiences[clause]))
         for switch in node.switches:
             _lower_edges(program, switch, numbered)
             numbered += len(switch.edges)
@@ -104,10 +107,21 @@ def _lower_edges(program: Program, switch: Switch, first_node: int) -> None:
     for node, (lookup, operand) in enumerate(switch.edges, first_node):
         by_lookup[lookup].append((operand, node))
     for lookup, edges in by_lookup.items():
-        if lookup in STEPS and len(edges) <= _MOST_STEPPED:
+        if lookup in STEPS and _suit_steps([ends for ends, _ in edges]):
             lower_steps(program, path, lookup, edges, program.add_targets)
         else:
             lower_switch(program, path, lookup, edges)
+
+
+def _suit_steps(ranges: list[tuple[int, int]]) -> bool:
+    if len(ranges) <= _MOST_STEPPED:
+        return True
+    # Steps read only the high words, so small IPv6 blocks may all share one.
+    lows = sorted([low >> 64 for low, _ in ranges])
+    met = sum(
+        [bisect_right(lows, high >> 64) - bisect_left(lows, low >> 64) for low, high in ranges]
+    )
+    return met <= _MOST_MEAN_OVERLAPS * len(ranges)
 
 
 def _first_unproved(program: Program, clause: tuple[int, ...], unproved: int) -> Sequence[int]:

@@ -61,6 +61,8 @@ class Program(Struct):
     masks: array[int] = field(default_factory=_long_words)
     covering_sieves: int = 0
     """So many sieves, from the first, hold every clause. They replace the tree for long arrays."""
+    audiences: list[tuple[int, int]] = field(default_factory=list)
+    """For each clause, what its checks and rows say of its subscribers."""
 
     _path_ids: dict[str, int] = field(default_factory=dict)
     _children: dict[tuple[int, str], int] = field(default_factory=dict)

@@ -44,10 +44,11 @@ class Sieves:
         self._program, self._tree = program, tree
         self._parts: list[_Part] = []
         self._parts_by_condition: dict[int, range] = {}
-        self._confirmers: dict[m.Matcher, int] = {}
+        self._guards: dict[m.Matcher, tuple[Guard, int]] = {}
         self._masks: dict[int, int] = {}
         self._hits: dict[tuple[int, int, int], int] = {}
-        self._mask(0)
+        self._chains: list[tuple[int, int, int]] = []
+        self._hit(0, NONE, 0)
 
     def add(self, checks: Iterable[Check]) -> None:
         rows: list[_Row] = []
@@ -97,13 +98,12 @@ class Sieves:
         return self._parts_by_condition[index]
 
     def _guard(self, matcher: m.Matcher) -> tuple[Guard, int]:
-        guard, is_exact = guard_of(matcher)
-        if is_exact:
-            return guard, NONE
-        if matcher not in self._confirmers:
+        if (known := self._guards.get(matcher)) is None:
+            guard, is_exact = guard_of(matcher)
             # Only a literal's row depends on its path, and a literal's guard is exact.
-            self._confirmers[matcher] = lower_matchers(self._program, 0, [matcher])[0]
-        return guard, self._confirmers[matcher]
+            confirmer = NONE if is_exact else lower_matchers(self._program, 0, [matcher])[0]
+            known = self._guards[matcher] = guard, confirmer
+        return known
 
     def _sieve(self, rows: list[_Row], columns: dict[str, defaultdict[int, int]]) -> None:
         program, first = self._program, len(self._program.columns) // 7
@@ -124,8 +124,9 @@ class Sieves:
             program.columns.extend((path_id, first_switch, len(program.switches) // 3))
             program.columns.extend(map(self._mask, (others, flipped, if_absent)))
             program.columns.append(bool(users[path] & joined))
-        program.sieves.extend((first, len(columns), len(program.rows), self._mask(every)))
-        program.rows.extend([clause for clause, _ in rows])
+        program.sieves.extend((first, len(columns), len(program.rows) // 2, self._mask(every)))
+        for clause, _ in rows:
+            program.rows.extend(program.audiences[clause])
 
     def _switches(self, path: int, hits: dict[tuple[Guard, int], int]) -> None:
         """An edge leads to a chain of hits, since several matchers may share its guard."""
@@ -140,15 +141,29 @@ class Sieves:
                 ranges[lookup].append((operand, mask))
             else:
                 targets = edges[lookup]
-                hit = mask, confirmer, targets.get(operand, NONE)
-                if hit not in self._hits:
-                    self._hits[hit] = len(self._hits)
-                    program.hits.extend((self._mask(mask), *hit[1:]))
-                targets[operand] = self._hits[hit]
+                targets[operand] = self._hit(mask, confirmer, targets.get(operand, 0))
         for lookup, targets in edges.items():
-            lower_switch(program, path, lookup, list(targets.items()))
+            lower_switch(program, path, lookup, list(targets.items()), self._joined)
         for lookup, masked in ranges.items():
             lower_steps(program, path, lookup, masked, self._mask_of_any)
+
+    def _hit(self, mask: int, confirmer: int, rest: int) -> int:
+        """The chain of one hit and then the `rest`."""
+        if confirmer == NONE and rest and self._chains[rest][1] == NONE:
+            more, _, rest = self._chains[rest]
+            mask |= more
+        hit = mask, confirmer, rest
+        if hit not in self._hits:
+            self._hits[hit] = len(self._chains)
+            self._chains.append(hit)
+            self._program.hits.extend((self._mask(mask), confirmer, rest))
+        return self._hits[hit]
+
+    def _joined(self, chain: int, rest: int) -> int:
+        while chain:
+            mask, confirmer, chain = self._chains[chain]
+            rest = self._hit(mask, confirmer, rest)
+        return rest
 
     def _mask_of_any(self, masks: Iterable[int]) -> int:
         return self._mask(reduce(or_, masks, 0))
