@@ -84,7 +84,8 @@ def number(data):
                 index: snsfilter.compile({"k": [{"numeric": test}]}, "MessageBody")
                 for index, test in enumerate(chosen)
             }
-            assert_agreement(policies, [(f'{{"k":{written}}}', None)])
+            values = written, f"[{value * 0.9999999!r},{written}]", f"[{value / 3!r},{written}]"
+            assert_agreement(policies, [(f'{{"k":{each}}}', None) for each in values])
         assert snsfilter.compile({"k": [value]}, "MessageBody").matches(f'{{"k":{written}}}')
 
 

@@ -14,6 +14,7 @@ SHAPES = {
         "indexes._MOST_SEARCHED_ALONE": 0,
         "indexes._LONGEST_RUN_BY_SYMBOL": 0,
         "indexes._FEWEST_SCREENED": 0,
+        "guards._MOST_SHARERS": 0,
         "lower._MOST_STEPPED": 0,
         "lower._MOST_MEAN_OVERLAPS": 0,
         "lower._MOST_JOINED_ALONE": 10**9,

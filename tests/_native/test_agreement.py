@@ -60,8 +60,8 @@ def test_both_verdicts_are_common_in_the_generated_cases():
 @pytest.mark.parametrize(
     ("module", "name", "bug"),
     [
-        (build, "guard_of", lambda matcher: (guard_of(matcher)[0], True)),
-        (sieves, "guard_of", lambda matcher: (guard_of(matcher)[0], True)),
+        (build, "guard_of", lambda *given: (guard_of(*given)[0], True)),
+        (sieves, "guard_of", lambda *given: (guard_of(*given)[0], True)),
         (sieves, "reduce", lambda _, masks, none: max(masks, default=none)),
         (indexes, "_PIECE_FACTOR", 1),
         (indexes, "halves", lambda key: (key >> 64, 0)),

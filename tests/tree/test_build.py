@@ -36,6 +36,11 @@ def test_policies_on_unrelated_keys_are_never_copied():
     assert sum(len(node.checks) for node in nodes(tree_of(policies).root)) == 500
 
 
+def test_wildcards_that_share_their_longest_literal_are_told_apart_by_another():
+    tree = tree_of([{"k": [{"wildcard": f"arn:aws:iam::*/r{n}"}]} for n in range(50)])
+    assert max(len(node.checks) for node in nodes(tree.root)) == 1
+
+
 def test_value_lists_are_not_multiplied_out(monkeypatch):
     monkeypatch.setattr(hard, "POLICIES", 1000)
     tree = tree_of(hard.combinations(Random(1)).policies)

@@ -3,7 +3,7 @@
 Values are alike if they get the same token, which means that no policy can tell them apart.
 """
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from .addresses cimport read_ipv4
 from .estimates cimport Estimate, estimate_long, magnitude_of, read_short_number
@@ -82,7 +82,7 @@ cdef inline uint8_t* __fastcall read_alike(
             p = next_scalar(run.frame, after)
             if p == NULL or <uint8_t>(p[0] - c'-') > c'9' - c'-':
                 break
-        after = keep_numbers(scratch, run, estimates, estimate, after)
+        after = keep_numbers(scratch, run, estimates, estimate - estimates, after)
     else:
         while True:
             after = read_keyword(p)
@@ -161,22 +161,21 @@ cdef inline uint8_t* __fastcall take_number(
 
 
 cdef inline uint8_t* __fastcall keep_numbers(
-    Scratch* scratch, Run* run, Estimate* first, const Estimate* end, uint8_t* after
+    Scratch* scratch, Run* run, const Estimate* numbers, size_t count, uint8_t* after
 ) noexcept nogil:
     """The processor overlaps more numbers in several short loops than it would in a long one."""
-    cdef Estimate* number = first
+    cdef int64_t places[MOST_ESTIMATES]
+    cdef const Estimate* number
     cdef uint64_t token
-    while number < end:
-        number.word = place_of(magnitude_of(number), number.is_negative)
-        number += 1
-    number = first
-    while number < end:
-        token = class_of_number(&run.grid, number.word)
+    cdef size_t index
+    for index in range(count):
+        places[index] = place_of(magnitude_of(&numbers[index]), numbers[index].is_negative)
+    for index in range(count):
+        number, token = &numbers[index], class_of_number(&run.grid, places[index])
         if token == 0 and number.size <= 8:
             token = short_text(number.text, number.size)
         if is_new(scratch, run, token):
             after = keep(scratch, run, NUMBER, number.text, number.size, after)
-        number += 1
     return after
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from itertools import repeat
 from operator import itemgetter
 
 from snsfilter.policy import Condition, Policy, Scope
 from snsfilter.policy.matchers import Equals, EqualsNumber, operands
-from snsfilter.tree.guards import Guard, guard_of
+from snsfilter.tree.guards import Guard, guard_of, shared_literals
 from snsfilter.tree.nodes import MOST_SIEVED, Node, Switch, Tree
 from snsfilter.tree.selectivity import Selectivity
 
@@ -54,7 +55,8 @@ def _tree(policies: list[tuple[int, Policy]], sieved: bool) -> Tree:
             ids = [condition_ids.setdefault(each, len(condition_ids)) for each in clause]
             subscribers[tuple(sorted(ids))].append(subscriber)
     conditions = list(condition_ids)
-    rated = _rated(conditions)
+    shared = shared_literals(conditions)
+    rated = _rated(conditions, shared)
     # A check tries a clause's conditions in order, so the one likeliest to fail goes first.
     rates = [rate for rate, *_ in rated]
     clauses = [tuple(sorted(ids, key=rates.__getitem__)) for ids in subscribers]
@@ -72,7 +74,7 @@ def _tree(policies: list[tuple[int, Policy]], sieved: bool) -> Tree:
     may_share_array = [len({starts[each] for each in ids}) < len(ids) for ids in clauses]
     suits_sieve = _SieveChoice(conditions, clauses) if sieved else lambda _: False
     root = _node(pending, suits_sieve)
-    return Tree(conditions, clauses, list(subscribers.values()), may_share_array, root)
+    return Tree(conditions, clauses, list(subscribers.values()), may_share_array, shared, root)
 
 
 class _SieveChoice:
@@ -106,10 +108,12 @@ def _is_slow_to_check(condition: Condition) -> bool:
     )
 
 
-def _rated(conditions: list[Condition]) -> list[tuple[float, str, tuple[Guard, ...], bool]]:
+def _rated(
+    conditions: list[Condition], shared: dict[str, int]
+) -> list[tuple[float, str, tuple[Guard, ...], bool]]:
     guarded = []
     for condition in conditions:
-        guards, exact = zip(*map(guard_of, condition.matchers), strict=True)
+        guards, exact = zip(*map(guard_of, condition.matchers, repeat(shared)), strict=True)
         guarded.append((condition.path, tuple(dict.fromkeys(guards)), all(exact)))
     selectivity = Selectivity((path, guards) for path, guards, _ in guarded)
     return [

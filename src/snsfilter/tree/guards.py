@@ -6,19 +6,22 @@ Whenever a matcher accepts a value, its guard does too. An exact guard accepts n
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from math import inf, nextafter
 from typing import Any, NamedTuple, assert_never
 
+from snsfilter.policy import Condition
 from snsfilter.policy import matchers as m
 
 # So long a literal is selective enough without its rest. An inner one is tried at many places.
 _LONGEST_LITERAL = 200
 _LONGEST_INNER_LITERAL = 32
 _MOST_SPELLINGS = 8
+_MOST_SHARERS = 4
 # ASCII in lower case, and of other characters only the bits that case seldom changes.
 _FOLDS = bytes(range(0x80)).lower() + bytes(range(0x80, 0x90)) * 4 + b"\xc0" * 0x40
 
@@ -65,8 +68,8 @@ BACKWARDS = (Lookup.SUFFIX, Lookup.FOLDED_SUFFIX)
 FOLDED = (Lookup.FOLDED_PREFIX, Lookup.FOLDED_SUFFIX)
 
 
-def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
-    """The matcher's guard, and whether it is exact."""
+def guard_of(matcher: m.Matcher, shared: Mapping[str, int] = {}) -> tuple[Guard, bool]:
+    """The matcher's guard, and whether it is exact. `shared` comes from `shared_literals`."""
     match matcher:
         case m.Equals(text) | m.Wildcard((text,)):
             return Guard(Lookup.EQUALS, (ValueKind.STRING, text)), True
@@ -97,13 +100,22 @@ def guard_of(matcher: m.Matcher) -> tuple[Guard, bool]:
         case m.EqualsIgnoreCase(text):
             return _affix(Lookup.FOLDED_PREFIX, text)[0], False
         case m.Wildcard(parts):
-            return _longest_literal(parts), False
+            return _best_literal(parts, shared), False
         case m.Exists(present):
             return PRESENT if present else Guard(Lookup.ABSENT), True
         case m.AnythingBut():
             return PRESENT, False
         case _:
             assert_never(matcher)
+
+
+def shared_literals(conditions: Iterable[Condition]) -> dict[str, int]:
+    """The literals that many wildcards have, and how many. Such a guard rules few of them out."""
+    given = [each for condition in conditions for each in condition.matchers]
+    given += [inner for each in given if type(each) is m.AnythingBut for inner in each.excluded]
+    globs = {each.parts for each in given if type(each) is m.Wildcard}
+    counts = Counter(chain.from_iterable(globs))
+    return {literal: count for literal, count in counts.items() if count > _MOST_SHARERS}
 
 
 def number_key(number: float) -> int:
@@ -155,10 +167,12 @@ def _folded_forms(character: str) -> tuple[bytes, ...]:
     return tuple(dict.fromkeys(each.encode().translate(_FOLDS) for each in forms))
 
 
-def _longest_literal(parts: tuple[str, ...]) -> Guard:
-    longest = max(parts, key=len)
-    if longest == parts[0]:
-        return _affix(Lookup.PREFIX, longest)[0]
-    if longest == parts[-1]:
-        return _affix(Lookup.SUFFIX, longest)[0]
-    return Guard(Lookup.CONTAINS, longest[:_LONGEST_INNER_LITERAL])
+def _best_literal(parts: tuple[str, ...], shared: Mapping[str, int]) -> Guard:
+    best = max(parts, key=len)
+    if best in shared:
+        best = max(parts, key=lambda part: len(part) / shared.get(part, 1))
+    if best == parts[0]:
+        return _affix(Lookup.PREFIX, best)[0]
+    if best == parts[-1]:
+        return _affix(Lookup.SUFFIX, best)[0]
+    return Guard(Lookup.CONTAINS, best[:_LONGEST_INNER_LITERAL])

@@ -36,4 +36,5 @@ class Tree(Struct):
     subscribers: list[list[int]]
     may_share_array: list[bool]
     """For each clause, whether two of its paths start alike, and so can pass through one array."""
+    shared_literals: dict[str, int]
     root: Node

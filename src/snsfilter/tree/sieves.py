@@ -99,7 +99,7 @@ class Sieves:
 
     def _guard(self, matcher: m.Matcher) -> tuple[Guard, int]:
         if (known := self._guards.get(matcher)) is None:
-            guard, is_exact = guard_of(matcher)
+            guard, is_exact = guard_of(matcher, self._tree.shared_literals)
             # Only a literal's row depends on its path, and a literal's guard is exact.
             confirmer = NONE if is_exact else lower_matchers(self._program, 0, [matcher])[0]
             known = self._guards[matcher] = guard, confirmer
