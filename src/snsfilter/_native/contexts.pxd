@@ -134,7 +134,7 @@ cdef inline bint describe(
     cdef size_t index, key_count = 0
     cdef Text text = text_of(fields, MESSAGE)
     cdef uint8_t head[3]
-    if may_be_lookalike(&worker.unpacker, message):
+    if may_be_lookalike(&worker.unpacker, fields, message):
         key_count = worker.unpacker.parser.keys.size // sizeof(TopKey)
     head[0], head[2] = message.kind, routing.faults[0]
     head[1] = (

@@ -67,7 +67,9 @@ cdef list messages_in(Worker* worker, bytes text, file):
         return None
     cdef const Published* found = <Published*>unpacker.messages.data
     cdef size_t count = unpacker.messages.size // sizeof(Published)
-    if count == 0 or not has_sure_lines(unpacker, is_tall) or may_be_lookalike(unpacker, found):
+    if count == 0 or not has_sure_lines(unpacker, is_tall):
+        return None
+    if may_be_lookalike(unpacker, &fields, found):
         return None
     record = text[:end - start] if count == 1 else None
     cdef list messages = []

@@ -350,5 +350,9 @@ cdef inline bint has_sure_lines(const Unpacker* unpacker, bint is_tall) noexcept
     return count == 1 or not is_tall or unpacker.parser.cursor.body_keys == count
 
 
-cdef inline bint may_be_lookalike(const Unpacker* unpacker, const Published* found) noexcept nogil:
-    return found.kind == BARE_BODY and unpacker.format == AS_ANY and unpacker.parser.has_telling_key
+cdef inline bint may_be_lookalike(
+    const Unpacker* unpacker, const Fields* fields, const Published* found
+) noexcept nogil:
+    if found.kind != BARE_BODY or unpacker.format != AS_ANY:
+        return False
+    return fields.seen & (bit(TELLING) | unpacker.parser.telling_fields) != 0

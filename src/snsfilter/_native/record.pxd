@@ -82,8 +82,8 @@ cdef struct Parser:
     Cursor cursor
     Dictionary words
     uint32_t telling_starts[MOST_TELLING_STARTS]
+    uint32_t telling_fields  # a bit for each Field that starts so
     uint8_t is_known_start[1 << START_BITS]  # by `start_code`, of fields and telling keys
-    bint has_telling_key  # at the top of the record
     Buffer keys  # each TopKey of the record
     Buffer items  # the Fields of each element of its Messages, Records or entries
     Buffer inner
@@ -208,21 +208,21 @@ cdef inline void clear_fields(Fields* fields) noexcept nogil:
 
 
 cdef inline Field __fastcall field_named(
-    Parser* parser, Text key, const uint8_t* value, Fields* fields, int level
+    const Parser* parser, Text key, const uint8_t* value, Fields* fields
 ) noexcept nogil:
     """OTHER for a key that no format has, which is all that `fields` needs to know of it."""
-    cdef Field field = OTHER
+    cdef Field field
     if parser.is_known_start[start_code(key.data)]:
         field = <Field>find_entry(&parser.words, OF_RECORD, key.data, key.size).number
-        if level == 0:
-            parser.has_telling_key |= is_telling(parser, key.data)
-        if field == OTHER and is_telling(parser, key.data):
+        if field != OTHER:
+            return field
+        if is_telling(parser, key.data):
             fields.seen |= bit(TELLING)
             if value[0] == c'"' and (value[1] == c'{' or value[1] == c'\\'):
                 fields.odd |= bit(TELLING)  # It may be a `Message`, spelt otherwise.
             return OTHER
-    fields.seen |= field == OTHER
-    return field
+    fields.seen |= bit(OTHER)
+    return OTHER
 
 
 cdef inline uint8_t* read_fields(
@@ -246,7 +246,7 @@ cdef inline uint8_t* read_fields(
             if kept == NULL:
                 return NULL
             kept[0] = TopKey(key.data, key.size, p)
-        field = field_named(parser, key, p, fields, level)
+        field = field_named(parser, key, p, fields)
         if field == MESSAGE or field == BODY or field == LAMBDA_BODY:
             fields.body_line = line
         if field == OTHER:
@@ -265,7 +265,7 @@ cdef inline bint read_noted_fields(Parser* parser, Fields* fields) noexcept nogi
     clear_fields(fields)
     for index in range(parser.keys.size // sizeof(TopKey)):
         field = field_named(
-            parser, Text(keys[index].text, keys[index].size), keys[index].value, fields, 0
+            parser, Text(keys[index].text, keys[index].size), keys[index].value, fields
         )
         if field != OTHER and read_field(parser, keys[index].value, fields, field, 0) == NULL:
             return False
@@ -298,4 +298,4 @@ cdef inline uint8_t* read_field(
 cdef inline void start_record(Parser* parser, uint8_t* free) noexcept nogil:
     parser.keys.size = parser.items.size = parser.inner.size = parser.attributes.size = 0
     parser.cursor.free = free
-    parser.cursor.body_keys = parser.has_telling_key = 0
+    parser.cursor.body_keys = 0

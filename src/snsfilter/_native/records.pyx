@@ -274,6 +274,8 @@ cdef class BlockReader:
         )
         for index in range(len(RECORD_FIELDS)):
             self.add_word(OF_RECORD, RECORD_FIELDS[index], index + 1)
+            if RECORD_FIELDS[index].lower().startswith(telling_starts):
+                parser.telling_fields |= 1 << index + 1
         for word, number in ATTRIBUTE_FIELDS.items():
             self.add_word(OF_ATTRIBUTE, word, number)
         cdef Text* types = <Text*>self.allocate((len(declared) + 1) * sizeof(Text))

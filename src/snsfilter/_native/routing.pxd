@@ -53,7 +53,7 @@ cdef inline bint pack_attributes(
     return not repeats_a_name(named, count)
 
 
-cdef inline int route_text(
+cdef inline int __fastcall route_text(
     Worker* worker, Text text, uint32_t protocols, Buffer* receivers
 ) noexcept nogil:
     """Add those that pass, of the `protocols` that have a bit, or of all. Returns the faults."""
