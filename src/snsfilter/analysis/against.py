@@ -11,14 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from snsfilter.analysis.changes import Change
+from snsfilter.analysis.other_roots import may_change_access, may_reach_other_roots
 from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.script_changes import ScriptChanges, root_pairs
 from snsfilter.analysis.source_changes import (
     Compared,
     Version,
     diff_sources,
-    may_change_access,
-    may_reach_other_roots,
 )
 from snsfilter.analysis.versions import (
     DiffRequest,
@@ -144,7 +143,10 @@ class _Against(Struct, frozen=True, dict=True):
         )
         is_whole = self._check_out(folders if is_near else None)
         before = self._old(changed)
-        has_more = before.source.unread or before.source.roots.keys() - after.source.roots.keys()
+        gone = (x.path for k, x in before.source.roots.items() if k not in after.source.roots)
+        has_more = before.source.unread or any(
+            not each.is_dir() or self.files.now_at(each).exists() for each in gone
+        )
         if has_more and not is_whole:
             self._check_out(None)  # What looks like a root may be a module that another calls.
             before = self._old(changed)

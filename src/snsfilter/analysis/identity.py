@@ -65,3 +65,8 @@ def labels(address: str) -> set[str]:
         # The Serverless Framework calls a function SERVICE-STAGE-NAME.
         guesses |= {name.split("-", steps)[-1] for steps in range(2, name.count("-") + 1)}
     return {re.sub("[-_]", "", label).lower() for label in guesses} or {name}
+
+
+def ends_of(subscription: Subscription) -> tuple[str, str | None]:
+    """What its source calls its topic and its endpoint."""
+    return subscription.subscribed_to.local_name, subscription.endpoint

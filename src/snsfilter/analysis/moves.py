@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from snsfilter.analysis.identity import real_endpoint
+from snsfilter.analysis.identity import ends_of, real_endpoint
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed
 from snsfilter.sns import Subscription
@@ -96,7 +96,7 @@ def _text(file: Path) -> bytes:
 
 
 def _called(subscription: Subscription) -> tuple[object, ...]:
-    return subscription.address, subscription.subscribed_to.local_name, subscription.endpoint
+    return subscription.address, *ends_of(subscription)
 
 
 def _is_nested(old: str, new: str) -> bool:

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from snsfilter.analysis.changes import Change, diff_subscriptions
 from snsfilter.analysis.fingerprints import of_filter
-from snsfilter.analysis.identity import is_deployed, real_endpoint
+from snsfilter.analysis.identity import ends_of, is_deployed, real_endpoint
 from snsfilter.analysis.moves import Orphans, moved_roots, other_place
 from snsfilter.analysis.pairing import possibly_on
 from snsfilter.analysis.relation import Relation
@@ -118,7 +118,7 @@ def diff_sources(
     lacking = None
     told: set[Span | None] = set()
     reported: set[Hashable] = set()
-    for before, after in _stacks(old, new, environment):
+    for before, after in stack_pairs(old, new, environment):
         comparison = _Comparison(old, new, before, after)
         try:
             compared = comparison.on(topics)
@@ -148,52 +148,14 @@ def _is_news(change: Change, environment: str, reported: set[Hashable]) -> bool:
     return not is_told
 
 
-def may_reach_other_roots(old: Version, new: Version, compared: Sequence[Compared]) -> bool:
-    """Of two versions of which only the edited roots were read: whether the rest matter too."""
-    for before, after in _stacks(old, new, None):
-        kept = _offered(after)
-        if any(each not in kept for each in _offered(before)):
-            return True
-    # Another root may show that two names are of one topic or queue.
-    return any(
-        change.old and change.may_lose and _names(change.old) != _names(other)
-        for each in compared
-        for change in each.changes
-        for other in each.new
-        if change.old and (other.root, other.address) == (change.old.root, change.old.address)
-    )
-
-
-def may_change_access(old: Version, new: Version) -> bool:
-    """Of the same two: whether SNS may reach another root's endpoints differently."""
-    return any(
-        before.access != after.access
-        or any(after.shared_values.get(k, x) != x for k, x in before.shared_values.items())
-        for before, after in _stacks(old, new, None)
-    )
-
-
 def _holds_code(path: Path) -> bool:
     """A folder may stay for the sake of its other files."""
     return any(map(is_terraform, os.listdir(path))) if os.path.isdir(path) else os.path.exists(path)
 
 
-def _offered(stack: Stack) -> list[object]:
-    """All that another root can refer to."""
-    topics = [
-        (t.name, t.fifo, t.max_size, t.content_based_deduplication, t.throughput_scope)
-        for t in stack.topics
-        if t.root is not None
-    ]
-    queues = [(q.name, q.fifo, q.max_size) for q in stack.queues if q.root is not None]
-    return [*topics, *queues, *stack.shared_values.items(), *stack.shared_access]
-
-
-def _names(subscription: Subscription) -> tuple[str, str | None]:
-    return subscription.subscribed_to.local_name, subscription.endpoint
-
-
-def _stacks(old: Version, new: Version, environment: str | None) -> Iterator[tuple[Stack, Stack]]:
+def stack_pairs(
+    old: Version, new: Version, environment: str | None
+) -> Iterator[tuple[Stack, Stack]]:
     before, after = old.source, new.source
     if environment is not None:
         name = (before if before.has(environment) else after).stack(environment).environment
@@ -208,7 +170,8 @@ def _stacks(old: Version, new: Version, environment: str | None) -> Iterator[tup
             yield (listing.default, stack) if old.is_listing else (stack, listing.default)
     else:
         yield before.default, after.default
-        for name in dict.fromkeys([*after.environments[1:], *before.environments[1:]]):
+        names = dict.fromkeys([*after.environments[1:], *before.environments[1:]])
+        for name in sorted(names, key=lambda name: name.count("=")):
             naming = {*before.naming(name), *after.naming(name)}
             yield before.stack_as(name, naming), after.stack_as(name, naming)
 
@@ -340,7 +303,7 @@ class _Comparison:
             return False
         here, by_default = (
             [
-                (*_names(each), *map(each.spelled.get, _PLACES))
+                (*ends_of(each), *map(each.spelled.get, _PLACES))
                 for each in stack.written
                 if each.deployed and (each.root, each.address) == (old.root, old.address)
             ]

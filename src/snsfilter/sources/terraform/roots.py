@@ -88,7 +88,7 @@ class Roots:
     def read(self, changed: Collection[Path] | None) -> list[Root]:
         if changed and any(is_values_file(path.name) for path in changed):
             changed = None  # Any module may be given it, or have a link to it.
-        is_affected = partial(_is_affected, changed)
+        is_affected = (lambda *_: True) if changed is None else _Changes(changed).affect
         uncalled = self._uncalled()
         # A module that an example calls may also be deployed by itself, with its own values.
         called = [folder for folder in self._values_files if folder not in uncalled]
@@ -279,26 +279,27 @@ def _is_of_interest(inputs: Inputs) -> bool:
     return is_mentioned or may_declare(folders, types_of(Kind.SUBSCRIPTION))
 
 
-def _is_affected(changed: Collection[Path] | None, top: Folder, unit: Unit | None = None) -> bool:
-    """Whether a change to these files could change what a root module or unit deploys."""
-    if changed is None:
-        return True
-    from snsfilter.sources.old_files import may_refer_outside
+class _Changes:
+    def __init__(self, files: Collection[Path]) -> None:
+        self._files = files
+        self._has_other_files = any(path.suffix != ".tf" for path in files)
+        self._folders: set[Path] = set()
+        """Those whose modules they may be a part of."""
+        for path in files:
+            is_code = path.suffix == ".tf" and ".terraform" not in path.parts
+            self._folders.update([path.parent] if is_code else path.parents)
 
-    folders = [top, *top.descendants]
-    has_other_files = any(path.suffix != ".tf" for path in changed)
-    if any(each.has_missing_module for each in folders) or (unit and has_other_files):
-        return True
-    reads_files = has_other_files and any(x.mentions(w) for x in folders for w in _READING_FILES)
-    if reads_files and any(may_refer_outside(each.path) for each in folders):
-        return True
-    linked = (path for each in folders for path in each.configuration_files if path.is_symlink())
-    if any(real_path(path) in changed for path in linked):
-        return True
-    places = {real_path(each.path) for each in folders}
-    return any(
-        path.parent in places
-        if path.suffix == ".tf" and ".terraform" not in path.parts
-        else not places.isdisjoint(path.parents)
-        for path in changed
-    )
+    def affect(self, top: Folder, unit: Unit | None = None) -> bool:
+        """Whether they could change what a root module or unit deploys."""
+        from snsfilter.sources.old_files import may_refer_outside
+
+        folders = [top, *top.descendants]
+        if any(x.has_missing_module or real_path(x.path) in self._folders for x in folders):
+            return True
+        linked = (path for x in folders for path in x.configuration_files if path.is_symlink())
+        if any(real_path(path) in self._files for path in linked):
+            return True
+        if not self._has_other_files:
+            return False
+        reads_files = any(each.mentions(word) for each in folders for word in _READING_FILES)
+        return bool(unit) or (reads_files and any(may_refer_outside(x.path) for x in folders))
