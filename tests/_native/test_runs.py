@@ -83,6 +83,16 @@ def test_an_integer_that_no_double_holds_does_not_stand_for_one_that_a_double_do
     assert list(map(list, reasons)) == [["<"], [">"]]
 
 
+@pytest.mark.parametrize("power", [-300, -40, -20, -8, 0, 20, 24, 30, 33, 40, 300])
+def test_numbers_far_from_one(power):
+    policies = {x: body_policy({"k": [{"numeric": [x, float(f"5e{power}")]}]}) for x in "<>"}
+    forms = ["{}e{}", "{}.0000001e{}", "0.{}e{}", "{}00000000e{}"]
+    texts = [form.format(n, power + step) for form in forms for n in (1, 9) for step in (-9, -1, 0)]
+    for each in ({">": policies[">"]}, policies):
+        pairs = itertools.permutations(texts, 2)
+        assert_agreement(each, [(f'{{"k":[{a},{b}]}}', None) for a, b in pairs])
+
+
 @pytest.mark.parametrize("count", [127, 128, 129, 700])
 def test_the_one_value_that_matters_is_kept_wherever_it_lies(count):
     wanted = [1000.5, "z", "10.0.0.1", None]
