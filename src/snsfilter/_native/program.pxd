@@ -46,7 +46,7 @@ cdef enum:  # tree.lower_matchers.Test, and what Matcher.first and Matcher.count
     NEVER
     NONE_OF  # other matchers
 
-cdef enum:  # tree.grids.StringTests
+cdef enum:  # as in tree.grids, what is asked of a path's strings
     LITERALS = 1
     ADDRESSES = 2
 

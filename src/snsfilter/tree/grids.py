@@ -7,48 +7,41 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from enum import IntFlag
+from sys import float_info
 
 from snsfilter.policy import Condition
 from snsfilter.policy import matchers as m
 from snsfilter.tree.program import Program
 
-_FARTHEST = 1e300  # an integer literal may be too large for a double
-
-
-class StringTests(IntFlag):
-    """Mirrored in `_native/program.pxd`."""
-
-    LITERALS = 1
-    ADDRESSES = 2
-    PATTERNS = 4
+# What is asked of a path's strings. Mirrored in `_native/program.pxd`.
+_LITERALS, _ADDRESSES, _PATTERNS = 1, 2, 4
 
 
 def lower_grids(program: Program, conditions: Iterable[Condition]) -> None:
     by_path: defaultdict[str, list[m.Matcher]] = defaultdict(list)
     for condition in conditions:
         by_path[condition.path] += condition.matchers
-    literals, addresses, patterns = map(int, StringTests)
     for path, matchers in by_path.items():
         tests = 0
         numbers: set[tuple[float, float]] = set()
         blocks: set[tuple[int, int]] = set()
         for each in matchers:
             if type(each) is m.Equals:
-                tests |= literals
+                tests |= _LITERALS
             elif type(each) is m.Numeric:
                 numbers.add((each.low, each.high))
             elif type(each) is m.AnythingBut:
                 matchers += each.excluded
             elif type(each) is m.EqualsNumber:
-                numbers.add((min(max(each.number, -_FARTHEST), _FARTHEST),) * 2)
+                if abs(each.number) <= float_info.max:  # no value equals a larger integer
+                    numbers.add((each.number, each.number))
             elif type(each) is m.Cidr:
                 blocks.add((each.network.number >> 96, each.last >> 96))
             elif type(each) is m.EqualsAddress:
                 blocks.add((each.address.number >> 96,) * 2)
             elif not isinstance(each, m.EqualsKeyword | m.Exists):
-                tests |= patterns
-        tests |= addresses if blocks else 0
+                tests |= _PATTERNS
+        tests |= _ADDRESSES if blocks else 0
         program.tested.extend((program.path_id(path), tests, len(numbers), len(blocks)))
         for span in (*numbers, *blocks):
             program.spans.extend(span)

@@ -114,6 +114,8 @@ def shared_literals(conditions: Iterable[Condition]) -> dict[str, int]:
     given = [each for condition in conditions for each in condition.matchers]
     given += [inner for each in given if type(each) is m.AnythingBut for inner in each.excluded]
     globs = {each.parts for each in given if type(each) is m.Wildcard}
+    if len(globs) <= _MOST_SHARERS:
+        return {}
     counts = Counter(chain.from_iterable(globs))
     return {literal: count for literal, count in counts.items() if count > _MOST_SHARERS}
 
