@@ -40,6 +40,7 @@ RAW = {"RawMessageDelivery": "true"}
         (STANDARD, "http", "http://a:b@hooks.test", {}, "Endpoint", "Please use HTTPS"),
         (STANDARD, "http", "http://hooks.test:x", {}, "Endpoint", "URL"),
         (STANDARD, "email", "nobody", {}, "Endpoint", "Email address"),
+        (STANDARD, "email", "a@example.org, b@example.org", {}, "Endpoint", "Email address"),
         (STANDARD, "sms", "+15--55", {}, "Endpoint", "Invalid SMS endpoint: +15--55"),
         (STANDARD, "sqs", f"arn:aws:sqs:r:1:{X}.fifo", {}, "Endpoint", "standard SNS topics"),
         (FIFO, "lambda", None, {}, "Protocol", "Invalid protocol type: lambda"),

@@ -15,7 +15,7 @@ from snsfilter.base.text import quoted
 from snsfilter.policy import Policy, Scope, check_once
 from snsfilter.policy.decode import decode
 from snsfilter.sns import archive, delivery_policy
-from snsfilter.sns.arn import Arn, looks_like_arn
+from snsfilter.sns.arn import Arn
 from snsfilter.sns.errors import RequestError, SettingError, invalid_value, refused
 from snsfilter.sns.setting_values import flag, json_object
 from snsfilter.sns.subscription import Protocol
@@ -39,6 +39,7 @@ MAX_SUBSCRIPTIONS_OF_FEW = 100
 
 PHONE_NUMBER = re.compile(r"\+?[0-9](?:[./-]?[0-9]){1,14}")
 _PART_OF_A_NUMBER = re.compile(r"[+0-9./-]*")
+_NOT_ONE_ADDRESS = re.compile(r"^arn:|://|@[^@,;]*[,;][^@]*@")
 _QUEUE_ARN = "arn:*:sqs:*:*:?*"
 _ARNS: dict[str, tuple[str, str, str]] = {
     Protocol.SQS: (_QUEUE_ARN, "SQS", "the queue's ARN, not its URL or its name"),
@@ -173,10 +174,11 @@ def _endpoint_faults(subscriber: SubscribeRequest) -> Iterator[SettingError]:
         yield from _url_faults(protocol, endpoint)
     elif protocol == Protocol.SMS:
         shape = PHONE_NUMBER if is_known(endpoint) else _PART_OF_A_NUMBER
-        if not shape.fullmatch(filled(endpoint, "")):
+        # SNS tidies a number, and nothing shows that it refuses spaces or brackets.
+        if not shape.fullmatch(re.sub("[ ()]", "", filled(endpoint, ""))):
             remedy = "give a phone number such as `+14155550100`"
             yield SettingError("Endpoint", f"Invalid SMS endpoint: {filled(endpoint, '*')}", remedy)
-    elif like("?*@?*", endpoint) is False or looks_like_arn(endpoint) or "://" in endpoint:
+    elif like("?*@?*", endpoint) is False or _NOT_ONE_ADDRESS.search(endpoint):
         yield refused("Endpoint", "Email address", "give one email address", is_recorded=False)
 
 

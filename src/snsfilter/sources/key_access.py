@@ -9,7 +9,7 @@ from snsfilter.sns.arn import last_element
 from snsfilter.sns.symbols import all_of, untagged
 from snsfilter.sources.documents.nodes import Node
 from snsfilter.sources.obstacles import Answer, Barrier, Obstacle
-from snsfilter.sources.references import StackMember
+from snsfilter.sources.references import Mention, StackMember
 from snsfilter.sources.resources import Kind, Reference, Resource
 from snsfilter.sources.symbolic import Symbolic
 
@@ -32,22 +32,27 @@ def key_answer(
         text = f"SNS may not use {quoted(key.address)}, the key of {queue}: {why}"
         # What the source does not show may give a key its first policy.
         return Obstacle(Barrier.DENY if is_denied else Barrier.KEY_POLICY, text, bool(written), key)
-    return bool(all_of(each.allowed for each in verdicts))
+    is_allowed = all_of(each.allowed for each in verdicts)
+    return bool(is_allowed) and not symbolic.references.is_inferred(member, node)
 
 
 def _key_of(
     symbolic: Symbolic, member: StackMember, node: Node | None
 ) -> tuple[StackMember, Resource] | None:
     """Given as itself or by an alias."""
-    follow = symbolic.references.follow
-    mention = follow(member, node, Kind.KEY)
+
+    def follow(given: Node | None) -> Mention | None:
+        is_open = symbolic.needs_a_guess(member, given)
+        return None if is_open else symbolic.references.follow(member, given, Kind.KEY)
+
+    mention = follow(node)
     if mention and not mention.resource:
         name = last_element(untagged(symbolic.text(member, node))[0])
         for alias in member.deployment.resources(Kind.KEY_ALIAS):
             is_referred = isinstance(node, Reference) and node.name == alias.address
             called = symbolic.text(member, alias.value("AliasName"))
             if alias.exists is True and (is_referred or name == called):
-                mention = follow(member, alias.value("TargetKeyId"), Kind.KEY)
+                mention = follow(alias.value("TargetKeyId"))
     if mention and mention.resource and mention.resource.exists:
         return mention.member, mention.resource
     return None

@@ -10,7 +10,7 @@ from typing import Any
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
-from snsfilter.sns import Queue, Subscription, access, subscribe
+from snsfilter.sns import Queue, Subscription, Topic, access, subscribe
 from snsfilter.sns.access import AccessRequest, DenialCause
 from snsfilter.sns.arn import ARN_START, looks_like_arn
 from snsfilter.sns.errors import SettingError
@@ -52,33 +52,44 @@ class Reach:
             if route.is_for_dead_letters:
                 proved["dead_letters_unreachable"] = proof
             else:
-                proved.update(unreachable=proof, is_admitted=policy is True)
-                proved.update(may_use_key=key is True)
-        if subscription.deployed and (
-            fault := self._refusal(subscription, "unreachable" in proved)
-        ):
+                is_sure = not self.is_inferred(subscription)
+                proved.update(unreachable=proof, is_admitted=is_sure and policy is True)
+                proved.update(may_use_key=is_sure and key is True)
+        fault = self.mismatch(subscription)
+        if not (fault or "unreachable" in proved):
+            fault = self._not_an_arn(subscription)
+        if fault and not self.is_inferred(subscription):
             proved["unreachable"] = f"SNS would refuse this subscription: {fault.reason}"
         return replace(subscription, **proved) if any(proved.values()) else subscription
 
-    def _refusal(self, subscription: Subscription, has_route: bool) -> SettingError | None:
-        """Why it could never be made: only one end is FIFO, or it has a URL or name for an ARN."""
-        target, topic, member = (
-            subscription.target,
-            subscription.subscribed_to,
-            self._members[subscription.root],
-        )
+    @staticmethod
+    def mismatch(subscription: Subscription) -> SettingError | None:
+        """Why SNS would refuse it, if only one end is FIFO."""
+        target, topic = subscription.target, subscription.subscribed_to
         endpoint = fifo_named("", True) if isinstance(target, Queue) and target.fifo else None
+        if not (subscription.deployed and (endpoint or topic.fifo)):
+            return None
         asked = subscribe.SubscribeRequest(topic, subscription.protocol, endpoint)
-        if (
-            target
-            and not has_route
-            and (found := member.at(Kind.SUBSCRIPTION, subscription.address))
-        ):
+        return next(subscribe.topic_faults(asked), None)
+
+    def _not_an_arn(self, subscription: Subscription) -> SettingError | None:
+        """Why SNS would refuse it, if it has a queue's URL or a function's name for the ARN."""
+        member = self._members[subscription.root]
+        is_wanted = subscription.deployed and subscription.target
+        if is_wanted and (found := member.at(Kind.SUBSCRIPTION, subscription.address)):
             with suppress(InputError):
                 text, tag = untagged(self.symbolic.text(member, found.value("Endpoint")))
+                asked = subscribe.SubscribeRequest(Topic(), subscription.protocol, text)
                 if tag:  # Any other text may be a stand-in.
-                    return next(subscribe.faults(asked._replace(endpoint=text), {}), None)
-        return next(subscribe.topic_faults(asked), None) if endpoint or topic.fifo else None
+                    return next(subscribe.faults(asked, {}), None)
+        return None
+
+    def is_inferred(self, subscription: Subscription) -> bool:
+        """Whether one of its ends is known only from a plan's references."""
+        member = self._members[subscription.root]
+        resource = member.at(Kind.SUBSCRIPTION, subscription.address)
+        ends = (resource.value(name) for name in ("TopicArn", "Endpoint")) if resource else ()
+        return any(self.symbolic.references.is_inferred(member, each) for each in ends)
 
     def obstacles(
         self, subscription: Subscription, compare: Callable[[Route], Obstacle | None]

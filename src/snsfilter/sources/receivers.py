@@ -40,6 +40,8 @@ def receiver(
 ) -> Receiver:
     """`alias` is a qualifier that is given apart. May raise `InputError`."""
     text = symbolic.text(member, node)
+    if symbolic.needs_a_guess(member, node):
+        return Receiver(text)
     qualifier: str | None = ""
     if kind is Kind.FUNCTION:
         node, qualifier = _qualified(symbolic, member, bare(node), text)

@@ -14,7 +14,7 @@ from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import Arn
 from snsfilter.sns.arn import FUNCTION, Place, last_element, looks_like_arn, name_and_qualifier
-from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, outline, text_of
+from snsfilter.sources.documents.nodes import Node, Text, chosen_arm, outline, text_of, unknowns_in
 from snsfilter.sources.problems import Unread, Why
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Deployment, Kind, Reference, Resource
 from snsfilter.sources.stages import may_meet, may_recur
@@ -157,6 +157,18 @@ class References:
             if found := self.follow(writer, value, kind, hops + 1):
                 return replace(found, via=name, other_names=(*found.other_names, name))
         return Mention(member, name, shared_name=name, other_names=(name,))
+
+    def is_inferred(self, member: StackMember, node: Node | None, hops: int = 0) -> bool:
+        """Whether it rests on a plan's references, so that it can bear no error and no proof."""
+        for each in unknowns_in(node) if node and hops < _MOST_HOPS else ():
+            if not isinstance(each, Reference):
+                continue
+            found = self.writer(member, each.name) if each.by is By.SHARED_NAME else None
+            if each.is_inferred or (
+                found and self.is_inferred(found[0], found[1].value("Value"), hops + 1)
+            ):
+                return True
+        return False
 
     def writer(self, reader: StackMember, name: str) -> tuple[StackMember, Resource] | None:
         """None unless it is plain which one the reader means."""

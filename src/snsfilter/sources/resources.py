@@ -88,6 +88,8 @@ class Reference(Unknown, frozen=True, kw_only=True):
     """Another name that its topic may be chosen by."""
     type_name: str = ""
     """Of the template's resource that it is of, such as `AWS::S3::Bucket`."""
+    is_inferred: bool = False
+    """A plan shows that a value refers to it, but not what the expression makes of that."""
 
 
 class UnknownList(Unknown, frozen=True, kw_only=True):

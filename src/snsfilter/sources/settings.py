@@ -27,6 +27,7 @@ from snsfilter.sources.documents.nodes import (
 from snsfilter.sources.identity import Group
 from snsfilter.sources.references import Mention, References, StackMember
 from snsfilter.sources.resources import Kind, Resource
+from snsfilter.sources.tokens import TOKEN
 
 _HOLE = re.compile(r"-0\.(\d+)e-0")
 """Stands for an unknown part, and is valid JSON inside a string and outside one."""
@@ -173,7 +174,7 @@ def _is_fifo(name: str, real_name: str | None, resource: Resource | None, key: s
         return True
     if resource and (flag := _flag(resource, key)) is not None:
         return flag
-    return False if real_name else None
+    return False if real_name and not TOKEN.search(real_name) else None
 
 
 def _flag(resource: Resource, name: str) -> bool | None:

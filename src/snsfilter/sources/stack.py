@@ -19,6 +19,7 @@ from snsfilter.sources.select import on_topics
 from snsfilter.sources.settings import SettingsReader
 
 if TYPE_CHECKING:
+    from snsfilter.sns.errors import SettingError
     from snsfilter.sources.comparisons import Comparisons
     from snsfilter.sources.obstacles import Obstacle, Route
     from snsfilter.sources.reach import Reach
@@ -225,11 +226,21 @@ class Stack:
         return Comparisons(self._reach, self.subscriptions)
 
     def symbolic_text(self, root: str, node: Node | None) -> str:
-        """A value of that root, for the rules in `sns`. May raise `InputError`."""
-        return self._reach.symbolic.text(self._members[root], node)
+        """For the rules in `sns`. Empty if it is only inferred. May raise `InputError`."""
+        symbolic, member = self._reach.symbolic, self._members[root]
+        return "" if self.is_inferred(root, node) else symbolic.text(member, node)
 
     def symbolic_document(self, root: str, node: Node | None) -> object:
-        return self._reach.symbolic.document(self._members[root], node)
+        symbolic, member = self._reach.symbolic, self._members[root]
+        return None if self.is_inferred(root, node) else symbolic.document(member, node)
+
+    def is_inferred(self, root: str, node: Node | None) -> bool:
+        return self._references.is_inferred(self._members[root], node)
+
+    def likely_refusal(self, subscription: Subscription) -> SettingError | None:
+        """What would be an error, if more than a plan's references showed it."""
+        fault = self._reach.mismatch(subscription)
+        return fault if fault and self._reach.is_inferred(subscription) else None
 
     def receiver(self, root: str, subscription: Resource, kind: Kind) -> Receiver:
         """The queue or function that it delivers to. May raise `InputError`."""

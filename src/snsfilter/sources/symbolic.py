@@ -27,6 +27,7 @@ from snsfilter.sources.documents.nodes import (
 )
 from snsfilter.sources.references import References, StackMember
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Resource, UnknownList
+from snsfilter.sources.tokens import TOKEN
 
 _SERVICES = {
     Kind.TOPIC: ("sns", ""),
@@ -62,15 +63,14 @@ _PSEUDO_PARAMETERS = {
     "AWS::Region": "region",
     "AWS::Partition": "partition",
 }
-_LEFT_TO_A_TOOL = re.compile(r"[#$]\{[^{}]*\}")
 _MOST_HOPS = 20
 
 
 class Symbolic:
     """Of one stack. Its methods may raise `InputError`.
 
-    With `guesses`, one output of two calls of unread modules is of two different things, and an
-    empty string is not a default that a deploy fills in.
+    With `guesses`, one output of two calls of unread modules is of two different things, an
+    empty string is not a default that a deploy fills in, and a plan's value is what it refers to.
     """
 
     def __init__(self, references: References, *, guesses: bool) -> None:
@@ -86,6 +86,8 @@ class Symbolic:
         match node := chosen_arm(node):
             case None | Omitted():
                 return ""
+            case Reference(is_inferred=True) if not self._guesses:
+                return self._symbol(object())
             case Reference() if hops < _MOST_HOPS:
                 key = member, node.by, node.name, node.attribute, node.expression
                 if key not in self._texts:
@@ -103,6 +105,10 @@ class Symbolic:
             case Scalar() if self._guesses or text_of(node):
                 return self._literal(text_of(node) or "")
         return self._symbol(object())
+
+    def needs_a_guess(self, member: StackMember, node: Node | None) -> bool:
+        """If so, `references` must not be asked what it stands for."""
+        return not self._guesses and self.references.is_inferred(member, node)
 
     def document(self, member: StackMember, node: Node | None) -> object:
         """JSON that is written as an object or as a text, decoded."""
@@ -250,10 +256,7 @@ class Symbolic:
         return ARN_START + self._symbol((member, name)) + self._tag("declared", (member, name))
 
     def _literal(self, text: str) -> str:
-        """A plugin or IAM itself fills in `#{AWS::Region}` and the like."""
-        return (
-            _LEFT_TO_A_TOOL.sub(lambda found: self._symbol(found[0]), text) if "{" in text else text
-        )
+        return TOKEN.sub(lambda found: self._symbol(found[0]), text)
 
     def _symbol(self, key: Hashable) -> str:
         return symbols.symbol(self._number("symbol", key))

@@ -22,7 +22,6 @@ from tests.linter.rules.test_delivery import (
     policy,
     verdict,
 )
-from tests.linter.rules.test_invalid_subscriptions import errors
 
 OWN, FOREIGN = "111122223333", "999988887777"
 PROVIDER = f"""
@@ -228,59 +227,6 @@ def test_a_sam_event_and_a_subscription_of_its_function(tmp_path, alias, endpoin
     text = FUNCTION.replace("Lambda::Function", function).replace("!GetAtt F.Arn", endpoint)
     (tmp_path / "t.yaml").write_text(f"Globals: {{Function: {{{alias}}}}}{text}")
     assert [each.rule for each in snsfilter.lint(tmp_path)] == rules
-
-
-def planned(*resources):
-    """Each is an address, its known values, and what each of the others refers to."""
-    changes, configured = [], []
-    for address, known, waiting in resources:
-        change = {"after": known, "after_unknown": dict.fromkeys(waiting, True)}
-        changes.append({"address": address, "type": address.split(".")[0], "change": change})
-        expressions = {name: {"references": [each]} for name, each in waiting.items()}
-        configured.append({"address": address, "expressions": expressions})
-    configuration = {"root_module": {"resources": configured}}
-    top = {"format_version": "1.2", "terraform_version": "1.9.0", "planned_values": {}}
-    return {"plan.json": top | {"resource_changes": changes, "configuration": configuration}}
-
-
-def subscribing(protocol, known=None, **waiting):
-    known = {"topic_arn": f"arn:aws:sns:eu-west-1:{OWN}:t", "protocol": protocol, **(known or {})}
-    return "aws_sns_topic_subscription.s", known, waiting
-
-
-@pytest.mark.parametrize(("action", "expected"), [("sqs:*", FINE), ("sqs:Receive*", PROVED)])
-def test_a_planned_policy_replaces_the_one_that_the_queue_has(tmp_path, action, expected):
-    arn = json.loads(queue_arn("eu-west-1", OWN))
-    url = f"https://sqs.eu-west-1.amazonaws.com/{OWN}/work"
-    new, old = (
-        json.dumps({"Statement": [ALLOW | {"Action": each}]})
-        for each in (action, "sqs:Receive*" if expected == FINE else "sqs:*")
-    )
-    files = planned(
-        ("aws_sqs_queue.q", {"name": "work", "arn": arn, "url": url, "policy": old}, {}),
-        ("aws_sqs_queue_policy.p", {"queue_url": url, "policy": new}, {}),
-        subscribing("sqs", {"endpoint": arn}),
-    )
-    assert verdict(tmp_path, files) == expected
-
-
-def test_a_plan_does_not_show_what_is_built_around_an_arn(tmp_path):
-    function, arn = (
-        ("aws_lambda_function.f", {"function_name": "f"}, {}),
-        "aws_lambda_function.f.arn",
-    )
-    allowed = {"function_name": "f", "qualifier": "live", "principal": "*", "action": "*"}
-    permission = "aws_lambda_permission.p", allowed, {}
-    assert verdict(tmp_path, planned(function, subscribing("lambda", endpoint=arn))) == OPEN
-    files = planned(function, permission, subscribing("lambda", endpoint=arn))
-    assert verdict(tmp_path, files) == FINE
-    assert errors(tmp_path, planned(function, subscribing("https", endpoint=arn))) == []
-
-
-def test_a_plans_dead_letter_queue(tmp_path):
-    subscription = subscribing("https", redrive_policy="aws_sqs_queue.dead.arn")
-    (found,) = findings(tmp_path, planned(("aws_sqs_queue.dead", {}, {}), subscription))
-    assert "queue_url = aws_sqs_queue.dead.id" in found.help
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,13 @@ def cannot_deliver(linted: LintedSubscription) -> Iterator[Problem]:
     subscriptions show it: that includes what `ignore_changes` lists, and an ARN that may be another
     account's. Where the source proves a refusal, every command counts the subscription as getting
     nothing. A grant or a key's policy that is not found changes no count.
+
+    A Terraform plan shows what a new value refers to, but not the expression. What rests on that
+    proves nothing, so it is a warning here even if SNS would refuse it, as when one end is FIFO.
     """  # noqa: E501
+    if fault := linted.stack.likely_refusal(linted.subscription):
+        message = f"by what this subscription refers to, SNS would refuse it: {fault.reason}"
+        yield Problem(linted.span_of(fault.setting), message, fault.remedy)
     for route, obstacle in linted.stack.obstacles(linted.subscription):
         from snsfilter.linter.grant_help import help_for
 

@@ -20,7 +20,15 @@ from snsfilter.linter.registry import (
     topic_rule,
 )
 from snsfilter.linter.spans import line_at
-from snsfilter.sns import Protocol, RequestError, Subscription, archive, subscribe, topic_settings
+from snsfilter.sns import (
+    Protocol,
+    RequestError,
+    Subscription,
+    Topic,
+    archive,
+    subscribe,
+    topic_settings,
+)
 from snsfilter.sns.arn import is_whole_arn
 from snsfilter.sns.delivery_policy import NAME as DELIVERY_POLICY
 from snsfilter.sns.errors import SettingError
@@ -30,6 +38,7 @@ from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 from snsfilter.sources import Stack
 from snsfilter.sources.documents.nodes import json_text, outline, text_of
 from snsfilter.sources.resources import Kind, Resource
+from snsfilter.sources.tokens import TOKEN
 
 _RULE = "invalid-subscription", Severity.ERROR
 _OF_SUBSCRIPTION = subscribe.RAW, subscribe.ROLE, subscribe.REDRIVE, DELIVERY_POLICY, archive.REPLAY
@@ -69,7 +78,9 @@ def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
     with suppress(InputError):
         endpoint = stack.symbolic_text(subscription.root, resource.value("Endpoint"))
         subscriber = subscribe.SubscribeRequest(
-            subscription.subscribed_to, subscription.protocol, untagged(endpoint)[0] or None
+            Topic() if _has_inferred_topic(subscription, stack) else subscription.subscribed_to,
+            subscription.protocol,
+            untagged(endpoint)[0] or None,
         )
         for fault in subscribe.faults(subscriber, _attributes(subscription, resource, stack)):
             if not _is_placeholder(resource, fault.setting):
@@ -94,12 +105,13 @@ def invalid_topic(linted: LintedTopic) -> Iterator[Problem]:
         return
     with suppress(InputError):
         attributes = {name: _text(resource, name) for name in _OF_TOPIC if _is_set(resource, name)}
-        for fault in topic_settings.faults(resource.text("TopicName") or None, attributes):
+        for fault in topic_settings.faults(_text(resource, "TopicName") or None, attributes):
             if fault.setting != "Name" or not _is_placeholder(resource, "TopicName"):
                 yield _problem(fault, resource, "topic")
     if topic.fifo or topic.max_size > DEFAULT_MAX_SIZE:
+        sure = (e for e in linted.subscriptions if not _has_inferred_topic(e, linted.stack))
         try:
-            subscribe.check_room(topic, len({each.endpoint for each in linted.subscriptions}))
+            subscribe.check_room(topic, len({each.endpoint for each in sure}))
         except RequestError as error:
             message = f"SNS would refuse a subscription of this topic: {error.text}"
             yield Problem(resource.span, message, "move some subscriptions to another topic")
@@ -130,12 +142,17 @@ def same_endpoint_twice(linted: LintedTopic) -> Iterator[Problem]:
                 )
 
 
+def _has_inferred_topic(subscription: Subscription, stack: Stack) -> bool:
+    resource = stack.resource_of(subscription)
+    return bool(resource and stack.is_inferred(subscription.root, resource.value("TopicArn")))
+
+
 def _identity(subscription: Subscription, resource: Resource, stack: Stack) -> Hashable:
     """Equal only for what is surely one subscription to SNS. Two roots may be alternatives."""
     root = subscription.root
     endpoint = stack.symbolic_text(root, resource.value("Endpoint"))
     topic = stack.symbolic_text(root, resource.value("TopicArn"))
-    if not endpoint or _is_placeholder(resource, "Endpoint"):
+    if not (endpoint and topic) or _is_placeholder(resource, "Endpoint"):
         return None
     alias: object = ""
     if kind := _RECEIVERS.get(subscription.protocol):
@@ -193,7 +210,7 @@ def _is_set(resource: Resource, name: str) -> bool:
 def _text(resource: Resource, name: str) -> str | None:
     """As it would be sent. None if it is not known."""
     text = json_text(resource.value(name)) if name.endswith("Policy") else resource.text(name)
-    return text if isinstance(text, str) and not re.search(r"[#$]\{", text) else None
+    return text if isinstance(text, str) and not TOKEN.search(text) else None
 
 
 def _is_placeholder(resource: Resource, name: str) -> bool:
@@ -206,8 +223,9 @@ def _is_placeholder(resource: Resource, name: str) -> bool:
     if resource.value("IsListed"):
         return True
     span, column = entry.key_span, (entry.key_span.column or 1) - 1
-    near = line_at(span)[column : column + len(text) + _NEAR] + line_at(span, 1)
-    return not (text in near or _names_a_resource(resource, name))
+    near = line_at(span)[column : column + len(text) + _NEAR] + "\n" + line_at(span, 1)
+    is_written_out = re.match(rf"\W*\w+\W*{re.escape(text)}", near)
+    return not (is_written_out or _names_a_resource(resource, name))
 
 
 def _names_a_resource(resource: Resource, name: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
@@ -38,6 +39,7 @@ from snsfilter.sources.resources import By, Kind, Reference, shared_value
 
 _SUBSTITUTION = re.compile(r"\$\{([^{}]*)\}")
 _DYNAMIC_REFERENCE = re.compile(r"(\{\{resolve:[^{}]*\}\})")
+_HOLE = "\0"
 _CHOICES_IN_A_STRING = 5
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 _REF_GIVES: dict[str, str] = {Kind.TOPIC: "Arn", Kind.QUEUE: "Url", Kind.KEY: "Id"}
@@ -238,9 +240,11 @@ class Intrinsics:
         if value == ANY_OTHER:
             reason = f"{quoted(name)} has a value that the template does not name"
             return AnyOther(reason, span, (name,), name)
+        is_list = declaration and "List" in (text_of(child(declaration, "Type")) or "")
         if not isinstance(value, str):
-            return value
-        if "List" in (text_of(child(declaration, "Type")) or ""):
+            is_passed = is_list and name not in bound
+            return _over_arms([value], lambda arms: _as_list(arms[0])) if is_passed else value
+        if is_list:
             return self._items([item.strip() for item in value.split(",")], span)
         return self._string([value], span)
 
@@ -310,6 +314,8 @@ def _over_arms(
 
 
 def _without_dynamic_references(node: Node) -> Node:
+    if isinstance(node, Text):
+        return _without_partly_known_references(node)
     if not (
         isinstance(node, Scalar) and isinstance(node.value, str) and "{{resolve:" in node.value
     ):
@@ -319,6 +325,37 @@ def _without_dynamic_references(node: Node) -> Node:
         for i, piece in enumerate(_DYNAMIC_REFERENCE.split(node.value))
     )
     return concatenate(pieces, node.span)
+
+
+def _without_partly_known_references(text: Text) -> Node:
+    """As in `{{resolve:ssm:/${Stage}/url}}`."""
+    marked = "".join(part if isinstance(part, str) else _HOLE for part in text.parts)
+    holes = deque(unknowns_in(text))
+    if "{{resolve:" not in marked or marked.count(_HOLE) != len(holes):
+        return text
+    pieces: list[Node] = []
+    for index, piece in enumerate(_DYNAMIC_REFERENCE.split(marked)):
+        first, *others = piece.split(_HOLE)
+        parts = [first, *(part for each in others for part in (holes.popleft(), each))]
+        string = concatenate(parts, text.span)
+        if index % 2:
+            string = _whole(string) if others else _dynamic_reference(piece, text.span)
+        pieces.append(string)
+    return concatenate(pieces, text.span)
+
+
+def _whole(node: Node) -> Unknown:
+    """For a value that is not the text that spells it."""
+    spelled = outline(node)
+    variables = tuple(name for each in unknowns_in(node) for name in each.variables)
+    return Unknown(f"{quoted(spelled)} is known only at deploy time", node.span, variables, spelled)
+
+
+def _as_list(node: Node) -> Node:
+    """Commas may part what is not known of it, unless it is one resource's attribute."""
+    if isinstance(node, Reference) and node.by is By.SHARED_NAME:
+        return Unknown(node.reason, node.span, node.variables, node.expression)
+    return _whole(node) if isinstance(node, Text) else node
 
 
 def _dynamic_reference(text: str, span: Span) -> Unknown:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec import Struct
 
@@ -42,7 +42,6 @@ from snsfilter.sources.terraform.resource_types import (
     RESOURCE_TYPES,
     SCOPE,
     ResourceType,
-    attribute_called,
 )
 
 _TYPE_NAMES = {*MAIN_TYPES, *(each.name for each in ATTACHMENTS.values())}
@@ -143,7 +142,9 @@ class _Plan:
             is_written = self._configuration.expression(instance.place, kind.needs) is not None
             node = None if is_written else Scalar(True, span)
         elif kind.needs and name in LISTS:
-            node = self._reference(instance, key)
+            label = f"{instance.address}.{key}"
+            reason = f"`{label}` is known only after apply"
+            node = Reference(reason, span, (), label, by=By.ADDRESS, name=instance.address)
         elif name == "Qualifier":
             node = self._argument(instance, key) or self._hidden_qualifier(instance)
         elif name == "Value":
@@ -154,7 +155,7 @@ class _Plan:
             return None
         if name in LISTS:
             node = Items([node], node.span)
-        elif (kind.kind, name) == (Kind.SUBSCRIPTION, REDRIVE) and isinstance(node, Reference):
+        elif (kind.kind, name) == (Kind.SUBSCRIPTION, REDRIVE) and self._is_planned(node):
             node = Encoded(made({DEAD_LETTERS: node}, span), span)
         elif name in DOCUMENTS and isinstance(node, Scalar):
             node = _document(node)
@@ -198,18 +199,19 @@ class _Plan:
         is_url = name == "endpoint" and instance.data.get("protocol") in HTTP_PROTOCOLS
         is_referring = name in _REFERRING and not is_url
         target = self._configuration.target(instance.place, name) if is_referring else None
-        if target and target.address:
-            return self._reference(self._instances[target.address], target.attribute, target.label)
-        return Unknown(reason, span, (), target.label if target else f"{instance.address}.{name}")
+        if target is None:
+            return Unknown(reason, span, (), f"{instance.address}.{name}")
+        if target.address:
+            reason = f"`{target.label}` is known only after apply"
+            span = self._instances[target.address].values.span
+        # Whichever attribute it takes, the expression may make an ARN of that.
+        whose = target.address or target.label
+        return Reference(
+            reason, span, (), target.label, by=By.ADDRESS, name=whose, is_inferred=True
+        )
 
-    def _reference(self, owner: _Instance, name: str, label: str | None = None) -> Unknown:
-        label = label or f"{owner.address}.{name}"
-        described = f"`{label}` is known only after apply", owner.values.span, (), label
-        if (kind := MAIN_TYPES.get(owner.type_name)) is None:
-            return Unknown(*described)
-        # Where an instance is picked by its key, the plan does not say which attribute is taken.
-        attribute = attribute_called(kind.kind, name) if name else "Id"
-        return Reference(*described, by=By.ADDRESS, name=owner.address, attribute=attribute or "Id")
+    def _is_planned(self, node: object) -> TypeGuard[Reference]:
+        return isinstance(node, Reference) and node.name in self._instances
 
     def _attached(self, owner: _Instance, name: str) -> Node | None:
         """What another resource sets this argument to."""
@@ -218,7 +220,7 @@ class _Plan:
         own = {text_of(child(owner.values, key)) for key in ("id", "arn", "url")} - {None}
         for each in self._attachments:
             target = each.type_name == attachment.name and self._argument(each, attachment.target)
-            if isinstance(target, Reference):
+            if self._is_planned(target):
                 if target.name == owner.address:
                     return self._argument(each, name)
             elif isinstance(target, Unknown):

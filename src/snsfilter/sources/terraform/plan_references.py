@@ -51,7 +51,6 @@ class Referent(NamedTuple):
 
     label: str
     address: str | None = None
-    attribute: str = ""
 
 
 class PlanConfiguration:
@@ -100,12 +99,11 @@ class PlanConfiguration:
 
     def target(self, place: Place, name: str) -> Referent | None:
         """Follows a lone reference through inputs, outputs and `each`."""
-        key = attribute = ""
+        key = ""
         for _ in range(_MOST_HOPS):
             references = self._references(place, name)
             others = list(dict.fromkeys(e for e in references if not _REPETITION.match(e)))
             if not others and len(references) == 1 and references[0].startswith("each.value"):
-                attribute = references[0].removeprefix("each.value").lstrip(".") or attribute
                 key, name = place.key, "for_each"
                 continue
             if len(others) != 1:
@@ -122,18 +120,17 @@ class PlanConfiguration:
                 prefix = f"{place.prefix}{output[1]}{output[2] or ''}."
                 place, name = Place(prefix, f"output.{output[3]}"), ""
             else:
-                return self._resource(place.prefix, reference, key, attribute)
+                return self._resource(place.prefix, reference, key)
         return None
 
-    def _resource(self, prefix: str, reference: str, key: str, attribute: str) -> Referent:
+    def _resource(self, prefix: str, reference: str, key: str) -> Referent:
         label = prefix + reference + key
-        block, _, last = reference.rpartition(".")
-        for name, wanted in ((reference, attribute), (block, last)):
+        for name in (reference, reference.rpartition(".")[0]):
             instances = self._instances.get(prefix + keyless(name), {})
             own_key = Place(prefix, name).key or key
             only = next(iter(instances.values())) if len(instances) == 1 and not own_key else None
             if address := instances.get(own_key, only):
-                return Referent(label, address, wanted)
+                return Referent(label, address)
         return Referent(label)
 
 
