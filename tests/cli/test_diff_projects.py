@@ -167,3 +167,20 @@ def test_a_copy_without_its_scripts_is_the_same(tmp_path, run, name, source):
     (copy / "deploy.sh").unlink()
     assert run("diff", copy / source, whole / source).exit_code == 0
     assert run("diff", whole / source, copy / source).exit_code == 0
+
+
+@pytest.mark.parametrize("setting", ['exclude = ["b"]', "fail-on = []"])
+def test_an_edit_that_loosens_the_config_says_so(tmp_path, run, setting):
+    files = {
+        "a/main.tf": subscription(),
+        "b/main.tf": subscription('["«a¦b»"]'),
+        "«¦.snsfilter.toml»": setting,
+    }
+    old, new = (version(tmp_path / x, files, n) for n, x in enumerate("xy", 1))
+    commit(old)
+    results = [run("diff", old, new), run("diff", "--against", "HEAD", version(old, files, 2))]
+    for result in results:
+        assert result.exit_code == 0
+        assert f"the config's `{setting.split()[0]}`" in result.stdout
+    commit(old)
+    assert "config" not in run("diff", "--against", "HEAD", old).stdout

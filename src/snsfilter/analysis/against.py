@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from snsfilter.analysis.versions import (
     DiffRequest,
     SourceDiff,
     exclusions_of,
+    loosened,
     other_stages,
     remarks_on,
     with_variables,
@@ -30,11 +31,11 @@ from snsfilter.analysis.versions import (
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
 from snsfilter.sources import read
-from snsfilter.sources.config import Config, find_config
+from snsfilter.sources.config import Config, find_config, read_config
 from snsfilter.sources.loading import SourceReader
 from snsfilter.sources.old_files import OldFiles
 from snsfilter.sources.outside_values import OutsideValues
-from snsfilter.sources.repository import Repository
+from snsfilter.sources.repository import Repository, real_path
 from snsfilter.sources.resources import DEFAULT
 from snsfilter.sources.revision import Revision
 from snsfilter.sources.scripts import Scripts
@@ -102,7 +103,19 @@ class _Against(Struct, frozen=True, dict=True):
         compared = scripts.for_any_value(
             compared, affected, lambda given: (self._old(changed, given), self._new(changed, given))
         )
-        return self._result(compared, remarks, list(other_stages(every[1], request, compared)))
+        notes = [
+            *other_stages(every[1], request, compared),
+            *loosened(self._old_config(), self.config),
+        ]
+        return self._result(compared, remarks, notes)
+
+    def _old_config(self) -> Config:
+        span = self.config.span
+        if not span or (file := real_path(Path(span.file))) not in self.revision.changed:
+            return self.config
+        with suppress(InputError):
+            return read_config(self.files.place_of(file))
+        return Config(self.config.folder)
 
     def _compare(self, before: Version, after: Version) -> list[Compared]:
         return diff_sources(before, after, self.request.environment, self.request.topics)

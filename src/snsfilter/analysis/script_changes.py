@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -13,10 +14,9 @@ from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.source_changes import Compared, Version, diff_sources
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
-from snsfilter.sources.outside_values import CHOICES, OPTIONS, Given, OutsideValues
+from snsfilter.sources.outside_values import CHOICES, OPTIONS, Given, OutsideValues, is_choice
 from snsfilter.sources.parameters import STAND_IN
 from snsfilter.sources.resources import Root
-from snsfilter.sources.stages import STAGE_VARIABLE
 
 
 class RootPair(NamedTuple):
@@ -92,12 +92,12 @@ class ScriptChanges:
         )
         if not (was or now):
             return None
-        name, remaining = (before or after)[0].name, (part for part, _ in now)
-        may_add = name in CHOICES or not is_terraform or STAGE_VARIABLE.fullmatch(name)
-        if was and (may_add or {part for part, _ in now} <= {part for part, _ in was}):
-            if all(part in remaining for part, _ in was):
+        name = (before or after)[0].name
+        old_parts, new_parts = ([part for part, _ in side] for side in (was, now))
+        if was and (is_choice(name) or not is_terraform or set(new_parts) <= set(old_parts)):
+            if _is_within(old_parts, new_parts) or self._is_rearranged(before, after):
                 return None
-        elif name in CHOICES and self._new.count_runs() > self._old.count_runs():
+        elif is_choice(name) and self._new.count_runs() > self._old.count_runs():
             return None
         for old, new in zip_longest(was, now):
             if not (old and new and old[0] == new[0]):
@@ -107,6 +107,17 @@ class ScriptChanges:
                 note = f"{what} changes, and was not read"
                 return Change(Relation.UNKNOWN, notes=(note,), unread=span)
         return None
+
+    def _is_rearranged(self, before: list[Given], after: list[Given]) -> bool:
+        """Whether each job or target keeps its values, though it moves or its file is renamed."""
+        kept = {each.file for each in before} & {each.file for each in after}
+        was, now = sides = [defaultdict[Hashable, list[str]](list) for _ in range(2)]
+        for side, found, values in zip(sides, (before, after), (self._old, self._new), strict=True):
+            for each in found:
+                side[each.file in kept and each.file, values.headings(each)] += values.made_from(
+                    each
+                )
+        return all(_is_within(parts, now[place]) for place, parts in was.items())
 
     def for_any_value(
         self,
@@ -137,6 +148,12 @@ class ScriptChanges:
         given = {x for x in names if x not in CHOICES and any(self._given(pair, x))}
         given.update(old.varying())
         return sorted(x for x in given if not (old.is_switch(x) or new.is_switch(x)))
+
+
+def _is_within(old: Iterable[str], new: Iterable[str]) -> bool:
+    """In the same order."""
+    remaining = iter(new)
+    return all(each in remaining for each in old)
 
 
 def _doubted(

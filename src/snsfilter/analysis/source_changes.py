@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from snsfilter.analysis.identity import ends_of, is_deployed, real_endpoint
 from snsfilter.analysis.moves import Orphans, moved_roots, other_place
 from snsfilter.analysis.pairing import possibly_on
 from snsfilter.analysis.relation import Relation
+from snsfilter.analysis.renames import readdressed
 from snsfilter.analysis.unread_changes import Unreads, unread_changes
 from snsfilter.base.errors import InputError, Span
 from snsfilter.base.text import quoted
@@ -27,7 +29,6 @@ from snsfilter.sns import Subscription
 from snsfilter.sns.arn import looks_like_arn
 from snsfilter.sources.documents.nodes import unknowns_in
 from snsfilter.sources.environments import Source
-from snsfilter.sources.filters import filter_of
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Root
 from snsfilter.sources.select import ChoiceError, on_topics, topics_called
 from snsfilter.sources.stack import Stack
@@ -60,6 +61,16 @@ class Version(Struct, frozen=True, dict=True):
         """That of a single file has no label."""
         roots = self.source.roots
         return roots.get(label) if label or len(roots) != 1 else next(iter(roots.values()))
+
+    def knows_policy_of(self, subscription: Subscription) -> bool:
+        """In any environment. By its name, since Serverless may put the stage in its address."""
+        named = map(self.source.stack_as, self.source.roots[subscription.root].environments)
+        return any(
+            (each.root, each.name) == (subscription.root, subscription.name)
+            and not isinstance(each.filter.text, Unknown)
+            for stack in chain([self.source.default], named)
+            for each in stack.written
+        )
 
     def orphans(self, subscriptions: Sequence[Subscription], other: Version) -> Orphans:
         """The roots that the other version lacks."""
@@ -211,10 +222,12 @@ class _Comparison:
             old, new = possibly_on(arn, old), possibly_on(arn, new)
         moved = self._moved(old, new)
         arns = {each.subscribed_to.arn for each in (*old, *new)} - {None}
+        before = self._covered(old, self._old, self._before)
+        after = self._covered(new, self._new, self._after)
         try:
             changes = diff_subscriptions(
-                self._covered(old, self._old, self._before),
-                self._covered(new, self._new, self._after),
+                readdressed(before, after, self._moves_in),
+                after,
                 one_topic=len(topics) > 1 or (bool(topics) and len(arns) < 2),
                 moved=moved,
             )
@@ -286,11 +299,11 @@ class _Comparison:
             return not (version is self._old and self._is_beside_default(subscription))
         if stack is default:
             return version is self._new
-        usual = default.resource_of(subscription)
-        if stack.resource_of(subscription) is usual:
+        if stack.resource_of(subscription) is default.resource_of(subscription):
             return False
-        is_usually_known = usual and not isinstance(filter_of(usual).text, Unknown)
-        return not (is_usually_known and isinstance(subscription.filter.text, Unknown))
+        return not (
+            isinstance(subscription.filter.text, Unknown) and version.knows_policy_of(subscription)
+        )
 
     def _is_beside_default(self, old: Subscription) -> bool:
         """Whether a root's first `.tfvars` file makes another subscription than its defaults do."""
@@ -313,6 +326,10 @@ class _Comparison:
 
     def _moved(self, old: list[Subscription], new: list[Subscription]) -> dict[str, str]:
         return moved_roots(self._old.orphans(old, self._new), self._new.orphans(new, self._old))
+
+    def _moves_in(self, label: str) -> dict[str, str]:
+        was, now = (x.moves() if (x := side.root(label)) else {} for side in (self._old, self._new))
+        return {old: new for old, new in now.items() if old not in was}
 
     def _doubted(self, change: Change, moved: Mapping[str, str]) -> Change:
         if change.relation is Relation.REMOVED and change.may_lose and self._has_new_unread:

@@ -74,10 +74,9 @@ def diff_paths(old: Path, new: Path, request: DiffRequest) -> SourceDiff:
 
     before, after = versions({})
     compared = diff_sources(before, after, request.environment, request.topics)
-    remarks, notes = (
-        remarks_on(before, after, compared),
-        list(other_stages(after, request, compared)),
-    )
+    remarks = remarks_on(before, after, compared)
+    notes = list(other_stages(after, request, compared))
+    notes += loosened(configs[1], config)
     if all(map(os.path.exists, (old, new))):
         tops = _tops(old, new)
         was, now = (
@@ -146,6 +145,16 @@ def with_variables(options: Options, more: Mapping[str, str]) -> Options:
 def other_stages(new: Version, request: DiffRequest, compared: Sequence[Compared]) -> Iterator[str]:
     if request.environment and (outside := new.source.roots_outside(compared[0].new_stack)):
         yield f"not compared, as the path names another stage: {listed(outside, 3)}"
+
+
+def loosened(old: Config, new: Config) -> Iterator[str]:
+    """The new config holds, so an edit could hide its own losses by it."""
+    if added := [each for each in new.exclude if each not in old.exclude]:
+        yield f"not compared, as this edit adds it to the config's `exclude`: {listed(added, 5)}"
+    if new.fail_on is not None and new.fail_on != old.fail_on:
+        yield "this edit changes the config's `fail-on`, which decides the exit status"
+    if changed := [name for name, names in new.topics.items() if names != old.topics.get(name)]:
+        yield f"this edit changes which names the config takes for one topic: {listed(changed, 5)}"
 
 
 def exclusions_of(

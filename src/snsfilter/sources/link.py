@@ -134,7 +134,8 @@ def _unlinked(
     spelled = {key: outline(value) for key in _SPELLED if (value := resource.value(key))}
     for declared in filter(None, (topic.resource if topic else None, receiver)):
         key = NAME_PROPERTIES[declared.kind]
-        spelled[key] = outline(declared.value(key) or declared.value("NamePrefix"))
+        name = declared.value(key)
+        spelled[key] = outline(name) if name else outline(declared.value("NamePrefix")) + "${?}"
     secrets.hide_in_endpoint(endpoint)
     subscription = Subscription(
         resource.short_name or resource.address,
@@ -159,8 +160,9 @@ def _unlinked(
     if topic and (called := resource.text("TopicName")):
         is_identified = topic.resource or topic.real_name or topic.member is not member
         names = (*topic.other_names, topic.name, called)
-        name = topic.name if is_identified else called
-        topic = structs.replace(topic, name=name, other_names=names)
+        topic = structs.replace(
+            topic, name=topic.name if is_identified else called, other_names=names
+        )
     return _Unlinked(subscription, topic)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,11 +15,13 @@ from snsfilter.base.text import quoted
 from snsfilter.sources.problems import Unread
 from snsfilter.sources.repository import real_path
 from snsfilter.sources.resources import Root
+from snsfilter.sources.script_syntax import folders_entered, headings_of, normalized
 from snsfilter.sources.scripts import Scripts
 from snsfilter.sources.stages import STAGE_VARIABLE
 
+_BACKEND = "-backend-config"
 OPTIONS = ("--stage", "--region", "--profile", "--stack-name", "--config-env")
-CHOICES = ("-var-file", "-backend-config", "workspace", "get_env", "unit", *OPTIONS)
+CHOICES = ("-var-file", _BACKEND, "workspace", "get_env", "unit", *OPTIONS)
 """What a script chooses for any root, whatever its parameters. `OPTIONS` are for templates."""
 
 _SETTINGS = (".json", ".yaml", ".yml", ".toml", ".properties", ".ini", ".params", ".env")
@@ -33,22 +36,24 @@ _PROJECTS = ("template.yaml", "template.yml", "template.json", "serverless.yml",
 # A value runs on over the lines that are indented further, or that are items of a list.
 _PARAMETER = r"""(?mx)
     ParameterKey\W+{0}\W+ParameterValue(?:=(?:"[^"\n]*"|\S*)|["']?\s*:\s*(?:"[^"\n]*"|.*))
-  | ^(?P<indent>[ \t-]*)["']?{0}["']?[ \t]*[:=].*(?:\n(?P=indent)[ \t-].*)*
+  | ^(?P<indent>[ \t-]*)["']?{0}["']?[ \t]*[:=].*(?:\n+(?P=indent)[ \t-].*)*
   | (?<![\w.-]){0}["']?(?:[ ]?[=:][ ]?)
     (?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]]*\]|(?:\$\{{\{{.*?\}}\}}|\$\(.*?\)|\S)*)
   | --{0}[ =]\S+
 """
-_WORD = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\$\{\{.*?\}\}|\$\(.*?\)|\\.|[ ]\+[ ]|\S)+"""
+# A quote at a line's end closes a string that the whole command is in.
+_WORD = r"""(?:"(?!,?\r?\n)(?:\\.|[^"\\])*"|'[^']*'|\$\{\{.*?\}\}|\$\(.*?\)|\\.|[ ]\+[ ]|\S)+"""
 _STAGE = r"(?<![\w.$-])(?:ParameterKey={0},ParameterValue|{0})=(?:\$\{{\{{.*?\}}\}}|\S)+"
 """A word such as `stage` has too many other uses for a looser form."""
 _VARIABLE = re.compile(
     r"""(?mx)
-    ^(?P<indent>[ \t]*)-[ ]name:[ ]*["']?TF_VAR_([\w-]+).*(?:\n(?P=indent)[ \t].*)*
-  | ^(?P<margin>[ \t]*)["']?TF_VAR_([\w-]+)["']?[ \t]*:.*(?:\n(?P=margin)[ \t].*)*
+    ^(?P<indent>[ \t]*)-[ ]name:[ ]*["']?TF_VAR_([\w-]+).*(?:\n+(?P=indent)[ \t].*)*
+  | ^(?P<margin>[ \t]*)["']?TF_VAR_([\w-]+)["']?[ \t]*:.*(?:\n+(?P=margin)[ \t].*)*
   | TF_VAR_([\w-]+)["'\]]*(?:[ \t]+[?+]?=|[ \t]*:|[?+]=|[ \t]).*
   | (?: (?<![\w-])--?var(?:["']?,\s*(?:f(?=["']))?|["']?\s+-[ ]|[=\s\\]+)(?=\\?["']?([\w-]+)["']?=)
       | (?=TF_VAR_([\w-]+)=)
-      | (-var-file)[=\s]+
+      | (-var-file)(?:["']?,\s*|["']?\s+-[ ]|[=\s]+)
+      | \b(var_file):[ \t]*(?:[|>]-?\s+)?
       | (-backend-config)[=\s]+(?=["']?(?:(?:key|bucket|\w*prefix|path|address)=|[^\s=]+(?!\S)))
       | \b(get_env)(?=\()
       | \b(workspace)[ ]+select[ ]+(?:-or-create\S*[ ]+)?
@@ -56,7 +61,16 @@ _VARIABLE = re.compile(
     """
     + _WORD
 )
-_HINTS = ("-var", "TF_VAR_", "-backend-config", "workspace select", "TF_WORKSPACE", "get_env(")
+_ALIASES = {"WORKSPACE": "workspace", "var_file": "-var-file"}
+_HINTS = (
+    "-var",
+    "var_file:",
+    "TF_VAR_",
+    "-backend-config",
+    "workspace select",
+    "TF_WORKSPACE",
+    "get_env(",
+)
 _BACKEND_FILE = re.compile(r"(?i).*\.tfbackend|.*backend.*\.(?:hcl|conf|config|tfvars)")
 _STATE_SETTING = re.compile(r"(?m)^[ \t]*(?:key|bucket|\w*prefix|path|address)[ \t]*=.*")
 _DEPLOY = r"\b(?:(?:sls|serverless|sam)\b.*\bdeploy|cloudformation +(?:deploy|\w+-stack))\b"
@@ -78,6 +92,11 @@ class Given(NamedTuple):
     line: int
 
 
+def is_choice(name: str) -> bool:
+    """Whether another value of it is another deployment."""
+    return name in CHOICES or bool(STAGE_VARIABLE.fullmatch(name))
+
+
 class OutsideValues:
     """`taken` has the files that a reader took. Only `hinted` ones may hold Terraform's values."""
 
@@ -85,7 +104,7 @@ class OutsideValues:
         self, scripts: Scripts, taken: Collection[Path], hinted: Sequence[Path] | None = None
     ) -> None:
         self._scripts, self._taken, self._hinted = scripts, taken, hinted
-        self._roots: dict[tuple[Path, bool], list[Path]] = {}
+        self._roots: dict[tuple[Path, bool], bool] = {}
         self._made_from: dict[Given, list[str]] = {}
         self._parameters: dict[str, list[Given]] = {}
 
@@ -95,16 +114,30 @@ class OutsideValues:
         found = self.variables.get(name, []) if is_terraform else self._of_parameter(name)
         if name in OPTIONS:
             found = list(self._of_option(name, root.path))
-        # A script that lies in another root's folder is taken to deploy that one.
-        own = set(real_path(path or root.path).joinpath("_").parents if found else ())
-        return [x for x in found if own.issuperset(self._roots_above(x.file, is_terraform))]
+        return [x for x in found if self._may_deploy(x.file, path or root.path, is_terraform)]
 
-    def _roots_above(self, file: Path, is_terraform: bool) -> list[Path]:
-        if (key := (file.parent, is_terraform)) not in self._roots:
+    def _may_deploy(self, script: Path, root: Path, is_terraform: bool) -> bool:
+        """Not if it lies in another root's folder, or only enters such and never names this one."""
+        root, above = real_path(root), self._scripts.folders_above(script)
+        own = (root / "_").parents
+        if any(self._is_root(each, is_terraform) for each in above if each not in own):
+            return False
+        folder, text = root if root.is_dir() else root.parent, self._scripts.text(script)
+        if folder in above or folder.name in text or not (entered := folders_entered(text)):
+            return True
+        places = ([real_path(start / each) for start in above] for each in entered)
+        return not all(
+            any(self._is_root(x, is_terraform) and x not in own for x in each) for each in places
+        )
+
+    def _is_root(self, folder: Path, is_terraform: bool) -> bool:
+        if (key := (folder, is_terraform)) not in self._roots:
             marks = ("*.tf", "terragrunt.hcl") if is_terraform else _PROJECTS
-            folders = self._scripts.folders_above(file)
-            self._roots[key] = [x for x in folders if any(any(x.glob(mark)) for mark in marks)]
+            self._roots[key] = os.path.isdir(folder) and any(any(folder.glob(x)) for x in marks)
         return self._roots[key]
+
+    def headings(self, given: Given) -> tuple[str, ...]:
+        return headings_of(given.line, self._scripts.text(given.file))
 
     def span(self, given: Given) -> Span:
         return Span(self._scripts.shown(given.file), given.line)
@@ -116,14 +149,15 @@ class OutsideValues:
         return self._made_from[given]
 
     def _parts_of(self, given: Given) -> list[str]:
-        parts = self._scripts.made_from(given.text, given.file, _VARIABLE)
-        if given.name not in CHOICES:
-            return parts
-        # What a file of values or of a backend's settings holds is compared by itself.
-        named = self._scripts.named_in(given.text, given.file)
-        read = (x for x in named if ".tfvars" in x.name or _BACKEND_FILE.fullmatch(x.name))
-        texts = {" ".join(self._scripts.text(each).split()) for each in read}
-        return [each for each in parts if each not in texts]
+        parts, named = self._scripts.made_from(given.text, given.file, _VARIABLE)
+        if is_choice(given.name):  # A plain word, whatever quotes it is in.
+            parts = [re.sub(r"""["']|,\s*$""", "", each) for each in parts]
+        if given.name == _BACKEND:
+            parts += (x for each in named for x in _STATE_SETTING.findall(self._scripts.text(each)))
+        else:
+            is_read = given.name == "-var-file"
+            parts += (self._scripts.text(x) for x in named if not (is_read and ".tfvars" in x.name))
+        return list(filter(None, map(normalized, parts)))
 
     def count_runs(self) -> int:
         """Of commands that plan or apply."""
@@ -141,7 +175,7 @@ class OutsideValues:
         for file in self._candidates():
             text = self._scripts.text(file)
             if "backend" in file.name and _BACKEND_FILE.fullmatch(file.name):
-                found[CHOICES[1]] += _given(_STATE_SETTING, text, file, CHOICES[1])
+                found[_BACKEND] += _given(_STATE_SETTING, text, file, _BACKEND)
             elif file.name in _UNITS:
                 found["unit"] += _given(_UNITS[file.name], text, file, "unit")
             elif any(map(text.__contains__, _HINTS)) and self._scripts.is_own(file):
@@ -203,4 +237,4 @@ def _given(pattern: re.Pattern[str], text: str, file: Path, name: str = "") -> I
     for found in pattern.finditer(text):
         line, start = line + text.count("\n", start, found.start()), found.start()
         called = name or next(each for each in found.groups() if each and each.strip())
-        yield Given(CHOICES[2] if called == "WORKSPACE" else called, found[0], file, line)
+        yield Given(_ALIASES.get(called, called), found[0], file, line)

@@ -274,6 +274,8 @@ class Root(Struct, eq=False):
     parameters: Parameters = field(default_factory=Parameters)
     place: Callable[[], Mapping[str, str]] = dict
     """The settings that say which state or account it is deployed in."""
+    moves: Callable[[], Mapping[str, str]] = dict
+    """The new address that each of its `moved` blocks gives."""
     watched: dict[str, list[Unread]] = field(default_factory=dict)
     """Settings that are not read, and that bear on no policy: only an edit of them matters."""
 

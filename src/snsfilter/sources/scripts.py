@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -12,20 +12,13 @@ from pathlib import Path
 from snsfilter.base.errors import InputError
 from snsfilter.sources.other_forms import MAX_SCANNED_BYTES, is_vendored, may_be_code
 from snsfilter.sources.repository import Repository, real_path
+from snsfilter.sources.script_syntax import definitions_of, references_in, without_comments
 from snsfilter.sources.walk import Exclusions, walk
 
 _SCRIPT_FOLDERS = re.compile(
     r"(?i)\.(?:github|gitlab|circleci|buildkite|azure.*|ci)|ci(?:cd)?|scripts?|bin|deploy|pipelines?"
 )
-_COMMENT = re.compile(r"(?m)^[ \t]*#.*")
-_REFERENCE = re.compile(
-    r"(?:\$(?:\{\{?|\()?|\{|\+ |get_env\(.)[ ]*((?:\w+[.:](?=\w))*)([A-Za-z_][\w-]*)"
-)
 _ARGUMENT = re.compile(r"\$\{?[1-9@*]|\bargv\b|\bARGV\b|\$OPTARG")
-_DEFINITION = (
-    r"(?m)^(?P<indent>[ \t]*)(?:.*[^\w\n])?{0}[\"']?[ \t]*(?:[?+]?=|:|in\b).*"
-    r"(?:\n(?P=indent)[ \t-].*)*"
-)
 _PATH = re.compile(r"[\w./*-]+")
 _PLACEHOLDER = re.compile(r"\$(?:\{\{.*?\}\}|\{.*?\}|\(\w+\)|\w+)")
 _DOTENV = re.compile(r"\.env(?:rc|\..*)?|.*\.env")
@@ -126,7 +119,7 @@ class Scripts:
                 text = repository.read_text(place) if is_small else ""
             except (InputError, OSError):
                 text = ""
-            self._texts[file] = _COMMENT.sub("", text) if "#" in text else text
+            self._texts[file] = without_comments(text)
         return self._texts[file]
 
     def folders_above(self, file: Path) -> list[Path]:
@@ -140,8 +133,10 @@ class Scripts:
         place = self.place_of(file)
         return str(place) if self._source.is_absolute() or place != file else os.path.relpath(file)
 
-    def made_from(self, value: str, file: Path, without: re.Pattern[str]) -> list[str]:
-        """The value, what defines each variable in it, and the text of each file that it names.
+    def made_from(
+        self, value: str, file: Path, without: re.Pattern[str]
+    ) -> tuple[list[str], list[Path]]:
+        """The value and what defines each variable in it; and the other files that those name.
 
         A definition is not looked for in what `without` matches.
         """
@@ -150,18 +145,17 @@ class Scripts:
             if len(seen) >= _MOST_FOLLOWED:
                 parts += ((self.text(each), each) for each in self._around(file))
                 break
-            for scope, name in _REFERENCE.findall(part):
+            for scope, name in references_in(part):
                 definers = [place] if scope == "matrix." else self._around(place)
                 for each in (x for x in definers if (x, name) not in seen):
-                    if found := _definitions(name, without.sub("", self.text(each))):
+                    if found := list(definitions_of(scope, name, without.sub("", self.text(each)))):
                         seen.add((each, name))
                         parts += ((text, each) for text in found)
             if _ARGUMENT.search(part) and ("call", place) not in seen:
                 seen.add(("call", place))
                 parts += self._calls(place)
-        named = (each for part, place in parts for each in self.named_in(part, place))
-        texts = [*(part for part, _ in parts), *map(self.text, dict.fromkeys(named))]
-        return [" ".join(text.split()) for text in texts]
+        named = {each for part, place in parts for each in self.named_in(part, place)}
+        return [part for part, _ in parts], sorted(named.difference(place for _, place in parts))
 
     def named_in(self, text: str, file: Path) -> Iterator[Path]:
         """A path may start at any folder above the file, or with a variable."""
@@ -199,17 +193,11 @@ class Scripts:
         return [each for each in self.files if _DOTENV.fullmatch(each.name)]
 
     def _calls(self, file: Path) -> Iterator[tuple[str, Path]]:
-        """Each line that runs it, with the lines that continue that one."""
+        """The arguments of each command that runs it."""
         name = file.parent.name if file.stem == "action" else file.name
         word = "terragrunt" if file.suffix == ".hcl" else _TOOLS.get(name.lower())
-        call = re.compile(rf"(?m)^.*(?<![\w-])(?:{word or re.escape(name)})(?![\w-])(?:.*\\\n)*.*")
+        call = re.compile(rf"(?<![\w-])(?:{word or re.escape(name)})(?![\w-])((?:.*\\\n)*.*)")
         words = word.split("|") if word else [name]
         for each in self.files:
             if each != file and any(map(self.text(each).__contains__, words)):
                 yield from ((line, each) for line in call.findall(self.text(each)))
-
-
-def _definitions(name: str, text: str) -> Iterable[str]:
-    """A shell's name ends at a dash, and a workflow's does not."""
-    names = [each for each in dict.fromkeys((name, name.partition("-")[0])) if each in text]
-    return [found[0] for each in names for found in re.finditer(_DEFINITION.format(each), text)]

@@ -24,6 +24,7 @@ UNIT = 'terraform { source = "../../infra" }\n'
 NAMELESS = subscription(
     topic_arn="var.topic", endpoint="aws_sqs_queue.q.arn", more='resource "aws_sqs_queue" "q" {}'
 )
+APPLY = "- run: terraform apply -var-file=${{ matrix.env }}.tfvars"
 SWITCH = 'variable "j" { default = false }'
 READER = subscription(
     more='data "aws_ssm_parameter" "t" { name = "/t" }', topic_arn="data.aws_ssm_parameter.t.value"
@@ -38,6 +39,24 @@ def by_variable(kinds, default='"z"', more=""):
 
 def script(text, name="deploy.sh"):
     return by_variable("[var.k]") | {name: text}
+
+
+def workflow(steps, head=""):
+    """Of a job that runs once for each stage."""
+    job = "jobs:\n  a:\n    strategy:\n      matrix:\n        env: [dev, prod]\n    steps:\n"
+    lines = "".join(f"      {line}\n" for line in steps.splitlines())
+    return script(head + job + lines, ".github/workflows/d.yml")
+
+
+def readdressed(kind, name="", more=""):
+    """A topic or queue whose address changes."""
+    key = "topic_arn" if kind == "aws_sns_topic" else "endpoint"
+    declared = f'variable "env" {{}}\nresource "{kind}" "«a¦b»" {{\n{name}\n}}\n{more}'
+    return {"main.tf": subscription(more=declared, **{key: f"{kind}.«a¦b».arn"})}
+
+
+def moved(old, new):
+    return f"«¦moved {{\n from = {old}\n to = {new}\n}}»"
 
 
 def backend(key, more=""):

@@ -2,6 +2,7 @@
 
 from tests.cli.diffing import subscription
 from tests.cli.edits import (
+    APPLY,
     BY_TOPIC,
     CDK,
     NAMELESS,
@@ -12,10 +13,14 @@ from tests.cli.edits import (
     UNIT,
     backend,
     by_variable,
+    moved,
+    readdressed,
     script,
     under_root,
+    workflow,
     writer,
 )
+from tests.projects import service, template
 
 HARMLESS = {
     "item put first": {
@@ -110,4 +115,62 @@ HARMLESS = {
         "d.sh": "sam deploy -t u.yaml --stack-name «a¦b»",
     },
     "first deploy script": {"t.yaml": PLAIN, "«¦d.sh»": "sam deploy --stack-name a"},
+    "workflow's other variable": workflow(APPLY, "env:\n  TF_VERSION: «1¦2»\n"),
+    "stage added to a matrix": script(
+        f"matrix:\n  env: [«dev, prod¦prod, qa, dev»]\nsteps:\n{APPLY}", "ci.yml"
+    ),
+    "stage added to a loop": script(
+        "for env in dev «¦qa »prod; do\n  tofu apply -var-file=$env.tfvars\ndone"
+    ),
+    "step after one that sets a variable": workflow("- run: K=a ./d.sh\n- uses: b@«1¦2»")
+    | {"d.sh": "terraform apply -var k=$K"},
+    "input's help": script(
+        "inputs:\n  kind:\n    description: «a¦b»\n    default: a\nTF_VAR_k: ${{ inputs.kind }}",
+        "ci.yml",
+    ),
+    "script that prints and tests its variable": script(
+        'K=$1\n«¦echo "K: $K"\nif [ "$K" = "" ]; then\n  exit\nfi\n»terraform apply -var k=$K'
+    )
+    | {"ci.yml": "- run: ./deploy.sh a"},
+    "quotes and a comment": script('E=a«¦ # b»\ntofu workspace select «$E¦"${E}"»'),
+    "script of a package": script(
+        '{\n"a": "tofu apply -var-file=a.tfvars",\n"b": "«1¦2»"\n}', "package.json"
+    ),
+    "targets reordered": script(
+        "«a:\n\ttofu apply -var k=a\n¦»b:\n\ttofu apply -var k=b\n«¦a:\n\ttofu apply -var k=a»",
+        "Makefile",
+    ),
+    "lock in a backend's file": script("tofu init -backend-config=states/$E.hcl")
+    | {"states/a.hcl": 'key = "a"\n«¦use_lockfile = true»', "«¦states/b.hcl»": 'key = "b"'},
+    "workflow of another root": workflow(
+        "- run: terraform apply -var k=«a¦b»\n  working-directory: dns"
+    )
+    | {"dns/main.tf": "", ".gitignore": ""},
+    "new stage that names its topic": {
+        "serverless.yml": service(
+            "filterPolicy:\n  k: ${self:custom.${sls:stage}}",
+            "custom: {dev: [a], prod: [a]«¦, qa: [a]»}\n",
+        ).replace("orders", "orders-${sls:stage}")
+    },
+    "new stage in a mapping": {
+        "t.yaml": template(
+            "FilterPolicy: {k: [!FindInMap [M, !Ref Env, K]]}",
+            "Parameters: {Env: {}}\nMappings: {M: {dev: {K: a}, prod: {K: b}«¦, qa: {K: c}»}}\n",
+        )
+    },
+    "queue at another address": readdressed("aws_sqs_queue", 'name = "q-${var.env}"'),
+    "topic at another address": readdressed("aws_sns_topic", 'name = "t-${var.env}"'),
+    "nameless queue moved": readdressed(
+        "aws_sqs_queue", more=moved("aws_sqs_queue.a", "aws_sqs_queue.b")
+    ),
+    "nameless topic moved": readdressed(
+        "aws_sns_topic", more=moved("aws_sns_topic.a", "aws_sns_topic.b")
+    ),
+    "unread module moved": {
+        "main.tf": subscription(
+            endpoint="module.«a¦b».arn",
+            more=f'module "«a¦b»" {{ source = "a/b/aws" }}\n{moved("module.a", "module.b")}',
+        )
+    },
+    "arm of a built key widened": by_variable('{ x-z = ["z"], x-y = ["a"«¦, "b"»] }["x-${var.k}"]'),
 }

@@ -2,6 +2,7 @@
 
 from tests.cli.diffing import subscription
 from tests.cli.edits import (
+    APPLY,
     BY_POLICY,
     BY_TOPIC,
     CDK,
@@ -20,12 +21,15 @@ from tests.cli.edits import (
     configured,
     function,
     in_child,
+    moved,
     provided,
+    readdressed,
     reading,
     script,
     synthesized,
     under_root,
     unit,
+    workflow,
     writer,
 )
 from tests.projects import service, template
@@ -181,6 +185,8 @@ LOSING = {
         "r/main.tf": subscription(),
     },
     "-var-file chosen": script("terraform apply -var-file=«a¦b».tfvars"),
+    "-var-file in a list": script('extra_args: ["-var-file", "«a¦b».tfvars"]', "atlantis.yaml"),
+    "-var-file of an action": workflow("- uses: a/apply@v1\n  with:\n    var_file: «a¦b».tfvars"),
     "-var-file put to use": script("terraform apply«¦ -var-file=a.tfvars»"),
     "-var-file of another name": script("terraform apply -var-file=a.vars")
     | {"a.vars": 'k = "«a¦b»"'},
@@ -254,6 +260,36 @@ LOSING = {
     ),
     "stack of units": unit("inputs = { k = values.k }")
     | {"terragrunt.stack.hcl": 'unit "a" {\n values = { k = "«a¦b»" }\n}'},
+    "stage dropped from a matrix": script(
+        f"matrix:\n  env: [dev«, prod¦»]\nsteps:\n{APPLY}", "ci.yml"
+    ),
+    "item after a comment": script("TF_VAR_k: >\n  a\n  # b\n\n  «a¦b»", "ci.yml"),
+    "input's default": script(
+        "inputs:\n  env:\n    type: string\n    default: «a¦b»\nTF_VAR_k: ${{ inputs.env }}",
+        "ci.yml",
+    ),
+    "targets' values swapped": script(
+        "a:\n\ttofu apply -var k=«a¦b»\nb:\n\ttofu apply -var k=«b¦a»", "Makefile"
+    ),
+    "key in a backend's file": script("tofu init -backend-config=states/$E.hcl")
+    | {"states/a.hcl": 'key = "«a¦b»"'},
+    "workflow that enters both roots": workflow(
+        "- run: cd dns\n- run: terraform -chdir=${{ matrix.env }} apply -var k=«a¦b»"
+    )
+    | {"dns/main.tf": "", ".gitignore": ""},
+    "nameless queue at another address": readdressed("aws_sqs_queue"),
+    "prefixed topic at another address": readdressed("aws_sns_topic", 'name_prefix = "t"'),
+    "queue moved and renamed": readdressed(
+        "aws_sqs_queue", 'name = "«a¦b»-${var.env}"', moved("aws_sqs_queue.a", "aws_sqs_queue.b")
+    ),
+    "topic moved and renamed": readdressed(
+        "aws_sns_topic", 'name = "«a¦b»-${var.env}"', moved("aws_sns_topic.a", "aws_sns_topic.b")
+    ),
+    "arm of a built key": by_variable('{ x-z = ["z"], x-y = ["«a¦b»"] }["x-${var.k}"]'),
+    "arm of a built name": by_variable('format("%s_x", var.k) == "y_x" ? ["«a¦b»"] : ["z"]'),
+    "generated provider's fallback": under_root(
+        'generate "p" {\n contents = "region = \\"${get_env("R", "«a¦b»")}\\""\n}'
+    ),
     "value that a policy reads from SSM": {
         "a/main.tf": 'resource "aws_ssm_parameter" "k" {\n name = "/t"\n value = "«a¦b»"\n}',
         "b/main.tf": READER.replace('"paid"', "data.aws_ssm_parameter.t.value").replace(

@@ -30,7 +30,7 @@ from snsfilter.sources.terraform.parsing import Excerpt, Parsed, placed_at, sign
 from snsfilter.sources.terraform.values import InvalidError, UnknownValue
 
 _LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "locals": 0}
-_LABEL_COUNTS |= {"provider": 1, "terraform": 0, "dependency": 1, "include": 1}
+_LABEL_COUNTS |= {"provider": 1, "terraform": 0, "dependency": 1, "include": 1, "moved": 0}
 
 LABEL = "#"
 """The key under which a nested block has its label."""

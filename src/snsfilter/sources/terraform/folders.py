@@ -201,6 +201,11 @@ class Folder:
         blocks = (block for file in files for block in file.blocks(("locals",)).get("", ()))
         return {name: argument for block in blocks for name, argument in block.arguments.items()}
 
+    def moves(self) -> dict[str, str]:
+        """As `Root.moves`."""
+        ends = ((each.get("from"), each.get("to")) for each in self.blocks(("moved",)))
+        return {old.text: new.text for old, new in ends if old and new and old.text}
+
     @cached_property
     def subscription_blocks(self) -> list[Block]:
         return [block for kind in SUBSCRIPTION_TYPES for block in self.blocks(("resource", kind))]

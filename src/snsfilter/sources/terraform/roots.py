@@ -181,6 +181,7 @@ class Roots:
                 is_default_deployed=False,
                 parameters=variables,
                 place=place,
+                moves=folder.moves,
             )
         self._note(inputs, found.default, *found.named.values())
         return Root(
@@ -192,6 +193,7 @@ class Roots:
             files_of_values=found.of_files,
             parameters=variables,
             place=place,
+            moves=folder.moves,
         )
 
     def _state(self, folder: Folder) -> str | None:
@@ -211,6 +213,7 @@ class Roots:
         root = Root(unit.folder.path, deployment, named, place=unit.place)
         if evaluation:
             root.parameters = Variables([evaluation], unit.folder)
+            root.moves = evaluation.inputs.folder.moves
         if evaluation and self._is_thorough:
             fixed = settled_by_path(evaluation, unit.folder)
             arms = switch_environments([(stage or "", evaluation)], fixed)

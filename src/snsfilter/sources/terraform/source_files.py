@@ -16,7 +16,7 @@ Header = tuple[str, ...]
 """A block's kind and the labels before its name, such as `resource` and a type."""
 
 _OVERRIDE = re.compile(r"(.*_)?override\.(tf|tofu)(\.json)?", re.IGNORECASE)
-_UNNAMED = ("locals",), ("terraform",)
+_UNNAMED = ("locals",), ("terraform",), ("moved",)
 
 
 def is_override(name: str) -> bool:

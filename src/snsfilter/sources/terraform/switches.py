@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from itertools import permutations
 
 from msgspec.structs import replace
 
 from snsfilter.base import secrets
 from snsfilter.base.errors import InputError, Span
 from snsfilter.sources.filters import filter_of
+from snsfilter.sources.probe import PROBE, values_fitting
 from snsfilter.sources.resources import Deployment, Kind
 from snsfilter.sources.terraform.blocks import Argument
 from snsfilter.sources.terraform.deployments import Evaluation
@@ -105,7 +107,17 @@ class Tests:
         is_blank_test = not is_given(default) and not all(map(is_given, against))
         has_other = default.value in named or (is_thorough and is_blank_test)
         others = [OTHER] if has_other and default.span not in self._keys else []
-        return {*named, *others} - {known_text(default) or ""}
+        own = known_text(default) or ""
+        return {*named, *others, *(self._fitting(own) if is_thorough and own else ())} - {own}
+
+    def _fitting(self, text: str) -> Iterator[str]:
+        """Where it is one word of a key, as in `"x-${var.k}"`, the words that give other keys."""
+        word = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])")
+        for operation, operands, _ in self._work.tests:
+            pairs = permutations(operands[:2], 2) if operation not in PASSING_ON else ()
+            for key, other in pairs:
+                if (built := known_text(key)) and built != text and word.search(built):
+                    yield from values_fitting(word.sub(PROBE, built), _texts(other))
 
     def _default(self, variable: str) -> Value | None:
         with self._work.resumed():

@@ -150,7 +150,11 @@ class TerragruntFile(Struct, eq=False, dict=True):
         for generated in self._setting("generate"):
             text = member_of(generated, "contents") or generated
             parts = text.parts if isinstance(text, PartialText) else [known_text(text) or text]
-            whole = "".join(x if isinstance(x, str) else spelled(x) for x in parts)
+            # What is not known may hold quotes, which would end a setting early.
+            whole = "".join(
+                x if isinstance(x, str) else digest(self._without_checkout(spelled(x)))
+                for x in parts
+            )
             found: defaultdict[str, str] = defaultdict(str)
             for key, value in _GENERATED.findall(whole):
                 found[key] += value
