@@ -8,7 +8,7 @@ import pytest
 from snsfilter.analysis import against
 from snsfilter.sources import read
 from tests.cli.diffing import subscription
-from tests.cli.edits import PLAIN, READER, by_variable, version
+from tests.cli.edits import PLAIN, READER, by_file, by_variable, version
 from tests.cli.edits.harmless import HARMLESS
 from tests.cli.edits.losing import LOSING
 from tests.projects import write
@@ -60,6 +60,21 @@ def test_nor_is_one_that_reads_the_topic_through_ssm(tmp_path, run):
     write(tmp_path, {"prod/main.tf": owner, "ab-test/main.tf": READER})
     remarks = run("topic", tmp_path, "--topic", "orders").stderr
     assert "`ssm:/t`, which may be this topic too" in remarks
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        by_file("var.env", "kinds: []", 'default = "dev"'),
+        by_file("terraform.workspace", "kinds: []"),
+        by_variable('{ x-dev = ["a"], x-prod = [] }["x-${var.env}"]', more='variable "env" {}'),
+    ],
+)
+def test_lint_checks_a_stage_that_a_built_key_or_path_names(tmp_path, run, files):
+    result = run("lint", write(tmp_path, files))
+    assert result.exit_code == 1
+    assert "environment: `prod`" in result.stdout
+    assert "sizes" not in result.stdout
 
 
 def test_a_source_that_was_moved_is_not_simply_added(tmp_path, run):

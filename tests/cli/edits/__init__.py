@@ -55,6 +55,14 @@ def readdressed(kind, name="", more=""):
     return {"main.tf": subscription(more=declared, **{key: f"{kind}.«a¦b».arn"})}
 
 
+def by_file(key, prod, default=""):
+    """With a file of settings for each stage."""
+    kinds = f'yamldecode(file("${{path.module}}/conf/${{{key}}}.yaml")).kinds'
+    declared = f'variable "{key.partition(".")[2]}" {{ {default} }}'
+    files = {"conf/dev.yaml": "kinds: [z]", "conf/prod.yaml": prod, "conf/sizes.yaml": "a: 1"}
+    return files | {"main.tf": subscription(kinds, declared)}
+
+
 def moved(old, new):
     return f"«¦moved {{\n from = {old}\n to = {new}\n}}»"
 

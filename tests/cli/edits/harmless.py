@@ -12,6 +12,7 @@ from tests.cli.edits import (
     SWITCH,
     UNIT,
     backend,
+    by_file,
     by_variable,
     moved,
     readdressed,
@@ -158,6 +159,11 @@ HARMLESS = {
             "Parameters: {Env: {}}\nMappings: {M: {dev: {K: a}, prod: {K: b}«¦, qa: {K: c}»}}\n",
         )
     },
+    "stage's file widened": by_file("var.env", "kinds: [a«¦, b»]\nsize: «1¦2»"),
+    "workspace's file added": by_file("terraform.workspace", "kinds: [a]")
+    | {"«¦conf/qa.yaml»": "kinds: [b]"},
+    "file of no stage": by_file("var.env", "kinds: [a]", 'default = "dev"')
+    | {"conf/sizes.yaml": "a: «1¦2»", "«¦conf/other.yaml»": "a: 1"},
     "queue at another address": readdressed("aws_sqs_queue", 'name = "q-${var.env}"'),
     "topic at another address": readdressed("aws_sns_topic", 'name = "t-${var.env}"'),
     "nameless queue moved": readdressed(

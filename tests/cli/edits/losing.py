@@ -17,6 +17,7 @@ from tests.cli.edits import (
     UNIT,
     backend,
     beside_plain,
+    by_file,
     by_variable,
     configured,
     function,
@@ -286,6 +287,11 @@ LOSING = {
         "aws_sns_topic", 'name = "«a¦b»-${var.env}"', moved("aws_sns_topic.a", "aws_sns_topic.b")
     ),
     "arm of a built key": by_variable('{ x-z = ["z"], x-y = ["«a¦b»"] }["x-${var.k}"]'),
+    "stage's file": by_file("var.env", "kinds: [«a¦b»]", 'default = "dev"'),
+    "workspace's file": by_file("terraform.workspace", "kinds: [«a¦b»]"),
+    "file that a variable chooses": by_file("var.team", "kinds: [«a¦b»]", 'default = "dev"'),
+    "stage's file broken": by_file("var.env", "«kinds¦kind»: [a]"),
+    "stage's file deleted": by_file("var.env", "kinds: [a]") | {"«conf/qa.yaml¦»": "kinds: [a]"},
     "arm of a built name": by_variable('format("%s_x", var.k) == "y_x" ? ["«a¦b»"] : ["z"]'),
     "generated provider's fallback": under_root(
         'generate "p" {\n contents = "region = \\"${get_env("R", "«a¦b»")}\\""\n}'

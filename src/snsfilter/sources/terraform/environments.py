@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from snsfilter.base.errors import Span
@@ -18,7 +17,6 @@ from snsfilter.sources.resources import DEFAULT, MAX_ENVIRONMENTS, Deployment
 from snsfilter.sources.stages import stage_in, stage_of_path
 from snsfilter.sources.terraform.budget import Work
 from snsfilter.sources.terraform.deployments import Evaluation
-from snsfilter.sources.terraform.evaluator import INDEX
 from snsfilter.sources.terraform.folders import Folder, Folders, literal
 from snsfilter.sources.terraform.remote_state import in_repository
 from snsfilter.sources.terraform.switches import (
@@ -27,13 +25,10 @@ from snsfilter.sources.terraform.switches import (
     read_switched,
     switch_environments,
 )
+from snsfilter.sources.terraform.tested_names import TestedNames
 from snsfilter.sources.terraform.values import (
-    Series,
-    Table,
     UnknownValue,
-    Value,
     digest,
-    known_text,
     spelled,
     wrap,
 )
@@ -49,40 +44,10 @@ _SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 _SHARED = re.compile(r"common|shared|globals?|base|defaults|all|secrets?", re.IGNORECASE)
-_TESTS = (
-    INDEX,
-    "lookup({}, {})",
-    "lookup({}, {}, {})",
-    "contains({}, {})",
-    "({} == {})",
-    "({} != {})",
-)
 
 
 def is_values_file(name: str) -> bool:
     return bool(_SUFFIX.search(name))
-
-
-class TestedNames(Struct):
-    """Learns the values that `expression` may have from what the code tests it against."""
-
-    expression: str
-    names: set[str] = field(default_factory=set)
-    has_other_use: bool = False
-    """It is tested in a way that shows no names."""
-
-    def note_use(self, pattern: str, operands: Sequence[Value]) -> None:
-        tested = [each for each in operands[:2] if not isinstance(each, UnknownValue)]
-        is_bare = any(
-            isinstance(e, UnknownValue) and e.expression == self.expression for e in operands[:2]
-        )
-        if pattern not in _TESTS or not tested or not is_bare:
-            self.has_other_use = True
-        elif isinstance(tested[0], Table):
-            self.names.update(tested[0].members)
-        else:
-            items = tested[0].items if isinstance(tested[0], Series) else tested
-            self.names.update(filter(None, map(known_text, items)))
 
 
 class RootEnvironments:
@@ -157,8 +122,9 @@ class RootEnvironments:
     def _add_workspaces(self) -> None:
         names = sorted(self._workspaces.names)
         for name in names[: MAX_ENVIRONMENTS + 1]:
-            self.named.setdefault(DEFAULT_WORKSPACE if name == DEFAULT else name, self._in(name))
-        if not names or self._workspaces.has_other_use:
+            if self._workspaces.is_plausible(name, evaluation := self._in(name)):
+                self.named.setdefault(DEFAULT_WORKSPACE if name == DEFAULT else name, evaluation)
+        if not (names and self.named) or self._workspaces.has_other_use:
             return
         self.is_default_deployed = False
         if DEFAULT not in names and (rest := self._in(DEFAULT)).succeeds():
@@ -184,10 +150,13 @@ class RootEnvironments:
                 continue
             self._stage_variable, own = variable, literal(block, "default")
             for name in sorted(tested.names - {own, DEFAULT})[: MAX_ENVIRONMENTS + 1]:
-                self.named[name] = self._staged(variable, name)
+                if tested.is_plausible(name, evaluation := self._staged(variable, name)):
+                    self.named[name] = evaluation
             if own in ("", *tested.names) and (rest := self._staged(variable, OTHER)).succeeds():
                 self.named.setdefault(OTHER, rest)
-            self.is_default_deployed = "default" in block.arguments or tested.has_other_use
+            self.is_default_deployed = (
+                "default" in block.arguments or tested.has_other_use or not self.named
+            )
             return
 
     def _add_switches(self, *, has_files: bool) -> None:

@@ -25,6 +25,7 @@ from snsfilter.sources.terraform.functions.registry import give_up
 from snsfilter.sources.terraform.native_syntax import read_template
 from snsfilter.sources.terraform.parsing import placed_at, whole_file
 from snsfilter.sources.terraform.values import (
+    Either,
     InvalidError,
     PartialText,
     Primitive,
@@ -36,6 +37,9 @@ from snsfilter.sources.terraform.values import (
     is_file,
     wrap,
 )
+
+READING = "file"
+"""Notes a path among the tests, since it chooses one file of several."""
 
 _NAMES = ("abspath", "file", "fileexists", "fileset", "templatefile", "templatestring")
 _LONGEST_PATH = 4096
@@ -63,13 +67,12 @@ class Files(Struct, eq=False):
 
     def file(self, span: Span, name: Value) -> Value:
         if isinstance(name, PartialText):
-            raise UnknownError(
-                UnknownValue(name.reason, name.span, name.variables, self._any_of(name))
-            )
+            raise UnknownError(self._any_of(name))
+        budget.note_test(READING, [name], span)
         return budget.once((self, "file", string(name)), lambda: self._read(name))
 
-    def _any_of(self, name: PartialText) -> str:
-        """Stands for all the files that a partly known path could lead to."""
+    def _any_of(self, name: PartialText) -> Either:
+        """Stands for all the files that a partly known path could lead to. Its arms are their paths."""
         pattern = "".join(glob.escape(x) if isinstance(x, str) else "*" for x in name.parts)
         contents: list[str] = []
         for path in sorted(glob.iglob(pattern, root_dir=self.root)):
@@ -77,7 +80,8 @@ class Files(Struct, eq=False):
             with suppress(InputError):
                 contents += path, self.repository.read_text(self.root / path)
                 budget.spend(len(contents[-1]) // budget.SIZE_PER_STEP)
-        return digest(repr(contents))
+        paths = [wrap(each, name.span) for each in contents[::2]]
+        return Either(name.reason, name.span, name.variables, digest(repr(contents)), arms=paths)
 
     def _read(self, name: Value) -> Value:
         path = self._path(name)

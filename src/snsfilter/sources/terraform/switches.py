@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from itertools import permutations
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ from snsfilter.sources.resources import Deployment, Kind
 from snsfilter.sources.terraform.blocks import Argument
 from snsfilter.sources.terraform.deployments import Evaluation
 from snsfilter.sources.terraform.evaluator import PASSING_ON, Evaluator
+from snsfilter.sources.terraform.file_functions import READING
 from snsfilter.sources.terraform.folders import Folder
 from snsfilter.sources.terraform.values import (
     Primitive,
@@ -93,7 +94,7 @@ class Tests:
 
     def _others(self, default: Value, *, is_thorough: bool) -> set[str]:
         against = self._against.get(default.span, [])
-        named = {text for each in against for text in _texts(each)}
+        named = {text for each in against for text in texts_of(each)}
         if isinstance(default, Series) and is_thorough and against and not default.items:
             return {json.dumps([each]) for each in named or [OTHER]}
         if not isinstance(default, Primitive):
@@ -111,13 +112,20 @@ class Tests:
         return {*named, *others, *(self._fitting(own) if is_thorough and own else ())} - {own}
 
     def _fitting(self, text: str) -> Iterator[str]:
-        """Where it is one word of a key, as in `"x-${var.k}"`, the words that give other keys."""
-        word = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])")
+        """Where it is a word of a key or path, as in `"x-${var.k}"`, the words that give others."""
+        word, folder = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])"), self._inputs.folder
         for operation, operands, _ in self._work.tests:
-            pairs = permutations(operands[:2], 2) if operation not in PASSING_ON else ()
-            for key, other in pairs:
-                if (built := known_text(key)) and built != text and word.search(built):
-                    yield from values_fitting(word.sub(PROBE, built), _texts(other))
+            for key in operands[:2]:
+                built = known_text(key) or ""
+                if built == text or (pattern := word.sub(PROBE, built)) == built:
+                    continue
+                names = [x for other in operands[:2] if other is not key for x in texts_of(other)]
+                if operation == READING:
+                    paths = glob.glob(
+                        glob.escape(pattern).replace(PROBE, "*"), root_dir=folder.path
+                    )
+                    names = [x for x in paths if folder.folders.repository.holds(folder.path / x)]
+                yield from values_fitting(pattern, names)
 
     def _default(self, variable: str) -> Value | None:
         with self._work.resumed():
@@ -136,7 +144,8 @@ def _is_bool(value: Value | None) -> bool:
     return isinstance(value, Primitive) and str(value.value).lower() in _OPPOSITE
 
 
-def _texts(value: Value) -> Iterable[str]:
+def texts_of(value: Value) -> Iterable[str]:
+    """The names that a test against it tells apart."""
     if isinstance(value, Table):
         return value.members
     return filter(None, map(known_text, value.items if isinstance(value, Series) else [value]))
@@ -222,7 +231,7 @@ def _switched(base: Evaluation, values: Mapping[str, str]) -> Evaluation:
                 given[name] = _with_value(wrap(None, block.span), key, text)
     inputs = replace(base.inputs, stage=given, on_workspace_use=None)
     evaluation = base.again(inputs)
-    is_valid = _has_valid_policies(evaluation)
+    is_valid = has_valid_policies(evaluation)
     open_names = inputs.used.difference(base.inputs.used if is_valid else (), inputs.given)
     blanks = dict(_placeholders(folder, open_names))
     if not is_valid:
@@ -256,7 +265,7 @@ def _placeholders(
             yield name, UnknownValue(reason, block.span, (name,), label, is_filled=is_filled)
 
 
-def _has_valid_policies(evaluation: Evaluation) -> bool:
+def has_valid_policies(evaluation: Evaluation) -> bool:
     if not evaluation.succeeds():
         return False
     with suppress(InputError):
