@@ -14,11 +14,8 @@ from snsfilter.analysis.changes import Change
 from snsfilter.analysis.other_roots import may_change_access, may_reach_other_roots
 from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.script_changes import ScriptChanges, root_pairs
-from snsfilter.analysis.source_changes import (
-    Compared,
-    Version,
-    diff_sources,
-)
+from snsfilter.analysis.sides import Version
+from snsfilter.analysis.source_changes import Compared, diff_sources
 from snsfilter.analysis.versions import (
     DiffRequest,
     SourceDiff,

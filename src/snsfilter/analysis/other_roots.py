@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from snsfilter.analysis.identity import ends_of
-from snsfilter.analysis.source_changes import Compared, Version, stack_pairs
+from snsfilter.analysis.sides import Version, stack_pairs
+from snsfilter.analysis.source_changes import Compared
 from snsfilter.sources.stack import Stack
 
 

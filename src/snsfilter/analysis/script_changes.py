@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from snsfilter.analysis.changes import Change
 from snsfilter.analysis.relation import Relation
-from snsfilter.analysis.source_changes import Compared, Version, diff_sources
+from snsfilter.analysis.sides import Version
+from snsfilter.analysis.source_changes import Compared, diff_sources
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
 from snsfilter.sources.outside_values import CHOICES, OPTIONS, Given, OutsideValues, is_choice

@@ -86,7 +86,7 @@ def command(
     Every environment is compared, unless `--env` picks one. The exit status is 1 when messages may
     be lost, which includes every change that could not be settled.
     """
-    from snsfilter.analysis.versions import DiffRequest, diff_paths
+    from snsfilter.analysis.versions import DiffRequest
     from snsfilter.report.changes import DiffReport, diff_json, diff_markdown, diff_text
 
     if len(sources) not in ((2,) if ref is None else (0, 1)):
@@ -107,6 +107,8 @@ def command(
     )
     reading: AbstractContextManager[SourceDiff]
     if ref is None:
+        from snsfilter.analysis.paths import diff_paths
+
         reading = nullcontext(diff_paths(sources[0], sources[1], request))
     else:
         from snsfilter.analysis.against import diff_against

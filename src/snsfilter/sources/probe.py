@@ -13,5 +13,5 @@ def values_fitting(pattern: str, names: Iterable[str]) -> Iterator[str]:
     if pattern == PROBE:
         return iter(names)
     before, *others = map(re.escape, pattern.split(PROBE))
-    fitting = re.compile(before + r"([\w-]+)" + r"\1".join(others))
+    fitting = re.compile(before + r"([\w-]+)" + r"(?:\1)".join(others))
     return (found[1] for name in names if others and (found := fitting.fullmatch(name)))

@@ -72,7 +72,7 @@ class Files(Struct, eq=False):
         return budget.once((self, "file", string(name)), lambda: self._read(name))
 
     def _any_of(self, name: PartialText) -> Either:
-        """Stands for all the files that a partly known path could lead to. Its arms are their paths."""
+        """Stands for each file that a partly known path could lead to. Its arms are the paths."""
         pattern = "".join(glob.escape(x) if isinstance(x, str) else "*" for x in name.parts)
         contents: list[str] = []
         for path in sorted(glob.iglob(pattern, root_dir=self.root)):
