@@ -13,12 +13,7 @@ from snsfilter.broker.messages import LateBody, QueuedMessage
 from snsfilter.broker.queue import LiveQueue
 from snsfilter.broker.store import Record, Store
 from snsfilter.sns import RequestError
-
-_PARTITIONS = {"cn-": "aws-cn", "us-gov-": "aws-us-gov", "us-iso-": "aws-iso"}
-
-
-def partition(region: str) -> str:
-    return next((name for start, name in _PARTITIONS.items() if region.startswith(start)), "aws")
+from snsfilter.sns.arn import partition
 
 
 def queue_arn(account: str, region: str, name: str) -> str:

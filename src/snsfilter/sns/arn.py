@@ -11,6 +11,7 @@ ARN_START = "arn:"
 FUNCTION = "function:"
 """Comes before a function's name in its ARN."""
 _ELEMENTS = 6
+_PARTITIONS = {"cn-": "aws-cn", "us-gov-": "aws-us-gov", "us-iso-": "aws-iso"}
 _WHOLE = re.compile(r"arn:aws[a-z-]*:[a-z0-9]+:[a-z0-9-]*:[0-9]{12}:.+")
 _QUEUE_URL = re.compile(r"https://sqs\.([^./]+)\.[^/]+/([^/]+)/[^/]+/?")
 _NAME = re.compile(FUNCTION + r"([^:]*):?(.*)|^([^:/]*):([^:/]*)$|([^:/]*)()/?$")
@@ -62,6 +63,10 @@ class Place(NamedTuple):
         if arn := Arn.parse(text):
             return cls(arn.region, arn.account)
         return cls(*url.groups()) if (url := _QUEUE_URL.fullmatch(text or "")) else cls()
+
+
+def partition(region: str) -> str:
+    return next((name for start, name in _PARTITIONS.items() if region.startswith(start)), "aws")
 
 
 def looks_like_arn(text: object) -> bool:

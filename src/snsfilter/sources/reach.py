@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice, product
 from typing import Any
 
 from snsfilter.base.errors import InputError
@@ -172,12 +173,17 @@ class Reach:
     def _requests(self, route: Route) -> Iterator[AccessRequest]:
         """As the source spells it, and then with what else is known of its ends."""
         yield (request := self.request(route))
-        topic, target = map(self.symbolic.placed, (request.source, request.resource))
-        if (topic, target) != (request.source, request.resource):
+        topics, targets = map(self._spellings, (request.source, request.resource))
+        for topic, target in islice(product(topics, targets), 1, None):
             yield access.from_topic(request.action, target, topic)
         # However it is spelled, it is a topic. Another mention, or the config file, may name it.
         if self._may_be_arn(route.member, route.topic):
             yield self.request(route, route.subscription.subscribed_to.real_name or _SOME_TEXT)
+
+    def _spellings(self, arn: str) -> Iterable[str]:
+        """A policy may look up each of the partition and the place, or write it out."""
+        places = arn, self.symbolic.placed(arn)
+        return dict.fromkeys((*places, *map(self.symbolic.partitioned, places)))
 
     def _grants_in(self, member: StackMember, kind: Kind) -> Grants:
         if (member, kind) not in self._grants:
@@ -221,7 +227,7 @@ class Reach:
     def _of_queue(self, route: Route) -> Answer:
         attached = self.attached(route)
         answers = (self._of_policies(route, attached, each) for each in self._requests(route))
-        return next(answers) or next((e for e in answers if isinstance(e, Obstacle)), False)
+        return next(filter(None, answers), False)
 
     def _of_policies(
         self, route: Route, attached: Mapping[Grant, bool], request: AccessRequest

@@ -160,6 +160,8 @@ class References:
 
     def is_inferred(self, member: StackMember, node: Node | None, hops: int = 0) -> bool:
         """Whether it rests on a plan's references, so that it can bear no error and no proof."""
+        if isinstance(node, Reference) and node.by is not By.SHARED_NAME:
+            return node.is_inferred
         for each in unknowns_in(node) if node and hops < _MOST_HOPS else ():
             if not isinstance(each, Reference):
                 continue

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from snsfilter.base.errors import InputError
 from snsfilter.base.unknown import Unknown
 from snsfilter.sns import symbols
-from snsfilter.sns.arn import ARN_START, FUNCTION, Arn, Place
+from snsfilter.sns.arn import ARN_START, FUNCTION, Arn, Place, partition
 from snsfilter.sns.symbols import Truth, all_of, equal, is_known, like, untagged
 from snsfilter.sns.topic import FIFO_SUFFIX
 from snsfilter.sources.documents.nodes import (
@@ -154,6 +154,13 @@ class Symbolic:
         if not (self.declaring(text) and (arn := Arn.parse(text))):
             return text
         return str(arn._replace(**self.place(text)._asdict()))
+
+    def partitioned(self, text: str) -> str:
+        """An ARN with the partition filled in, if its Region shows that."""
+        region, arn = self.place(text).region, Arn.parse(text)
+        if not (arn and region and is_known(region)) or is_known(arn.partition):
+            return text
+        return str(arn._replace(partition=partition(region)))
 
     def is_same_place(self, one: str, other: str) -> Truth:
         """A name alone is of what is at hand, so it is taken to agree."""

@@ -22,6 +22,7 @@ from tests.linter.rules.test_delivery import (
     policy,
     verdict,
 )
+from tests.projects import write
 
 OWN, FOREIGN = "111122223333", "999988887777"
 PROVIDER = f"""
@@ -59,6 +60,33 @@ def test_a_name_is_a_local_queue_only_in_its_place(tmp_path, provider, endpoint,
     text = TERRAFORM.replace("QUEUE", f'name = "work"\npolicy = {REFUSING}')
     text = text.replace("aws_sqs_queue.q.arn", endpoint) + 'data "aws_caller_identity" "this" {}'
     assert verdict(tmp_path, {"main.tf": provider + text}) == expected
+
+
+@pytest.mark.parametrize(
+    ("provider", "partition", "expected"),
+    [(PROVIDER, "aws", True), (PROVIDER, "aws-cn", False), ("", "aws", False)],
+    ids=lambda value: "",
+)
+def test_a_region_shows_the_partition(tmp_path, provider, partition, expected):
+    account = "${data.aws_caller_identity.current.account_id}"
+    allowing = from_source(f"arn:{partition}:sns:*:{account}:*", "ArnLike")
+    text = TERRAFORM.replace("QUEUE", "") + heredoc(allowing | {"Resource": "arn:aws:sqs:*"})
+    (found,) = snsfilter.load(write(tmp_path, {"main.tf": provider + text}))
+    assert found.is_admitted is expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("pip install -t ${path.module}/lambda .", OPEN),
+        ("./open.sh ${aws_sqs_queue.q.id}", FINE),
+        ("aws sqs set-queue-attributes --cli-input-json file://work.json", FINE),
+    ],
+)
+def test_a_command_that_may_grant(tmp_path, command, expected):
+    provisioner = f'provisioner "local-exec" {{ command = "{command}" }}'
+    run = f'resource "null_resource" "n" {{\n {provisioner}\n}}'
+    assert verdict(tmp_path, {"main.tf": TERRAFORM.replace("QUEUE", "") + run}) == expected
 
 
 @pytest.mark.parametrize(("region", "expected"), [("eu-west-1", FINE), ("us-east-1", PROVED)])

@@ -13,7 +13,7 @@ from snsfilter.base.errors import Span
 from snsfilter.sources.terraform import budget, functions
 from snsfilter.sources.terraform.evaluator import Evaluator
 from snsfilter.sources.terraform.native_syntax import read_expression
-from snsfilter.sources.terraform.parsing import placed_at
+from snsfilter.sources.terraform.parsing import placed_at, whole_file
 from snsfilter.sources.terraform.type_constraints import converted
 from snsfilter.sources.terraform.values import InvalidError, UnknownValue
 
@@ -32,6 +32,13 @@ def encoded(expression, kind="any"):
             return None
         text = functions.call("jsonencode", [value], SPAN)
     return UNKNOWN if isinstance(text, UnknownValue) else text.value
+
+
+@pytest.mark.parametrize("text", ["aws_sqs_queue.dead-letters.arn", "var._x", "nullable.C9"])
+def test_a_plain_reference_is_read_as_the_parser_reads_it(text):
+    with budget.Work().resumed():
+        plain, parsed = (read_expression(whole_file(each, "f")) for each in (text, f"{text} "))
+    assert repr(plain) == repr(parsed)
 
 
 @pytest.mark.parametrize("line", RECORDED.strip().split("\n"), ids=lambda line: line[16:70])

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from snsfilter.broker.queues import partition
 from snsfilter.broker.store import Record
 from snsfilter.broker.topics.topic import LiveTopic
 from snsfilter.sns import Arn, access, topic_settings
+from snsfilter.sns.arn import partition
 from snsfilter.sns.errors import invalid_parameter, unauthorized
 from snsfilter.sns.setting_values import compact
 

@@ -141,22 +141,23 @@ class Decisions(Struct, dict=True):
         self.template.evaluator.budget.spend(node)
         if isinstance(node, Scalar):
             return
-        match items_of(child(node, "Fn::If")):
+        fields = fields_of(node)
+        match items_of(fields.get("Fn::If")):
             case [condition, then, otherwise]:
                 name = text_of(condition) or ""
                 self._walk(then, self._enter(guards, name, True))
                 self._walk(otherwise, self._enter(guards, name, False))
                 return
-        for index in items_of(child(node, "Fn::Select"))[:1]:
+        for index in items_of(fields.get("Fn::Select"))[:1]:
             for name in references_in(index):
                 self._add_values(name, [])
-        if lookup := child(node, "Fn::FindInMap"):
+        if lookup := fields.get("Fn::FindInMap"):
             for name, keys in self.template.evaluator.conditions.keys_of(lookup).items():
                 self._add_values(name, keys)
             names = [name for name in references_in(lookup) if name in self.values]
             for values in islice(product(*(self.values[n] for n in names)), MAX_ENVIRONMENTS + 1):
                 self.branches[Branch(guards, tuple(zip(names, values, strict=True)))] = None
-        for inner in (*items_of(node), *fields_of(node).values()):
+        for inner in (*items_of(node), *fields.values()):
             self._walk(inner, guards)
 
     def _enter(self, guards: _Guards, condition: str, wanted: bool) -> _Guards:

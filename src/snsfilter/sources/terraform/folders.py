@@ -118,6 +118,9 @@ class Folder:
             self._mentioned[word] = any(word in file.text for file in self._files)
         return self._mentioned[word]
 
+    def texts_with(self, word: str) -> list[str]:
+        return [file.text for file in self._files if word in file.text]
+
     def text_of(self, path: Path) -> str | None:
         try:
             data = self.folders.repository.read_bytes(path)

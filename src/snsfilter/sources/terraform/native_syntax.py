@@ -33,14 +33,30 @@ _WRAPPERS = ("literal_value", "collection_value", "template_expr", "operation", 
 _GROUPS_OF_STEPS = ("splat", "full_splat", "attr_splat", "index")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _PLAIN_STRING = re.compile(r'"[^"\\$%\n]*"')
+_PLAIN_REFERENCE = re.compile(r"(?!true|false|null)[a-z]\w*(\.[a-zA-Z_][\w-]*)+", re.ASCII)
 _END_OF_TEMPLATE = "SNSFILTER_END_OF_TEMPLATE"
 
 
 def read_expression(excerpt: Excerpt) -> Expression:
     if _PLAIN_STRING.fullmatch(excerpt.text):
         return constant(excerpt.text[1:-1], excerpt.span)
+    if _PLAIN_REFERENCE.fullmatch(excerpt.text):
+        return _plain_reference(excerpt)
     parsed = Parsed(excerpt, "_=")
     return _Reader(parsed).expression(_only_value(parsed))
+
+
+def _plain_reference(excerpt: Excerpt) -> Expression:
+    """Most arguments are one, and the parser takes several times as long."""
+    first, *keys = excerpt.text.split(".")
+    budget.spend(1 + len(keys))
+    start, locate = excerpt.offset, excerpt.locate
+    end = start + len(first)
+    result: Expression = Name(first, locate(start, end))
+    for key in keys:
+        dot, end = end, end + 1 + len(key)
+        result = Index(result, constant(key, locate(dot, end)), locate(start, end))
+    return result
 
 
 def read_template(excerpt: Excerpt) -> Expression:
