@@ -27,7 +27,7 @@ from snsfilter.sources.documents.nodes import (
 )
 from snsfilter.sources.references import References, StackMember
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind, Reference, Resource, UnknownList
-from snsfilter.sources.tokens import TOKEN
+from snsfilter.sources.tokens import TOKEN, UNFILLED
 
 _SERVICES = {
     Kind.TOPIC: ("sns", ""),
@@ -69,8 +69,8 @@ _MOST_HOPS = 20
 class Symbolic:
     """Of one stack. Its methods may raise `InputError`.
 
-    With `guesses`, one output of two calls of unread modules is of two different things, an
-    empty string is not a default that a deploy fills in, and a plan's value is what it refers to.
+    With `guesses`, one output of two calls of unread modules is of two different things, a plan's
+    value is what it refers to, and `""`, `[]` or `CHANGE_ME` is no default that a deploy replaces.
     """
 
     def __init__(self, references: References, *, guesses: bool) -> None:
@@ -102,7 +102,7 @@ class Symbolic:
                     if part
                 ]
                 return texts[0] if len(texts) == 1 else "".join(untagged(t)[0] for t in texts)
-            case Scalar() if self._guesses or text_of(node):
+            case Scalar() if self._guesses or not UNFILLED.fullmatch(text_of(node) or ""):
                 return self._literal(text_of(node) or "")
         return self._symbol(object())
 
@@ -127,7 +127,7 @@ class Symbolic:
             case Entries():
                 fields = fields_of(node).items()
                 return {key: self._data(member, each) for key, each in fields if _is_set(each)}
-            case Items():
+            case Items() if self._guesses or node.items:
                 return [self._data(member, each) for each in node.items if _is_set(each)]
         return self.text(member, node)
 

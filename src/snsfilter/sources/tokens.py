@@ -7,3 +7,6 @@ TOKEN = re.compile(
     r"|\$(?!LATEST)[A-Z][A-Z0-9_]+|(__|%|@)[A-Z][A-Z0-9_]{2,63}\1"
 )
 """Such as `#{AWS::Region}`, `{{ url }}`, `$QUEUE_ARN` or `__ACCOUNT__`."""
+
+UNFILLED = re.compile(r"|(change|replace).?me|to.?do|tbd|none|placeholder|dummy", re.IGNORECASE)
+"""What people give as a default for a value that a deploy must replace."""

@@ -1,11 +1,17 @@
 """A text that a deploy replaces is no cause of an error or a proof."""
 
+import json
+
 import pytest
 
 from tests.linter.rules.test_delivery import (
+    ALLOW,
     FINE,
+    OPEN,
     PROVED,
     TEMPLATE,
+    TERRAFORM,
+    from_source,
     policy,
     verdict,
 )
@@ -23,6 +29,31 @@ def test_what_is_filled_in_later_is_no_fault(tmp_path, value):
     text = TEMPLATE.replace("QUEUE", "")
     assert verdict(tmp_path, {"t.yaml": text + policy(value)}) == FINE
     assert errors(tmp_path, {"t.yaml": text.replace("!GetAtt Q.Arn", value)}) == []
+
+
+@pytest.mark.parametrize("default", ['""', "[]", '"CHANGE_ME"'])
+def test_an_unfilled_default_is_no_proof(tmp_path, default):
+    allowing = json.dumps({"Statement": [ALLOW | from_source("ARN")]}).replace('"ARN"', "var.arn")
+    text = TERRAFORM.replace("QUEUE", f"policy = jsonencode({allowing})")
+    assert verdict(tmp_path, {"main.tf": f'{text}variable "arn" {{ default = {default} }}'}) == OPEN
+
+
+@pytest.mark.parametrize("default", ['""', "your-value"])
+@pytest.mark.parametrize(
+    ("settings", "faults"),
+    [
+        ('Endpoint: !Sub "${Given}/hook/${Key}"', 0),
+        ('Endpoint: !Sub "example.org/hook/${Key}"', 1),
+        ('Endpoint: "https://a.org", RedrivePolicy: {deadLetterTargetArn: !Ref Given}', 0),
+        ('Endpoint: "https://a.org", RedrivePolicy: {deadLetterTargetArn: dead}', 1),
+    ],
+)
+def test_an_unfilled_default_is_no_error(tmp_path, default, settings, faults):
+    text = TEMPLATE.replace("QUEUE", "").replace(
+        "sqs, Endpoint: !GetAtt Q.Arn", f"https, {settings}"
+    )
+    given = f"Parameters: {{Key: {{Type: String}}, Given: {{Type: String, Default: {default}}}}}"
+    assert len(errors(tmp_path, {"t.yaml": given + text})) == faults
 
 
 def test_a_fallback_is_a_placeholder(tmp_path):

@@ -19,7 +19,7 @@ from snsfilter.linter.registry import (
     subscription_rule,
     topic_rule,
 )
-from snsfilter.linter.spans import line_at
+from snsfilter.linter.stand_ins import is_stand_in, names_a_resource
 from snsfilter.sns import (
     Protocol,
     RequestError,
@@ -29,14 +29,13 @@ from snsfilter.sns import (
     subscribe,
     topic_settings,
 )
-from snsfilter.sns.arn import is_whole_arn
 from snsfilter.sns.delivery_policy import NAME as DELIVERY_POLICY
 from snsfilter.sns.errors import SettingError
 from snsfilter.sns.setting_values import compact
 from snsfilter.sns.symbols import is_known, untagged
 from snsfilter.sns.topic import DEFAULT_MAX_SIZE
 from snsfilter.sources import Stack
-from snsfilter.sources.documents.nodes import json_text, outline, text_of
+from snsfilter.sources.documents.nodes import json_text, outline
 from snsfilter.sources.resources import Kind, Resource
 from snsfilter.sources.tokens import TOKEN
 
@@ -47,10 +46,6 @@ _OF_TOPIC = (
     *(topic_settings.FIFO, topic_settings.BY_CONTENT, topic_settings.THROUGHPUT),
     *(topic_settings.MAX_SIZE, archive.ARCHIVE, DELIVERY_POLICY),
 )
-_WHOLE_URL = re.compile(r"https?://[\w-]+\.\w.*")
-_RESOURCE_NAME = re.compile(r"aws_(sns|sqs|lambda)_\w+\.\S+\.(function_)?name")
-_NEAR = 200
-"""How far from its key a value is sought, since a line may be a whole file."""
 _QUOTED_NAME = re.compile(r"`[A-Z][A-Za-z]+`")
 _RECEIVERS: dict[str | None, Kind] = {Protocol.SQS: Kind.QUEUE, Protocol.LAMBDA: Kind.FUNCTION}
 
@@ -83,10 +78,10 @@ def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
             untagged(endpoint)[0] or None,
         )
         for fault in subscribe.faults(subscriber, _attributes(subscription, resource, stack)):
-            if not _is_placeholder(resource, fault.setting):
+            if not is_stand_in(resource, fault.setting):
                 yield _problem(fault, resource, "subscription")
         topic, tag = untagged(stack.symbolic_text(subscription.root, resource.value("TopicArn")))
-        if tag or _names_a_resource(resource, "TopicArn"):  # A plain text may be a stand-in.
+        if tag or names_a_resource(resource, "TopicArn"):  # A plain text may be a stand-in.
             for fault in subscribe.topic_arn_faults(topic):
                 yield _problem(fault, resource, "subscription")
 
@@ -106,7 +101,7 @@ def invalid_topic(linted: LintedTopic) -> Iterator[Problem]:
     with suppress(InputError):
         attributes = {name: _text(resource, name) for name in _OF_TOPIC if _is_set(resource, name)}
         for fault in topic_settings.faults(_text(resource, "TopicName") or None, attributes):
-            if fault.setting != "Name" or not _is_placeholder(resource, "TopicName"):
+            if fault.setting != "Name" or not is_stand_in(resource, "TopicName"):
                 yield _problem(fault, resource, "topic")
     if topic.fifo or topic.max_size > DEFAULT_MAX_SIZE:
         sure = (e for e in linted.subscriptions if not _has_inferred_topic(e, linted.stack))
@@ -152,7 +147,7 @@ def _identity(subscription: Subscription, resource: Resource, stack: Stack) -> H
     root = subscription.root
     endpoint = stack.symbolic_text(root, resource.value("Endpoint"))
     topic = stack.symbolic_text(root, resource.value("TopicArn"))
-    if not (endpoint and topic) or _is_placeholder(resource, "Endpoint"):
+    if not (endpoint and topic) or is_stand_in(resource, "Endpoint"):
         return None
     alias: object = ""
     if kind := _RECEIVERS.get(subscription.protocol):
@@ -211,26 +206,6 @@ def _text(resource: Resource, name: str) -> str | None:
     """As it would be sent. None if it is not known."""
     text = json_text(resource.value(name)) if name.endswith("Policy") else resource.text(name)
     return text if isinstance(text, str) and not TOKEN.search(text) else None
-
-
-def _is_placeholder(resource: Resource, name: str) -> bool:
-    """A default such as `your-email`, which whoever deploys it is meant to replace."""
-    entry = resource.entry(name) if name in ("Endpoint", "TopicName", subscribe.ROLE) else None
-    if entry is None or (text := text_of(entry.value)) is None:
-        return False
-    if is_whole_arn(text) or _WHOLE_URL.fullmatch(text):
-        return False
-    if resource.value("IsListed"):
-        return True
-    span, column = entry.key_span, (entry.key_span.column or 1) - 1
-    near = line_at(span)[column : column + len(text) + _NEAR] + "\n" + line_at(span, 1)
-    is_written_out = re.match(rf"\W*\w+\W*{re.escape(text)}", near)
-    return not (is_written_out or _names_a_resource(resource, name))
-
-
-def _names_a_resource(resource: Resource, name: str) -> bool:
-    """Terraform knows a resource's name before a deploy, so the value alone does not show this."""
-    return bool(_RESOURCE_NAME.fullmatch(text_of(resource.written(name)) or ""))
 
 
 def _span(resource: Resource, name: str) -> Span:
