@@ -38,12 +38,12 @@ _PARAMETER = r"""(?mx)
     ParameterKey\W+{0}\W+ParameterValue(?:=(?:"[^"\n]*"|\S*)|["']?\s*:\s*(?:"[^"\n]*"|.*))
   | ^(?P<indent>[ \t-]*)["']?{0}["']?[ \t]*[:=].*(?:\n+(?P=indent)[ \t-].*)*
   | (?<![\w.-]){0}["']?(?:[ ]?[=:][ ]?)
-    (?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]]*\]|(?:\$\{{\{{.*?\}}\}}|\$\(.*?\)|\S)*)
+    (?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]]*\]|(?:\$\{{\{{.*?\}}\}}|\$\(.*?\)|(?!,\w+=)\S)*)
   | --{0}[ =]\S+
 """
 # A quote at a line's end closes a string that the whole command is in.
 _WORD = r"""(?:"(?!,?\r?\n)(?:\\.|[^"\\])*"|'[^']*'|\$\{\{.*?\}\}|\$\(.*?\)|\\.|[ ]\+[ ]|\S)+"""
-_STAGE = r"(?<![\w.$-])(?:ParameterKey={0},ParameterValue|{0})=(?:\$\{{\{{.*?\}}\}}|\S)+"
+_STAGE = r"(?<![\w.$-])(?:ParameterKey={0},ParameterValue|{0})=(?:\$\{{\{{.*?\}}\}}|(?!,\w+=)\S)+"
 """A word such as `stage` has too many other uses for a looser form."""
 _VARIABLE = re.compile(
     r"""(?mx)
@@ -74,7 +74,8 @@ _HINTS = (
 _BACKEND_FILE = re.compile(r"(?i).*\.tfbackend|.*backend.*\.(?:hcl|conf|config|tfvars)")
 _STATE_SETTING = re.compile(r"(?m)^[ \t]*(?:key|bucket|\w*prefix|path|address)[ \t]*=.*")
 _DEPLOY = r"\b(?:(?:sls|serverless|sam)\b.*\bdeploy|cloudformation +(?:deploy|\w+-stack))\b"
-_COMMAND = re.compile(rf"{_DEPLOY}(?:.*\\\n)*.*")
+# In a folded block of YAML, a command runs on with no backslash.
+_COMMAND = re.compile(rf"{_DEPLOY}(?:.*\\\n|.*\n(?=[ \t]+(?:--\w|\w+=\S*$)))*.*", re.MULTILINE)
 _RUNS = re.compile(rf"\b(?:terraform|tofu|terragrunt)\b.*\b(?:plan|apply)\b|{_DEPLOY}")
 _TEMPLATE = re.compile(r"(?:--template(?:-file|-body)?| -t)[ =]\S*?([\w.-]+\.\w+)(?![\w/.$-])")
 _SPELLINGS = {"--stage": "--stage|-s", "--region": "--region|-r", "--profile": "--(?:aws-)?profile"}
@@ -111,9 +112,12 @@ class OutsideValues:
     def to(self, root: Root, name: str, path: Path | None = None) -> list[Given]:
         """`path` is the root's among the scripts, if it was read from elsewhere."""
         is_terraform = root.parameters.is_terraform
-        found = self.variables.get(name, []) if is_terraform else self._of_parameter(name)
         if name in OPTIONS:
             found = list(self._of_option(name, root.path))
+        elif is_terraform:
+            found = self.variables.get(name, [])
+        else:
+            found = [x for x in self._of_parameter(name) if not self._is_for_another(x, root.path)]
         return [x for x in found if self._may_deploy(x.file, path or root.path, is_terraform)]
 
     def _may_deploy(self, script: Path, root: Path, is_terraform: bool) -> bool:
@@ -151,7 +155,7 @@ class OutsideValues:
     def _parts_of(self, given: Given) -> list[str]:
         parts, named = self._scripts.made_from(given.text, given.file, _VARIABLE)
         if is_choice(given.name):  # A plain word, whatever quotes it is in.
-            parts = [re.sub(r"""["']|,\s*$""", "", each) for each in parts]
+            parts = [re.sub("[\"']", "", each) for each in parts]
         if given.name == _BACKEND:
             parts += (x for each in named for x in _STATE_SETTING.findall(self._scripts.text(each)))
         else:
@@ -184,7 +188,7 @@ class OutsideValues:
         return dict(found)
 
     def _of_parameter(self, name: str) -> list[Given]:
-        if name not in self._parameters and name not in OPTIONS:
+        if name not in self._parameters:
             pattern = _STAGE if STAGE_VARIABLE.fullmatch(name) else _PARAMETER
             self._parameters[name] = [
                 each
@@ -192,15 +196,29 @@ class OutsideValues:
                 if name in text
                 for each in _given(re.compile(pattern.format(re.escape(name))), text, file, name)
             ]
-        return self._parameters.get(name, [])
+        return self._parameters[name]
 
     def _of_option(self, name: str, template: Path) -> Iterator[Given]:
         option = re.compile(rf"(?<!\S)(?:{_SPELLINGS.get(name, name)})[ =]{_WORD}")
         for command in self._commands:
-            named = _TEMPLATE.search(command.text)
-            if not named or named[1] == template.name or "packaged" in named[1]:
+            if not self._names_another(command, template):
                 found = option.findall(command.text)
                 yield from (command._replace(name=name, text=each) for each in found)
+
+    def _is_for_another(self, given: Given, template: Path) -> bool:
+        around = [
+            each
+            for each in self._commands
+            if 0 <= given.line - each.line <= each.text.count("\n") and each.file == given.file
+        ]
+        return bool(around) and all(self._names_another(each, template) for each in around)
+
+    def _names_another(self, command: Given, template: Path) -> bool:
+        """One that the repository lacks may be built from this one."""
+        named = _TEMPLATE.search(command.text)
+        if not named or named[1] == template.name or "packaged" in named[1]:
+            return False
+        return any(self._scripts.named_in(named[0], command.file))
 
     @cached_property
     def _commands(self) -> list[Given]:

@@ -31,8 +31,8 @@ def without_comments(text: str) -> str:
 
 
 def normalized(text: str) -> str:
-    """The same however it is laid out."""
-    return re.sub(r"\$\{(\w+)\}(?!\w)", r"$\1", " ".join(text.split()))
+    """The same however it is laid out, and whether or not it ends a longer string."""
+    return re.sub(r"\$\{(\w+)\}(?!\w)", r"$\1", " ".join(text.split())).rstrip("\"',")
 
 
 def references_in(text: str) -> list[tuple[str, str]]:

@@ -37,6 +37,10 @@ HARMLESS = {
     | {"d.sh": "«¦set -e\n»sam --parameter-overrides Topic=a Size=«1¦2»"},
     "one more deployment": BY_TOPIC
     | {"d.sh": "sam --parameter-overrides Topic=a«¦\nsam --parameter-overrides Topic=b»"},
+    "other parameter after a comma": BY_TOPIC
+    | {"ci.yml": 'parameter-overrides: "Topic=a«¦,Size=2»"'},
+    "another template's parameter": BY_TOPIC
+    | {"d.sh": "sam deploy -t u.yaml \\\n --parameter-overrides Topic=«a¦b»", "u.yaml": "a: b"},
     "handler": BY_TOPIC | {"src/a.py": "params = {'Topic': «1¦2»}"},
     "another project's script": BY_TOPIC
     | {"b/template.yaml": "a: b", "b/d.sh": "sam deploy --parameter-overrides Topic=«a¦b»"},
@@ -113,6 +117,7 @@ HARMLESS = {
     "script moved": script("terraform apply -var k=a", "«¦scripts/»deploy.sh"),
     "another template's stack name": {
         "t.yaml": PLAIN,
+        "u.yaml": "a: b",
         "d.sh": "sam deploy -t u.yaml --stack-name «a¦b»",
     },
     "first deploy script": {"t.yaml": PLAIN, "«¦d.sh»": "sam deploy --stack-name a"},

@@ -227,6 +227,13 @@ LOSING = {
     "service's profile": {"serverless.yml": SERVICE.replace("aws", "aws, profile: «a¦b»")},
     "service's stage in a script": {"serverless.yml": SERVICE, "d.sh": "sls deploy -s «prod¦dev»"},
     "stack's name in a script": {"t.yaml": PLAIN, "d.sh": "sam deploy --stack-name «a¦b»"},
+    "stack's name in a folded command": {
+        "t.yaml": PLAIN,
+        "ci.yml": "run: >\n  sam deploy\n  --stack-name «a¦b»",
+    },
+    "list in a parameter": BY_POLICY | {"d.sh": "sam deploy --parameter-overrides K=a,«a¦b»"},
+    "parameter of a built template": BY_POLICY
+    | {"d.sh": "sam deploy -t out.yaml --parameter-overrides K=«a¦b»"},
     "stage in a script": {
         "t.yaml": template("FilterPolicy: {k: [!Ref Env]}", "Parameters: {Env: {Default: dev}}\n"),
         "d.sh": "sam deploy --parameter-overrides Env=«prod¦dev»",
