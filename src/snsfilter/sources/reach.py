@@ -11,15 +11,15 @@ from typing import Any
 
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed, quoted
-from snsfilter.sns import Queue, Subscription, Topic, access, subscribe
+from snsfilter.sns import Subscription, access, subscribe
 from snsfilter.sns.access import AccessRequest, DenialCause
 from snsfilter.sns.arn import ARN_START, looks_like_arn
 from snsfilter.sns.errors import SettingError
-from snsfilter.sns.symbols import equal, is_known, symbol, untagged
+from snsfilter.sns.symbols import equal, symbol
 from snsfilter.sns.targets import DEAD_LETTERS
-from snsfilter.sns.topic import fifo_named
 from snsfilter.sources.documents.nodes import Node
 from snsfilter.sources.grants import Grant, Grants
+from snsfilter.sources.misfits import fifo_mismatch, not_an_arn, unfit_for_dead_letters
 from snsfilter.sources.obstacles import Answer, Barrier, Obstacle, Route
 from snsfilter.sources.receivers import Receiver, receiver
 from snsfilter.sources.references import References, StackMember
@@ -53,39 +53,21 @@ class Reach:
             if route.is_for_dead_letters:
                 proved["dead_letters_unreachable"] = proof
             else:
-                is_sure = not self.is_inferred(subscription)
+                is_sure = not self._has_inferred_end(subscription)
                 proved.update(unreachable=proof, is_admitted=is_sure and policy is True)
                 proved.update(may_use_key=is_sure and key is True)
-        fault = self.mismatch(subscription)
+        fault = fifo_mismatch(subscription)
         if not (fault or "unreachable" in proved):
-            fault = self._not_an_arn(subscription)
-        if fault and not self.is_inferred(subscription):
+            fault = not_an_arn(self.symbolic, self._members[subscription.root], subscription)
+        if fault and not self._has_inferred_end(subscription):
             proved["unreachable"] = f"SNS would refuse this subscription: {fault.reason}"
         return replace(subscription, **proved) if any(proved.values()) else subscription
 
-    @staticmethod
-    def mismatch(subscription: Subscription) -> SettingError | None:
-        """Why SNS would refuse it, if only one end is FIFO."""
-        target, topic = subscription.target, subscription.subscribed_to
-        endpoint = fifo_named("", True) if isinstance(target, Queue) and target.fifo else None
-        if not (subscription.deployed and (endpoint or topic.fifo)):
-            return None
-        asked = subscribe.SubscribeRequest(topic, subscription.protocol, endpoint)
-        return next(subscribe.topic_faults(asked), None)
+    def likely_refusal(self, subscription: Subscription) -> SettingError | None:
+        fault = fifo_mismatch(subscription)
+        return fault if fault and self._has_inferred_end(subscription) else None
 
-    def _not_an_arn(self, subscription: Subscription) -> SettingError | None:
-        """Why SNS would refuse it, if it has a queue's URL or a function's name for the ARN."""
-        member = self._members[subscription.root]
-        is_wanted = subscription.deployed and subscription.target
-        if is_wanted and (found := member.at(Kind.SUBSCRIPTION, subscription.address)):
-            with suppress(InputError):
-                text, tag = untagged(self.symbolic.text(member, found.value("Endpoint")))
-                asked = subscribe.SubscribeRequest(Topic(), subscription.protocol, text)
-                if tag:  # Any other text may be a stand-in.
-                    return next(subscribe.faults(asked, {}), None)
-        return None
-
-    def is_inferred(self, subscription: Subscription) -> bool:
+    def _has_inferred_end(self, subscription: Subscription) -> bool:
         """Whether one of its ends is known only from a plan's references."""
         member = self._members[subscription.root]
         resource = member.at(Kind.SUBSCRIPTION, subscription.address)
@@ -102,7 +84,9 @@ class Reach:
         for route in self.routes(subscription):
             policy, key = self._answers(route)
             is_open = policy is False and route.kind is Kind.QUEUE
-            unfit = self._unfit(route) if route.is_for_dead_letters else None
+            unfit = (
+                unfit_for_dead_letters(self.symbolic, route) if route.is_for_dead_letters else None
+            )
             for each in (compare(route) if is_open else policy, key, unfit):
                 if isinstance(each, Obstacle) and self._stands(each, route):
                     yield route, each
@@ -293,28 +277,3 @@ class Reach:
         from snsfilter.sources.key_access import key_answer
 
         return key_answer(self.symbolic, member, node, request, route.name)
-
-    def _unfit(self, route: Route) -> Obstacle | None:
-        """Why a queue cannot take a subscription's dead letters, though Subscribe may not say."""
-        is_fifo = isinstance(route.target, Queue) and route.target.fifo
-        if is_fifo and route.subscription.subscribed_to.fifo is False:
-            return Obstacle(Barrier.FIFO, f"{route.name} is FIFO, and the topic is not")
-        with suppress(InputError):
-            nodes = route.node, route.topic, route.resource.value("Endpoint")
-            queue, topic, endpoint = (
-                self.symbolic.place(self.symbolic.text(route.member, node)) for node in nodes
-            )
-            # It is in its topic's Region, and belongs to the owner of one of its two ends.
-            own = route.resource.place.account
-            owners = [own] if own else [topic.account, endpoint.account]
-            regions = [] if route.resource.value("IsRegionAssumed") else [topic.region]
-            for noun, its, ours in (
-                ("Region", queue.region, regions),
-                ("account", queue.account, owners),
-            ):
-                if ours and its not in ours and all(e and is_known(e) for e in (its, *ours)):
-                    text = (
-                        f"{route.name} is in the {noun} {quoted(its)}, and the subscription is not"
-                    )
-                    return Obstacle(Barrier.OTHER_PLACE, text)
-        return None

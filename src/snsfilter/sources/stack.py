@@ -239,8 +239,7 @@ class Stack:
 
     def likely_refusal(self, subscription: Subscription) -> SettingError | None:
         """What would be an error, if more than a plan's references showed it."""
-        fault = self._reach.mismatch(subscription)
-        return fault if fault and self._reach.is_inferred(subscription) else None
+        return self._reach.likely_refusal(subscription)
 
     def receiver(self, root: str, subscription: Resource, kind: Kind) -> Receiver:
         """The queue or function that it delivers to. May raise `InputError`."""

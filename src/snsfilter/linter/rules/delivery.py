@@ -20,13 +20,11 @@ def cannot_deliver(linted: LintedSubscription) -> Iterator[Problem]:
     So does a [dead-letter queue](https://docs.aws.amazon.com/sns/latest/dg/sns-dead-letter-queues.html),
     which must be in the subscription's account and Region, and FIFO only on a FIFO topic.
 
-    What SAM and Serverless grant counts. What is unknown is passed over, unless the other
-    subscriptions show it: that includes what `ignore_changes` lists, and an ARN that may be another
-    account's. Where the source proves a refusal, every command counts the subscription as getting
-    nothing. A grant or a key's policy that is not found changes no count.
-
-    A Terraform plan shows what a new value refers to, but not the expression. What rests on that
-    proves nothing, so it is a warning here even if SNS would refuse it, as when one end is FIFO.
+    What SAM and Serverless grant counts. What is unknown, such as what `ignore_changes` lists or an
+    ARN that may be another account's, is passed over unless the other subscriptions show it. Where
+    the source proves a refusal, every command counts the subscription as getting nothing. A grant
+    or a key's policy that is not found changes no count. Nor does what only a Terraform plan's
+    references show: that is a warning here even if SNS would refuse it, as when one end is FIFO.
     """  # noqa: E501
     if fault := linted.stack.likely_refusal(linted.subscription):
         message = f"by what this subscription refers to, SNS would refuse it: {fault.reason}"

@@ -65,6 +65,8 @@ def invalid_subscription(linted: LintedSubscription) -> Iterator[Problem]:
     [Terraform's provider](https://github.com/hashicorp/terraform-provider-aws/blob/main/internal/service/sns/topic_subscription.go)
     refuses. These are the local endpoint's rules, from recordings of SNS and
     [its reference](https://docs.aws.amazon.com/cli/latest/reference/sns/subscribe.html).
+
+    A default that a deploy replaces is passed over, as is a token such as `{{ url }}` or `$ARN`.
     """  # noqa: E501
     subscription, stack = linted.subscription, linted.stack
     resource = stack.resource_of(subscription)
