@@ -55,6 +55,8 @@ class Grants:
         self._untagged: defaultdict[str, list[_Attachment]] = defaultdict(list)
         self.by_missing_address: defaultdict[str, list[Grant]] = defaultdict(list)
         """A part of a Serverless service refers to what another part declares."""
+        self.unplaced: set[Grant] = set()
+        """Those on something from outside the root, such as an import that nothing resolves."""
         for resource in member.deployment.resources(_GRANTED_BY[kind]):
             grant = Grant(member, resource, symbolic)
             alias = resource.value("Qualifier") if kind is Kind.FUNCTION else None
@@ -65,8 +67,12 @@ class Grants:
                 key = name if is_known(name) else ""
                 self._by_name[key].append(found)
                 (self._by_tag[tag] if tag else self._untagged[key]).append(found)
-                if not (tag or key) and isinstance(node, Reference) and node.by is By.ADDRESS:
+                if tag or key:
+                    continue
+                if isinstance(node, Reference) and node.by is By.ADDRESS:
                     self.by_missing_address[node.name].append(grant)
+                else:
+                    self.unplaced.add(grant)
 
     def __bool__(self) -> bool:
         return bool(self._by_name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from snsfilter.sns.arn import ARN_START, looks_like_arn
 from snsfilter.sns.errors import SettingError
 from snsfilter.sns.symbols import equal, symbol
 from snsfilter.sns.targets import DEAD_LETTERS
-from snsfilter.sources.documents.nodes import Node
+from snsfilter.sources.documents.nodes import Node, unknowns_in
 from snsfilter.sources.grants import Grant, Grants
 from snsfilter.sources.misfits import fifo_mismatch, not_an_arn, unfit_for_dead_letters
 from snsfilter.sources.obstacles import Answer, Barrier, Obstacle, Route
@@ -40,6 +40,7 @@ class Reach:
         self._members = members
         self._grants: dict[tuple[StackMember, Kind], Grants] = {}
         self._granting: dict[Kind, list[StackMember]] = {}
+        self._given_out: dict[StackMember, Collection[object]] = {}
         self._receivers: dict[tuple[Resource, bool], Receiver] = {}
         self._answered: dict[tuple[Resource, bool], tuple[Answer, Answer]] = {}
 
@@ -238,7 +239,7 @@ class Reach:
         return bool(self.receiver(route).declared) and Obstacle(Barrier.NO_POLICY, text)
 
     def _stands(self, obstacle: Obstacle, route: Route) -> bool:
-        """Unless a third root lets the topic in. Only what would be reported pays for this."""
+        """Unless a third root may let the topic in. Only what would be reported pays for this."""
         if obstacle.barrier not in (Barrier.NO_POLICY, Barrier.POLICY, Barrier.NO_PERMISSION):
             return True
         wanted = self.receiver(route)
@@ -251,10 +252,24 @@ class Reach:
                 grants = self._grants_in(member, route.kind)
                 named = {} if member in own else grants.of(wanted, anywhere=True)
                 found = [grant for grant, is_sure in named.items() if is_sure]
+                if (unplaced := grants.unplaced & named.keys()) and self._is_given_out(wanted):
+                    found += unplaced
                 found += grants.by_missing_address.get(address, ())
                 if not all(grant.refuses(request) for grant in found):
                     return False
         return True
+
+    def _is_given_out(self, wanted: Receiver) -> bool:
+        """Whether its root has it in an output or an SSM parameter."""
+        if not wanted.declared:
+            return False
+        member = wanted.declared[0]
+        if member not in self._given_out:
+            shared = (*member.resources(Kind.OUTPUT), *member.resources(Kind.SHARED_VALUE))
+            values = filter(None, (each.value("Value") for each in shared))
+            texts = (self.symbolic.text(member, x) for each in values for x in unknowns_in(each))
+            self._given_out[member] = set(map(self.symbolic.declaring, texts))
+        return wanted.declared in self._given_out[member]
 
     def _granting_members(self, kind: Kind) -> list[StackMember]:
         """The roots that grant anything on a target of this kind."""

@@ -60,6 +60,8 @@ class Kind(StrEnum):
     """A call of one: its `Source`, and a `Granting` input if one may have it let a topic in."""
     SHARED_VALUE = "AWS::SSM::Parameter"
     """A `Value` that other roots read by its `Name`: `ssm:/path`, or the name of an export."""
+    OUTPUT = "Root::Output"
+    """A `Value` that a root gives out, whether or not it is known by what name others read it."""
 
 
 NAME_PROPERTIES = {

@@ -111,6 +111,10 @@ class Template:
                 self._note_policy_in(declaration)
         if kind is Kind.SHARED_VALUE:
             yield from self._outputs()
+        elif kind is Kind.OUTPUT:
+            for name, output in entries_of(child(self.document, "Outputs")).items():
+                address, value = f"{self.prefix}Outputs.{name}", child(output.value, "Value")
+                yield self._shared(address, output.key_span, name, value, kind)
         elif kind in grants.KINDS:
             yield from self._implied_grants(kind)
 
@@ -236,12 +240,19 @@ class Template:
                 )
                 yield only_if(holds, self._shared(address, output.key_span, called, value))
 
-    def _shared(self, address: str, span: Span, name: Node | str, value: Node | None) -> Resource:
+    def _shared(
+        self,
+        address: str,
+        span: Span,
+        name: Node | str,
+        value: Node | None,
+        kind: Kind = Kind.SHARED_VALUE,
+    ) -> Resource:
         def evaluate(key: str) -> Entry | None:
             known = self.evaluator.value(value, {}) if value and key == "Value" else None
             return properties(span, Name=name, Value=known).get(key)
 
-        return Resource(Kind.SHARED_VALUE, address, span, evaluate)
+        return Resource(kind, address, span, evaluate)
 
     def nested(self, declared: Declaration) -> Template | None:
         if declared.name not in self._nested and declared.kind in NESTED:

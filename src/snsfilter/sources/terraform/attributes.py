@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from snsfilter.base.errors import Span
 from snsfilter.base.text import quoted
 from snsfilter.sources.resources import NAME_PROPERTIES, By, Kind
+from snsfilter.sources.terraform.ignored_changes import ignored_in
 from snsfilter.sources.terraform.instances import META_ARGUMENTS, Instance
 from snsfilter.sources.terraform.resource_types import MAIN_TYPES, ResourceType, attribute_called
 from snsfilter.sources.terraform.values import (
@@ -49,6 +50,8 @@ def resource_attribute(instance: Instance, name: str, span: Span) -> Value:
     if referent:
         return at_deploy_time(f"{instance.address}.{name}", span, referent)
     given = None if name in META_ARGUMENTS else instance.argument(name)
+    if known and known_text(given) is not None and name in ignored_in(instance.block):
+        return at_deploy_time(f"{instance.address}.{name}", span)
     if given is not None and not is_null(given):
         return given
     if not is_data and _IDENTIFIER.fullmatch(name):

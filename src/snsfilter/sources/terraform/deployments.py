@@ -148,6 +148,8 @@ class Evaluation:
             yield from self._subscriptions()
         elif kind is Kind.SHARED_VALUE:
             yield from self._shared_values()
+        elif kind is Kind.OUTPUT:
+            yield from self._outputs(resource_types.OUTPUT, str)
         elif kind is Kind.UNREAD_MODULE:
             yield from unread_calls(self._module)
         else:
@@ -187,11 +189,13 @@ class Evaluation:
             yield each.overridden("name", partial(_parameter_name, each))
         if folder.mentions("output") and (state := self._state()):
             state = in_workspace(state, known_text(self.inputs.workspace(Span(str(folder.path)))))
-            for block in folder.blocks(("output",)):
-                name, span = block.labels[0], block.span
-                called = {"name": wrap(shared_name(state, name), span)}
-                found = Declared(resource_types.SHARED_VALUE, f"output.{name}", span, called.get)
-                yield found.overridden("value", partial(self._module.output, name, span))
+            yield from self._outputs(resource_types.SHARED_VALUE, partial(shared_name, state))
+
+    def _outputs(self, kind: ResourceType, known_as: Callable[[str], str]) -> Iterator[Declared]:
+        for block in self.inputs.folder.blocks(("output",)):
+            name, span = block.labels[0], block.span
+            found = Declared(kind, f"output.{name}", span, {"name": wrap(known_as(name), span)}.get)
+            yield found.overridden("value", partial(self._module.output, name, span))
 
     def _with_attachments(self, found: Declared) -> Declared:
         for owner, argument in ATTACHMENTS:

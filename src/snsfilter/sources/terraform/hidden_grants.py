@@ -30,12 +30,13 @@ _WORDS = {
 _UNREAD_MODULE = resource_types.ResourceType("module", Kind.UNREAD_MODULE)
 _GRANTING_INPUT = re.compile("(?<!redrive_)polic|topic|sns|subscri|principal|sender|source_|grant")
 _TOPIC_VALUE = re.compile(r"topic_arn|aws_sns_topic\.|:sns:|aws_ssm_parameter\.")
-_COMMAND = "local-exec"
-# Most commands only build a function's package. One that grants is given its target, or says so.
+_DEPLOYERS = ("local-exec", "aws_cloudformation_stack")
+# Most do other work, such as building a package. One that grants is given its target, or says so.
 _MAY_GRANT = re.compile(
     r"aws_(sqs|sns)_|aws_lambda_(function|alias)\b|\bmodule\.|(?i:queue|sqs|permission|polic|grant)"
 )
-_OUTLETS = ("module", "output", _COMMAND)
+_BLOCK_START = re.compile(r'\n(?=(?:resource|data|module|output|variable) +"|locals +\{)')
+_OUTLETS = ("module", "output", *_DEPLOYERS)
 # These are given a queue or function to use it, and grant nothing on it.
 _USERS = re.compile(
     r"terraform-aws-modules/(terraform-aws-)?(lambda|iam|cloudwatch|eventbridge|apigateway|ecs)"
@@ -110,8 +111,14 @@ def _given_to_unread(module: Module, kind: Kind) -> Iterator[Value | None]:
         elif any(e.mentions("module") or e.unread for e in folders_behind(module, block, child)):
             for call in module.expansion(block).instances:
                 yield from _given_to_unread(module.child(call, child), kind)
-    blocks = (each for text in folder.texts_with(_COMMAND) for each in text.split("\n}"))
-    if folder.unread or any(_COMMAND in each and _MAY_GRANT.search(each) for each in blocks):
+    blocks = (
+        block
+        for word in _DEPLOYERS
+        for text in folder.texts_with(word)
+        for block in _BLOCK_START.split(text)
+        if word in block
+    )
+    if folder.unread or any(map(_MAY_GRANT.search, blocks)):
         yield None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from functools import partial
 
+from snsfilter.sources.resources import Kind
 from snsfilter.sources.terraform.blocks import Block
 from snsfilter.sources.terraform.declared import Declared
 from snsfilter.sources.terraform.expressions import Constant, Expression, Name, Object, parts_of
@@ -17,6 +18,7 @@ _OF_ACCESS = {
     "aws_kms_key": ("policy",),
     "aws_kms_key_policy": ("policy",),
     "aws_lambda_permission": ("source_arn", "source_account"),
+    "aws_ssm_parameter": ("value", "insecure_value"),
 }
 
 
@@ -32,6 +34,9 @@ def ignored_in(block: Block) -> Collection[str]:
 
 def set_elsewhere(found: Declared, ignored: Collection[str]) -> Declared:
     for name in ignored:
+        # A parameter that starts with an ARN from AWS, and not a stand-in, keeps it.
+        if found.type.kind is Kind.SHARED_VALUE and known_text(found.argument(name)) is None:
+            continue
         reason, label = f"`{IGNORED}` lists `{name}`", f"{found.address}.{name}"
         found = found.overridden(name, partial(UnknownValue, reason, found.span, (), label))
     is_own_policy = found.type.needs in ignored

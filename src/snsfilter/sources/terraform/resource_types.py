@@ -57,6 +57,7 @@ QUEUE_POLICY = ResourceType(
 )
 PERMISSION = ResourceType("aws_lambda_permission", Kind.PERMISSION)
 SHARED_VALUE = ResourceType("aws_ssm_parameter", Kind.SHARED_VALUE)
+OUTPUT = ResourceType("output", Kind.OUTPUT)
 
 RESOURCE_TYPES = (
     *(TOPIC, SUBSCRIPTION, QUEUE, QUEUE_POLICY, PERMISSION, SHARED_VALUE),
