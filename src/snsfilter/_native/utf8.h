@@ -90,7 +90,7 @@ static inline Bytes copy_block(uint8_t *out, const uint8_t *p) {
 /* Copy `size` bytes and do as `map_specials`, in one pass while they arrive from memory, and say if
    they are UTF-8. `text` is a multiple of 8, with zeros in the 3 bytes before and the 64 after it. */
 static inline int take_in(uint8_t *text, const uint8_t *source, size_t size, uint8_t *bitmap) {
-    enum { AHEAD = 768 };
+    enum { AHEAD = 1536 };
     Bytes all = {0}, faults = {0};
     uint64_t last_bits;
     if (size < 64) {
@@ -98,7 +98,9 @@ static inline int take_in(uint8_t *text, const uint8_t *source, size_t size, uin
         all |= (uint8_t)(is_ascii(text) ? 0 : 0x80);
         last_bits = special_bits(text);
     } else {
-        for (size_t at = 64; at < AHEAD; at += 64) prefetch(source, at);
+        /* For the first blocks, real loads arrive sooner than prefetches do. */
+        for (size_t at = 64; at < size && at < AHEAD; at += 64)
+            (void)*(const volatile uint8_t *)(source + at);
         for (size_t at = 0; at + 64 <= size; at += 64, bitmap += 8) {
             prefetch(source, at + AHEAD);
             uint64_t bits = special_bits(source + at);
