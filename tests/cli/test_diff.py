@@ -1,4 +1,5 @@
 import json
+import re
 
 from tests.cli.diffing import TERRAFORM
 from tests.corpus import CORPUS, SHOP
@@ -87,3 +88,9 @@ def test_topic_chooses_on_each_side_by_its_own_names(run, write, changes):
 
 def test_one_source_alone_is_a_usage_error(run):
     assert run("diff", OLD).exit_code == 2
+
+
+def test_text_says_how_many_samples_are_lost_and_where(run):
+    result = run("diff", OLD, NEW, "--samples", SHOP / "orders.jsonl")
+    said = " ".join(result.stdout.split())
+    assert re.search(r"of 8 messages, 2 lost \(first at \S*orders.jsonl:\d\) and 0 gained", said)

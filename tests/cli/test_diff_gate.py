@@ -1,5 +1,6 @@
 """`diff` as a required check: every way to lose messages fails, and what did not change passes."""
 
+import copy
 import json
 
 import pytest
@@ -327,3 +328,35 @@ def test_two_names_that_the_config_gives_one_topic_are_the_same(write, changes):
     changes("old", "new", status=1)
     write("new/.snsfilter.toml", '[topics]\norders = ["var.a", "var.b"]')
     changes("old", "new", status=0)
+
+
+def test_a_scripts_value_casts_doubt_only_on_its_own_root(write, changes):
+    """Writing the default in place of a variable is safe only where no script sets that."""
+    for side, events in ("old", "[var.kind]"), ("new", '["paid"]'):
+        for root, name in ("scripted", "kind"), ("plain", "sort"):
+            variable = f'provider "aws" {{}}\nvariable "{name}" {{ default = "paid" }}'
+            endpoint = f'"arn:aws:sqs:eu-west-1:111122223333:{root}"'
+            text = subscription(events.replace("kind", name), variable, root, endpoint=endpoint)
+            write(f"{side}/{root}/main.tf", text)
+        write(f"{side}/deploy.sh", 'cd scripted && terraform apply -var "kind=$KIND"')
+    assert [each["relation"] for each in changes("old", "new", status=1)] == ["same", "unknown"]
+
+
+def test_a_new_parameter_was_never_set_for_the_old_template(write, changes):
+    old = {
+        "Type": "AWS::SNS::Subscription",
+        "Properties": {
+            "TopicArn": "arn:aws:sns:eu-west-1:111122223333:orders",
+            "Protocol": "sqs",
+            "Endpoint": "arn:aws:sqs:eu-west-1:111122223333:billing",
+        },
+    }
+    extra = copy.deepcopy(old) | {"Condition": "Audited"}
+    extra["Properties"]["Endpoint"] += "-audit"
+    new = {
+        "Parameters": {"Audit": {"Type": "String", "Default": "no"}},
+        "Conditions": {"Audited": {"Fn::Equals": [{"Ref": "Audit"}, "yes"]}},
+        "Resources": {"Billing": old, "Audit2": extra},
+    }
+    sides = write("old/t.json", {"Resources": {"Billing": old}}), write("new/t.json", new)
+    assert {each["relation"] for each in changes(*sides, status=0)} == {"same", "added"}

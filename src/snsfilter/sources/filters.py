@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from snsfilter.base.errors import Span
 from snsfilter.base.unknown import Unknown
 from snsfilter.policy import Scope
-from snsfilter.sns import Filter, Subscription
+from snsfilter.sns import Filter
 from snsfilter.sources.documents.nodes import (
     Choice,
     Encoded,
@@ -78,10 +78,6 @@ def _has_keys(policy: Node | str | None) -> bool:
             return any('"' in part for part in parts if isinstance(part, str))
         case _:
             return False
-
-
-def written_policy(subscription: Subscription) -> Node | str | None:
-    return as_written(subscription.filter)[0]
 
 
 def as_written(given: Filter) -> tuple[Node | str | None, Node | str | None]:

@@ -96,3 +96,11 @@ def test_such_a_parameter_read_from_its_resource(tmp_path):
     text = f'resource "aws_ssm_parameter" "p" {{\n value = "unset"{ignoring("[value]")}}}'
     grant = heredoc(from_source("${aws_ssm_parameter.p.value}"))
     assert verdict(tmp_path, {"main.tf": ROOT + text + grant}) == FINE
+
+
+@pytest.mark.parametrize(("output", "expected"), [("queue_url", FINE), ("vpc_id", OPEN)])
+def test_an_unknown_value_that_is_handed_to_an_unread_module(tmp_path, output, expected):
+    module = (
+        f'module "m" {{\n source = "acme/thing/aws"\n x = data.external.e.result.{output}\n}}\n'
+    )
+    assert verdict(tmp_path, {"main.tf": module + 'data "external" "e" {}\n' + ROOT}) == expected

@@ -141,19 +141,6 @@ def test_other_protocols_land_on_stand_in_queues(topic, client):
     assert (sent["Message"], sent["MessageAttributes"]["n"]["Type"]) == ("long", "String")
 
 
-def test_a_phone_or_a_device_can_be_published_to(client):
-    fields = {"Name": "app", "Platform": "GCM", "Attributes.entry.1.key": "PlatformCredential"}
-    [application] = tags(
-        "PlatformApplicationArn", client.query("CreatePlatformApplication", fields)
-    )
-    fields = {"PlatformApplicationArn": application, "Token": "t"}
-    [device] = tags("EndpointArn", client.query("CreatePlatformEndpoint", fields))
-    client.query("Publish", {"TargetArn": device, "Message": "ping"})
-    client.query("Publish", {"PhoneNumber": "+14155550100", "Message": "pong"})
-    topic = Topic(client)
-    assert (topic.drain("gcm"), topic.drain("sms")) == (["ping"], ["pong"])
-
-
 def test_pages_skip_and_repeat_nothing(topic):
     arns = [topic.subscribe("sqs", queue_arn(f"q{n}")) for n in range(105)]
     first = topic.call("ListSubscriptionsByTopic")

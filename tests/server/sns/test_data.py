@@ -8,6 +8,8 @@ from snsfilter.broker.file_store import FileStore
 from snsfilter.server.endpoint import EndpointOptions
 from snsfilter.server.thread import on_thread
 from tests.server.sns.test_fifo import ARCHIVE, replay
+from tests.server.sns.test_mobile import application, device
+from tests.server.sqs.test_actions import ARN, redrive
 from tests.server.subscriber import verifies
 from tests.server.topics import Topic, eventually, follow
 from tests.server.wire import Client, Refused, tags
@@ -102,3 +104,35 @@ def test_a_request_that_cannot_be_written_changes_nothing(life, receiver, monkey
         fifo.publish("again")
         assert (topic.drain("q"), fifo.drain("f")) == (["kept"], ["again"])
         assert receiver.next().body == "kept"
+
+
+def test_a_device_outlives_a_restart(life):
+    with life() as (_, client):
+        arn = device(client, application(client))["EndpointArn"]
+    with life() as (_, client):
+        client.query("Publish", {"TargetArn": arn, "Message": "ping"})
+        assert Topic(client).drain("gcm") == ["ping"]
+
+
+def test_a_confirmation_is_tried_again_after_a_restart(life, receiver):
+    receiver.status = 500
+    with life() as (_, client):
+        Topic(client).subscribe("http", receiver.url)
+        token = receiver.next().json["Token"]
+    receiver.status = 200
+    with life() as (endpoint, _):
+        endpoint.advance(21)
+        assert receiver.next().json["Token"] == token
+
+
+def test_a_move_task_goes_on_after_a_restart(life):
+    bodies = [str(number) for number in range(30)]
+    with life() as (_, client):
+        dead, _ = client.queue("dead"), client.queue("work", RedrivePolicy=redrive("dead"))
+        for body in bodies:
+            client.send(dead, body)
+        ends = {"SourceArn": ARN + "dead", "DestinationArn": ARN + "work"}
+        client.sqs("StartMessageMoveTask", **ends, MaxNumberOfMessagesPerSecond=1)
+    with life() as (endpoint, client):
+        endpoint.advance(60)
+        assert Topic(client).drain("work") == bodies

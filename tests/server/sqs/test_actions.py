@@ -285,3 +285,27 @@ def test_deduplication_ids_count_towards_the_memory_limit(start, connect):
 def test_a_receive_attempts_id_is_checked(client):
     with pytest.raises(Refused, match="1 to 128 in length"):
         client.receive(client.queue("work.fifo"), ReceiveRequestAttemptId="x" * 129)
+
+
+def test_a_permission_is_a_statement_of_the_policy(client):
+    queue = client.queue("work")
+    named = {"QueueUrl": queue, "Label": "partner"}
+    client.sqs("AddPermission", **named, AWSAccountIds=["111122223333"], Actions=["SendMessage"])
+    [statement] = json.loads(client.attributes(queue)["Policy"])["Statement"]
+    assert statement["Sid"] == "partner"
+    assert statement["Principal"] == {"AWS": "arn:aws:iam::111122223333:root"}
+    client.sqs("RemovePermission", **named)
+    assert "Policy" not in client.attributes(queue)
+
+
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        ({"redrivePermission": "some"}, "redrivePermission"),
+        ({"redrivePermission": "byQueue"}, "sourceQueueArns"),
+        ({"redrivePermission": "denyAll", "sourceQueueArns": [ARN + "work"]}, "sourceQueueArns"),
+    ],
+)
+def test_an_invalid_redrive_allow_policy(client, policy, cause):
+    with pytest.raises(Refused, match=f"Invalid value for {cause}"):
+        client.queue("dead", RedriveAllowPolicy=json.dumps(policy))

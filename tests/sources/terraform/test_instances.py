@@ -52,3 +52,10 @@ def test_sensitive_value_is_not_shown(tmp_path, run, use):
     output = run("explain", tmp_path, "-m", "x", "-a", "k=other").output
     assert "****" in output
     assert "hunter2" not in output.lower()
+
+
+def test_one_instance_of_an_unknown_set_is_read_by_its_key(tmp_path):
+    topics = 'variable "names" {}\nresource "aws_sns_topic" "t" {\n for_each = var.names\n'
+    topics += ' name = "shop-${each.key}"\n}\n'
+    main = topics + matching('[aws_sns_topic.t["orders"].name]')
+    assert values(load(tmp_path, {"main.tf": main})) == [["shop-orders"]]

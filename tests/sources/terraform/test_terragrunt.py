@@ -62,6 +62,10 @@ def test_merging(tmp_path, strategy, expected):
         ("path_relative_to_include()", "units/a"),
         ("path_relative_from_include()", "../.."),
         ("basename(get_terragrunt_dir())", "a"),
+        ("basename(get_original_terragrunt_dir())", "a"),
+        ("get_path_from_repo_root()", "units/a"),
+        ("get_path_to_repo_root()", "../.."),
+        ('file("${get_repo_root()}/name.txt")', "green\n"),
         ('read_terragrunt_config(find_in_parent_folders("env.hcl")).locals.name', "blue"),
         ('trimspace(file("${get_parent_terragrunt_dir()}/name.txt"))', "green"),
         ('file("name.txt")', "green\n"),
@@ -143,3 +147,16 @@ def test_own_inputs_hold_whatever_an_unread_include_gives(tmp_path):
 def test_broken_unit_is_noted_if_any_module_subscribes(tmp_path):
     assert not rules(lint(tmp_path, {"units/a/terragrunt.hcl": "terraform {"}))
     assert "skipped-file" in rules(lint(tmp_path, MODULE))
+
+
+@pytest.mark.parametrize(("key", "expected"), [("filter_policy", ["skipped-file"]), ("cidr", [])])
+def test_remote_source_with_unknown_inputs(tmp_path, key, expected):
+    text = block("terraform", 'source = "tfr:///example/thing/aws"')
+    text += f'inputs = merge(yamldecode(sops_decrypt_file("s.yaml")), {{ {key} = "x" }})'
+    assert rules(lint(tmp_path, {"terragrunt.hcl": text})) == expected
+
+
+def test_subscription_beside_a_unit_with_a_source_is_not_passed_over_in_silence(tmp_path):
+    files = {"units/a/terragrunt.hcl": SOURCE + "inputs = { v = [1] }"}
+    files["units/a/extra.tf"] = subscription('jsonencode({ k = "bare" })', name="extra")
+    assert rules(lint(tmp_path, MODULE | files)) == ["skipped-file", "invalid-syntax"]
