@@ -43,6 +43,10 @@ def price(rng: Random) -> float:
     return rng.randrange(100_000) / 100
 
 
+def huge_double(rng: Random) -> float:
+    return rng.random() * 10.0 ** rng.randint(100, 300)
+
+
 def phrase(rng: Random) -> str:
     return " ".join(rng.choices(ACCENTED, k=2))
 
@@ -104,6 +108,7 @@ SHAPES = {
     "bands": listed(Random.random, band(0, 1, 0.001), 100, 300),
     "signed": listed(lambda rng: rng.randint(-5000, 5000), above(4990, 5010), 20, 300),
     "times": listed(lambda rng: rng.randrange(10**12, 2 * 10**12), above(2e12 - 1e9, 2e12), 20),
+    "huge-doubles": listed(huge_double, above(1e299, 1e300), 20, 200),
     "excluded-digits": listed(
         one_of([*range(10)]), given("anything-but", lambda rng: rng.sample(range(11), 10)), 20, 300
     ),

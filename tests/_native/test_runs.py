@@ -25,6 +25,7 @@ def spelled(rng, number):
 def compare_numbers(seed):
     rng = Random(seed)
     centre = rng.choice([0, 0, 1, -100, 10 ** rng.uniform(-9, 35), 2**53])
+    centre = centre if seed % 4 else rng.choice([2**64, -(2**65), 10 ** rng.uniform(19, 304)])
     spread = max(abs(centre), 1) * 10 ** rng.uniform(-8, 3)
     near = [centre + rng.uniform(-1, 1) * spread for _ in range(rng.choice([1, 4, 12]))]
     ends = sorted({float(spelled(rng, each)) for each in near})
@@ -76,8 +77,14 @@ def test_a_missing_span_is_noticed(monkeypatch, compare):
         list(map(compare, range(40)))
 
 
-def test_an_integer_that_no_double_holds_does_not_stand_for_one_that_a_double_does():
-    pairs = [[sign * (2**60 + 1), sign * 2**60] for sign in (1, -1)]
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [[2**60 + 1, 2**60], [-(2**60) - 1, -(2**60)]],
+        [[2**64 - 1, 2**66], [1 - 2**63, -(2**66)]],
+    ],
+)
+def test_an_integer_that_no_double_holds_does_not_stand_for_one_that_a_double_does(pairs):
     policies = {x: body_policy({"k": [{"numeric": [x, 0]}]}) for x in "<>"}
     reasons = assert_agreement(policies, [(json.dumps({"k": pair}), None) for pair in pairs])
     assert list(map(list, reasons)) == [["<"], [">"]]
@@ -150,3 +157,9 @@ def test_every_short_spelling_of_a_number_in_an_array():
 def test_every_byte_in_and_after_a_value_of_an_array():
     forms = [b"[1%c,2]", b"[1.%c,2]", b"[1.5%c2,3]", b"[fals%c,1]", b"[[1]%c[2]]", b"[[1],%c2]]"]
     assert_same_validity([form % byte for form in forms for byte in range(256)])
+
+
+def test_numbers_on_both_sides_of_the_largest_double():
+    starts = ["1", "9", "-9", "17", "18", "1.7976931348623157", "1.7976931348623159", "0.01", "999"]
+    forms = itertools.product(starts, ("e", "E+", "e0"), range(304, 312))
+    assert_same_validity([f"[{a}{b}{c},1]".encode() for a, b, c in forms])

@@ -3,7 +3,15 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from .numbers cimport Parts, eight_digits, exponent, non_digits, without_point
-from .simd cimport EACH_BYTE, HIGHEST_SCALE, SCALES, likely_false, load_word, lowest_bit
+from .simd cimport (
+    EACH_BYTE,
+    HIGHEST_SCALE,
+    LOWEST_SCALE,
+    SCALES,
+    likely_false,
+    load_word,
+    lowest_bit,
+)
 
 
 cdef struct Estimate:  # a number's first eight digits, times a power of ten
@@ -22,7 +30,7 @@ cdef inline double magnitude_of(const Estimate* number) noexcept nogil:
 cdef inline void estimate(
     Estimate* number, uint64_t word, size_t count, int64_t power, bint is_negative
 ) noexcept nogil:
-    number.word, number.scale = word << 64 - 8 * count, SCALES[HIGHEST_SCALE + power]
+    number.word, number.scale = word << 64 - 8 * count, SCALES[power - LOWEST_SCALE]
     number.is_negative = is_negative
 
 
@@ -68,7 +76,7 @@ cdef inline bint __fastcall estimate_long(
     cdef uint64_t word = without_point(first, whole) if whole < 8 else load_word(first)
     cdef int64_t power = whole - count
     if parts.letter < parts.end:
-        power = max(power + exponent(parts.letter + 1, parts.end), <int64_t>-HIGHEST_SCALE)
+        power = max(power + exponent(parts.letter + 1, parts.end), <int64_t>LOWEST_SCALE)
         # Leading zeros leave too few digits for a large number.
         if first[0] == c'0':
             return False

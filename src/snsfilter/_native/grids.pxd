@@ -21,6 +21,8 @@ cdef enum:
     MARGIN = 1
     # Of 2 ** 52, short of the first integer that no double holds.
     LONG_PLACE = 52 << 22
+    # Of 2 ** 65. From well before there, every integer is read as a double.
+    HUGE_PLACE = 65 << 22
 
 
 cdef inline int64_t place_of(double magnitude, bint is_negative) noexcept nogil:
@@ -44,7 +46,7 @@ cdef inline uint32_t __fastcall class_of_number(const Grid* grid, int64_t place)
     cdef uint32_t found = class_at(grid, place)
     # No range holds an integer that no double does.
     if likely_false(<uint64_t>(place + LONG_PLACE) > 2 * LONG_PLACE) and found != UNCOVERED:
-        return UNSURE
+        return UNSURE if -HUGE_PLACE < place < HUGE_PLACE else found
     return found
 
 
