@@ -47,6 +47,10 @@ def huge_double(rng: Random) -> float:
     return rng.random() * 10.0 ** rng.randint(100, 300)
 
 
+def small_double(rng: Random) -> float:
+    return rng.random() * 10.0 ** -rng.randint(5, 12)
+
+
 def phrase(rng: Random) -> str:
     return " ".join(rng.choices(ACCENTED, k=2))
 
@@ -109,6 +113,7 @@ SHAPES = {
     "signed": listed(lambda rng: rng.randint(-5000, 5000), above(4990, 5010), 20, 300),
     "times": listed(lambda rng: rng.randrange(10**12, 2 * 10**12), above(2e12 - 1e9, 2e12), 20),
     "huge-doubles": listed(huge_double, above(1e299, 1e300), 20, 200),
+    "small-doubles": listed(small_double, above(1e-7, 1e-5), 20, 200),
     "excluded-digits": listed(
         one_of([*range(10)]), given("anything-but", lambda rng: rng.sample(range(11), 10)), 20, 300
     ),
@@ -136,6 +141,10 @@ SHAPES = {
     # Each of these takes more than 0.75 of the parser's time.
     "any-case-accents": single(phrase, given("equals-ignore-case", phrase), 100),
     "small-integers": listed(one_of([*range(256)]), above(254, 260), 20, 300),
+    "instants": listed(
+        lambda rng: 1.8e9 + rng.random() * 1000, above(1.8e9, 1.8e9 + 1100), 20, 200
+    ),
+    "geofences": listed(lambda rng: rng.uniform(51.5, 51.51), band(51.5, 51.51, 0.0005), 50, 200),
     "folders": listed(path, given("prefix", folder), 50),
     "globs": listed(path, given("wildcard", lambda rng: f"*/{rng.choice(ENGLISH)[:2]}*.csv"), 50),
     "ipv6": listed(ipv6, given("cidr", lambda rng: f"2001:db8:{rng.randrange(999):x}::/48"), 50),

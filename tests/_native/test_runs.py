@@ -25,7 +25,7 @@ def spelled(rng, number):
 def compare_numbers(seed):
     rng = Random(seed)
     centre = rng.choice([0, 0, 1, -100, 10 ** rng.uniform(-9, 35), 2**53])
-    centre = centre if seed % 4 else rng.choice([2**64, -(2**65), 10 ** rng.uniform(19, 304)])
+    centre = centre if seed % 4 else rng.choice([2**64, -(2**65), 10 ** rng.uniform(19, 290)])
     spread = max(abs(centre), 1) * 10 ** rng.uniform(-8, 3)
     near = [centre + rng.uniform(-1, 1) * spread for _ in range(rng.choice([1, 4, 12]))]
     ends = sorted({float(spelled(rng, each)) for each in near})
@@ -45,6 +45,31 @@ def compare_numbers(seed):
 def test_numbers_on_both_sides_of_a_bound_in_every_spelling():
     for seed in range(120):
         compare_numbers(seed)
+
+
+def compare_close_numbers(seed):
+    """Bounds that are small, or that share their first eight digits."""
+    rng = Random(seed)
+    size = 10 ** rng.choice([rng.uniform(-12, 0), rng.uniform(0, 21), rng.uniform(-320, 306)])
+    centre, spread = rng.choice([size, size, -size]), size * 10 ** rng.uniform(-16, 0.5)
+    ends = sorted({centre + rng.uniform(-1, 1) * spread for _ in range(rng.choice([2, 3, 9]))})
+    matchers = [{"numeric": [rng.choice(["<", "<=", ">", ">=", "="]), end]} for end in ends]
+    matchers += rng.choice([[], [0], [{"numeric": [">", 0]}], [{"anything-but": ends}]])
+    policies = {n: body_policy({"k": [each]}) for n, each in enumerate(matchers)}
+
+    def text(end):
+        step = rng.choice([spread, size]) * 10 ** rng.uniform(-17, 0)
+        number = end + rng.randint(-2, 2) * step
+        forms = [repr(number), f"{number:.{rng.randint(5, 20)}e}", str(int(number))]
+        return rng.choice([*forms, f"{number:.{rng.randint(0, 30)}f}", f"{number:.30f}"])
+
+    arrays = [",".join(text(end) for _ in range(rng.randint(1, 3))) for end in ends * 12]
+    assert_agreement(policies, [(f'{{"k":[{each}]}}', None) for each in arrays])
+
+
+def test_numbers_that_only_late_digits_tell_apart():
+    for seed in range(300):
+        compare_close_numbers(seed)
 
 
 def compare_addresses(seed):
@@ -68,7 +93,7 @@ def test_addresses_in_and_beside_blocks():
         compare_addresses(seed)
 
 
-@pytest.mark.parametrize("compare", [compare_numbers, compare_addresses])
+@pytest.mark.parametrize("compare", [compare_numbers, compare_close_numbers, compare_addresses])
 def test_a_missing_span_is_noticed(monkeypatch, compare):
     monkeypatch.setattr(
         lower, "lower_grids", lambda program, given: lower_grids(program, given[1:])
@@ -81,6 +106,7 @@ def test_a_missing_span_is_noticed(monkeypatch, compare):
     "pairs",
     [
         [[2**60 + 1, 2**60], [-(2**60) - 1, -(2**60)]],
+        [[2**60 + 1, 2**60 + 3, 2**60], [-(2**60), -(2**60) - 1]],
         [[2**64 - 1, 2**66], [1 - 2**63, -(2**66)]],
     ],
 )

@@ -24,18 +24,23 @@ static const uint8_t ESCAPED[256] = {EACH_ESCAPE(BY_LETTER)};
 
 static const uint32_t POWERS_OF_TEN[8] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
 
-enum { LOWEST_SCALE = -24, HIGHEST_SCALE = 299 };
-#define TEN(x) x##0, x##1, x##2, x##3, x##4, x##5, x##6, x##7, x##8, x##9
-#define HUNDRED(x)                                                                         \
-    TEN(x##0), TEN(x##1), TEN(x##2), TEN(x##3), TEN(x##4), TEN(x##5), TEN(x##6), TEN(x##7), \
-        TEN(x##8), TEN(x##9)
-static const double SCALES[HIGHEST_SCALE - LOWEST_SCALE + 1] = {
-    1e-24, 1e-23, 1e-22, 1e-21, 1e-20, 1e-19, 1e-18, 1e-17, 1e-16, 1e-15, 1e-14, 1e-13,
-    1e-12, 1e-11, 1e-10, 1e-9,  1e-8,  1e-7,  1e-6,  1e-5,  1e-4,  1e-3,  1e-2,  1e-1,
-    HUNDRED(1e0), HUNDRED(1e1), HUNDRED(1e2),
+/* The powers of ten, rising. The macros paste digits to the end of an exponent. The first half
+   ends at one, so each of the second is ten times what is pasted. */
+enum { HIGHEST_SCALE = 299 };
+#define DOWN(x) x##9, x##8, x##7, x##6, x##5, x##4, x##3, x##2, x##1, x##0
+#define UP(x) x##0, x##1, x##2, x##3, x##4, x##5, x##6, x##7, x##8, x##9
+#define HUNDRED_DOWN(x)                                                                 \
+    DOWN(x##9), DOWN(x##8), DOWN(x##7), DOWN(x##6), DOWN(x##5), DOWN(x##4), DOWN(x##3), \
+        DOWN(x##2), DOWN(x##1), DOWN(x##0)
+#define HUNDRED_UP(x)                                                                       \
+    UP(x##0), UP(x##1), UP(x##2), UP(x##3), UP(x##4), UP(x##5), UP(x##6), UP(x##7), UP(x##8), \
+        UP(x##9)
+static const double SCALES[] = {
+    HUNDRED_DOWN(1e-2),   HUNDRED_DOWN(1e-1),   HUNDRED_DOWN(1e-0),
+    HUNDRED_UP(10 * 1e0), HUNDRED_UP(10 * 1e1), HUNDRED_UP(10 * 1e2),
 };
-#undef TEN
-#undef HUNDRED
+#undef DOWN
+#undef UP
 
 /* The leading 64 bits of each power, from the lowest. The engine fills them at import. */
 static uint64_t POWERS_OF_FIVE[HIGHEST_POWER - LOWEST_POWER + 1];

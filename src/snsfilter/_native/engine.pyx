@@ -5,7 +5,7 @@ from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .arguments cimport (
@@ -27,7 +27,7 @@ from .arguments cimport (
 )
 from .buffer cimport PADDING, Buffer, append, release, reserve
 from .cursor cimport Text, is_word
-from .grids cimport fill_grid, plan_grid
+from .grids cimport Changes, fill_grid, plan_grid
 from .masks cimport Mask
 from .message cimport (
     INVALID_ATTRIBUTES,

@@ -1,37 +1,38 @@
-"""Read a number's first eight digits, which mostly settle how it compares."""
+"""Read a number's first 8 or 16 digits, which mostly settle how it compares."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.math cimport fabs
+from libc.stdint cimport int16_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .numbers cimport Parts, eight_digits, exponent, non_digits, without_point
-from .simd cimport (
-    EACH_BYTE,
-    HIGHEST_SCALE,
-    LOWEST_SCALE,
-    SCALES,
-    likely_false,
-    load_word,
-    lowest_bit,
-)
+from .simd cimport EACH_BYTE, HIGHEST_SCALE, SCALES, likely_false, load_word, lowest_bit
 
 
 cdef struct Estimate:  # a number's first eight digits, times a power of ten
     uint64_t word
-    double scale
+    uint64_t more  # the next eight, if it is a fine one and has over eight bytes
     const uint8_t* text
     uint32_t size
-    bint is_negative
+    int16_t power
+    uint8_t is_negative
 
 
-cdef inline double magnitude_of(const Estimate* number) noexcept nogil:
-    """It is off by no more than a ten-millionth of itself, or of one."""
-    return <int64_t>eight_digits(number.word) * number.scale
+cdef inline double __fastcall magnitude_of(const Estimate* number, bint is_fine) noexcept nogil:
+    cdef double digits = <int64_t>eight_digits(number.word)
+    if is_fine:
+        digits += <int64_t>eight_digits(number.more if number.size > 8 else 0) * 1e-8
+    return digits * SCALES[HIGHEST_SCALE + number.power]
+
+
+cdef inline double doubt_near(double number, bint is_fine) noexcept nogil:
+    """More than an estimate is off by. Under one, leading zeros may use up some of its digits."""
+    cdef double size = fabs(number)
+    return min(max(size, 1.0) * 1e-14, size * 2e-8) if is_fine else max(size, 1.0) * 2e-7
 
 
 cdef inline void estimate(
     Estimate* number, uint64_t word, size_t count, int64_t power, bint is_negative
 ) noexcept nogil:
-    number.word, number.scale = word << 64 - 8 * count, SCALES[power - LOWEST_SCALE]
-    number.is_negative = is_negative
+    number.word, number.power, number.is_negative = word << 64 - 8 * count, power, is_negative
 
 
 cdef inline size_t first_marked(uint64_t marks) noexcept nogil:
@@ -67,20 +68,30 @@ cdef inline size_t __fastcall read_short_number(
 
 
 cdef inline bint __fastcall estimate_long(
-    const uint8_t* start, Parts parts, Estimate* number
+    const uint8_t* start, Parts parts, bint is_fine, Estimate* number
 ) noexcept nogil:
     """False if its first digits say too little."""
     cdef const uint8_t* first = start + (start[0] == c'-')
     cdef size_t whole = parts.point - first
-    cdef size_t count = min(parts.letter - first - (parts.letter > parts.point), 8)
-    cdef uint64_t word = without_point(first, whole) if whole < 8 else load_word(first)
+    cdef size_t digits = parts.letter - first - (parts.letter > parts.point)
+    cdef size_t count = min(digits, <size_t>8)
     cdef int64_t power = whole - count
     if parts.letter < parts.end:
-        power = max(power + exponent(parts.letter + 1, parts.end), <int64_t>LOWEST_SCALE)
+        power += exponent(parts.letter + 1, parts.end)
         # Leading zeros leave too few digits for a large number.
         if first[0] == c'0':
             return False
-    if likely_false(power > HIGHEST_SCALE):
+    if likely_false(not -HIGHEST_SCALE <= power <= HIGHEST_SCALE):
         return False
-    estimate(number, word, count, power, first > start)
-    return True
+    estimate(number, digits_at(first, whole), count, power, first > start)
+    if not is_fine:
+        return True
+    number.more = 0
+    if digits > 8:
+        number.more = digits_at(first + 8, max(whole, <size_t>8) - 8)
+        number.more &= ~<uint64_t>0 >> 8 * (16 - min(digits, <size_t>16))
+    return digits <= 16 or number.word != EACH_BYTE(c'0')
+
+
+cdef inline uint64_t digits_at(const uint8_t* p, size_t whole) noexcept nogil:
+    return without_point(p, whole) if whole < 8 else load_word(p)

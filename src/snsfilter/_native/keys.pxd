@@ -11,7 +11,7 @@ from .numbers cimport (
     non_digits,
     without_point,
 )
-from .simd cimport EACH_BYTE, LOWEST_SCALE, SCALES, leading_zeros, load_word, lowest_bit
+from .simd cimport EACH_BYTE, HIGHEST_SCALE, SCALES, leading_zeros, load_word, lowest_bit
 
 
 cdef struct Rough:  # keys below and above a number's own, or zeros
@@ -56,6 +56,6 @@ cdef inline Rough __fastcall rough_key(const uint8_t* text, size_t size) noexcep
             return Rough(0, 0)
         # One more in the last of these digits moves a key by less than this.
         margin = <uint64_t>1 << leading_zeros(key) - 9
-        key = number_key(<int64_t>key * SCALES[<int64_t>whole - 8 - LOWEST_SCALE])
+        key = number_key(<int64_t>key * SCALES[HIGHEST_SCALE + whole - 8])
     key = key if p == text else ~key
     return Rough(key - margin, key + margin)

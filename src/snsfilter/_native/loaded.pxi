@@ -124,9 +124,9 @@ cdef class LoadedProgram:
         # Where paths are few, more cells cost little.
         cdef size_t cells = max(64 * count + 1, 2048 // self.program.path_count)
         grid[0] = plan_grid(spans, count, is_address, cells)
-        cdef bytes changes = bytes((grid.last_cell + 1) * sizeof(int32_t))
+        cdef bytes changes = bytes((grid.last_cell + 1) * sizeof(Changes))
         grid.classes = <uint16_t*>self.allocate((grid.last_cell + 1) * sizeof(uint16_t))
-        fill_grid(grid, spans, count, is_address, <int32_t*><char*>changes)
+        fill_grid(grid, spans, count, is_address, <Changes*><char*>changes)
 
 
 cdef int hash_shift(entries) except -1:

@@ -258,7 +258,9 @@ cdef inline int64_t exponent(const uint8_t* p, const uint8_t* end) noexcept nogi
     cdef bint is_negative = p[0] == c'-'
     p += p[0] < c'0'
     cdef int64_t number = ((end - 1)[0] & 15) + (p[0] & 15) * 10 * (end - p - 1)
-    if likely_false(end - p > 2):
+    if likely_false(end - p == 3):
+        number = (p[0] & 15) * 100 + (p[1] & 15) * 10 + (p[2] & 15)
+    elif likely_false(end - p > 3):
         number = 0
         while p < end:
             number = min(number * 10 + (p[0] - c'0'), <int64_t>1 << 40)

@@ -80,6 +80,8 @@ cdef struct Grid:
     int64_t origin
     uint64_t last_cell
     uint64_t shift
+    double unit  # see `grids.place_of`
+    bint is_fine  # whether a number's first 16 digits are read, or only 8
 
 cdef struct Node:
     uint32_t first_switch

@@ -8,8 +8,9 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from .addresses cimport read_ipv4
 from .estimates cimport Estimate, estimate_long, magnitude_of, read_short_number
 from .fields cimport add_value
-from .grids cimport class_at, class_of_number, place_of
-from .numbers cimport Parts, is_digit, read_parts
+from .grids cimport UNCOVERED, UNSURE, class_at, place_of
+from .keys cimport number_key
+from .numbers cimport Parts, is_digit, is_long_integer, read_parts
 from .program cimport ADDRESSES, KEYWORD, LITERALS, NUMBER, STRING, Grid, Key, Path, Program
 from .scratch cimport SEEN_BITS, Frame, Scratch, Seen, Value
 from .simd cimport find_special, likely_false, likely_true, load_word
@@ -129,7 +130,7 @@ cdef inline uint8_t* __fastcall take_string(
     if is_new(scratch, run, token):
         after = keep(scratch, run, STRING, text, size, after)
         if after != NULL:
-            (<Value*>(scratch.values.data + scratch.values.size) - 1).symbol = symbol
+            last_kept(scratch).symbol = symbol
     return after
 
 
@@ -152,7 +153,7 @@ cdef inline uint8_t* __fastcall take_number(
             return NULL
         size = parts.end - start
         run.has_long_numbers |= (size > 8) | (parts.letter < parts.end)
-        if is_tested and not estimate_long(start, parts, estimate[0]):
+        if is_tested and not estimate_long(start, parts, run.grid.is_fine, estimate[0]):
             return keep(scratch, run, NUMBER, start, size, start + size)
     if is_tested:
         estimate[0].text, estimate[0].size = start, size
@@ -166,26 +167,70 @@ cdef inline uint8_t* __fastcall keep_numbers(
     """The processor overlaps more numbers in several short loops than it would in a long one."""
     cdef int64_t places[MOST_ESTIMATES]
     cdef const Estimate* number
-    cdef uint64_t token
+    cdef uint64_t token, found
     cdef size_t index
+    if count == 0:
+        return after
+    cdef Grid grid = run.grid  # a copy, which no store changes
+    # The same loop twice, so that each is compiled for its own number of digits.
+    if grid.is_fine:
+        find_places(numbers, count, True, grid.unit, places)
+    else:
+        find_places(numbers, count, False, grid.unit, places)
     for index in range(count):
-        places[index] = place_of(magnitude_of(&numbers[index]), numbers[index].is_negative)
-    for index in range(count):
-        number, token = &numbers[index], class_of_number(&run.grid, places[index])
-        if token == 0 and number.size <= 8:
+        number = &numbers[index]
+        token = found = class_at(&grid, places[index])
+        if token == UNSURE and number.size <= 8:
             token = short_text(number.text, number.size)
         if is_new(scratch, run, token):
-            after = keep(scratch, run, NUMBER, number.text, number.size, after)
+            after = keep_number(scratch, run, number, found, after)
     return after
+
+
+cdef inline void __fastcall find_places(
+    const Estimate* numbers, size_t count, bint is_fine, double unit, int64_t* places
+) noexcept nogil:
+    cdef const Estimate* number
+    cdef size_t index
+    for index in range(count):
+        number = &numbers[index]
+        places[index] = place_of(magnitude_of(number, is_fine), number.is_negative, unit)
+
+
+cdef inline uint8_t* __fastcall keep_number(
+    Scratch* scratch, Run* run, const Estimate* number, uint64_t found, uint8_t* after
+) noexcept nogil:
+    """No policy can tell a number from its estimate if that has a class, so none is converted."""
+    if found > UNCOVERED and is_long_integer(number.text, number.text + number.size):
+        # It meets what the others of its class do but for ranges, so it cannot stand for them.
+        seen_as(scratch, found).run = 0
+        found = UNSURE
+        if not is_new(scratch, run, UNCOVERED):
+            return after
+    after = keep(scratch, run, NUMBER, number.text, number.size, after)
+    cdef double magnitude
+    if found != UNSURE and after != NULL:
+        magnitude = magnitude_of(number, run.grid.is_fine)
+        last_kept(scratch).key = Key(number_key(-magnitude if number.is_negative else magnitude), 0)
+        last_kept(scratch).has_key = True
+    return after
+
+
+cdef inline Value* last_kept(Scratch* scratch) noexcept nogil:
+    return <Value*>(scratch.values.data + scratch.values.size) - 1
 
 
 cdef inline uint64_t short_text(const uint8_t* text, size_t size) noexcept nogil:
     return load_word(text) << 64 - 8 * size
 
 
+cdef inline Seen* seen_as(Scratch* scratch, uint64_t token) noexcept nogil:
+    return &scratch.seen[mix(token) >> 64 - SEEN_BITS]
+
+
 cdef inline bint __fastcall is_new(Scratch* scratch, const Run* run, uint64_t token) noexcept nogil:
     """It may forget a token, which costs only time."""
-    cdef Seen* seen = &scratch.seen[mix(token) >> 64 - SEEN_BITS]
+    cdef Seen* seen = seen_as(scratch, token)
     if likely_true(seen.token == token and seen.run == run.number):
         return False
     if token and not scratch.keeps_every_value:

@@ -40,7 +40,6 @@ cdef extern from "constants.h" nogil:
     const uint8_t ESCAPED[256]
     const int LOWEST_POWER
     const int HIGHEST_POWER
-    const int LOWEST_SCALE
     const int HIGHEST_SCALE
     const double* SCALES
     uint64_t* POWERS_OF_FIVE
