@@ -79,6 +79,15 @@ def by_place(rng: Random, index: int) -> Json:
     return {"values": {"lat": [band(-90, 85, 5)(rng)], "lon": [band(-180, 175, 5)(rng)]}}
 
 
+def named(rng: Random) -> Json:
+    return {"name": rng.choice(ENGLISH[:40]).title(), "count": rng.randrange(100)}
+
+
+def by_name(rng: Random, index: int) -> Json:
+    name = {"equals-ignore-case": rng.choice(ENGLISH[:40])}
+    return {"values": {"name": [name], "count": [rng.randrange(100)]}}
+
+
 def features(rng: Random) -> Json:
     return {key: rng.random() for key in ENGLISH[:12]}
 
@@ -126,6 +135,7 @@ SHAPES = {
         lambda rng: rng.choice(RUSSIAN).title(), given("equals-ignore-case", one_of(RUSSIAN)), 50
     ),
     "places": Workload(body(array(place, 100)), by_place, 100),
+    "joined-any-case": Workload(body(array(named, 100)), by_name, 100),
     "features": Workload(body(features), by_features, 100),
     "indented-deep": Workload(body(nested, indented), by_region, 20),
     "korean-escaped": Workload(body(text_of(KOREAN), json.dumps), by_region, 20),

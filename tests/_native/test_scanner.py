@@ -147,3 +147,18 @@ def test_a_value_at_every_distance_from_its_key(colon, awkward):
     ]
     delivered = ["ends" not in each for each in assert_agreement(policies, bodies)]
     assert delivered == ['\t",' not in body for body, _ in bodies]
+
+
+def test_ascii_in_any_case_differs_at_every_place():
+    text = "aZ@[`{09-mQ_x"
+    for word in ((text * 2)[:size] for size in range(20)):
+        edits = itertools.product(range(len(word) + 1), "é\u212a")
+        values = [
+            word,
+            word.swapcase(),
+            word[:-1],
+            *(word[:at] + x + word[at + 1 :] for at, x in edits),
+        ]
+        values += [word[:at] + chr(ord(x) ^ 32) + word[at + 1 :] for at, x in enumerate(word)]
+        policies = {"any": body_policy({"k": [{"equals-ignore-case": word}]})}
+        assert_agreement(policies, [(json.dumps({"k": each}), None) for each in values])

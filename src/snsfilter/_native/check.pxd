@@ -3,10 +3,11 @@
 from libc.stdint cimport uint32_t
 
 from .joins cimport all_agree, start_join
-from .patterns cimport matches_caseless, matches_glob
+from .patterns cimport matches_caseless, matches_folded, matches_glob
 from .program cimport (
     ADDRESS_RANGE,
     ALWAYS,
+    FOLDED,
     GLOB,
     MAX_CONDITIONS,
     MAY_SHARE_ARRAY,
@@ -59,6 +60,8 @@ cdef inline bint __stdcall accepts(
         return False
     if matcher.test == GLOB:
         return matches_glob(program, matcher, value)
+    if matcher.test == FOLDED:
+        return matches_folded(program, matcher, value)
     return matches_caseless(program, matcher, value)
 
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .keys cimport Rough, rough_key
-from .patterns cimport find_literal
+from .patterns cimport find_literal, folded
 from .program cimport (
     BY_ADDRESS,
     BY_CONTAINED,
@@ -29,7 +29,7 @@ from .program cimport (
     is_below,
 )
 from .scratch cimport Reached, Value
-from .simd cimport EACH_BYTE, leading_zeros, likely_false, load_word, lowest_bit
+from .simd cimport leading_zeros, likely_false, load_word, lowest_bit
 from .tables cimport NONE, find_transition, mix
 from .values cimport is_address, is_number, symbol_of
 
@@ -180,17 +180,6 @@ cdef inline bint reads_backwards(uint32_t lookup) noexcept nogil:
 
 cdef inline bint folds(uint32_t lookup) noexcept nogil:
     return lookup == BY_FOLDED_PREFIX or lookup == BY_FOLDED_SUFFIX
-
-
-cdef inline uint64_t folded(uint64_t word, bint is_folded) noexcept nogil:
-    """As `tree.guards._FOLDS`, if so asked."""
-    if not is_folded:
-        return word
-    cdef uint64_t low = word & EACH_BYTE(0x7F)
-    cdef uint64_t capitals = low + EACH_BYTE(0x80 - c'A') & ~(low + EACH_BYTE(0x7F - c'Z') | word)
-    cdef uint64_t others = word >> 7 & EACH_BYTE(1), leads = others & word >> 6
-    word &= ~(others * 0x30 | leads * 0x0F)
-    return word | (capitals & EACH_BYTE(0x80)) >> 2
 
 
 cdef inline uint32_t __fastcall follow_trie(

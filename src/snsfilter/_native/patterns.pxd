@@ -1,11 +1,11 @@
 """Match a string against a glob, or against an operand in any letter case."""
 
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .program cimport CASELESS, CASELESS_SUFFIX, Literal, Matcher, Program
 from .scratch cimport Value
-from .simd cimport find_pair, load_word
-from .tables cimport same_text
+from .simd cimport EACH_BYTE, find_pair, load_word
+from .tables cimport head_of, same_text
 
 
 cdef inline bint matches_glob(
@@ -49,6 +49,31 @@ cdef inline const uint8_t* find_literal(
         matched += text[matched] == p[0]
         p += 1
     return p
+
+
+cdef inline uint64_t folded(uint64_t word, bint is_folded) noexcept nogil:
+    """As `tree.guards._FOLDS`, if so asked."""
+    if not is_folded:
+        return word
+    cdef uint64_t low = word & EACH_BYTE(0x7F)
+    cdef uint64_t capitals = low + EACH_BYTE(0x80 - c'A') & ~(low + EACH_BYTE(0x7F - c'Z') | word)
+    cdef uint64_t others = word >> 7 & EACH_BYTE(1), leads = others & word >> 6
+    word &= ~(others * 0x30 | leads * 0x0F)
+    return word | (capitals & EACH_BYTE(0x80)) >> 2
+
+
+cdef inline bint matches_folded(
+    const Program* program, const Matcher* matcher, const Value* value
+) noexcept nogil:
+    cdef const uint8_t* text = program.text + matcher.first
+    cdef size_t left = matcher.count
+    if value.size != left:
+        return False
+    while left > 8:
+        left -= 8
+        if folded(load_word(value.text + left), True) != load_word(text + left):
+            return False
+    return folded(head_of(value.text, left), True) == head_of(text, left)
 
 
 cdef inline bint matches_caseless(

@@ -45,6 +45,7 @@ cdef enum:  # tree.lower_matchers.Test, and what Matcher.first and Matcher.count
     ALWAYS
     NEVER
     NONE_OF  # other matchers
+    FOLDED  # text in ASCII and lower case, which a value must equal in any case
 
 cdef enum:  # as in tree.grids, what is asked of a path's strings
     LITERALS = 1

@@ -25,6 +25,7 @@ class Test(IntEnum):
     ALWAYS = 8
     NEVER = 9
     NONE_OF = 10
+    FOLDED = 11
 
 
 _Row = tuple[Test, int, int]
@@ -57,6 +58,8 @@ def _row(program: Program, path: int, matcher: m.Matcher) -> _Row:
         case m.Cidr(network):
             return Test.ADDRESS_RANGE, _range(program, matcher), 6 if network.version == 6 else 0
         case m.EqualsIgnoreCase(text):
+            if text.isascii():
+                return (Test.FOLDED, *program.add_text(utf8(text.lower())))
             return _caseless(program, Test.CASELESS, text)
         case m.Prefix(text, ignore_case):
             if ignore_case:
