@@ -5,9 +5,9 @@ A grid is a row of equal cells. Cells that no span's end comes near have a class
 
 from libc.math cimport fabs, frexp, isinf, ldexp
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
 from .estimates cimport doubt_near
+from .keys cimport double_bits
 from .program cimport Grid, Span
 from .simd cimport leading_zeros
 
@@ -33,15 +33,9 @@ cdef struct Changes:  # from the cell before, in how many cover it
     int32_t doubts
 
 
-cdef inline int64_t bits_of(double number) noexcept nogil:
-    cdef int64_t bits
-    memcpy(&bits, &number, sizeof(bits))
-    return bits
-
-
 cdef inline int64_t place_of(double magnitude, bint is_negative, double unit) noexcept nogil:
     """Linear up to the unit and logarithmic beyond, which suits both shares and amounts."""
-    cdef int64_t place = bits_of(magnitude + unit) - bits_of(unit) >> 52 - OCTAVE_BITS
+    cdef int64_t place = double_bits(magnitude + unit) - double_bits(unit) >> 52 - OCTAVE_BITS
     return -place if is_negative else place
 
 

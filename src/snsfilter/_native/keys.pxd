@@ -19,11 +19,15 @@ cdef struct Rough:  # keys below and above a number's own, or zeros
     uint64_t high
 
 
+cdef inline int64_t double_bits(double number) noexcept nogil:
+    cdef int64_t bits
+    memcpy(&bits, &number, sizeof(bits))
+    return bits
+
+
 cdef inline uint64_t number_key(double number) noexcept nogil:
     """As `tree.guards.number_key`."""
-    cdef uint64_t bits
-    number += 0.0  # turns a negative zero positive
-    memcpy(&bits, &number, sizeof(bits))
+    cdef uint64_t bits = double_bits(number + 0.0)  # The sum turns a negative zero positive.
     return ~bits if bits >> 63 else bits | <uint64_t>1 << 63
 
 

@@ -93,10 +93,13 @@ cdef inline Parts __fastcall read_parts(uint8_t* start) noexcept nogil:
             first, p = first + 1, next_non_digit(&runs)
         if p == first:
             return parts
-        if parts.letter[1] != c'-' and p > first + 2:
-            if parts.point - start + exponent(first, p) > HIGHEST_POWER:
-                if isinf(to_double(start, p)):
-                    return parts
+        if (
+            parts.letter[1] != c'-'
+            and p > first + 2
+            and parts.point - start + exponent(first, p) > HIGHEST_POWER
+            and isinf(to_double(start, p))
+        ):
+            return parts
     if not (likely_false(p - start > SAFE_SIZE) and isinf(to_double(start, p))):
         parts.end = p
     return parts

@@ -20,7 +20,7 @@ cdef enum Selection:  # as `replay.output.Selection`
     AS_DELIVERED
     OBSERVED  # no lines, but each message's packed attributes and body
 
-cdef enum Form:  # as `replay.lines.Form`
+cdef enum Form:  # as `replay.lines.DeliveryForm`
     IN_ENVELOPE
     QUEUED
     BARE

@@ -63,6 +63,9 @@ class Change:
     def noting(self, *notes: str) -> Change:
         return replace(self, notes=(*self.notes, *notes))
 
+    def doubted(self, note: str) -> Change:
+        return replace(self, relation=Relation.UNKNOWN, may_lose=True).noting(note)
+
 
 def diff(
     old: PolicyLike, new: PolicyLike, scope: str = Scope.ATTRIBUTES, *, budget: int = DEFAULT_STEPS

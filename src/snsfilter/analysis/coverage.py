@@ -24,7 +24,7 @@ _PLACES = (
 )
 
 
-class Coverage(Struct, frozen=True):
+class EnvironmentCoverage(Struct, frozen=True):
     """Of one environment, whose stacks are `before` and `after`."""
 
     old: Version

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 
 from snsfilter.analysis.changes import Change
 from snsfilter.analysis.identity import real_endpoint
 from snsfilter.analysis.moves import other_place
-from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.sides import Version
 from snsfilter.base.text import quoted
 from snsfilter.sns import Subscription
@@ -31,7 +29,7 @@ class Doubts:
         if not (old and new) or change.may_lose:
             return change
         if note := self._rewritten(old, new) or self._displaced(old, new):
-            return replace(change, relation=Relation.UNKNOWN, may_lose=True).noting(note)
+            return change.doubted(note)
         return change
 
     def _displaced(self, old: Subscription, new: Subscription) -> str | None:

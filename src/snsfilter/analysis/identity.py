@@ -6,6 +6,7 @@ Each answer is None where the sources do not tell.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from snsfilter.base.secrets import MASK, masked_endpoint
 from snsfilter.sns import Arn, Subscription
@@ -70,3 +71,8 @@ def labels(address: str) -> set[str]:
 def ends_of(subscription: Subscription) -> tuple[str, str | None]:
     """What its source calls its topic and its endpoint."""
     return subscription.subscribed_to.local_name, subscription.endpoint
+
+
+def is_subsequence(short: Iterable[str], long: Iterable[str]) -> bool:
+    remaining = iter(long)
+    return all(each in remaining for each in short)

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from snsfilter.analysis.identity import ends_of, real_endpoint
+from snsfilter.analysis.identity import ends_of, is_subsequence, real_endpoint
 from snsfilter.base.errors import InputError
 from snsfilter.base.text import listed
 from snsfilter.sns import Subscription
@@ -102,5 +102,4 @@ def _called(subscription: Subscription) -> tuple[object, ...]:
 def _is_nested(old: str, new: str) -> bool:
     """One path is the other with more steps, as `teams/billing` is to `billing`."""
     short, long = sorted((PurePosixPath(each).parts for each in (old, new)), key=len)
-    steps = iter(long)
-    return all(step in steps for step in short)
+    return is_subsequence(short, long)

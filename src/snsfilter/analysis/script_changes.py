@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from snsfilter.analysis.changes import Change
+from snsfilter.analysis.identity import is_subsequence
 from snsfilter.analysis.relation import Relation
 from snsfilter.analysis.sides import Version
 from snsfilter.analysis.source_changes import Compared, diff_sources
@@ -96,7 +96,7 @@ class ScriptChanges:
         name = (before or after)[0].name
         old_parts, new_parts = ([part for part, _ in side] for side in (was, now))
         if was and (is_choice(name) or not is_terraform or set(new_parts) <= set(old_parts)):
-            if _is_within(old_parts, new_parts) or self._is_rearranged(before, after):
+            if is_subsequence(old_parts, new_parts) or self._is_rearranged(before, after):
                 return None
         elif is_choice(name) and self._new.count_runs() > self._old.count_runs():
             return None
@@ -118,7 +118,7 @@ class ScriptChanges:
                 side[each.file in kept and each.file, values.headings(each)] += values.made_from(
                     each
                 )
-        return all(_is_within(parts, now[place]) for place, parts in was.items())
+        return all(is_subsequence(parts, now[place]) for place, parts in was.items())
 
     def for_any_value(
         self,
@@ -151,12 +151,6 @@ class ScriptChanges:
         return sorted(x for x in given if not (old.is_switch(x) or new.is_switch(x)))
 
 
-def _is_within(old: Iterable[str], new: Iterable[str]) -> bool:
-    """In the same order."""
-    remaining = iter(new)
-    return all(each in remaining for each in old)
-
-
 def _doubted(
     compared: Sequence[Compared],
     names: Mapping[str, Sequence[str]],
@@ -178,7 +172,7 @@ def _doubted(
         root = old.root or next(iter(names))
         if root not in names or not (losing is None or (old.root, old.address) in losing):
             return change
-        return replace(change, relation=Relation.UNKNOWN, may_lose=True).noting(
+        return change.doubted(
             f"that may not hold for other values of {listed(names[root])}; "
             "give the deployed ones with `--var`"
         )

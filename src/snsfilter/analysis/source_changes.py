@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from snsfilter.analysis.changes import Change, diff_subscriptions
-from snsfilter.analysis.coverage import Coverage
+from snsfilter.analysis.coverage import EnvironmentCoverage
 from snsfilter.analysis.doubts import Doubts
 from snsfilter.analysis.fingerprints import of_filter
 from snsfilter.analysis.moves import moved_roots
@@ -100,7 +100,9 @@ class _Comparison:
             old, new = possibly_on(arn, old), possibly_on(arn, new)
         moved = self._moved(old, new)
         arns = {each.subscribed_to.arn for each in (*old, *new)} - {None}
-        coverage = Coverage(self._old, self._new, self._before, self._after, self._environment)
+        coverage = EnvironmentCoverage(
+            self._old, self._new, self._before, self._after, self._environment
+        )
         before = coverage.of(old, self._old, self._before)
         after = coverage.of(new, self._new, self._after)
         try:
@@ -158,8 +160,8 @@ class _Comparison:
 
     def _maybe_unread(self, change: Change) -> Change:
         if change.relation is Relation.REMOVED and change.may_lose and self._has_new_unread:
-            doubted = replace(change, relation=Relation.UNKNOWN, lost=None, lost_values=())
-            return doubted.noting("it was not found, but it may be in what was not read")
+            unproved = replace(change, lost=None, lost_values=())
+            return unproved.doubted("it was not found, but it may be in what was not read")
         return change
 
 

@@ -19,7 +19,7 @@ from snsfilter.sns.delivery import is_raw_queue, text_for
 UNKNOWN_TOPIC = "arn:aws:sns:us-east-1:000000000000:unknown"
 
 
-class Form(IntEnum):
+class DeliveryForm(IntEnum):
     """How a subscriber receives a message. `_native/worker.pxd` has the same numbers."""
 
     IN_ENVELOPE = 0
@@ -27,10 +27,10 @@ class Form(IntEnum):
     BARE = 2
 
 
-def form_for(subscription: Subscription) -> Form:
+def form_for(subscription: Subscription) -> DeliveryForm:
     if is_raw_queue(subscription):
-        return Form.QUEUED
-    return Form.BARE if subscription.raw_delivery else Form.IN_ENVELOPE
+        return DeliveryForm.QUEUED
+    return DeliveryForm.BARE if subscription.raw_delivery else DeliveryForm.IN_ENVELOPE
 
 
 def published_line(message: Message) -> bytes:
@@ -71,7 +71,7 @@ def stamped(message: Message) -> Message:
 
 def delivered_line(message: Message, subscription: Subscription) -> bytes:
     text, form = text_for(message, subscription.protocol), form_for(subscription)
-    if form is Form.BARE:
+    if form is DeliveryForm.BARE:
         return _bare_line(text)
     if message.lost_attributes or message.lost_types:
         lost, remedy = "attributes", "pass `--no-attributes` if there really were none"
@@ -79,7 +79,7 @@ def delivered_line(message: Message, subscription: Subscription) -> bytes:
             lost, remedy = "attribute types", type_remedy(message, message.lost_types)
         cause = f"`--as-delivered` needs the {lost}, which this record has lost; {remedy}"
         raise InputError(cause, message.place)
-    if form is Form.QUEUED:
+    if form is DeliveryForm.QUEUED:
         return _line(_sqs_message(text) | {"MessageAttributes": _types_first(message)})
     topic = str(subscription.subscribed_to.arn or message.topic or UNKNOWN_TOPIC)
     return _line(_envelope(message, text, topic))

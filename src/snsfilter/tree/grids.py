@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from sys import float_info
 
 from snsfilter.policy import Condition
@@ -25,13 +26,11 @@ def lower_grids(program: Program, conditions: Iterable[Condition]) -> None:
         tests = 0
         numbers: set[tuple[float, float]] = set()
         blocks: set[tuple[int, int]] = set()
-        for each in matchers:
+        for each in chain.from_iterable(map(m.operands, matchers)):
             if type(each) is m.Equals:
                 tests |= _LITERALS
             elif type(each) is m.Numeric:
                 numbers.add((each.low, each.high))
-            elif type(each) is m.AnythingBut:
-                matchers += each.excluded
             elif type(each) is m.EqualsNumber:
                 if abs(each.number) <= float_info.max:  # no value equals a larger integer
                     numbers.add((each.number, each.number))

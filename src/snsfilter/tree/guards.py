@@ -111,8 +111,7 @@ def guard_of(matcher: m.Matcher, shared: Mapping[str, int] = {}) -> tuple[Guard,
 
 def shared_literals(conditions: Iterable[Condition]) -> dict[str, int]:
     """The literals that many wildcards have, and how many. Such a guard rules few of them out."""
-    given = [each for condition in conditions for each in condition.matchers]
-    given += [inner for each in given if type(each) is m.AnythingBut for inner in each.excluded]
+    given = (x for each in conditions for matcher in each.matchers for x in m.operands(matcher))
     globs = {each.parts for each in given if type(each) is m.Wildcard}
     if len(globs) <= _MOST_SHARERS:
         return {}

@@ -121,14 +121,17 @@ def _index(
 
 def _trie(program: Program, targets: dict[bytes, int], step: int, join: _Join | None) -> int:
     """A state for each place where literals end or part, with the bytes that lead to it."""
+
+    def target_of(literal: bytes, before: int) -> int:
+        return join(targets[literal], before) if join and before else targets[literal]
+
     root = len(program.states) // 6
     literals = sorted(targets)
     queue = [(0, len(literals), 0, 0 if join else NONE)]
     for start, end, depth, before in queue:
         first, last = literals[start], literals[end - 1]
         if first is last:
-            target = join(targets[first], before) if join and before else targets[first]
-            program.add_leaf(first[depth:][::step], target)
+            program.add_leaf(first[depth:][::step], target_of(first, before))
             continue
         size = depth
         while size < len(first) and first[size] == last[size]:
@@ -136,7 +139,7 @@ def _trie(program: Program, targets: dict[bytes, int], step: int, join: _Join | 
         target = before
         if size == len(first):
             start += 1
-            target = join(targets[first], before) if join and before else targets[first]
+            target = target_of(first, before)
         children, byte_at = {}, itemgetter(size)
         while start < end:
             byte = literals[start][size]

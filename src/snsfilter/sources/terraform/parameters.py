@@ -18,7 +18,7 @@ from snsfilter.sources.terraform.values import UnknownValue
 _NAMES = {**NAME_PROPERTIES, Kind.SHARED_VALUE: "Name"}
 
 
-class Variables(Parameters):
+class RootVariables(Parameters):
     """Of one root module, from its evaluation in each environment."""
 
     is_terraform = True

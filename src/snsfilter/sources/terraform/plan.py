@@ -32,7 +32,7 @@ from snsfilter.sources.documents.nodes import (
     to_python,
 )
 from snsfilter.sources.resources import By, Kind, Reference, Resource, Root
-from snsfilter.sources.terraform.plan_references import Place, PlanConfiguration, keyless
+from snsfilter.sources.terraform.plan_references import PlanConfiguration, PlanPlace, keyless
 from snsfilter.sources.terraform.resource_types import (
     ATTACHMENTS,
     DOCUMENTS,
@@ -71,8 +71,8 @@ class _Instance(Struct, frozen=True, dict=True):
         return entries_of(self.values)
 
     @cached_property
-    def place(self) -> Place:
-        return Place.of(self.address, self.type_name)
+    def place(self) -> PlanPlace:
+        return PlanPlace.of(self.address, self.type_name)
 
 
 def plan_resources(top: Mapping[str, Node]) -> list[Resource]:

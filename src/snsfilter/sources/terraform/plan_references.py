@@ -23,7 +23,7 @@ def keyless(address: str) -> str:
     return _INSTANCE_KEY.sub("", address).replace("[*]", "")
 
 
-class Place(NamedTuple):
+class PlanPlace(NamedTuple):
     """An instance of a resource, module call or output."""
 
     prefix: str
@@ -31,7 +31,7 @@ class Place(NamedTuple):
     local: str
 
     @classmethod
-    def of(cls, address: str, type_name: str) -> Place:
+    def of(cls, address: str, type_name: str) -> PlanPlace:
         blanked = _INSTANCE_KEY.sub(lambda key: "_" * len(key[0]), address)
         at = max(blanked.rfind(f"{type_name}."), 0)
         return cls(address[:at], address[at:])
@@ -41,12 +41,12 @@ class Place(NamedTuple):
         return found[0] if (found := _LAST_KEY.search(self.local)) else ""
 
     @property
-    def caller(self) -> Place | None:
+    def caller(self) -> PlanPlace | None:
         call = _LAST_CALL.search(self.prefix)
-        return call and Place(self.prefix[: call.start()], call[0][:-1])
+        return call and PlanPlace(self.prefix[: call.start()], call[0][:-1])
 
 
-class Referent(NamedTuple):
+class PlanReferent(NamedTuple):
     """Where a reference ends. `address` is None unless that is a resource of the plan."""
 
     label: str
@@ -54,22 +54,22 @@ class Referent(NamedTuple):
 
 
 class PlanConfiguration:
-    def __init__(self, root_module: Node | None, places: Iterable[Place]) -> None:
+    def __init__(self, root_module: Node | None, places: Iterable[PlanPlace]) -> None:
         self._blocks = dict(_blocks(root_module, ""))
         self._instances: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for each in places:
             self._instances[each.prefix + keyless(each.local)][each.key] = each.prefix + each.local
 
-    def has(self, place: Place) -> bool:
+    def has(self, place: PlanPlace) -> bool:
         return keyless(place.prefix + place.local) in self._blocks
 
-    def expression(self, place: Place, name: str) -> Node | None:
+    def expression(self, place: PlanPlace, name: str) -> Node | None:
         block = self._blocks.get(keyless(place.prefix + place.local))
         if name in ("for_each", ""):
             return child(block, f"{name}_expression" if name else "expression")
         return child(block, "expressions", name)
 
-    def _references(self, place: Place, name: str) -> list[str]:
+    def _references(self, place: PlanPlace, name: str) -> list[str]:
         """Terraform lists each reference and then its prefixes, which are left out here."""
         listed = [
             text_of(e) or "" for e in items_of(child(self.expression(place, name), "references"))
@@ -80,7 +80,7 @@ class PlanConfiguration:
             if not before.startswith((f"{each}.", f"{each}["))
         ]
 
-    def is_never_a_word(self, place: Place, name: str, hops: int = 0) -> bool:
+    def is_never_a_word(self, place: PlanPlace, name: str, hops: int = 0) -> bool:
         """Whether it can wait only for an ARN, ID or URL, none of which is a scope."""
         for reference in self._references(place, name):
             if variable := _VARIABLE.match(reference):
@@ -97,7 +97,7 @@ class PlanConfiguration:
                 return False
         return True
 
-    def target(self, place: Place, name: str) -> Referent | None:
+    def target(self, place: PlanPlace, name: str) -> PlanReferent | None:
         """Follows a lone reference through inputs, outputs and `each`."""
         key = ""
         for _ in range(_MOST_HOPS):
@@ -118,20 +118,20 @@ class PlanConfiguration:
                 place, name = caller, variable[1]
             elif output := _OUTPUT.fullmatch(reference):
                 prefix = f"{place.prefix}{output[1]}{output[2] or ''}."
-                place, name = Place(prefix, f"output.{output[3]}"), ""
+                place, name = PlanPlace(prefix, f"output.{output[3]}"), ""
             else:
                 return self._resource(place.prefix, reference, key)
         return None
 
-    def _resource(self, prefix: str, reference: str, key: str) -> Referent:
+    def _resource(self, prefix: str, reference: str, key: str) -> PlanReferent:
         label = prefix + reference + key
         for name in (reference, reference.rpartition(".")[0]):
             instances = self._instances.get(prefix + keyless(name), {})
-            own_key = Place(prefix, name).key or key
+            own_key = PlanPlace(prefix, name).key or key
             only = next(iter(instances.values())) if len(instances) == 1 and not own_key else None
             if address := instances.get(own_key, only):
-                return Referent(label, address)
-        return Referent(label)
+                return PlanReferent(label, address)
+        return PlanReferent(label)
 
 
 def _blocks(module: Node | None, prefix: str) -> Iterator[tuple[str, Node]]:

@@ -27,7 +27,7 @@ from snsfilter.sources.terraform.environments import (
 )
 from snsfilter.sources.terraform.folders import CONFIGURATION_FILE, UNIT_FILE, Folder, Folders
 from snsfilter.sources.terraform.installed import Installed
-from snsfilter.sources.terraform.parameters import Variables
+from snsfilter.sources.terraform.parameters import RootVariables
 from snsfilter.sources.terraform.remote_state import in_repository, own_place, own_state, unit_state
 from snsfilter.sources.terraform.resource_types import POLICY, types_of
 from snsfilter.sources.terraform.switches import read_switched, switch_environments
@@ -169,7 +169,7 @@ class Roots:
         found = RootEnvironments(inputs, files, evaluate)
         named = {name: each.deployment for name, each in found.named.items()}
         variables, place = (
-            Variables([found.default, *found.named.values()]),
+            RootVariables([found.default, *found.named.values()]),
             partial(own_place, folder),
         )
         if is_called:
@@ -212,7 +212,7 @@ class Roots:
         named = {stage: deployment} if stage else {}
         root = Root(unit.folder.path, deployment, named, place=unit.place)
         if evaluation:
-            root.parameters = Variables([evaluation], unit.folder)
+            root.parameters = RootVariables([evaluation], unit.folder)
             root.moves = evaluation.inputs.folder.moves
         if evaluation and self._is_thorough:
             fixed = settled_by_path(evaluation, unit.folder)
